@@ -1,0 +1,138 @@
+/* Proves that rdmax served a window, by the expected routes and no other. */
+#include "internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const route_names[ROUTE_COUNT] = {"mapped", "single-copy", "rdma", "message"};
+
+static const char *const counter_names[ROUTE_COUNT] = {
+    "osc_rdmax_mapped_ops", "osc_rdmax_single_copy_ops", "osc_rdmax_rdma_ops",
+    "osc_rdmax_message_ops"};
+
+static MPI_T_pvar_session session;
+static MPI_T_pvar_handle registrations, deregistrations;
+
+static MPI_T_pvar_handle counter_open(const char *name, void *object)
+{
+    MPI_T_pvar_handle handle;
+    int index, count;
+    int code = MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_COUNTER, &index);
+    require(code == MPI_SUCCESS, "there is no counter %s: is rdmax loaded?", name);
+    code = MPI_T_pvar_handle_alloc(session, index, object, &handle, &count);
+    require(code == MPI_SUCCESS, "counter %s cannot be bound: error %d", name, code);
+    require(count == 1, "counter %s has %d values", name, count);
+    return handle;
+}
+
+static unsigned long long counter_read(MPI_T_pvar_handle handle)
+{
+    unsigned long long value = 0;
+    int code = MPI_T_pvar_read(session, handle, &value);
+    require(code == MPI_SUCCESS, "a counter cannot be read: error %d", code);
+    return value;
+}
+
+unsigned long long window_counted(const struct window *w, enum route route)
+{
+    return counter_read(w->proof->counters[route]);
+}
+
+unsigned long long count_registrations(void)
+{
+    return counter_read(registrations);
+}
+
+unsigned long long count_deregistrations(void)
+{
+    return counter_read(deregistrations);
+}
+
+void proof_start(int thread_level)
+{
+    int provided;
+    require(MPI_T_init_thread(thread_level, &provided) == MPI_SUCCESS, "MPI_T does not start");
+    MPI_T_pvar_session_create(&session);
+    registrations = counter_open("osc_rdmax_registrations", NULL);
+    deregistrations = counter_open("osc_rdmax_deregistrations", NULL);
+}
+
+void proof_finish(void)
+{
+    MPI_T_pvar_handle_free(session, &registrations);
+    MPI_T_pvar_handle_free(session, &deregistrations);
+    MPI_T_pvar_session_free(&session);
+    MPI_T_finalize();
+}
+
+static const char *expectation(const char *variable)
+{
+    const char *value = getenv(variable);
+    require(value, "%s is not set: start the test with tools/launch", variable);
+    return value;
+}
+
+static enum route route_in(const char *variable)
+{
+    const char *name = expectation(variable);
+    for (enum route route = 0; route < ROUTE_COUNT; route++)
+        if (strcmp(name, route_names[route]) == 0)
+            return route;
+    test_die(__FILE__, __LINE__, "%s is \"%s\", which is no route", variable, name);
+}
+
+static enum route expected_route(const struct window *w, int target)
+{
+    bool allocated = w->flavour == FLAVOUR_ALLOCATE || w->flavour == FLAVOUR_SHARED;
+    if (target == w->rank)
+        return getenv("RDMAX_EXPECT_SELF") ? route_in("RDMAX_EXPECT_SELF") : ROUTE_MAPPED;
+    if (!window_is_near(w, target))
+        return route_in("RDMAX_EXPECT_FAR");
+    if (allocated && !w->spec.expect_private)
+        return route_in("RDMAX_EXPECT_NEAR_ALLOCATED");
+    return route_in("RDMAX_EXPECT_NEAR_CREATED");
+}
+
+/* A BTL that serves created windows on one node was named, so every window selects it. One that
+ * is chosen automatically is selected only by the windows that need it. */
+static const char *expected_btl(const bool used[ROUTE_COUNT])
+{
+    bool named = route_in("RDMAX_EXPECT_NEAR_CREATED") == ROUTE_RDMA;
+    return named || used[ROUTE_RDMA] ? expectation("RDMAX_EXPECT_BTL") : "none";
+}
+
+void proof_open(struct window *w)
+{
+    bool used[ROUTE_COUNT] = {false};
+    for (int target = 0; target < w->ranks; target++) {
+        w->peers[target].route = expected_route(w, target);
+        used[w->peers[target].route] = true;
+    }
+    char routes[64] = "";
+    size_t length = 0;
+    for (enum route route = 0; route < ROUTE_COUNT; route++)
+        if (used[route])
+            length += (size_t)snprintf(routes + length, sizeof routes - length, "%s%s",
+                                       length ? "," : "", route_names[route]);
+
+    require(check_info(w->win, "osc_component", "rdmax"), "another component has the window");
+    check_info(w->win, "rdmax_routes", routes);
+    check_info(w->win, "rdmax_btl", expected_btl(used));
+    for (enum route route = 0; route < ROUTE_COUNT; route++)
+        w->proof->counters[route] = counter_open(counter_names[route], &w->win);
+}
+
+void proof_close(struct window *w)
+{
+    for (enum route route = 0; route < ROUTE_COUNT; route++) {
+        unsigned long long counted = window_counted(w, route);
+        unsigned long long least = w->proof->at_least[route], most = w->proof->at_most[route];
+        if (w->spec.threaded && least > 1)
+            least = 1;
+        check(least <= counted && counted <= most,
+              "%llu operations went by the %s route, not between %llu and %llu", counted,
+              route_names[route], least, most);
+        MPI_T_pvar_handle_free(session, &w->proof->counters[route]);
+    }
+}
