@@ -1,0 +1,73 @@
+AC_PREREQ([2.69])
+AC_INIT([rdmax], [0.1.0])
+AC_CONFIG_SRCDIR([osc_rdma/sources.am])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wno-portability])
+AM_SILENT_RULES([yes])
+m4_include([configure.m4])
+
+AC_ARG_VAR([MPICC], [C compiler wrapper of the Open MPI to build for (default: mpicc)])
+AC_MSG_CHECKING([for Open MPI])
+: "${MPICC:=mpicc}"
+host_version=`$MPICC --showme:version 2>&1 | sed -n 's/.*Open MPI \([[0-9]][[^ ]]*\).*/\1/p'`
+AC_MSG_RESULT([${host_version:-no}])
+AS_CASE([$host_version],
+    [""], [AC_MSG_ERROR([$MPICC is not Open MPI's compiler wrapper.
+Install Open MPI (on Debian: libopenmpi-dev and openmpi-bin), or pass MPICC=/path/to/mpicc.])],
+    [4.1.*|5.0.*], [],
+    [AC_MSG_ERROR([rdmax builds for Open MPI 4.1 and 5.0, but $MPICC belongs to $host_version.])])
+
+CC=$MPICC
+: "${CFLAGS=-O3 -g}"
+AC_PROG_CC
+LT_INIT([disable-static])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+OSC_RDMAX_CHECK_SYSTEM([],
+    [AC_MSG_ERROR([rdmax needs Linux and a C11 compiler with lock-free 64-bit atomics.])])
+
+dnl As system headers, the host's raise no warnings. The stand-ins are searched last.
+for dir in `$MPICC --showme:incdirs`; do
+    AS_IF([test "$dir" != /usr/include], [HOST_CPPFLAGS="$HOST_CPPFLAGS -isystem $dir"])
+    AS_IF([test -d "$dir/openmpi"], [HOST_CPPFLAGS="$HOST_CPPFLAGS -isystem $dir/openmpi"])
+done
+AS_CASE([$host_version], [5.*], [
+    for flag in `${PKG_CONFIG:-pkg-config} --cflags-only-I pmix 2>&AS_MESSAGE_LOG_FD`; do
+        HOST_CPPFLAGS="$HOST_CPPFLAGS -isystem ${flag#-I}"
+    done])
+HOST_CPPFLAGS="$HOST_CPPFLAGS -idirafter $srcdir/osc_rdma/host/standin"
+AC_SUBST([HOST_CPPFLAGS])
+AC_SUBST([HOST_LIBS], [-lopen-pal])
+
+AC_MSG_CHECKING([for Open MPI's internal headers])
+user_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS -D_GNU_SOURCE $HOST_CPPFLAGS"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#include "ompi_config.h"
+#include "ompi/communicator/communicator.h"
+#include "ompi/mca/bml/base/base.h"
+#include "ompi/mca/osc/osc.h"
+#include "ompi/op/op.h"
+#include "ompi/win/win.h"
+]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])
+    AC_MSG_ERROR([the internal headers of Open MPI $host_version are missing or do not compile.
+On Debian, install libopenmpi-dev (for 5.0, also libpmix-dev and pkg-config).
+For an Open MPI built from source, configure it with --with-devel-headers and install it again.
+config.log has the compiler's message.])])
+CPPFLAGS=$user_CPPFLAGS
+
+AC_MSG_CHECKING([where this Open MPI looks for plug-ins])
+wrapper=`command -v "$MPICC"`
+ompi_info=`AS_DIRNAME(["$wrapper"])`/ompi_info
+AS_IF([test ! -x "$ompi_info"], [ompi_info=ompi_info])
+host_plugindir=`"$ompi_info" --parsable --path pkglibdir | sed -n 's/^path:pkglibdir://p'`
+AC_MSG_RESULT([${host_plugindir:-unknown}])
+AC_SUBST([host_plugindir])
+AS_IF([test "$prefix$exec_prefix$libdir" != 'NONENONE${exec_prefix}/lib'],
+        [plugindir='${libdir}/openmpi'],
+    [test -n "$host_plugindir"], [plugindir=$host_plugindir],
+    [AC_MSG_ERROR([ompi_info did not run. Install it (on Debian: openmpi-bin), or pass --prefix.])])
+AC_SUBST([plugindir])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

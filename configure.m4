@@ -1,0 +1,28 @@
+dnl The component's checks, in the form that Open MPI's own build reads. configure.ac reuses them.
+
+dnl OSC_RDMAX_CHECK_SYSTEM([action-if-usable], [action-if-not])
+AC_DEFUN([OSC_RDMAX_CHECK_SYSTEM], [
+    osc_rdmax_usable=yes
+    AC_CHECK_FUNCS([process_vm_readv process_vm_writev posix_fallocate], [], [osc_rdmax_usable=no])
+
+    dnl Processes share these words through memory, which a lock inside libatomic would not cover.
+    AC_CACHE_CHECK([for lock-free 64-bit C11 atomics], [osc_rdmax_cv_atomics],
+        [AC_COMPILE_IFELSE(
+            [AC_LANG_PROGRAM([[#include <stdatomic.h>]],
+                             [[_Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "lock-free");]])],
+            [osc_rdmax_cv_atomics=yes], [osc_rdmax_cv_atomics=no])])
+    AS_IF([test "$osc_rdmax_cv_atomics" = no], [osc_rdmax_usable=no])
+
+    AS_IF([test "$osc_rdmax_usable" = yes], [$1], [$2])
+])
+
+dnl MCA_ompi_osc_rdmax_CONFIG([action-if-can-compile], [action-if-cannot])
+AC_DEFUN([MCA_ompi_osc_rdmax_CONFIG], [
+    AC_CONFIG_FILES([ompi/mca/osc/rdmax/Makefile])
+    OSC_RDMAX_CHECK_SYSTEM([$1], [$2])
+])
+
+dnl MCA_ompi_osc_rdmax_POST_CONFIG(will-build)
+AC_DEFUN([MCA_ompi_osc_rdmax_POST_CONFIG], [
+    AS_IF([test "$1" = 1], [OMPI_REQUIRE_ENDPOINT_TAG([BML])])
+])
