@@ -1,0 +1,77 @@
+"""What is measured, and what can come of measuring it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+FLAVOURS = ("allocated", "created", "dynamic")
+PLACES = {
+    "node": "One node",
+    "tcp": "Two hosts, TCP",
+    "ofi": "btl/ofi, shm provider",
+}
+KIB = 1 << 10
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One operation on one kind of window. `name` is what --ops selects."""
+
+    name: str
+    operation: str
+    size: int
+    flavour: str
+    detail: str = ""
+    ranks: int = 2
+    threads: int = 0  # above 0, MPI starts with MPI_THREAD_MULTIPLE
+    sync: str = ""  # OSU's -s
+    yardstick: Cell | None = None  # the same exchange by send and receive
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.detail}".strip()
+
+    @property
+    def uses_window(self) -> bool:
+        return self.flavour != "none"
+
+    def __str__(self) -> str:
+        return f"{self.label} ({self.flavour})" if self.uses_window else self.label
+
+
+@dataclass(frozen=True)
+class Time:
+    """Nanoseconds for one operation: the median batch, and the two extremes."""
+
+    median: float
+    fastest: float
+    slowest: float
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    output: str = ""
+    final: bool = False  # another try is pointless, and earlier times do not count
+
+
+Outcome = Time | Failure
+
+
+class BenchError(Exception):
+    """The run cannot go on; the message says why."""
+
+
+def format_size(size: int) -> str:
+    for unit, name in ((MIB, "MiB"), (KIB, "KiB")):
+        if size % unit == 0:
+            return f"{size // unit} {name}"
+    return f"{size} B"
+
+
+def format_time(nanoseconds: float) -> str:
+    for unit, name in ((1e9, "s"), (1e6, "ms"), (1e3, "us")):
+        if nanoseconds >= unit * 0.9995:
+            return f"{nanoseconds / unit:.3g} {name}"
+    return f"{nanoseconds:.3g} ns"

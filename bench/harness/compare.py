@@ -1,0 +1,92 @@
+"""Turns times into ratios. A ratio is a peer's time over the subject's: above 1, we are faster."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from statistics import geometric_mean
+
+from .cells import Cell, format_size
+from .contenders import Contender
+from .results import Results
+
+# A cell is lost if its ratio is below this and it was behind in every round.
+LOST_BELOW = 0.95
+# Twice the bytes may cost this many times the time.
+CLIFF_ABOVE = 2.5
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Best round over best round, with the lowest and highest ratio inside one round."""
+
+    peer: Contender
+    peer_time: float
+    value: float
+    low: float
+    high: float
+
+    @property
+    def lost(self) -> bool:
+        return self.value < LOST_BELOW and self.high < 1
+
+
+@dataclass(frozen=True)
+class Row:
+    cell: Cell
+    time: float
+    best: Ratio | None
+    stock: Ratio | None
+    yardsticks: float | None  # the time in units of the subject's own send and receive
+
+
+@dataclass(frozen=True)
+class Comparison:
+    subject: Contender
+    stock: Contender | None
+    rows: list[Row]
+
+
+def ratio_against(
+    results: Results, subject: Contender, peer: Contender, cell: Cell
+) -> Ratio | None:
+    ours, theirs = results.times(subject, cell), results.times(peer, cell)
+    if not theirs:
+        return None
+    value = min(theirs.values()) / min(ours.values())
+    rounds = [value] + [theirs[number] / ours[number] for number in theirs if number in ours]
+    return Ratio(peer, min(theirs.values()), value, min(rounds), max(rounds))
+
+
+def compare(
+    results: Results, subject: Contender, contenders: list[Contender], cells: list[Cell]
+) -> Comparison:
+    """Holds the subject against the peers of every installation, its own or not."""
+    peers = [c for c in contenders if c.place == subject.place and c.peer != subject.peer]
+    rdmas = [peer for peer in peers if peer.peer.name == "rdma"]
+    stock = max(rdmas, key=lambda peer: peer.install.version, default=None)
+    rows = []
+    for cell in cells:
+        time = results.best(subject, cell)
+        if time is None:
+            continue
+        rivals = peers if cell.uses_window else []
+        ratios = [r for peer in rivals if (r := ratio_against(results, subject, peer, cell))]
+        best = min(ratios, key=lambda ratio: ratio.value, default=None)
+        against_stock = next((ratio for ratio in ratios if ratio.peer == stock), None)
+        yardstick = results.best(subject, cell.yardstick) if cell.yardstick else None
+        rows.append(Row(cell, time, best, against_stock, time / yardstick if yardstick else None))
+    return Comparison(subject, stock, rows)
+
+
+def mean(ratios: Iterable[Ratio | None]) -> tuple[float, int] | None:
+    """The geometric mean, and the number of cells in it."""
+    values = [ratio.value for ratio in ratios if ratio]
+    return (geometric_mean(values), len(values)) if values else None
+
+
+def cliffs(comparison: Comparison) -> Iterator[tuple[Row, Row]]:
+    """The steps of a sweep at which twice the bytes cost much more than twice the time."""
+    rows = {row.cell: row for row in comparison.rows}
+    for cell, row in rows.items():
+        double = rows.get(replace(cell, size=2 * cell.size, detail=format_size(2 * cell.size)))
+        if double and double.time > CLIFF_ABOVE * row.time:
+            yield row, double

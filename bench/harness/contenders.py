@@ -1,0 +1,130 @@
+"""Who takes part, and the command that starts each."""
+
+import os
+from dataclasses import dataclass
+
+from .cells import KIB, Cell
+from .installs import TOP, Install
+
+# No job is meant to reach this; it ends one whose harness was killed.
+BACKSTOP_SECONDS = "1800"
+CONFIGS = {"node": "shm", "tcp": "tcp", "ofi": "ofi-shm"}
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    places: tuple[str, ...]
+    osc: str = ""  # the component to force
+    netmod: str = ""  # set for MPICH
+
+
+PEERS = {
+    peer.name: peer
+    for peer in (
+        Peer("rdmax", ("node", "tcp", "ofi"), osc="rdmax"),
+        Peer("rdma", ("node", "tcp", "ofi"), osc="rdma"),
+        Peer("sm", ("node",), osc="sm"),
+        Peer("pt2pt", ("node", "tcp"), osc="pt2pt"),
+        Peer("ucx", ("node", "tcp"), osc="ucx"),
+        Peer("mpich-ucx", ("node", "tcp"), netmod="ucx"),
+        Peer("mpich-ofi", ("node", "tcp"), netmod="ofi"),
+        Peer("stock", ("node",)),  # whichever component Open MPI chooses without the plug-in
+    )
+}
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A peer in one installation and one place."""
+
+    peer: Peer
+    install: Install
+    place: str
+    mca: tuple[tuple[str, str], ...] = ()
+    routes: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.peer.name} {self.install.series}"
+
+    @property
+    def is_rdmax(self) -> bool:
+        return self.peer.name == "rdmax"
+
+    @property
+    def exists(self) -> bool:
+        if self.place not in self.peer.places or bool(self.peer.netmod) != bool(self.install.mpich):
+            return False
+        return self.is_rdmax or self.peer.osc in ("", *self.install.components)
+
+    def enters(self, cell: Cell) -> bool:
+        if self.peer.name == "sm":
+            return cell.flavour in ("allocated", "none")
+        if self.peer.name == "mpich-ofi" and self.place == "tcp":
+            # Its flush of a small put returns in half a round trip, before the target has answered.
+            return not (cell.operation == "put" and cell.size <= 16 * KIB)
+        return True
+
+    def expected_service(self, cell: Cell) -> tuple[str, str, str]:
+        """The component, routes and BTL that rank 0's window info has to show."""
+        if not (self.is_rdmax and cell.uses_window):
+            return ("-", "-", "-")
+        routes = ["mapped"]
+        if cell.flavour != "allocated" and (self.place != "tcp" or cell.ranks > 2):
+            routes.append("rdma" if self.place == "ofi" else "single-copy")
+        if self.place == "tcp":
+            routes.append("message")
+        return ("rdmax", self.routes or ",".join(routes), "ofi" if self.place == "ofi" else "none")
+
+    def command(self, cell: Cell, program: list[str]) -> list[str]:
+        launcher = mpich_launcher if self.install.mpich else open_mpi_launcher
+        return [*launcher(self, cell.ranks), str(TOP / "bench/pin"), core_plan(cell), *program]
+
+
+def usable_cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
+
+
+def core_plan(cell: Cell) -> str:
+    """A core for each rank while they last. The origin's threads share all but the target's."""
+    cores = [str(core) for core in usable_cores()]
+    if cell.threads > 1:
+        return f"{','.join(cores[:-1])}/{cores[-1]}"
+    return "/".join(cores[rank % len(cores)] for rank in range(cell.ranks))
+
+
+def host_layout(place: str, ranks: int) -> str:
+    if place != "tcp":
+        return f"node0:{ranks}"
+    return f"node0:{ranks - ranks // 2},node1:{ranks // 2}"
+
+
+def open_mpi_launcher(contender: Contender, ranks: int) -> list[str]:
+    mca = {
+        "mpi_yield_when_idle": "1" if ranks > len(usable_cores()) else "0",
+        "odls_base_sigkill_timeout": "0",  # or each crash costs two seconds
+    }
+    options = ["--time", BACKSTOP_SECONDS, "--hosts", host_layout(contender.place, ranks)]
+    if not contender.is_rdmax:
+        options.append("--stock")
+    if contender.peer.osc:
+        mca["osc"] = contender.peer.osc
+    if contender.peer.osc == "ucx":
+        mca |= {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
+        options += ["-x", "UCX_TLS=tcp,self"] if contender.place == "tcp" else []
+    for key, value in (mca | dict(contender.mca)).items():
+        options += ["--mca", key, value]
+    launch = [*contender.install.enter, str(TOP / "tools/launch")]
+    return [*launch, *options, CONFIGS[contender.place], str(ranks)]
+
+
+def mpich_launcher(contender: Contender, ranks: int) -> list[str]:
+    command = [str(TOP / "tools/testnet"), "timeout", "--foreground", BACKSTOP_SECONDS]
+    command += [f"{contender.install.mpich}/bin/mpiexec", "-n", str(ranks)]
+    command += ["-hosts", host_layout(contender.place, ranks)]
+    command += ["-genv", "MPIR_CVAR_CH4_NETMOD", contender.peer.netmod]
+    if contender.peer.netmod == "ofi":
+        command += ["-genv", "FI_PROVIDER", "tcp"]
+    elif contender.place == "tcp":
+        command += ["-genv", "UCX_TLS", "tcp,self"]
+    return command
