@@ -6,9 +6,6 @@ DEFS = -D_GNU_SOURCE -DRDMAX_VERSION='"$(VERSION)"'
 AM_CPPFLAGS = -I$(top_srcdir)/osc_rdma -I$(top_srcdir)/tests
 AM_CFLAGS = -std=gnu11 -Wall -Wextra
 
-# For a plug-in in check_LTLIBRARIES: without -rpath, libtool builds no shared object.
-TEST_PLUGIN_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)/test-plugins
-
 check_PROGRAMS =
 check_LTLIBRARIES =
 EXTRA_DIST = autogen.sh LICENSE README.md docs osc_rdma/host/standin tests/configs tools

@@ -69,5 +69,8 @@ AS_IF([test "$prefix$exec_prefix$libdir" != 'NONENONE${exec_prefix}/lib'],
     [AC_MSG_ERROR([ompi_info did not run. Install it (on Debian: openmpi-bin), or pass --prefix.])])
 AC_SUBST([plugindir])
 
+dnl For a plug-in in check_LTLIBRARIES: without -rpath, libtool builds no shared object.
+AC_SUBST([TEST_PLUGIN_LDFLAGS], ['-module -avoid-version -rpath $(abs_builddir)/test-plugins'])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

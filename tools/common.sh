@@ -54,12 +54,18 @@ debian_mirror() {
     "${query[@]}" | sed -n 1p | grep . || die "apt knows of no Debian archive"
 }
 
-# Sets $version to Open MPI's and $build to the build folder, with an optional suffix.
+# Sets $version to Open MPI's and $build to the build folder.
 find_build() {
     version=$("$mpicc" --showme:version 2>&1 | sed -n 's/.*Open MPI \([0-9][^ ]*\).*/\1/p') || true
     [ -n "$version" ] || die "$mpicc is not Open MPI's compiler; run tools/build, or set MPICC"
-    build=$(realpath -m "${RDMAX_BUILD:-$top/build/$version}${1:-}")
-    export RDMAX_BUILD=$build
+    build=$(realpath -m "${RDMAX_BUILD:-$top/build/$version}")
+}
+
+# use_variant NAME CFLAGS: from here on, builds go to a second folder and take these flags.
+use_variant() {
+    find_build
+    build+=-$1
+    export RDMAX_BUILD=$build RDMAX_CFLAGS=$2
 }
 
 # Prints the rows of tables and job lists: comments go, and a backslash joins two lines.

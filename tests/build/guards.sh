@@ -1,0 +1,43 @@
+#!/bin/bash
+# The checks that other verdicts rest on must be able to fail.
+source "$(dirname "$0")/common.sh"
+source "$top/tools/sanitizers.sh"
+launch=$top/tools/launch
+
+fails "$launch" --time 1 shm 1 sleep 30
+says 'stopped at the limit'
+
+succeeds "$mpicc" -shared -fPIC -o "$work/witness.so" "$top/tests/conformance/witness.c"
+witness=(-x "LD_PRELOAD=$work/witness.so")
+succeeds "$launch" "${witness[@]}" tcp 2 examples/histogram
+says 'witness: rdmax served 1 windows'
+fails "$launch" "${witness[@]}" --stock shm 2 examples/histogram
+says 'witness: a window has osc_component=unset'
+fails "$launch" "${witness[@]}" --mca osc_rdmax_routes message shm 2 examples/histogram
+says 'witness: a window has rdmax_routes=mapped,message'
+
+cd "$work"
+mkdir -p osc_rdma/{core,route}
+printf '#include "%s"\n' epoch/lock.h opal/mca/btl/ofi/btl_ofi.h >osc_rdma/route/bad.c
+printf '#include <mpi.h>\n' >osc_rdma/core/bad.c
+fails awk -f "$top/tools/layers.awk" osc_rdma/*/bad.c
+says 'route includes epoch/lock.h'
+says 'btl_ofi.h belongs to another component'
+says 'core includes mpi.h'
+
+# is_reported FILE STATEMENT: whether the sanitizers' verdict blames the statement in that file.
+is_reported() {
+    printf '#include <stdlib.h>\nchar *volatile p;\nint main(int n, char **v) { %s; }\n' "$2" >"$1"
+    succeeds cc "${sanitizer_flags[@]}" -o program "$1"
+    rm -f report.*
+    send_reports_to "$work/report"
+    ./program >log 2>&1 || true
+    ! reports_are_clean log "$work/report"
+}
+
+leak='for (int i = 0; i < 9; i++) p = malloc(8)'
+is_reported osc_rdma/core/ours.c "$leak" || fail "a leak of ours went unreported"
+! is_reported host.c "$leak" || fail "the host's leak was blamed on us"
+is_reported host.c 'p = malloc(8); p[7 + n] = 1' || fail "an overrun went unreported"
+is_reported host.c 'return 0x7fffffff + n' || fail "an overflow went unreported"
+echo ok
