@@ -1,0 +1,133 @@
+#include "core/apply.h"
+
+enum { STAGE_BYTES = 2048 };
+
+uint32_t rx_stripes_lock(rx_stripes *stripes, uint64_t low, uint64_t high)
+{
+    uint64_t first = low / RX_STRIPE_BYTES, last = (high - 1) / RX_STRIPE_BYTES;
+    uint32_t run = (1U << rx_min(last - first + 1, RX_STRIPE_COUNT)) - 1;
+    run <<= first % RX_STRIPE_COUNT;
+    uint32_t held = (run | run >> RX_STRIPE_COUNT) & ((1U << RX_STRIPE_COUNT) - 1);
+    for (uint32_t left = held; left; left &= left - 1)
+        rx_spin_lock(&stripes->stripe[__builtin_ctz(left)].mutex);
+    return held;
+}
+
+void rx_stripes_unlock(rx_stripes *stripes, uint32_t held)
+{
+    for (; held; held &= held - 1)
+        rx_spin_unlock(&stripes->stripe[__builtin_ctz(held)].mutex);
+}
+
+/* A pair's value and index may lie in different runs, so pairs are reduced packed. */
+static void reduce_pairs(const rx_op *op, rx_walk *walk, uint64_t bytes)
+{
+    unsigned char target[STAGE_BYTES], source[STAGE_BYTES];
+    rx_cursor reader;
+    rx_cursor_copy(&reader, &walk->target);
+    while (bytes) {
+        uint64_t part = rx_min(bytes, STAGE_BYTES - STAGE_BYTES % rx_type_size[op->type]);
+        rx_pack(target, &reader, part);
+        rx_pack(source, &walk->source, part);
+        rx_kernels[op->type][op->code](target, source, part, 1, 0, 0);
+        rx_unpack(&walk->target, target, part);
+        bytes -= part;
+    }
+}
+
+static void reduce(const rx_op *op, rx_walk *walk, uint64_t bytes)
+{
+    rx_kernel *kernel = rx_kernels[op->type][op->code];
+    while (bytes) {
+        rx_strip target = rx_cursor_peek(&walk->target, bytes);
+        rx_strip source = rx_cursor_peek(&walk->source, bytes);
+        rx_strip_match(&target, &source);
+        kernel(rx_pointer(target.start), rx_pointer(source.start), target.block, target.count,
+               target.stride, source.stride);
+        uint64_t done = target.block * target.count;
+        rx_cursor_advance(&walk->target, done);
+        rx_cursor_advance(&walk->source, done);
+        bytes -= done;
+    }
+}
+
+void rx_apply_part(const rx_op *op, rx_walk *walk, uint64_t bytes)
+{
+    walk->left -= bytes;
+    if (op->code == RX_CAS) {
+        rx_apply_element(RX_CAS, op->type, rx_pointer(rx_cursor_take(&walk->target, bytes).start),
+                         rx_pointer(op->source.address), rx_pointer(op->sink.address));
+        return;
+    }
+    if (op->code == RX_GET || op->code == RX_NO_OP) {
+        rx_copy(&walk->sink, &walk->target, bytes);
+        return;
+    }
+    if (op->fetches) {
+        rx_cursor reader;
+        rx_cursor_copy(&reader, &walk->target);
+        rx_copy(&walk->sink, &reader, bytes);
+    }
+    if (op->code == RX_PUT || op->code == RX_REPLACE)
+        rx_copy(&walk->target, &walk->source, bytes);
+    else if (rx_type_is_pair(op->type))
+        reduce_pairs(op, walk, bytes);
+    else
+        reduce(op, walk, bytes);
+}
+
+/* Holds one stripe at a time, so that ranks in other parts of the window run in parallel. */
+static void apply_by_stripe(const rx_op *op, rx_walk *walk, rx_stripes *stripes)
+{
+    uint64_t size = rx_type_size[op->type];
+    for (uint64_t offset = op->target.address; walk->left;) {
+        uint64_t part = RX_STRIPE_BYTES - offset % RX_STRIPE_BYTES;
+        part = part < walk->left ? (part + size - 1) / size * size : walk->left;
+        rx_mutex *stripe = rx_stripe_of(stripes, offset);
+        rx_spin_lock(stripe);
+        rx_apply_part(op, walk, part);
+        rx_spin_unlock(stripe);
+        offset += part;
+    }
+}
+
+static void apply_one(const rx_op *op, uint64_t base, rx_stripes *stripes)
+{
+    rx_mutex *stripe = stripes ? rx_stripe_of(stripes, op->target.address) : NULL;
+    if (stripe)
+        rx_spin_lock(stripe);
+    rx_apply_element(op->code, op->type, rx_pointer(base + op->target.address),
+                     rx_pointer(op->source.address),
+                     op->fetches ? rx_pointer(op->sink.address) : NULL);
+    if (stripe)
+        rx_spin_unlock(stripe);
+}
+
+RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes *stripes)
+{
+    rx_walk walk;
+    rx_walk_open(&walk, op, base);
+    if (!stripes || !rx_code_is_atomic(op->code)) {
+        rx_apply_part(op, &walk, op->bytes);
+    } else if (!op->target.layout) {
+        apply_by_stripe(op, &walk, stripes);
+    } else {
+        uint32_t held = rx_stripes_lock(stripes, op->low, op->high);
+        rx_apply_part(op, &walk, op->bytes);
+        rx_stripes_unlock(stripes, held);
+    }
+}
+
+void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
+{
+    bool flat = rx_op_is_flat(op);
+    void *target = rx_pointer(base + op->target.address);
+    if (flat && op->code == RX_PUT)
+        rx_copy_flat(target, rx_pointer(op->source.address), op->bytes);
+    else if (flat && op->code == RX_GET)
+        rx_copy_flat(rx_pointer(op->sink.address), target, op->bytes);
+    else if (flat && op->bytes == rx_type_size[op->type])
+        apply_one(op, base, stripes);
+    else
+        apply_walking(op, base, stripes);
+}

@@ -1,0 +1,53 @@
+/* Carries out an operation on memory that this process can load and store.
+ *
+ * In the CPU's atomicity domain an element is guarded by the stripe that its first byte's window
+ * offset falls in. Mapped ranks, single-copy ranks and the message handler all take the same
+ * stripes, in ascending order, and never call progress while they hold one. */
+#ifndef RX_CORE_APPLY_H
+#define RX_CORE_APPLY_H
+
+#include "core/copy.h"
+#include "core/op.h"
+
+enum { RX_STRIPE_COUNT = 16, RX_STRIPE_BYTES = 16384 };
+
+typedef struct {
+    struct {
+        _Alignas(RX_CACHE_LINE) rx_mutex mutex;
+    } stripe[RX_STRIPE_COUNT];
+} rx_stripes;
+
+RX_INLINE rx_mutex *rx_stripe_of(rx_stripes *stripes, uint64_t offset)
+{
+    return &stripes->stripe[offset / RX_STRIPE_BYTES % RX_STRIPE_COUNT].mutex;
+}
+
+/* Takes every stripe of the offsets from `low` up to `high`, and returns the set to give back. */
+uint32_t rx_stripes_lock(rx_stripes *stripes, uint64_t low, uint64_t high);
+void rx_stripes_unlock(rx_stripes *stripes, uint32_t held);
+
+/* An atomic operation on one packed element, with no lock. `sink` may be NULL, or the same as
+ * `source`. */
+RX_INLINE void rx_apply_element(rx_code code, rx_type type, void *target, const void *source,
+                                void *sink)
+{
+    size_t size = rx_type_size[type];
+    unsigned char old[RX_LARGEST_ELEMENT];
+    if (sink || code == RX_CAS)
+        rx_copy_flat(old, target, size);
+    if (code > RX_CAS)
+        rx_kernels[type][code](target, source, size, 1, 0, 0);
+    else if (code == RX_REPLACE || (code == RX_CAS && !memcmp(old, (char *)source + size, size)))
+        rx_copy_flat(target, source, size);
+    if (sink)
+        rx_copy_flat(sink, old, size);
+}
+
+/* The next `bytes` of an operation, with no lock. */
+void rx_apply_part(const rx_op *op, rx_walk *walk, uint64_t bytes);
+
+/* A whole operation on the window at `base`. `stripes` is NULL when the caller excludes all other
+ * updates by itself. */
+void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes);
+
+#endif

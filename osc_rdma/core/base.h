@@ -1,0 +1,82 @@
+/* What every layer shares: the status type and a few arithmetic helpers. */
+#ifndef RX_CORE_BASE_H
+#define RX_CORE_BASE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RX_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define RX_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define RX_INLINE static inline __attribute__((always_inline))
+#define RX_NOINLINE __attribute__((noinline))
+#define RX_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#define RX_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { RX_CACHE_LINE = 64 };
+
+/* The entry points turn these into MPI error classes. */
+typedef enum {
+    RX_OK,
+    RX_ERR_RANGE,
+    RX_ERR_SYNC,
+    RX_ERR_RANK,
+    RX_ERR_GROUP,
+    RX_ERR_OP,
+    RX_ERR_TYPE,
+    RX_ERR_COUNT,
+    RX_ERR_TRUNCATE,
+    RX_ERR_ATTACH,
+    RX_ERR_BASE,
+    RX_ERR_FLAVOR,
+    RX_ERR_SHARED,
+    RX_ERR_SETUP,
+    RX_ERR_MEMORY,
+    RX_ERR_TRANSPORT,
+    RX_ERR_MALFORMED,
+    RX_STATUS_COUNT
+} rx_status;
+
+/* A word that other threads, processes or a network card may touch. */
+typedef _Atomic uint64_t rx_word;
+
+RX_INLINE uint64_t rx_min(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+RX_INLINE uint64_t rx_max(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* `unit` is a power of two. */
+RX_INLINE uint64_t rx_round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) & ~(unit - 1);
+}
+
+RX_INLINE uint64_t rx_round_down(uint64_t value, uint64_t unit)
+{
+    return value & ~(unit - 1);
+}
+
+/* Addresses are kept as integers, because MPI_BOTTOM and negative displacements make sums that
+ * are undefined for pointers. */
+RX_INLINE void *rx_pointer(uint64_t address)
+{
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+RX_INLINE uint64_t rx_address(const void *pointer)
+{
+    return (uintptr_t)pointer;
+}
+
+RX_INLINE rx_status rx_first_error(rx_status first, rx_status second)
+{
+    return first ? first : second;
+}
+
+#endif

@@ -1,0 +1,209 @@
+#include "core/batch.h"
+
+/* Offsets stay below this, so that sums of a few cannot wrap. */
+#define OFFSET_LIMIT (UINT64_C(1) << 62)
+
+/* A pair can straddle two runs. */
+enum { STRIPS_PER_PAIR = 2 };
+
+/* The most bytes of whole elements that fit in the batch beside `overhead` bytes of headers. */
+static uint64_t room_for(const rx_batch *batch, const rx_op *op, uint64_t overhead)
+{
+    uint64_t space = rx_round_down(batch->capacity - batch->used, RX_RECORD_ALIGNMENT);
+    if (space < overhead)
+        return 0;
+    uint64_t copies = rx_source_bytes(op->code, 1);
+    uint64_t room = copies ? (space - overhead) >> (copies - 1) : UINT32_MAX;
+    if (op->fetches)
+        room = rx_min(room, batch->reply_capacity - batch->reply);
+    uint64_t size = rx_type_size[op->type];
+    return size & (size - 1) ? room - room % size : rx_round_down(room, size);
+}
+
+/* Pairs get their bytes fixed beforehand, with room for the worst case, so that the strips cannot
+ * run out in the middle of one. */
+static uint64_t pair_limit(const rx_batch *batch, const rx_op *op)
+{
+    uint64_t size = rx_type_size[op->type], space = batch->capacity - batch->used;
+    uint64_t each = size + STRIPS_PER_PAIR * sizeof(rx_wire_strip);
+    uint64_t fixed = sizeof(rx_record) + RX_RECORD_ALIGNMENT;
+    uint64_t pairs = rx_min(space < fixed ? 0 : (space - fixed) / each,
+                            RX_RECORD_STRIPS / STRIPS_PER_PAIR);
+    return rx_min(pairs * size, room_for(batch, op, fixed));
+}
+
+/* Writes the strips of the next record in their place, and returns their bytes. */
+static uint64_t add_strips(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_record *record)
+{
+    bool pairs = rx_type_is_pair(op->type);
+    uint64_t bytes = 0, limit = pairs ? rx_min(walk->left, pair_limit(batch, op)) : walk->left;
+    while (record->strips < RX_RECORD_STRIPS) {
+        uint64_t offset = sizeof *record + record->strips * sizeof(rx_wire_strip);
+        if (!pairs)
+            limit = rx_min(limit, room_for(batch, op, offset + sizeof(rx_wire_strip)));
+        if (limit <= bytes)
+            break;
+        rx_strip strip = rx_cursor_take(&walk->target, limit - bytes);
+        rx_wire_strip wire = {strip.start, strip.stride, strip.block, strip.count};
+        memcpy(batch->records + batch->used + offset, &wire, sizeof wire);
+        bytes += strip.block * strip.count;
+        record->strips++;
+    }
+    return bytes;
+}
+
+uint64_t rx_batch_add_part(rx_batch *batch, const rx_op *op, rx_walk *walk)
+{
+    rx_record record = {op->code, op->type, op->fetches, 0, 0, 0};
+    if (op->target.layout) {
+        record.bytes = (uint32_t)add_strips(batch, op, walk, &record);
+    } else {
+        record.bytes = (uint32_t)rx_min(walk->left, room_for(batch, op, sizeof record));
+        if (record.bytes)
+            record.offset = rx_cursor_take(&walk->target, record.bytes).start;
+    }
+    if (!record.bytes)
+        return 0;
+
+    uint64_t strips = record.strips * sizeof(rx_wire_strip);
+    uint64_t source = rx_source_bytes(op->code, record.bytes);
+    unsigned char *start = batch->records + batch->used;
+    uint64_t length = sizeof record + strips + rx_round_up(source, RX_RECORD_ALIGNMENT);
+    memcpy(start, &record, sizeof record);
+    if (source) {
+        memset(start + length - RX_RECORD_ALIGNMENT, 0, RX_RECORD_ALIGNMENT);
+        rx_pack(start + sizeof record + strips, &walk->source, source);
+    }
+    batch->used += (uint32_t)length;
+    batch->reply += op->fetches ? record.bytes : 0;
+    walk->left -= record.bytes;
+    return record.bytes;
+}
+
+/* Both give 0 if too few bytes are left. */
+RX_INLINE uint64_t take_input(rx_batch_reader *reader, uint64_t bytes)
+{
+    const unsigned char *start = reader->next;
+    bytes = rx_round_up(bytes, RX_RECORD_ALIGNMENT);
+    if (bytes > (uint64_t)(reader->end - start))
+        return 0;
+    reader->next += bytes;
+    return rx_address(start);
+}
+
+RX_INLINE uint64_t take_reply(rx_batch_reader *reader, uint64_t bytes)
+{
+    unsigned char *start = reader->reply;
+    if (bytes > (uint64_t)(reader->reply_end - start))
+        return 0;
+    reader->reply += bytes;
+    return rx_address(start);
+}
+
+static bool strip_is_sound(rx_strip strip)
+{
+    uint64_t step = strip.stride < 0 ? -(uint64_t)strip.stride : (uint64_t)strip.stride, reach;
+    return strip.block && strip.count && strip.start < OFFSET_LIMIT &&
+           !__builtin_mul_overflow(strip.count - 1, step, &reach) && reach < OFFSET_LIMIT &&
+           (strip.stride >= 0 || reach <= strip.start);
+}
+
+static bool read_strips(rx_batch_reader *reader, rx_decoded *decoded)
+{
+    rx_op *op = &decoded->op;
+    size_t count = decoded->record.strips;
+    const rx_wire_strip *strips = rx_pointer(take_input(reader, count * sizeof *strips));
+    if (!strips || count > RX_RECORD_STRIPS || op->code == RX_CAS)
+        return false;
+
+    uint64_t left = op->bytes, uneven = 0;
+    op->low = UINT64_MAX;
+    op->high = 0;
+    for (size_t i = 0; i < count; i++) {
+        rx_wire_strip wire;
+        memcpy(&wire, (const unsigned char *)strips + i * sizeof wire, sizeof wire);
+        rx_strip strip = {wire.start, wire.stride, wire.block, wire.count};
+        if (!strip_is_sound(strip) || strip.block * strip.count > left)
+            return false;
+        left -= strip.block * strip.count;
+        uneven |= strip.block;
+        op->low = rx_min(op->low, rx_strip_low(strip));
+        op->high = rx_max(op->high, rx_strip_high(strip));
+        decoded->nodes[i] = (rx_node){strip, 0};
+    }
+    decoded->layout.nodes = decoded->nodes;
+    decoded->layout.length = count;
+    op->target = (rx_span){0, &decoded->layout, 0};
+    return left == 0 && (rx_type_is_pair(op->type) || !(uneven & (rx_type_size[op->type] - 1U)));
+}
+
+static bool meaning_is_sound(const rx_op *op)
+{
+    if (!rx_code_is_atomic(op->code))
+        return op->type == RX_TYPE_NONE && op->fetches == (op->code == RX_GET);
+    if (op->type >= RX_TYPE_COUNT || !rx_code_accepts(op->code, op->type))
+        return false;
+    uint32_t size = rx_type_size[op->type];
+    if (op->code == RX_CAS)
+        return op->fetches && op->bytes == size;
+    return (op->fetches || op->code != RX_NO_OP) &&
+           (op->bytes == size || (uint32_t)op->bytes % size == 0);
+}
+
+static bool read_data(rx_batch_reader *reader, rx_decoded *decoded)
+{
+    rx_op *op = &decoded->op;
+    op->code = (rx_code)decoded->record.kind;
+    op->type = (rx_type)decoded->record.type;
+    op->fetches = decoded->record.fetches;
+    if (!op->bytes || !meaning_is_sound(op))
+        return false;
+    if (decoded->record.strips && !read_strips(reader, decoded))
+        return false;
+    op->source.address = take_input(reader, rx_source_bytes(op->code, op->bytes));
+    if (op->fetches)
+        op->sink.address = take_reply(reader, op->bytes);
+    return op->source.address && (op->sink.address || !op->fetches);
+}
+
+static bool read_control(rx_batch_reader *reader, rx_decoded *decoded)
+{
+    rx_op *op = &decoded->op;
+    switch (decoded->record.kind) {
+    case RX_RECORD_JOURNAL:
+        op->sink.address = take_reply(reader, op->bytes);
+        return op->sink.address != 0;
+    case RX_RECORD_PUSH:
+    case RX_RECORD_PULL: {
+        const void *address = rx_pointer(take_input(reader, sizeof op->source.address));
+        op->sink.address = take_reply(reader, RX_DIRECT_REPLY);
+        if (!address || !op->sink.address || !op->bytes)
+            return false;
+        memcpy(&op->source.address, address, sizeof op->source.address);
+        memset(rx_pointer(op->sink.address), 0, RX_DIRECT_REPLY);
+        return true;
+    }
+    default:
+        return decoded->record.kind < RX_RECORD_KINDS;
+    }
+}
+
+rx_status rx_batch_read(rx_batch_reader *reader, rx_decoded *decoded)
+{
+    rx_record *record = &decoded->record;
+    const void *header = rx_pointer(take_input(reader, sizeof *record));
+    if (!header)
+        return RX_ERR_MALFORMED;
+    memcpy(record, header, sizeof *record);
+
+    rx_op *op = &decoded->op;
+    op->bytes = record->bytes;
+    op->low = record->offset;
+    op->high = record->offset + record->bytes;
+    op->target = (rx_span){record->offset, NULL, 0};
+    op->source = op->sink = (rx_span){0, NULL, 0};
+    op->ticket = NULL;
+    bool sound =
+        record->kind < RX_CODE_COUNT ? read_data(reader, decoded) : read_control(reader, decoded);
+    return sound ? RX_OK : RX_ERR_MALFORMED;
+}

@@ -1,0 +1,101 @@
+/* The encoding of operations for another process to carry out.
+ *
+ * A batch is a run of records, each a multiple of 8 bytes. A data record is a header, then its
+ * strips unless it is contiguous, then its packed source bytes. It holds whole elements and needs
+ * no other record, so a large operation is simply many. The reply to a batch is the fetched bytes
+ * of its records, in order and with no framing. Both ends are one build on one architecture. */
+#ifndef RX_CORE_BATCH_H
+#define RX_CORE_BATCH_H
+
+#include "core/copy.h"
+#include "core/op.h"
+
+/* Record kinds beyond the rx_code values. */
+enum {
+    RX_RECORD_LOCK = RX_CODE_COUNT, /* offset: the holder's kind */
+    RX_RECORD_UNLOCK,               /* offset: the same */
+    RX_RECORD_SIGNAL,               /* adds `offset` to the state word at byte `bytes` */
+    RX_RECORD_JOURNAL,              /* offset: the reader's stamp; replies `bytes` of journal */
+    RX_RECORD_PUSH,                 /* writes `bytes` at `offset` straight to the origin's memory */
+    RX_RECORD_PULL,                 /* the same from the origin's memory */
+    RX_RECORD_KINDS
+};
+
+typedef struct {
+    uint8_t kind;
+    uint8_t type;
+    uint8_t fetches;
+    uint8_t strips; /* 0: contiguous from `offset` */
+    uint32_t bytes;
+    uint64_t offset;
+} rx_record;
+
+typedef struct {
+    uint64_t start;
+    int64_t stride;
+    uint32_t block, count;
+} rx_wire_strip;
+
+/* RX_RECORD_PUSH and RX_RECORD_PULL are followed by the origin's address, and reply with one
+ * word, so that their completion has a place among the results. */
+enum {
+    RX_RECORD_STRIPS = 128,
+    RX_RECORD_ALIGNMENT = 8,
+    RX_DIRECT_REPLY = 8,
+    RX_BATCH_MINIMUM = 256, /* an empty batch of this size takes part of any operation */
+};
+
+typedef struct {
+    unsigned char *records;
+    uint32_t used, capacity;
+    uint32_t reply, reply_capacity;
+} rx_batch;
+
+/* Appends a header and room for `payload` bytes. Returns that room, or NULL if it does not fit. */
+RX_INLINE void *rx_batch_add(rx_batch *batch, rx_record record, uint64_t payload, uint64_t reply)
+{
+    uint64_t length = sizeof record + rx_round_up(payload, RX_RECORD_ALIGNMENT);
+    if (batch->used + length > batch->capacity || batch->reply + reply > batch->reply_capacity)
+        return NULL;
+    unsigned char *start = batch->records + batch->used;
+    memset(start + length - RX_RECORD_ALIGNMENT, 0, RX_RECORD_ALIGNMENT);
+    memcpy(start, &record, sizeof record);
+    batch->used += (uint32_t)length;
+    batch->reply += (uint32_t)reply;
+    return start + sizeof record;
+}
+
+/* Appends all of a flat operation, if it fits. */
+RX_INLINE bool rx_batch_add_flat(rx_batch *batch, const rx_op *op)
+{
+    rx_record record = {op->code, op->type, op->fetches, 0, (uint32_t)op->bytes, op->target.address};
+    uint64_t payload = rx_source_bytes(op->code, op->bytes);
+    void *room = rx_batch_add(batch, record, payload, op->fetches ? op->bytes : 0);
+    if (room && payload)
+        rx_copy_flat(room, rx_pointer(op->source.address), payload);
+    return room != NULL;
+}
+
+/* Appends one record with as much of the operation as fits, and returns its bytes: 0 if the batch
+ * is full. The walk was opened at base 0. Its sink is left alone. */
+uint64_t rx_batch_add_part(rx_batch *batch, const rx_op *op, rx_walk *walk);
+
+typedef struct {
+    const unsigned char *next, *end;
+    unsigned char *reply, *reply_end;
+} rx_batch_reader;
+
+/* A decoded record. `op` is whole for data records, with source and sink in the batch and its
+ * reply. For the others it gives the place of their reply, and the origin's address as source. */
+typedef struct {
+    rx_record record;
+    rx_op op;
+    rx_layout layout;
+    rx_node nodes[RX_RECORD_STRIPS];
+} rx_decoded;
+
+/* Checks everything but whether the offsets are in the window. Reads each field once, so the
+ * batch may lie in shared memory. */
+rx_status rx_batch_read(rx_batch_reader *reader, rx_decoded *decoded);
+
+#endif

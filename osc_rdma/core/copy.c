@@ -1,0 +1,84 @@
+#include "core/copy.h"
+
+/* Inlined with a constant block, so that each copy is a load and a store. */
+RX_INLINE void copy_blocks(const rx_strip *to, const rx_strip *from, size_t block)
+{
+    uint64_t target = to->start, source = from->start;
+    const uint64_t target_stride = (uint64_t)to->stride, source_stride = (uint64_t)from->stride;
+#pragma GCC unroll 4
+    for (uint64_t left = to->count; left > 0; left--) {
+        memcpy(rx_pointer(target), rx_pointer(source), block);
+        target += target_stride;
+        source += source_stride;
+    }
+}
+
+void rx_copy_strip(const rx_strip *to, const rx_strip *from)
+{
+    switch (to->block) {
+    case 1:
+        copy_blocks(to, from, 1);
+        break;
+    case 2:
+        copy_blocks(to, from, 2);
+        break;
+    case 4:
+        copy_blocks(to, from, 4);
+        break;
+    case 8:
+        copy_blocks(to, from, 8);
+        break;
+    case 16:
+        copy_blocks(to, from, 16);
+        break;
+    case 32:
+        copy_blocks(to, from, 32);
+        break;
+    case 64:
+        copy_blocks(to, from, 64);
+        break;
+    default:
+        copy_blocks(to, from, to->block);
+    }
+}
+
+RX_INLINE void copy_run(rx_strip to, rx_strip from)
+{
+    if (to.count == 1)
+        rx_copy_flat(rx_pointer(to.start), rx_pointer(from.start), to.block);
+    else
+        rx_copy_strip(&to, &from);
+}
+
+void rx_copy(rx_cursor *to, rx_cursor *from, uint64_t bytes)
+{
+    while (bytes) {
+        rx_strip target = rx_cursor_peek(to, bytes), source = rx_cursor_peek(from, bytes);
+        rx_strip_match(&target, &source);
+        copy_run(target, source);
+        uint64_t moved = target.block * target.count;
+        rx_cursor_advance(to, moved);
+        rx_cursor_advance(from, moved);
+        bytes -= moved;
+    }
+}
+
+RX_INLINE void copy_packed(rx_cursor *cursor, uint64_t packed, uint64_t bytes, bool packing)
+{
+    for (uint64_t end = packed + bytes; packed != end;) {
+        rx_strip spread = rx_cursor_take(cursor, end - packed);
+        rx_strip dense = {packed, (int64_t)spread.block, spread.block, spread.count};
+        copy_run(packing ? dense : spread, packing ? spread : dense);
+        packed += spread.block * spread.count;
+    }
+}
+
+void rx_pack(void *packed, rx_cursor *from, uint64_t bytes)
+{
+    copy_packed(from, rx_address(packed), bytes, true);
+}
+
+void rx_unpack(rx_cursor *to, const void *packed, uint64_t bytes)
+{
+    copy_packed(to, rx_address(packed), bytes, false);
+}

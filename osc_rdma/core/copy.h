@@ -1,0 +1,26 @@
+/* Copies between layouts in this process's memory. */
+#ifndef RX_CORE_COPY_H
+#define RX_CORE_COPY_H
+
+#include <string.h>
+
+#include "core/layout.h"
+
+/* Single elements are the common case, and are not worth a call. The sides may overlap. */
+RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
+{
+    if (RX_LIKELY(bytes == sizeof(uint64_t)))
+        memmove(to, from, sizeof(uint64_t));
+    else if (bytes == sizeof(uint32_t))
+        memmove(to, from, sizeof(uint32_t));
+    else
+        memmove(to, from, bytes);
+}
+
+/* The strips have the same block and count. */
+void rx_copy_strip(const rx_strip *to, const rx_strip *from);
+void rx_copy(rx_cursor *to, rx_cursor *from, uint64_t bytes);
+void rx_pack(void *packed, rx_cursor *from, uint64_t bytes);
+void rx_unpack(rx_cursor *to, const void *packed, uint64_t bytes);
+
+#endif

@@ -1,0 +1,47 @@
+/* The one slow-path queue: work that could not be done on the spot, run from the progress
+ * callback until it reports that it is finished.
+ *
+ * The queue owns its elements, so nothing of the caller's is linked into it. Adding and cancelling
+ * are safe from any thread and from inside a running item. One thread runs the queue at a time. */
+#ifndef RX_CORE_DEFER_H
+#define RX_CORE_DEFER_H
+
+#include "core/base.h"
+
+typedef enum {
+    RX_WORK_DONE,
+    RX_WORK_IDLE, /* run me again; nothing happened */
+    RX_WORK_BUSY, /* run me again; something happened */
+} rx_work_state;
+
+/* Must not wait. */
+typedef rx_work_state rx_work(void *argument);
+
+/* `discard`, which may be NULL, releases the argument of an item that is cancelled. */
+rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *));
+
+/* For work that needs at most one item: `*queued` says whether it has one. The work clears it
+ * before it looks at its state, and returns rx_defer_again(queued) if it is not finished. */
+RX_INLINE rx_status rx_defer_once(_Atomic bool *queued, const void *owner, rx_work *work,
+                                  void *argument)
+{
+    if (atomic_load(queued) || atomic_exchange(queued, true))
+        return RX_OK;
+    return rx_defer(owner, work, argument, NULL);
+}
+
+RX_INLINE rx_work_state rx_defer_again(_Atomic bool *queued)
+{
+    return atomic_exchange(queued, true) ? RX_WORK_DONE : RX_WORK_IDLE;
+}
+
+/* On return no item of `owner` is queued, or running on another thread. */
+void rx_defer_cancel(const void *owner);
+
+/* Runs each item once, and returns how many got something done. */
+int rx_defer_run(void);
+
+/* Frees the spare elements. */
+void rx_defer_trim(void);
+
+#endif

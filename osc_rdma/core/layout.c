@@ -1,0 +1,140 @@
+#include "core/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+rx_status rx_layout_init(rx_layout *layout, size_t capacity)
+{
+    layout->length = 0;
+    layout->nodes = layout->inline_nodes;
+    if (capacity <= RX_LAYOUT_INLINE_NODES)
+        return RX_OK;
+    rx_node *nodes = malloc(capacity * sizeof *nodes);
+    if (!nodes)
+        return RX_ERR_MEMORY;
+    layout->nodes = nodes;
+    return RX_OK;
+}
+
+void rx_layout_release(rx_layout *layout)
+{
+    if (layout->nodes != layout->inline_nodes)
+        free(layout->nodes);
+}
+
+void rx_layout_add(rx_layout *layout, rx_strip strip)
+{
+    if (strip.block == 0 || strip.count == 0)
+        return;
+    if (strip.count == 1 || strip.stride == (int64_t)strip.block)
+        strip = (rx_strip){strip.start, 0, strip.block * strip.count, 1};
+    layout->nodes[layout->length++] = (rx_node){strip, 0};
+}
+
+size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride)
+{
+    layout->nodes[layout->length] = (rx_node){{0, stride, 0, count}, 0};
+    return layout->length++;
+}
+
+void rx_layout_close_loop(rx_layout *layout, size_t loop)
+{
+    rx_node *node = &layout->nodes[loop];
+    node->body = layout->length - loop - 1;
+    if (node->body == 0)
+        layout->length = loop;
+    if (node->body != 1)
+        return;
+
+    rx_strip inner = node[1].strip;
+    if (inner.count == 1)
+        inner.stride = node->strip.stride;
+    if (inner.count * (uint64_t)inner.stride == (uint64_t)node->strip.stride) {
+        inner.count *= node->strip.count;
+        layout->length = loop;
+        rx_layout_add(layout, inner);
+    }
+}
+
+bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
+{
+    /* How far the enclosing loops move a node down and up. */
+    struct reach {
+        size_t end;
+        __int128_t down, up;
+    } loops[RX_LAYOUT_DEPTH + 1];
+    __int128_t lowest = INT64_MAX, highest = INT64_MIN;
+    size_t depth = 0;
+    loops[0] = (struct reach){layout->length, 0, 0};
+    for (size_t i = 0; i < layout->length; i++) {
+        while (depth > 0 && loops[depth].end == i)
+            depth--;
+        const rx_node *node = &layout->nodes[i];
+        int64_t travel;
+        if (__builtin_mul_overflow(node->strip.count - 1, node->strip.stride, &travel))
+            return false;
+        struct reach reach = {i + 1 + node->body, loops[depth].down + (travel < 0 ? travel : 0),
+                              loops[depth].up + (travel > 0 ? travel : 0)};
+        if (node->body) {
+            loops[++depth] = reach;
+            continue;
+        }
+        reach.down += (int64_t)node->strip.start;
+        reach.up += (int64_t)node->strip.start + (__int128_t)node->strip.block;
+        lowest = reach.down < lowest ? reach.down : lowest;
+        highest = reach.up > highest ? reach.up : highest;
+    }
+    *low = (int64_t)lowest;
+    *high = (int64_t)highest;
+    return *low == lowest && *high == highest;
+}
+
+void rx_cursor_open(rx_cursor *cursor, rx_span span)
+{
+    rx_cursor_flat(cursor, span.address);
+    if (span.layout) {
+        cursor->rest.count = 0;
+        cursor->shift = span.address;
+        cursor->next = span.layout->nodes;
+        cursor->end = cursor->next + span.layout->length;
+    }
+    rx_cursor_skip(cursor, span.skip);
+}
+
+void rx_cursor_copy(rx_cursor *copy, const rx_cursor *cursor)
+{
+    memcpy(copy, cursor, offsetof(rx_cursor, loops) + cursor->depth * sizeof cursor->loops[0]);
+}
+
+void rx_cursor_skip(rx_cursor *cursor, uint64_t bytes)
+{
+    while (bytes) {
+        rx_strip strip = rx_cursor_take(cursor, bytes);
+        bytes -= strip.block * strip.count;
+    }
+}
+
+/* Repeats, leaves and enters loops until `next` is a strip. Inside a loop, `end` is the end of
+ * the innermost body. */
+void rx_cursor_turn(rx_cursor *cursor)
+{
+    while (cursor->depth > 0) {
+        const rx_node *loop = cursor->loops[cursor->depth - 1].loop;
+        cursor->end = loop + 1 + loop->body;
+        if (cursor->next != cursor->end)
+            break;
+        if (--cursor->loops[cursor->depth - 1].left) {
+            cursor->shift += (uint64_t)loop->strip.stride;
+            cursor->next = loop + 1;
+            break;
+        }
+        cursor->shift -= (loop->strip.count - 1) * (uint64_t)loop->strip.stride;
+        cursor->depth--;
+    }
+    while (cursor->next->body) {
+        const rx_node *loop = cursor->next++;
+        cursor->loops[cursor->depth].loop = loop;
+        cursor->loops[cursor->depth++].left = loop->strip.count;
+        cursor->end = cursor->next + loop->body;
+    }
+}

@@ -1,0 +1,152 @@
+/* Where a datatype's bytes lie, and a cursor that walks them in regular runs.
+ *
+ * A layout owns its description, so the datatype may be freed as soon as the call returns. */
+#ifndef RX_CORE_LAYOUT_H
+#define RX_CORE_LAYOUT_H
+
+#include "core/base.h"
+
+/* `count` blocks of `block` bytes, the first at `start` and each `stride` after the last. */
+typedef struct {
+    uint64_t start;
+    int64_t stride;
+    uint64_t block;
+    uint64_t count;
+} rx_strip;
+
+/* A strip, or, where `body` is not zero, a loop: the next `body` nodes, `count` times at
+ * `stride`. */
+typedef struct {
+    rx_strip strip;
+    size_t body;
+} rx_node;
+
+/* Every loop at least doubles the bytes, so a 64-bit size cannot nest deeper than this. */
+enum { RX_LAYOUT_DEPTH = 64, RX_LAYOUT_INLINE_NODES = 6 };
+
+typedef struct {
+    rx_node *nodes;
+    size_t length;
+    rx_node inline_nodes[RX_LAYOUT_INLINE_NODES];
+} rx_layout;
+
+/* Makes room for `capacity` nodes: the builder calls below add at most one each. */
+rx_status rx_layout_init(rx_layout *layout, size_t capacity);
+void rx_layout_release(rx_layout *layout);
+void rx_layout_add(rx_layout *layout, rx_strip strip);
+/* A loop needs a count of two or more. Closing folds it into a strip where that is possible. */
+size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride);
+void rx_layout_close_loop(rx_layout *layout, size_t loop);
+/* The lowest displacement in a layout that is not empty, and the one past the highest. Returns
+ * false if they do not fit in 64 bits. */
+bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high);
+
+/* One side of an operation. With no layout the bytes are contiguous from `address`. */
+typedef struct {
+    uint64_t address;
+    const rx_layout *layout;
+    uint64_t skip; /* bytes of the layout to pass over; zero with no layout */
+} rx_span;
+
+typedef struct {
+    rx_strip rest; /* what is left of the current strip */
+    uint64_t used; /* bytes already taken from its first block */
+    uint64_t shift;
+    const rx_node *next, *end;
+    unsigned depth;
+    struct {
+        const rx_node *loop;
+        uint64_t left;
+    } loops[RX_LAYOUT_DEPTH];
+} rx_cursor;
+
+void rx_cursor_open(rx_cursor *cursor, rx_span span);
+void rx_cursor_copy(rx_cursor *copy, const rx_cursor *cursor);
+void rx_cursor_skip(rx_cursor *cursor, uint64_t bytes);
+void rx_cursor_turn(rx_cursor *cursor);
+
+RX_INLINE void rx_cursor_flat(rx_cursor *cursor, uint64_t address)
+{
+    cursor->rest = (rx_strip){address, 0, INT64_MAX, 1};
+    cursor->used = cursor->shift = 0;
+    cursor->next = cursor->end = NULL;
+    cursor->depth = 0;
+}
+
+/* Cuts a strip down to whole blocks, or to part of its first, of at most `limit` bytes. */
+RX_INLINE rx_strip rx_strip_clip(rx_strip strip, uint64_t limit)
+{
+    if (strip.block >= limit) {
+        strip.block = limit;
+        strip.count = 1;
+    } else if (strip.block * strip.count > limit) {
+        strip.count = limit / strip.block;
+    }
+    return strip;
+}
+
+/* The longest regular run ahead, of at most `limit` bytes. The caller counts the bytes, and never
+ * reads past the end. */
+RX_INLINE rx_strip rx_cursor_peek(rx_cursor *cursor, uint64_t limit)
+{
+    if (cursor->rest.count == 0) {
+        if (cursor->next == cursor->end || cursor->next->body)
+            rx_cursor_turn(cursor);
+        cursor->rest = cursor->next++->strip;
+        cursor->rest.start += cursor->shift;
+    }
+    rx_strip strip = cursor->rest;
+    if (cursor->used)
+        strip = (rx_strip){strip.start + cursor->used, 0, strip.block - cursor->used, 1};
+    return rx_strip_clip(strip, limit);
+}
+
+/* Moves past bytes that the last peek showed. */
+RX_INLINE void rx_cursor_advance(rx_cursor *cursor, uint64_t bytes)
+{
+    rx_strip *rest = &cursor->rest;
+    uint64_t used = cursor->used + bytes;
+    if (used == rest->block * rest->count) {
+        rest->count = used = 0;
+    } else if (used >= rest->block) {
+        uint64_t blocks = used / rest->block;
+        used -= blocks * rest->block;
+        rest->start += blocks * (uint64_t)rest->stride;
+        rest->count -= blocks;
+    }
+    cursor->used = used;
+}
+
+RX_INLINE rx_strip rx_cursor_take(rx_cursor *cursor, uint64_t limit)
+{
+    rx_strip strip = rx_cursor_peek(cursor, limit);
+    rx_cursor_advance(cursor, strip.block * strip.count);
+    return strip;
+}
+
+/* Reshapes two runs to the longest start of both that has one block size and count. */
+RX_INLINE void rx_strip_match(rx_strip *a, rx_strip *b)
+{
+    if (a->block != b->block) {
+        rx_strip *coarse = a->block > b->block ? a : b, *fine = a->block > b->block ? b : a;
+        bool whole = fine->block * fine->count <= coarse->block;
+        coarse->count = whole ? fine->count : coarse->block / fine->block;
+        coarse->block = fine->block;
+        coarse->stride = (int64_t)fine->block;
+    }
+    a->count = b->count = rx_min(a->count, b->count);
+}
+
+/* The lowest address of a strip, and the one past its highest. */
+RX_INLINE uint64_t rx_strip_low(rx_strip strip)
+{
+    return strip.start + (strip.stride < 0 ? (strip.count - 1) * (uint64_t)strip.stride : 0);
+}
+
+RX_INLINE uint64_t rx_strip_high(rx_strip strip)
+{
+    uint64_t last = strip.stride > 0 ? (strip.count - 1) * (uint64_t)strip.stride : 0;
+    return strip.start + last + strip.block;
+}
+
+#endif

@@ -1,0 +1,80 @@
+/* The one description that all ten data calls share on their way down. */
+#ifndef RX_CORE_OP_H
+#define RX_CORE_OP_H
+
+#include "core/kernel.h"
+#include "core/layout.h"
+#include "core/mutex.h"
+
+/* Counts the unfinished parts of a request. Whoever drops the last one calls `complete`. */
+typedef struct rx_ticket {
+    rx_word parts;
+    _Atomic rx_status status;
+    void (*complete)(struct rx_ticket *ticket);
+} rx_ticket;
+
+/* Both accept NULL, for an operation with no request. */
+RX_INLINE void rx_ticket_hold(rx_ticket *ticket)
+{
+    if (ticket)
+        rx_count(&ticket->parts, 1);
+}
+
+RX_INLINE void rx_ticket_drop(rx_ticket *ticket, rx_status status)
+{
+    if (!ticket)
+        return;
+    if (status)
+        ticket->status = status;
+    if (rx_count(&ticket->parts, -1) == 0)
+        ticket->complete(ticket);
+}
+
+typedef struct {
+    rx_code code;
+    rx_type type; /* RX_TYPE_NONE for put and get */
+    bool fetches; /* the target's old contents go to `sink` */
+    uint64_t bytes;
+    rx_span target;     /* addressed from the start of the target's window */
+    uint64_t low, high; /* bounds of the target span */
+    rx_span source;     /* for RX_CAS, the new value followed by the one to compare with */
+    rx_span sink;
+    rx_ticket *ticket;
+} rx_op;
+
+RX_INLINE bool rx_code_is_atomic(rx_code code)
+{
+    return code >= RX_NO_OP;
+}
+
+/* How many bytes of source go with `bytes` of target. */
+RX_INLINE uint64_t rx_source_bytes(rx_code code, uint64_t bytes)
+{
+    if (code == RX_GET || code == RX_NO_OP)
+        return 0;
+    return code == RX_CAS ? 2 * bytes : bytes;
+}
+
+RX_INLINE bool rx_op_is_flat(const rx_op *op)
+{
+    return !op->target.layout && !op->source.layout && !op->sink.layout;
+}
+
+/* An operation part of the way through. */
+typedef struct {
+    uint64_t left;
+    rx_cursor target, source, sink;
+} rx_walk;
+
+/* `base` is where the target's window starts. */
+RX_INLINE void rx_walk_open(rx_walk *walk, const rx_op *op, uint64_t base)
+{
+    rx_span target = op->target;
+    target.address += base;
+    walk->left = op->bytes;
+    rx_cursor_open(&walk->target, target);
+    rx_cursor_open(&walk->source, op->source);
+    rx_cursor_open(&walk->sink, op->sink);
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* An ordered table of disjoint address ranges, in logarithmic time. The caller locks it. */
+#ifndef RX_CORE_REGIONS_H
+#define RX_CORE_REGIONS_H
+
+#include "core/layout.h"
+
+typedef struct rx_region {
+    struct rx_region *child[2];
+    uint64_t base, size;
+    void *registration;     /* the owner's, to release it by */
+    unsigned char handle[]; /* what a peer shows the BTL to reach the range */
+} rx_region;
+
+/* All zeros is an empty table of regions with no handles. */
+typedef struct {
+    rx_region *root;
+    rx_region *recent; /* the last one found: accesses tend to repeat */
+    size_t count;
+    size_t handle_size;
+} rx_regions;
+
+/* `size` is not zero. Gives RX_ERR_ATTACH if the range overlaps a region or wraps. */
+rx_status rx_regions_insert(rx_regions *table, uint64_t base, uint64_t size, rx_region **region);
+/* Returns whether a region started at `base`. */
+bool rx_regions_remove(rx_regions *table, uint64_t base);
+void rx_regions_clear(rx_regions *table);
+
+/* The region that holds `address`, or NULL. */
+rx_region *rx_regions_find(rx_regions *table, uint64_t address);
+/* The lowest region that ends after `address`, or NULL. */
+rx_region *rx_regions_next(const rx_regions *table, uint64_t address);
+
+/* Whether regions hold every byte, be it one region or several. */
+bool rx_regions_cover(rx_regions *table, uint64_t low, uint64_t high);
+bool rx_regions_cover_strip(rx_regions *table, rx_strip strip);
+
+#endif

@@ -1,0 +1,99 @@
+#include "core/results.h"
+
+#include <stdlib.h>
+
+#include "core/copy.h"
+
+enum { FIRST_CAPACITY = 8 };
+
+struct rx_sink {
+    size_t holds;
+    rx_cursor cursor;
+    rx_node nodes[];
+};
+
+rx_sink *rx_sink_new(rx_span span)
+{
+    size_t size = span.layout->length * sizeof(rx_node);
+    rx_sink *sink = malloc(sizeof *sink + size);
+    if (!sink)
+        return NULL;
+    sink->holds = 1;
+    memcpy(sink->nodes, span.layout->nodes, size);
+    rx_layout copy = {.nodes = sink->nodes, .length = span.layout->length};
+    span.layout = &copy;
+    rx_cursor_open(&sink->cursor, span);
+    return sink;
+}
+
+void rx_sink_release(rx_sink *sink)
+{
+    if (sink && --sink->holds == 0)
+        free(sink);
+}
+
+static rx_result *result_at(const rx_results *results, uint32_t index)
+{
+    return &results->ring[(results->first + index) & (results->capacity - 1)];
+}
+
+rx_status rx_results_grow(rx_results *results)
+{
+    uint32_t capacity = results->capacity ? 2 * results->capacity : FIRST_CAPACITY;
+    rx_result *ring = malloc(capacity * sizeof *ring);
+    if (!ring)
+        return RX_ERR_MEMORY;
+    for (uint32_t i = 0; i < results->count; i++)
+        ring[i] = *result_at(results, i);
+    free(results->ring);
+    *results = (rx_results){ring, capacity, 0, results->count};
+    return RX_OK;
+}
+
+void rx_results_push(rx_results *results, rx_result result)
+{
+    if (result.sink)
+        result.sink->holds++;
+    rx_ticket_hold(result.ticket);
+    *result_at(results, results->count++) = result;
+}
+
+static void finish_oldest(rx_results *results, const void *data, rx_status error)
+{
+    rx_result result = *result_at(results, 0);
+    results->first++;
+    results->count--;
+    if (result.sink) {
+        if (error)
+            rx_cursor_skip(&result.sink->cursor, result.bytes);
+        else
+            rx_unpack(&result.sink->cursor, data, result.bytes);
+        rx_sink_release(result.sink);
+    } else if (result.address && !error) {
+        rx_copy_flat(rx_pointer(result.address), data, result.bytes);
+    }
+    rx_ticket_drop(result.ticket, error);
+}
+
+rx_status rx_results_deliver(rx_results *results, const void *reply, uint64_t bytes,
+                             rx_status error)
+{
+    for (uint64_t done = 0; done < bytes;) {
+        if (!results->count || result_at(results, 0)->bytes > bytes - done)
+            return RX_ERR_MALFORMED;
+        const void *data = rx_pointer(rx_address(reply) + done);
+        done += result_at(results, 0)->bytes;
+        finish_oldest(results, data, error);
+    }
+    return RX_OK;
+}
+
+void rx_results_clear(rx_results *results, rx_status error)
+{
+    for (uint32_t i = 0; i < results->count; i++) {
+        rx_sink_release(result_at(results, i)->sink);
+        rx_ticket_drop(result_at(results, i)->ticket, error);
+    }
+    free(results->ring);
+    *results = (rx_results){0};
+}

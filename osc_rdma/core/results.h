@@ -1,0 +1,47 @@
+/* Where the bytes of coming replies belong, first in, first out. The caller locks it.
+ *
+ * No address travels back from a target: a reply can only fill what its batch asked for. */
+#ifndef RX_CORE_RESULTS_H
+#define RX_CORE_RESULTS_H
+
+#include "core/op.h"
+
+/* A sink that is not contiguous, kept for as long as an operation's replies take. */
+typedef struct rx_sink rx_sink;
+
+rx_sink *rx_sink_new(rx_span span);
+void rx_sink_release(rx_sink *sink);
+
+typedef struct {
+    uint64_t address; /* 0 with a sink, or to drop the bytes */
+    uint64_t bytes;
+    rx_sink *sink;
+    rx_ticket *ticket;
+} rx_result;
+
+/* A ring that grows. All zeros is empty. */
+typedef struct {
+    rx_result *ring;
+    uint32_t capacity, first, count;
+} rx_results;
+
+rx_status rx_results_grow(rx_results *results);
+
+/* Makes sure that the next push has room. */
+RX_INLINE rx_status rx_results_reserve(rx_results *results)
+{
+    return results->count < results->capacity ? RX_OK : rx_results_grow(results);
+}
+
+/* Takes a hold on the result's sink and ticket. */
+void rx_results_push(rx_results *results, rx_result result);
+
+/* Fills the oldest results with a reply. With an error, it finishes them and writes nothing.
+ * Refuses a length that does not end with a result. */
+rx_status rx_results_deliver(rx_results *results, const void *reply, uint64_t bytes,
+                             rx_status error);
+
+/* Finishes all results with an error, and frees the ring. */
+void rx_results_clear(rx_results *results, rx_status error);
+
+#endif

@@ -1,0 +1,38 @@
+/* The target's side of a batch. Nothing in a batch is trusted. */
+#ifndef RX_CORE_SERVE_H
+#define RX_CORE_SERVE_H
+
+#include "core/apply.h"
+#include "core/batch.h"
+#include "core/regions.h"
+
+/* The memory that a rank exposes. */
+typedef struct {
+    uint64_t base, size;
+    rx_regions *regions; /* in a dynamic window these stand in for the size, and the base is 0 */
+    rx_mutex *regions_mutex;
+    rx_stripes *stripes;
+} rx_exposed;
+
+bool rx_regions_cover_op(rx_regions *table, const rx_op *op);
+
+RX_INLINE bool rx_exposed_holds(const rx_exposed *memory, const rx_op *op)
+{
+    if (!memory->regions)
+        return op->low < op->high && op->high <= memory->size;
+    rx_lock(memory->regions_mutex);
+    bool covered = rx_regions_cover_op(memory->regions, op);
+    rx_unlock(memory->regions_mutex);
+    return covered;
+}
+
+/* Handles a record that is not plain data. Setting `*stall` stops the batch before it. */
+typedef rx_status rx_control(void *context, const rx_decoded *decoded, bool *stall);
+
+/* Carries out records until the batch ends or stalls, which `reader->next` tells. A record that
+ * is refused changes nothing and those after it still run, so that an unlock is not lost; a
+ * malformed one ends the batch. Returns the first error. */
+rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control *control,
+                   void *context);
+
+#endif

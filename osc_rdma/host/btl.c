@@ -1,0 +1,133 @@
+#include "host/btl.h"
+
+#include <stdlib.h>
+
+#include <ompi/mca/bml/base/base.h>
+#include <ompi/proc/proc.h>
+#include <opal/mca/btl/base/base.h>
+
+#include "core/mutex.h"
+
+enum { SMALLEST_LIMIT = 64 };
+
+static bool alignment_suits(size_t alignment, size_t limit)
+{
+    return !(alignment & (alignment - 1)) && alignment <= RX_BTL_LARGEST_ALIGNMENT &&
+           limit >= rx_max(alignment, SMALLEST_LIMIT);
+}
+
+/* A flush must be able to tell when a put has arrived. Before 5.0 the callback said so. */
+static bool completes_remotely(const rx_btl *btl)
+{
+#ifdef MCA_BTL_FLAGS_RDMA_REMOTE_COMPLETION
+    return btl->btl_flush || (btl->btl_flags & MCA_BTL_FLAGS_RDMA_REMOTE_COMPLETION);
+#else
+    return btl != NULL;
+#endif
+}
+
+static bool suits_rdma(const rx_btl *btl)
+{
+    const uint32_t flags = MCA_BTL_FLAGS_RDMA | MCA_BTL_FLAGS_ATOMIC_FOPS;
+    const uint32_t atomics = MCA_BTL_ATOMIC_SUPPORTS_ADD | MCA_BTL_ATOMIC_SUPPORTS_CSWAP;
+    return (btl->btl_flags & flags) == flags && (btl->btl_atomic_flags & atomics) == atomics &&
+           btl->btl_put && btl->btl_get && btl->btl_atomic_fop && btl->btl_atomic_cswap &&
+           alignment_suits(btl->btl_put_alignment, btl->btl_put_limit) &&
+           alignment_suits(btl->btl_get_alignment, btl->btl_get_limit) && completes_remotely(btl);
+}
+
+size_t rx_btl_list_rdma(rx_btl **list, size_t capacity)
+{
+    size_t count = 0;
+    if (!mca_bml_base_inited())
+        return 0;
+    opal_list_t *modules = &mca_btl_base_modules_initialized;
+    for (opal_list_item_t *item = opal_list_get_first(modules); item != opal_list_get_end(modules);
+         item = opal_list_get_next(item)) {
+        rx_btl *btl = ((mca_btl_base_selected_module_t *)item)->btl_module;
+        bool repeat = count > 0 && list[count - 1]->btl_component == btl->btl_component;
+        if (count < capacity && !repeat && suits_rdma(btl))
+            list[count++] = btl;
+    }
+    return count;
+}
+
+/* Shared-memory BTLs number their endpoints in order of addition, and every process must get the
+ * same numbers. A PML that uses no BTLs has added none. */
+static void connect_node(void)
+{
+    static rx_mutex mutex;
+    static bool done;
+    rx_lock(&mutex);
+    size_t count = 0;
+    ompi_proc_t **procs = done ? NULL : ompi_proc_get_allocated(&count);
+    for (size_t i = 0; procs && i < count; i++) {
+        if (procs[i] == ompi_proc_local() || OPAL_PROC_ON_LOCAL_NODE(procs[i]->super.proc_flags))
+            mca_bml_base_get_endpoint(procs[i]);
+    }
+    free(procs);
+    done = true;
+    rx_unlock(&mutex);
+}
+
+static mca_bml_base_endpoint_t *endpoints_of(ompi_group_t *group, int rank)
+{
+    return ompi_group_peer_lookup(group, rank)->proc_endpoints[OMPI_PROC_ENDPOINT_TAG_BML];
+}
+
+bool rx_btl_connect(ompi_group_t *group)
+{
+    if (!mca_bml_base_inited())
+        return false;
+    connect_node();
+    for (int rank = 0; rank < ompi_group_size(group); rank++)
+        mca_bml_base_get_endpoint(ompi_group_peer_lookup(group, rank));
+    return true;
+}
+
+rx_link rx_btl_send_link(ompi_group_t *group, int rank)
+{
+    const mca_bml_base_endpoint_t *all = endpoints_of(group, rank);
+    if (!all || all->btl_send.arr_size == 0)
+        return (rx_link){NULL, NULL};
+    return (rx_link){all->btl_send.bml_btls[0].btl, all->btl_send.bml_btls[0].btl_endpoint};
+}
+
+rx_endpoint *rx_btl_rdma_endpoint(ompi_group_t *group, int rank, const rx_btl *btl)
+{
+    const mca_bml_base_endpoint_t *all = endpoints_of(group, rank);
+    for (size_t i = 0; all && i < all->btl_rdma.arr_size; i++) {
+        if (all->btl_rdma.bml_btls[i].btl == btl)
+            return all->btl_rdma.bml_btls[i].btl_endpoint;
+    }
+    return NULL;
+}
+
+static rx_receiver *_Atomic listener;
+
+/* Our messages come from btl_alloc or btl_sendi, and so arrive in one segment. */
+#if OMPI_MAJOR_VERSION >= 5
+static void on_message(rx_btl *btl, const mca_btl_base_receive_descriptor_t *descriptor)
+{
+    (void)btl;
+    listener(descriptor->des_segments[0].seg_addr.pval, descriptor->des_segments[0].seg_len);
+}
+#else
+static void on_message(rx_btl *btl, mca_btl_base_tag_t tag, mca_btl_base_descriptor_t *descriptor,
+                       void *context)
+{
+    (void)btl;
+    (void)tag;
+    (void)context;
+    listener(descriptor->des_segments[0].seg_addr.pval, descriptor->des_segments[0].seg_len);
+}
+#endif
+
+rx_status rx_btl_listen(rx_receiver *receiver)
+{
+    if (listener && mca_btl_base_active_message_trigger[RX_BTL_TAG].cbfunc == on_message)
+        return RX_OK;
+    listener = receiver;
+    return mca_bml.bml_register(RX_BTL_TAG, on_message, NULL) == OMPI_SUCCESS ? RX_OK
+                                                                              : RX_ERR_TRANSPORT;
+}

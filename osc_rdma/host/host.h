@@ -1,0 +1,37 @@
+/* The running Open MPI: whether we fit it, and the services whose form differs by version. */
+#ifndef RX_HOST_HOST_H
+#define RX_HOST_HOST_H
+
+#include "host/ompi.h"
+
+/* Whether this build can run in the Open MPI that loaded it. Says so on stderr if not. */
+bool rx_host_fits(void);
+
+bool rx_host_is_finalizing(void);
+
+/* Whether the PML sends over BTLs, and so over no faster network than ours. */
+bool rx_host_pml_uses_btls(void);
+
+/* The same on all processes that Open MPI takes to share a node. */
+uint64_t rx_host_node(void);
+
+int rx_error_class(rx_status status);
+bool rx_host_errors_are_fatal(const ompi_win_t *win);
+bool rx_host_is_verbose(void);
+
+/* Writes one line to stderr. */
+RX_PRINTF(1, 2) void rx_say(const char *format, ...);
+
+uint64_t rx_hash(uint64_t seed, const void *data, size_t length);
+
+/* Copies an info value, cut to fit, and returns whether the key is set. */
+bool rx_info_get(opal_info_t *info, const char *key, char *value, int capacity);
+
+/* Given a key and the value asked for, returns the value that holds from now on. */
+typedef const char *rx_info_filter(ompi_win_t *win, const char *key, const char *value);
+
+/* Shows `value` in MPI_Win_get_info, and passes later changes through `filter`, which is the same
+ * in every call. */
+void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_info_filter *filter);
+
+#endif

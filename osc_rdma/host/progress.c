@@ -1,0 +1,44 @@
+#include "host/progress.h"
+
+#include <sched.h>
+#include <time.h>
+
+#include "core/defer.h"
+#include "core/mutex.h"
+
+/* A wait this long may be for a process that needs our core, whether or not Open MPI knows that
+ * the node is oversubscribed. */
+enum { TURNS_BEFORE_YIELD = 1024, TURNS_BETWEEN_YIELDS = 16 };
+
+static rx_mutex mutex;
+static unsigned holders;
+
+void rx_progress_hold(void)
+{
+    rx_lock(&mutex);
+    if (holders++ == 0)
+        opal_progress_register(rx_defer_run);
+    rx_unlock(&mutex);
+}
+
+void rx_progress_release(void)
+{
+    rx_lock(&mutex);
+    if (--holders == 0)
+        opal_progress_unregister(rx_defer_run);
+    rx_unlock(&mutex);
+}
+
+void rx_pause(unsigned *turns)
+{
+    opal_progress();
+    if (++*turns > TURNS_BEFORE_YIELD && *turns % TURNS_BETWEEN_YIELDS == 0)
+        sched_yield();
+}
+
+uint64_t rx_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}

@@ -1,0 +1,16 @@
+/* Our one progress callback, and waiting. */
+#ifndef RX_HOST_PROGRESS_H
+#define RX_HOST_PROGRESS_H
+
+#include "host/ompi.h"
+
+/* The callback is registered while any window holds it. */
+void rx_progress_hold(void);
+void rx_progress_release(void);
+
+/* One turn of a wait for another process. `*turns` starts at 0. Never from inside a callback. */
+void rx_pause(unsigned *turns);
+
+uint64_t rx_nanoseconds(void);
+
+#endif

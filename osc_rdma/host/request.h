@@ -1,0 +1,11 @@
+/* The MPI request behind a ticket. */
+#ifndef RX_HOST_REQUEST_H
+#define RX_HOST_REQUEST_H
+
+#include "core/op.h"
+#include "host/ompi.h"
+
+/* Returns the ticket, with one hold that is the caller's, or NULL with no memory. */
+rx_ticket *rx_request_new(ompi_win_t *win, ompi_request_t **request);
+
+#endif

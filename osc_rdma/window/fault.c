@@ -1,0 +1,133 @@
+#include "window/fault.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "host/comm.h"
+#include "host/host.h"
+
+enum { UNKNOWN_PEER = -1 };
+
+rx_status rx_fail(const rx_window *win, rx_status status, const char *call, const char *format, ...)
+{
+    if (!rx_host_errors_are_fatal(win->host) && !rx_host_is_verbose())
+        return status;
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    rx_say("%s on rank %d: %s", call, win->rank, text);
+    return status;
+}
+
+static rx_status store(rx_window *win, _Atomic rx_status *slot, int peer, rx_status status)
+{
+    rx_status none = RX_OK;
+    if (atomic_compare_exchange_strong(slot, &none, status))
+        win->fault.peer = peer;
+    win->troubled = true;
+    return status;
+}
+
+rx_status rx_window_break(rx_window *win, int peer, rx_status status)
+{
+    return store(win, &win->fault.broken, peer, status);
+}
+
+rx_status rx_window_refused(rx_window *win, int peer, rx_status status)
+{
+    return store(win, &win->fault.refused, peer, status);
+}
+
+/* Tells every other rank, unless the news came from one of them. */
+static void raise_alarm(rx_window *win)
+{
+    if (!win->fault.alarm || atomic_exchange(&win->fault.settled, true))
+        return;
+    win->fault.raised = true;
+    for (int rank = 0; rank < win->size; rank++) {
+        ompi_request_t *request =
+            rank == win->rank ? NULL : rx_comm_send(win->comm, rank, RX_TAG_ALARM, NULL, 0);
+        for (unsigned turns = 0; request && !rx_comm_is_done(request);)
+            rx_pause(&turns);
+        if (request)
+            rx_comm_finish(request);
+    }
+}
+
+static rx_status hear_alarm(rx_window *win)
+{
+    win->fault.settled = true;
+    return rx_window_break(win, UNKNOWN_PEER, RX_ERR_TRANSPORT);
+}
+
+rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
+{
+    rx_status broken = win->fault.broken;
+    int peer = win->fault.peer;
+    if (broken) {
+        raise_alarm(win);
+        if (peer == UNKNOWN_PEER)
+            return rx_fail(win, broken, call, "a transfer of another rank has failed");
+        return rx_fail(win, broken, call, "a transfer to or from rank %d has failed%s", peer,
+                       broken == RX_ERR_MEMORY ? " for want of memory" : "");
+    }
+    if (status)
+        return status == RX_ERR_MEMORY ? rx_fail(win, status, call, "out of memory") : status;
+
+    win->troubled = false;
+    rx_status refused = atomic_exchange(&win->fault.refused, RX_OK);
+    if (win->fault.broken)
+        win->troubled = true;
+    if (!refused)
+        return RX_OK;
+    return rx_fail(win, refused, call, "rank %d refused an earlier operation %s", peer,
+                   refused == RX_ERR_RANGE ? "on memory that it has detached" : "as malformed");
+}
+
+rx_status rx_window_pause(rx_window *win, unsigned *turns)
+{
+    rx_pause(turns);
+    if (win->fault.alarm && rx_comm_is_done(win->fault.alarm))
+        hear_alarm(win);
+    return win->fault.broken;
+}
+
+rx_status rx_window_await(rx_window *win, const rx_word *word, uint64_t count)
+{
+    rx_status status = RX_OK;
+    for (unsigned turns = 0; !status && atomic_load_explicit(word, memory_order_acquire) < count;)
+        status = rx_window_pause(win, &turns);
+    return status;
+}
+
+rx_status rx_window_arm(rx_window *win)
+{
+    win->fault.alarm = rx_comm_receive(win->comm, RX_TAG_ALARM, NULL, 0);
+    return win->fault.alarm ? RX_OK : RX_ERR_MEMORY;
+}
+
+/* A message left on a freed communicator could reach the next one that gets its number. */
+static void collect_alarms(rx_window *win, int count)
+{
+    for (; count > 0 && win->fault.alarm; count--) {
+        for (unsigned turns = 0; !rx_comm_is_done(win->fault.alarm);)
+            rx_pause(&turns);
+        rx_comm_finish(win->fault.alarm);
+        rx_window_arm(win);
+    }
+}
+
+rx_status rx_window_meet(rx_window *win, bool last)
+{
+    if (win->fault.broken)
+        raise_alarm(win);
+    int raised = win->fault.raised;
+    rx_status status = rx_comm_sum(win->comm, &raised);
+    if (status || raised)
+        hear_alarm(win);
+    if (last && !status)
+        collect_alarms(win, raised - win->fault.raised);
+    return win->fault.broken;
+}

@@ -1,0 +1,43 @@
+/* Errors: explaining those of a call, and keeping those that happen later for the next
+ * synchronisation.
+ *
+ * A transport failure breaks the window for good. Every wait then ends with an error, and where
+ * the window has a communicator of its own, the other ranks are told so that theirs end too. */
+#ifndef RX_WINDOW_FAULT_H
+#define RX_WINDOW_FAULT_H
+
+#include "window/window.h"
+
+/* Returns `status`, after printing the text if the error ends the job or the user asked. */
+RX_PRINTF(4, 5)
+__attribute__((cold)) rx_status rx_fail(const rx_window *win, rx_status status, const char *call,
+                                        const char *format, ...);
+
+/* Both are safe in callbacks, and return the error. */
+rx_status rx_window_break(rx_window *win, int peer, rx_status status);
+rx_status rx_window_refused(rx_window *win, int peer, rx_status status);
+
+rx_status rx_window_report(rx_window *win, const char *call, rx_status status);
+
+/* How every synchronisation call ends: its own status, or else a stored error. */
+RX_INLINE rx_status rx_window_conclude(rx_window *win, const char *call, rx_status status)
+{
+    if (RX_LIKELY(!status && !atomic_load_explicit(&win->troubled, memory_order_relaxed)))
+        return RX_OK;
+    return rx_window_report(win, call, status);
+}
+
+/* One turn of a wait for a peer. Returns an error once waiting is pointless. */
+rx_status rx_window_pause(rx_window *win, unsigned *turns);
+
+/* Waits until a word of this rank's state has reached a count. */
+rx_status rx_window_await(rx_window *win, const rx_word *word, uint64_t count);
+
+/* Starts listening for the failures of other ranks. Needs the private communicator. */
+rx_status rx_window_arm(rx_window *win);
+
+/* A barrier on the private communicator, which fails on all ranks if any is broken. The `last`
+ * one also collects the alarms that are still under way. */
+rx_status rx_window_meet(rx_window *win, bool last);
+
+#endif

@@ -1,0 +1,157 @@
+/* Laying out and obtaining a window's memory. A node's segment holds the state of each rank, then
+ * their inboxes if they may use single-copy, then their data if the window allocates it. */
+#include <inttypes.h>
+
+#include "host/host.h"
+#include "window/agreement.h"
+#include "window/dynamic.h"
+
+/* No sum of sizes goes past this, so none wraps; no system can map it either. */
+#define TOO_LARGE (UINT64_C(1) << 61)
+
+static bool allocates(const rx_window *win)
+{
+    return win->flavor == MPI_WIN_FLAVOR_ALLOCATE || win->flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+static uint64_t state_bytes(const rx_agreement *self)
+{
+    return (uint64_t)self->neighbours * rx_state_size(self->win->size);
+}
+
+/* Sets the offsets in the window and its near members, and returns the shape. */
+static rx_segment_shape lay_out(rx_agreement *self, bool with_data)
+{
+    rx_window *win = self->win;
+    uint64_t end = state_bytes(self);
+    win->inboxes = 0;
+    if (self->neighbours > 1 && rx_agreement_allows(self, RX_SINGLE_COPY) &&
+        !(with_data && rx_agreement_allows(self, RX_MAPPED))) {
+        win->inboxes = end;
+        end += (uint64_t)self->neighbours * RX_INBOX_BYTES;
+    }
+
+    bool contiguous = win->flavor == MPI_WIN_FLAVOR_SHARED && !(self->flags & RX_FLAG_NONCONTIGUOUS);
+    for (int rank = self->leader; with_data && rank < win->size; rank++) {
+        if (!rx_agreement_is_near(self, rank))
+            continue;
+        if (!contiguous || rank == self->leader)
+            end = rx_round_up(end, self->alignment);
+        win->members[rank].data_offset = end;
+        end = rx_min(end + rx_min(self->hellos[rank].size, TOO_LARGE), TOO_LARGE);
+    }
+    return (rx_segment_shape){self->wishes->directory, end, with_data ? self->alignment : 0};
+}
+
+/* A slower window is better than none, but the user should know, once. */
+static void warn_once(const rx_segment_shape *shape, int error, const char *consequence)
+{
+    static _Atomic bool warned;
+    if (!atomic_exchange(&warned, true))
+        rx_say("cannot make a segment of %zu bytes in %s (%s), so %s, which is slower. Make room "
+               "there, or set osc_rdmax_backing_directory.",
+               shape->size, shape->directory, strerror(error), consequence);
+}
+
+void rx_memory_offer(rx_agreement *self, rx_offer *offer)
+{
+    rx_window *win = self->win;
+    if (self->leader != win->rank || self->neighbours == 1)
+        return;
+    bool named = self->sharing == RX_SHARE_NAMED;
+    offer->with_data = allocates(win);
+    rx_segment_shape shape = lay_out(self, offer->with_data);
+    int error = rx_segment_create(&win->segment, shape, named);
+    if (error && win->flavor == MPI_WIN_FLAVOR_SHARED) {
+        rx_agreement_fail(self, RX_ERR_MEMORY,
+                          "cannot make a shared segment of %zu bytes in %s (%s). Make room there, "
+                          "or set osc_rdmax_backing_directory.",
+                          shape.size, shape.directory, strerror(error));
+        return;
+    }
+    if (error && offer->with_data) {
+        offer->with_data = false;
+        error = rx_segment_create(&win->segment, lay_out(self, false), named);
+    }
+    if (error)
+        warn_once(&shape, error, "the ranks of this node share no memory");
+    offer->made = !error;
+    offer->key = win->segment.key;
+}
+
+static void fail_to_allocate(rx_agreement *self, uint64_t size, int error)
+{
+    rx_agreement_fail(self, RX_ERR_MEMORY,
+                      "cannot allocate %" PRIu64 " bytes (%s). Ask for less, free other windows, or "
+                      "raise the limits on memory and vm.max_map_count.",
+                      size, strerror(error));
+}
+
+/* Returns the base of this rank's own data. */
+static uint64_t place_data(rx_agreement *self)
+{
+    rx_window *win = self->win;
+    uint64_t size = self->wishes->size;
+    if (!allocates(win))
+        return rx_address(self->wishes->base);
+    if (self->with_data)
+        return rx_address(win->segment.memory) + win->members[win->rank].data_offset;
+    int error = rx_segment_private(&win->private_data, rx_min(rx_max(size, 1), TOO_LARGE),
+                                   self->alignment);
+    if (error)
+        fail_to_allocate(self, size, error);
+    return rx_address(win->private_data.memory);
+}
+
+bool rx_memory_place(rx_agreement *self)
+{
+    rx_window *win = self->win;
+    bool alone = self->neighbours == 1;
+    self->with_data = alone ? allocates(win) : self->offers[self->leader].with_data;
+    rx_segment_shape shape = lay_out(self, self->with_data);
+    if (alone) {
+        int error = rx_segment_private(&win->segment, shape.size, shape.alignment);
+        if (error)
+            fail_to_allocate(self, rx_max(self->wishes->size, state_bytes(self)), error);
+    } else if (self->leader != win->rank) {
+        int error = rx_segment_attach(&win->segment, shape, self->offers[self->leader].key);
+        if (error && self->sharing == RX_SHARE_NAMED && win->flavor == MPI_WIN_FLAVOR_SHARED)
+            rx_agreement_fail(self, RX_ERR_SHARED,
+                              "cannot attach rank %d's segment in %s (%s). Set "
+                              "osc_rdmax_backing_directory to a folder that all ranks share.",
+                              self->leader, shape.directory, strerror(error));
+        else if (error && self->sharing == RX_SHARE_NAMED)
+            warn_once(&shape, error, "the ranks of this node share no memory");
+        if (error)
+            return false;
+    }
+    if (self->status)
+        return true;
+
+    win->state = (rx_state *)(win->segment.memory + self->slot * rx_state_size(win->size));
+    win->exposed = (rx_exposed){place_data(self), self->wishes->size, NULL, NULL,
+                                &win->state->stripes};
+    return true;
+}
+
+static void register_range(rx_agreement *self, uint64_t address, uint64_t size, rx_handle **handle)
+{
+    const rx_rail *rail = self->win->plan.rail;
+    if (rx_rail_register(rail, address, size, MCA_BTL_REG_FLAG_ACCESS_ANY, handle))
+        rx_agreement_fail(self, RX_ERR_MEMORY,
+                          "btl/%s cannot register %" PRIu64 " bytes. Raise the limit on locked "
+                          "memory (ulimit -l), or leave \"rdma\" out of osc_rdmax_routes.",
+                          rx_btl_name(rail->btl), size);
+}
+
+/* Each rank registers its own data, so that transfers do not all pass through the leader. */
+void rx_memory_register(rx_agreement *self, unsigned char *handles)
+{
+    rx_window *win = self->win;
+    register_range(self, win->exposed.base, win->exposed.size, &win->data_handle);
+    if (self->leader == win->rank)
+        register_range(self, rx_address(win->segment.memory), state_bytes(self),
+                       &win->state_handle);
+    rx_rail_export(win->plan.rail, win->data_handle, handles);
+    rx_rail_export(win->plan.rail, win->state_handle, handles + rx_window_handle_size(win));
+}

@@ -1,0 +1,75 @@
+/* What this rank keeps about one rank of a window, itself included. */
+#ifndef RX_WINDOW_PEER_H
+#define RX_WINDOW_PEER_H
+
+#include "window/window.h"
+
+/* How a rank's state is reached through a BTL: by way of its node's leader, who registered it.
+ * Only ever built whole, so that no peer can be seen with a part unset. */
+typedef struct {
+    rx_endpoint *state_endpoint;
+    int state_btl_index;
+    uint64_t state_address; /* in the leader's process */
+    rx_handle *state_handle;
+} rx_state_link;
+
+/* Who changes the words of a rank's state on this rank's behalf. */
+typedef enum { RX_STATE_BY_CPU, RX_STATE_BY_BTL, RX_STATE_BY_MESSAGE } rx_state_access;
+
+typedef enum { RX_PEER_CLOSED, RX_PEER_OPENING, RX_PEER_OPEN } rx_peer_phase;
+
+/* Our copy of a peer's regions: see route/view.h. */
+typedef struct {
+    rx_mutex mutex; /* held over waits, so no callback may take it */
+    rx_regions regions;
+    uint64_t stamp;    /* how far into the journal it reaches */
+    uint64_t detaches; /* our state's count when it was last brought up to date */
+} rx_view;
+
+struct rx_peer {
+    /* The window's size while an epoch is open and plain loads and stores may carry a put or get,
+     * or an accumulate; otherwise 0. So one comparison checks route, epoch and bounds. */
+    rx_word direct_size, direct_update_size;
+    uint64_t base; /* as this process addresses it if mapped, otherwise as the peer does */
+    uint64_t size;
+    int64_t disp_unit;
+    rx_word operations;
+    rx_word ticks;
+    rx_stripes *stripes; /* NULL unless near */
+    rx_route_kind route;
+    _Atomic bool busy; /* in the window's busy list */
+
+    /* The epoch layer's. */
+    _Atomic rx_peer_phase phase;
+    uint64_t holder;     /* RX_LOCK_READER or RX_LOCK_WRITER in a passive epoch, otherwise 0 */
+    bool holds_word;     /* `holder` was added to the lock word */
+    bool posts_sent;     /* our bit in the peer's set */
+    bool posts_received; /* the peer's bit in our set, as of our last start */
+    rx_peer *next_opened;
+
+    rx_window *win;
+    int rank;
+    rx_state *state; /* NULL unless near */
+    rx_state_access state_access;
+
+    /* Set if the window uses the rdma route. */
+    rx_endpoint *data_endpoint;
+    int data_btl_index;
+    rx_handle *data_handle;
+    rx_state_link state_link;
+
+    rx_view view;
+    void *channel; /* the route's own */
+};
+
+/* Makes a peer that nobody else can see yet. `leader` is the finished peer of its node's leader,
+ * and is needed only if rx_peer_needs_leader says so. NULL with no memory. */
+rx_peer *rx_peer_new(rx_window *win, int rank, const rx_peer *leader);
+void rx_peer_delete(rx_peer *peer);
+
+RX_INLINE bool rx_peer_needs_leader(const rx_window *win, int rank)
+{
+    return win->plan.uses_rdma && win->members[rank].leader != rank;
+}
+
+#endif

@@ -1,0 +1,72 @@
+/* A rank's window state, which lies in its node's shared segment.
+ *
+ * Words marked "by state ops" change only through route/state.h, which uses the CPU's atomics or
+ * the BTL's as the whole window has agreed. Their owner reads them with plain loads. */
+#ifndef RX_WINDOW_STATE_H
+#define RX_WINDOW_STATE_H
+
+#include "core/apply.h"
+#include "host/btl.h"
+
+enum { RX_BARRIER_ROUNDS = 32 };
+
+/* Where the owner's region journal is. Written by the owner alone: see window/dynamic.h. */
+typedef struct {
+    rx_word stamp;
+    uint64_t address;
+    unsigned char handle[MCA_BTL_REG_HANDLE_MAX_SIZE];
+} rx_journal_head;
+
+typedef struct {
+    /* The lock of MPI_Win_lock, and the one for accumulates in the network domain. By state ops. */
+    _Alignas(RX_CACHE_LINE) rx_word lock;
+    _Alignas(RX_CACHE_LINE) rx_word update_lock;
+    /* How many MPI_Win_complete calls have ever named this rank. By state ops. */
+    _Alignas(RX_CACHE_LINE) rx_word completes;
+    /* How often a peer has told this rank of a detach. By state ops. */
+    _Alignas(RX_CACHE_LINE) rx_word detaches;
+    /* How many fences each round's partner has reached. By state ops. */
+    _Alignas(RX_CACHE_LINE) rx_word barrier[RX_BARRIER_ROUNDS];
+    _Alignas(RX_CACHE_LINE) rx_journal_head journal;
+    /* The accumulate locks of the CPU domain. By the CPUs of this node. */
+    rx_stripes stripes;
+    /* Two sets with a bit for each rank, by state ops. In the first, a rank flips its bit with
+     * each post to the owner. In the second it sets its bit to hear of the owner's next detach. */
+    _Alignas(RX_CACHE_LINE) rx_word sets[];
+} rx_state;
+
+RX_INLINE size_t rx_set_words(int ranks)
+{
+    return ((size_t)ranks + 63) / 64;
+}
+
+RX_INLINE uint64_t rx_set_bit(int rank)
+{
+    return UINT64_C(1) << rank % 64;
+}
+
+/* The byte offsets, within rx_state, of the words that hold a rank's bits. */
+RX_INLINE size_t rx_post_word(int rank)
+{
+    return offsetof(rx_state, sets) + (size_t)rank / 64 * sizeof(rx_word);
+}
+
+RX_INLINE size_t rx_watch_word(int ranks, int rank)
+{
+    return rx_post_word(rank) + rx_set_words(ranks) * sizeof(rx_word);
+}
+
+RX_INLINE size_t rx_state_size(int ranks)
+{
+    return rx_round_up(sizeof(rx_state) + 2 * rx_set_words(ranks) * sizeof(rx_word), RX_CACHE_LINE);
+}
+
+RX_INLINE rx_word *rx_state_word(rx_state *state, size_t offset)
+{
+    return (rx_word *)((char *)state + offset);
+}
+
+/* Where ranks of the same node leave batches for a rank: see route/inbox.h. */
+enum { RX_INBOX_BYTES = 48 * 1024 };
+
+#endif

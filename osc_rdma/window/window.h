@@ -1,0 +1,170 @@
+/* A window: what its ranks agreed at creation, and this rank's share of it. */
+#ifndef RX_WINDOW_WINDOW_H
+#define RX_WINDOW_WINDOW_H
+
+#include "core/serve.h"
+#include "host/progress.h"
+#include "window/rail.h"
+#include "window/segment.h"
+#include "window/state.h"
+
+typedef enum { RX_MAPPED, RX_SINGLE_COPY, RX_RDMA, RX_MESSAGE, RX_ROUTE_COUNT } rx_route_kind;
+
+extern const char *const rx_route_names[RX_ROUTE_COUNT];
+
+/* The one mechanism that all accumulates of a window use. */
+typedef enum { RX_DOMAIN_CPU, RX_DOMAIN_NETWORK, RX_DOMAIN_LOCK_FREE } rx_domain;
+
+typedef enum { RX_CARRIER_NONE, RX_CARRIER_BTL, RX_CARRIER_PML } rx_carrier_kind;
+
+/* The kind of this rank's open access epoch. */
+typedef enum {
+    RX_ACCESS_NONE,
+    RX_ACCESS_FENCE,
+    RX_ACCESS_START,
+    RX_ACCESS_LOCK,
+    RX_ACCESS_LOCK_ALL,
+} rx_access;
+
+/* What every rank knows of every other. Addresses are those of the process named. */
+typedef struct {
+    uint64_t base, size;  /* the member's */
+    uint64_t data_offset; /* within the node's segment, if the data lies there */
+    uint64_t segment;     /* the member's mapping of it */
+    uint32_t id;          /* what the member's messages find the window by */
+    int32_t disp_unit;
+    int32_t pid;
+    int32_t leader; /* the lowest rank of the member's node */
+    uint32_t slot;  /* the member's place among the ranks of its node */
+} rx_member;
+
+/* The same on all ranks of a node, and but for `near` and `loadable` on all ranks. */
+typedef struct {
+    rx_rail *rail;
+    rx_route_kind self, near, far;
+    rx_domain domain;
+    rx_carrier_kind carrier;
+    bool uses_rdma;
+    bool loadable; /* the data of this node's ranks is in its segment */
+} rx_plan;
+
+typedef struct rx_peer rx_peer;
+
+/* The epoch layer's. `mutex` guards the changes, and is never held over a wait. */
+typedef struct {
+    rx_mutex mutex;
+    _Atomic rx_access access;
+    bool unchecked;  /* lock_all was given MPI_MODE_NOCHECK */
+    unsigned locks;  /* how many single targets are locked */
+    rx_peer *opened; /* those opened by a fence, start or lock_all epoch */
+    rx_peer *lazy;   /* locked last, by `lazy_thread`, and perhaps not granted yet */
+    pthread_t lazy_thread;
+    bool posted;
+    uint64_t completes; /* what the state's count must reach to end the exposure epoch */
+    uint64_t fences;
+} rx_epochs;
+
+/* The route layer's: the peers that may have unfinished operations. */
+typedef struct {
+    rx_mutex mutex;
+    unsigned walkers; /* the list only grows while a thread walks it */
+    _Atomic int count;
+    rx_peer **peers;
+} rx_busy_list;
+
+typedef struct rx_window {
+    ompi_osc_base_module_t super;
+    rx_peer *_Atomic *peers; /* by rank; made on first use */
+    int size, rank;
+    _Atomic bool troubled; /* see window/fault.h */
+    uint32_t poll_mask;    /* local fast paths poll when a count has none of these bits */
+    rx_word ticks;
+    rx_epochs epochs;
+    rx_busy_list busy;
+
+    ompi_win_t *host;
+    int flavor;
+    rx_plan plan;
+    rx_member *members;
+    unsigned char *handles;    /* for each member, that of its data, then of its node's state */
+    ompi_communicator_t *comm; /* private; only with the rdma route or the PML as carrier */
+
+    rx_segment segment, private_data;
+    uint64_t inboxes; /* offset of the first in the segment, or 0 */
+    rx_state *state;
+    rx_exposed exposed;
+    rx_handle *data_handle, *state_handle;
+    struct rx_dynamic *dynamic;
+    _Atomic bool queried; /* the user holds pointers into the memory of other ranks */
+
+    uint32_t id;
+    _Atomic bool ready; /* until then, messages for it are put off */
+    rx_word visitors;   /* handlers that are using it */
+    rx_word unsent;     /* messages that have not left this process */
+    struct rx_listener *listener;
+
+    struct {
+        _Atomic rx_status broken, refused;
+        _Atomic int peer;
+        _Atomic bool raised;  /* this rank has sent an alarm */
+        _Atomic bool settled; /* all ranks know, or will */
+        ompi_request_t *alarm;
+    } fault;
+
+    struct rx_hints *hints;
+    int fortran_index; /* see api/component.c */
+} rx_window;
+
+RX_INLINE rx_window *rx_window_of(const ompi_win_t *win)
+{
+    return (rx_window *)win->w_osc_module;
+}
+
+RX_INLINE bool rx_window_has_rank(const rx_window *win, int rank)
+{
+    return (unsigned)rank < (unsigned)win->size;
+}
+
+RX_INLINE bool rx_window_is_near(const rx_window *win, int rank)
+{
+    return win->members[rank].leader == win->members[win->rank].leader;
+}
+
+RX_INLINE rx_route_kind rx_window_route(const rx_window *win, int rank)
+{
+    if (rank == win->rank)
+        return win->plan.self;
+    return rx_window_is_near(win, rank) ? win->plan.near : win->plan.far;
+}
+
+/* Where this process sees the memory of a rank that is itself, or near and loadable. */
+RX_INLINE uint64_t rx_window_mapping(const rx_window *win, int rank)
+{
+    if (rank == win->rank)
+        return win->exposed.base;
+    return rx_address(win->segment.memory) + win->members[rank].data_offset;
+}
+
+/* A rank that spins on memory of its own node must still serve its peers now and then. */
+RX_INLINE void rx_window_tick(const rx_window *win, rx_word *counter)
+{
+    if (RX_UNLIKELY(!(rx_tally(counter, 1) & win->poll_mask)))
+        opal_progress();
+}
+
+/* An empty window that messages can already be addressed to. NULL with no memory. */
+rx_window *rx_window_new(ompi_win_t *host, int flavor);
+/* Releases the memory, registrations and communicator, so that set-up can try again. */
+void rx_window_strip(rx_window *win);
+/* After this no handler or deferred work touches the window. */
+void rx_window_retire(rx_window *win);
+void rx_window_delete(rx_window *win);
+
+/* Finds a window for a handler, which then calls rx_window_leave. NULL if it is gone. */
+rx_window *rx_window_visit(uint32_t id);
+void rx_window_leave(rx_window *win);
+
+/* Frees the table of windows when MPI ends. */
+void rx_windows_forget(void);
+
+#endif
