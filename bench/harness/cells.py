@@ -63,6 +63,10 @@ class BenchError(Exception):
     """The run cannot go on; the message says why."""
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def format_size(size: int) -> str:
     for unit, name in ((MIB, "MiB"), (KIB, "KiB")):
         if size % unit == 0:

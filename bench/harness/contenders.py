@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from .cells import KIB, Cell
+from .cells import Cell
 from .installs import TOP, Install
 
 # No job is meant to reach this; it ends one whose harness was killed.
@@ -62,7 +62,7 @@ class Contender:
             return cell.flavour in ("allocated", "none")
         if self.peer.name == "mpich-ofi" and self.place == "tcp":
             # Its flush of a small put returns in half a round trip, before the target has answered.
-            return not (cell.operation == "put" and cell.size <= 16 * KIB)
+            return not (cell.operation == "put" and cell.size <= 128)
         return True
 
     def expected_service(self, cell: Cell) -> tuple[str, str, str]:

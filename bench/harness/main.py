@@ -3,12 +3,12 @@
 import signal
 import sys
 
-from .cells import BenchError
+from .cells import BenchError, counted
 from .chart import chart
 from .compare import compare
 from .contenders import PEERS, Contender, usable_cores
 from .files import failure_log, ratio_lines, time_lines, write_csv
-from .installs import TOP, Install, build, find_mpich, find_open_mpi
+from .installs import Install, build, find_mpich, find_open_mpi
 from .options import Options, parse_options
 from .report import report
 from .results import Results
@@ -45,6 +45,7 @@ def choose_contenders(options: Options, suite: Suite) -> list[Contender]:
 def prepare(options: Options, contenders: list[Contender]) -> None:
     if len(usable_cores()) < 2:
         raise BenchError("timing needs two cores")
+    options.out.mkdir(parents=True, exist_ok=True)
     for install in dict.fromkeys(contender.install for contender in contenders):
         names = dict.fromkeys(c.peer.name for c in contenders if c.install == install)
         print(f"{install}: {', '.join(names)}", flush=True)
@@ -55,11 +56,10 @@ def prepare(options: Options, contenders: list[Contender]) -> None:
 def publish(options: Options, suite: Suite, contenders: list[Contender], results: Results) -> None:
     subjects = [contender for contender in contenders if contender.peer.name == options.subject]
     comparisons = [compare(results, subject, contenders, suite.cells) for subject in subjects]
-    comparisons = [comparison for comparison in comparisons if comparison.rows]
+    comparisons = [c for c in comparisons if any(row.cell.uses_window for row in c.rows)]
     text = report(comparisons, results)
     print(f"\n{text}\n")
-    out = options.out or TOP / "build/bench" / options.suite
-    out.mkdir(parents=True, exist_ok=True)
+    out = options.out
     (out / "report.txt").write_text(text + "\n")
     write_csv(out / "times.csv", time_lines(results))
     write_csv(out / "ratios.csv", ratio_lines(comparisons))
@@ -84,7 +84,7 @@ def run(options: Options) -> int:
         publish(options, suite, contenders, results)
     failed = sum(c.peer.name == options.subject for c, _, _ in results.all_failures())
     if failed:
-        print(f"FAILED: {options.subject} failed in {failed} cells")
+        print(f"FAILED: {options.subject} failed in {counted(failed, 'cell')}")
     return 1 if failed else 0
 
 

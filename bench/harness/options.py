@@ -43,7 +43,7 @@ class Options:
     mca: list[list[str]]
     routes: str | None
     mpich: Path | None
-    out: Path | None
+    out: Path
     no_build: bool
     list_cells: bool
 
@@ -150,4 +150,7 @@ def parse_options() -> Options:
         parser.error("the osu suite needs --osu DIR")
     if 1 in arguments.ranks:
         parser.error("--ranks must be 2 or more")
+    if arguments.osu and any(size & (size - 1) for size in arguments.sizes):
+        parser.error("the OSU programs time only sizes that are powers of two")
+    arguments.out = arguments.out or TOP / "build/bench" / arguments.suite
     return Options(**vars(arguments))

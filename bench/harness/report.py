@@ -4,7 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 
-from .cells import FLAVOURS, PLACES, format_time
+from .cells import FLAVOURS, PLACES, counted, format_time
 from .compare import CLIFF_ABOVE, Comparison, Ratio, Row, cliffs, mean
 from .results import Results
 
@@ -22,7 +22,8 @@ def format_ratio(value: float) -> str:
 def ratio_columns(ratio: Ratio | None) -> list[str]:
     if not ratio:
         return ["", ""]
-    return [format_ratio(ratio.value), f"{format_ratio(ratio.low)}-{format_ratio(ratio.high)}"]
+    spread = f"{format_ratio(ratio.low)}-{format_ratio(ratio.high)}"
+    return [format_ratio(ratio.value), spread if ratio.low < ratio.high else ""]
 
 
 def row_columns(row: Row) -> list[str]:
@@ -59,7 +60,7 @@ def mean_line(against: str, ratios: list[tuple[Row, Ratio | None]]) -> Iterator[
             for flavour in FLAVOURS
             if (part := mean(ratio for row, ratio in ratios if row.cell.flavour == flavour))
         ]
-        figure = f"{format_ratio(overall[0])} over {overall[1]} cells"
+        figure = f"{format_ratio(overall[0])} over {counted(overall[1], 'cell')}"
         yield f"  geometric mean against {against}: {figure} ({', '.join(parts)})"
 
 

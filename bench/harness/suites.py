@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from .cells import KIB, MIB, BenchError, Cell, format_size
+from .cells import KIB, MIB, BenchError, Cell, counted, format_size
 from .nwchem import Nwchem, nwchem_cells
 from .options import Options
 from .osu import Osu, osu_cells
@@ -101,7 +101,7 @@ def thread_cells(options: Options) -> Iterator[Cell]:
     for flavour in options.flavours:
         for name in ("put-many", "acc-many"):
             for threads in options.threads or [1, 2, 4]:
-                detail = f"{threads} thread{'s' if threads > 1 else ''}"
+                detail = counted(threads, "thread")
                 yield Cell(name, name, 512 * 8, flavour, detail, threads=threads)
 
 
