@@ -24,6 +24,8 @@ void test_start(int *argc, char ***argv);
 void test_start_threaded(int *argc, char ***argv);
 /* Ends MPI and returns the exit status. Rank 0 prints "ok" if no rank has failed. */
 int test_finish(void);
+/* Makes the verdict cover a communicator wider than MPI_COMM_WORLD, which test_finish frees. */
+void test_widen(MPI_Comm everyone);
 /* Names the calling thread's scenario. Failures also name the flavour of its newest window. */
 void test_case(const char *format, ...) PRINTF_LIKE(1);
 int test_failures(void);

@@ -12,6 +12,7 @@ enum {
 
 int world_rank, world_ranks;
 
+static MPI_Comm jury = MPI_COMM_WORLD;
 static atomic_int failures;
 static _Thread_local char case_name[200] = "start";
 static _Thread_local const char *flavour_name = "no";
@@ -37,10 +38,19 @@ void test_start_threaded(int *argc, char ***argv)
     start(argc, argv, MPI_THREAD_MULTIPLE);
 }
 
+void test_widen(MPI_Comm everyone)
+{
+    jury = everyone;
+    MPI_Comm_rank(jury, &world_rank);
+    MPI_Comm_size(jury, &world_ranks);
+}
+
 int test_finish(void)
 {
     int total = failures;
-    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, jury);
+    if (jury != MPI_COMM_WORLD)
+        MPI_Comm_free(&jury);
     tally_finish();
     proof_finish();
     MPI_Finalize();

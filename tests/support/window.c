@@ -23,11 +23,22 @@ static bool memory_is_ours(const struct window *w)
     return (w->flavour == FLAVOUR_CREATE || w->flavour == FLAVOUR_DYNAMIC) && !w->spec.memory;
 }
 
+static MPI_Comm node_part(MPI_Comm comm)
+{
+    MPI_Comm part;
+    int whole_size, part_size;
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &part);
+    MPI_Comm_size(comm, &whole_size);
+    MPI_Comm_size(part, &part_size);
+    if (part_size < whole_size)
+        return part;
+    MPI_Comm_free(&part);
+    return comm;
+}
+
 static void join(struct window *w)
 {
-    w->comm = w->spec.comm;
-    if (w->flavour == FLAVOUR_SHARED)
-        MPI_Comm_split_type(w->spec.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &w->comm);
+    w->comm = w->flavour == FLAVOUR_SHARED ? node_part(w->spec.comm) : w->spec.comm;
     MPI_Comm_rank(w->comm, &w->rank);
     MPI_Comm_size(w->comm, &w->ranks);
     w->next = (w->rank + 1) % w->ranks;
@@ -65,7 +76,7 @@ static void publish(struct window *w)
 
 static void release(struct window *w)
 {
-    if (w->flavour == FLAVOUR_SHARED)
+    if (w->comm != w->spec.comm)
         MPI_Comm_free(&w->comm);
     if (memory_is_ours(w))
         free(w->base);

@@ -1,0 +1,192 @@
+/* Attach and detach: any number of regions, at any time. */
+#include "support/scenario.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    REGION = 24,
+    PITCH = 32
+};
+
+static MPI_Aint address_at_next(const struct window *w, const void *own)
+{
+    MPI_Aint mine, theirs;
+    MPI_Get_address(own, &mine);
+    MPI_Sendrecv(&mine, 1, MPI_AINT, w->previous, 0, &theirs, 1, MPI_AINT, w->next, 0, w->comm,
+                 MPI_STATUS_IGNORE);
+    return theirs;
+}
+
+static long *shuffled(long count, uint64_t seed)
+{
+    long *order = test_alloc((size_t)count * sizeof *order);
+    for (long i = 0; i < count; i++) {
+        seed = seed * 6364136223846793005U + 1;
+        long other = (long)((seed >> 33) % (uint64_t)(i + 1));
+        order[i] = order[other];
+        order[other] = i;
+    }
+    return order;
+}
+
+/* Fills one in so many regions of the next rank; nothing else there may change. */
+static void fill_regions(const struct window *w, char *arena, long count, long step, uint64_t seed)
+{
+    size_t bytes = (size_t)count * PITCH;
+    char *image = test_alloc(bytes);
+    memset(arena, 0, bytes);
+    MPI_Aint remote = address_at_next(w, arena);
+    for (long i = 0; i < count; i += step) {
+        fill_pattern(image + i * PITCH, REGION, seed + (uint64_t)i);
+        MPI_Put(image + i * PITCH, REGION, MPI_BYTE, w->next, remote + i * PITCH, REGION, MPI_BYTE,
+                w->win);
+    }
+    MPI_Win_flush(w->next, w->win);
+    window_barrier(w);
+    check_bytes(arena, image, bytes);
+    free(image);
+}
+
+static void ten_thousand_regions(enum flavour flavour)
+{
+    long count = test_rounds(10000), *order = shuffled(count, (uint64_t)world_rank);
+    struct window *w = window_make(flavour, 0);
+    char *arena = test_alloc((size_t)count * PITCH);
+    MPI_Win_lock_all(0, w->win);
+    for (long i = 0; i < count; i++)
+        MPI_Win_attach(w->win, arena + order[i] * PITCH, REGION);
+    fill_regions(w, arena, count, 1, 100000);
+    for (long i = 0; i < count; i++)
+        if (order[i] % 3 != 0)
+            MPI_Win_detach(w->win, arena + order[i] * PITCH);
+    fill_regions(w, arena, count, 3, 200000);
+    for (long i = count - 1; i >= 0; i--)
+        if (order[i] % 3 != 0)
+            MPI_Win_attach(w->win, arena + order[i] * PITCH, REGION);
+    fill_regions(w, arena, count, 1, 300000);
+    for (long i = 0; i < count; i++)
+        MPI_Win_detach(w->win, arena + order[i] * PITCH);
+    MPI_Win_unlock_all(w->win);
+    window_free(w);
+    free(arena);
+    free(order);
+}
+
+/* Whatever an origin remembers of the old region, its key or its length, is wrong for the new. */
+static void new_pages_at_an_old_address(enum flavour flavour)
+{
+    const size_t sizes[] = {4096, 3 * (size_t)4096, 24, 2 * (size_t)4096}, span = 3 * (size_t)4096;
+    const int access = PROT_READ | PROT_WRITE, kind = MAP_PRIVATE | MAP_ANONYMOUS;
+    struct window *w = window_make(flavour, 0);
+    int64_t *pages = mmap(NULL, span, access, kind, -1, 0);
+    require(pages != MAP_FAILED, "no memory");
+    MPI_Win_lock_all(0, w->win);
+    for (int i = 0; i < LENGTH(sizes); i++) {
+        int64_t *last = pages + sizes[i] / sizeof *pages - 1, amount = 100, before = -1;
+        require(mmap(pages, span, access, kind | MAP_FIXED, -1, 0) == pages, "no fresh pages");
+        *last = i + 1;
+        MPI_Win_attach(w->win, pages, (MPI_Aint)sizes[i]);
+        MPI_Fetch_and_op(&amount, &before, MPI_INT64_T, w->next, address_at_next(w, last), MPI_SUM,
+                         w->win);
+        MPI_Win_flush(w->next, w->win);
+        window_barrier(w);
+        check_equal(before, i + 1);
+        check_equal(*last, i + 101);
+        MPI_Win_detach(w->win, pages);
+    }
+    MPI_Win_unlock_all(w->win);
+    window_free(w);
+    munmap(pages, span);
+}
+
+static void across_adjacent_regions(enum flavour flavour)
+{
+    enum {
+        WORDS = 30
+    };
+    struct window *w = window_make(flavour, 0);
+    int64_t own[WORDS] = {0}, values[WORDS], got[WORDS];
+    for (int i = 0; i < WORDS; i++)
+        values[i] = i + 1;
+    for (int i = 0; i < WORDS; i += 10)
+        MPI_Win_attach(w->win, &own[i], 10 * sizeof *own);
+    MPI_Aint remote = address_at_next(w, own);
+    MPI_Win_lock(MPI_LOCK_SHARED, w->next, 0, w->win);
+    MPI_Put(values, WORDS, MPI_INT64_T, w->next, remote, WORDS, MPI_INT64_T, w->win);
+    MPI_Win_flush(w->next, w->win);
+    MPI_Get_accumulate(values, WORDS, MPI_INT64_T, got, WORDS, MPI_INT64_T, w->next, remote, WORDS,
+                       MPI_INT64_T, MPI_SUM, w->win);
+    MPI_Win_unlock(w->next, w->win);
+    window_free(w);
+    check_bytes(got, values, sizeof got);
+    for (int i = 0; i < WORDS; i++)
+        check_equal(own[i], 2 * (i + 1));
+}
+
+/* The target type holds absolute addresses in the stack, the heap and the program's data. */
+static void one_type_over_separate_regions(enum flavour flavour)
+{
+    static int64_t in_data;
+    int64_t on_stack = 0, values[] = {3, 4, 5}, got[3];
+    int64_t *places[] = {&on_stack, &in_data, test_alloc(sizeof(int64_t))};
+    struct window *w = window_make(flavour, 0);
+    MPI_Aint remote[3];
+    MPI_Datatype type;
+    for (int i = 0; i < 3; i++) {
+        MPI_Win_attach(w->win, places[i], sizeof(int64_t));
+        remote[i] = address_at_next(w, places[i]);
+    }
+    MPI_Type_create_hindexed_block(3, 1, remote, MPI_INT64_T, &type);
+    MPI_Type_commit(&type);
+    MPI_Win_fence(0, w->win);
+    MPI_Put(values, 3, MPI_INT64_T, w->next, 0, 1, type, w->win);
+    MPI_Win_fence(0, w->win);
+    MPI_Accumulate(values, 3, MPI_INT64_T, w->next, 0, 1, type, MPI_PROD, w->win);
+    MPI_Win_fence(0, w->win);
+    MPI_Get(got, 3, MPI_INT64_T, w->next, 0, 1, type, w->win);
+    MPI_Win_fence(0, w->win);
+    for (int i = 0; i < 3; i++) {
+        check_equal(*places[i], values[i] * values[i]);
+        check_equal(got[i], values[i] * values[i]);
+        MPI_Win_detach(w->win, places[i]);
+    }
+    MPI_Type_free(&type);
+    window_free(w);
+    free(places[2]);
+}
+
+/* Each rank's table grows and shrinks while its neighbour uses the one region that stays. */
+static void table_changes_under_access(enum flavour flavour)
+{
+    enum {
+        BURST = 40
+    };
+    static int64_t below[BURST];
+    int64_t above[BURST];
+    struct window *w = window_make(flavour, sizeof(int64_t));
+    MPI_Win_lock_all(0, w->win);
+    for (long round = 0; round < test_rounds(100); round++) {
+        for (int i = 0; i < BURST; i++)
+            MPI_Win_attach(w->win, i % 2 ? &below[i] : &above[i], sizeof(int64_t));
+        check_equal(word_fetch(w, w->next, 0, MPI_SUM, 1), round);
+        for (int i = 0; i < BURST; i++)
+            MPI_Win_detach(w->win, i % 2 ? &below[i] : &above[i]);
+    }
+    MPI_Win_unlock_all(w->win);
+    window_free(w);
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        SCENARIO(ten_thousand_regions, ON_DYNAMIC),
+        SCENARIO(new_pages_at_an_old_address, ON_DYNAMIC),
+        SCENARIO(across_adjacent_regions, ON_DYNAMIC),
+        SCENARIO(one_type_over_separate_regions, ON_DYNAMIC),
+        SCENARIO(table_changes_under_access, ON_DYNAMIC),
+    };
+    test_start(&argc, &argv);
+    return test_run(argc, argv, scenarios, LENGTH(scenarios));
+}

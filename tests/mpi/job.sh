@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Shared by the scripts that judge a job from outside. tools/check gives the configuration and ranks.
+set -euo pipefail
+top=$(cd "$(dirname "$0")/../.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+output=$scratch/output status=0
+
+# job [tools/launch option...] -- PROGRAM [ARG...] leaves $output and $status.
+job() {
+    local options=()
+    while [ "$1" != -- ]; do options+=("$1") && shift; done
+    status=0
+    "$top/tools/launch" "${options[@]}" "${RDMAX_TEST_CONFIG:?}" "${RDMAX_TEST_RANKS:?}" \
+        "tests/mpi/$2" "${@:3}" >"$output" 2>&1 || status=$?
+}
+
+# The job's own verdict is indented, so that it cannot pass for the script's.
+fail() {
+    sed 's/^/    /' "$output"
+    echo "FAIL $(basename "$0"): $*"
+    exit 1
+}
+
+expect_success() {
+    if [ "$status" != 0 ] || ! grep -qx ok "$output"; then fail "the job failed ($status)"; fi
+}
+
+expect_early_end() {
+    [ "$status" != 124 ] || fail "the job hung"
+    [ "$status" != 0 ] || fail "the job succeeded"
+    ! grep -q '^FAIL' "$output" || fail "a check failed"
+}
+
+# Says which of the two allowed endings a job of the program `ending` took.
+expect_abort_or_error() {
+    expect_early_end
+    grep -q 'the job is under way' "$output" || fail "the job ended before the fault"
+    grep 'an error was returned' "$output" || echo "the job was ended, with status $status"
+}

@@ -1,0 +1,101 @@
+/* Thousands of windows, one after another and all at once. */
+#include "support/scenario.h"
+#include "support/usage.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void use_briefly(const struct window *w)
+{
+    MPI_Win_lock(MPI_LOCK_SHARED, w->next, 0, w->win);
+    check_equal(word_fetch(w, w->next, 0, MPI_SUM, 1), 0);
+    MPI_Win_unlock(w->next, w->win);
+}
+
+static void make_and_free(enum flavour flavour, long pairs)
+{
+    for (long i = 0; i < pairs; i++) {
+        struct window *w = window_make(flavour, 64);
+        use_briefly(w);
+        window_free(w);
+    }
+}
+
+static long smaller(long a, long b)
+{
+    return a < b ? a : b;
+}
+
+/* The host's pools grow now and then, but a leak shows in both halves. The smallest block that
+ * could leak is 32 bytes. */
+static void usage_stays_flat(enum flavour flavour)
+{
+    long half = test_rounds(250), heap[3], mappings[3], descriptors[3];
+    for (int i = 0; i < 3; i++) {
+        make_and_free(flavour, i == 0 ? 20 : half);
+        heap[i] = heap_bytes();
+        mappings[i] = mapping_count();
+        descriptors[i] = descriptor_count();
+    }
+    long growth = smaller(heap[1] - heap[0], heap[2] - heap[1]);
+    check(growth < 16 * half, "the heap grows by %ld bytes in %ld windows", growth, half);
+    growth = smaller(mappings[1] - mappings[0], mappings[2] - mappings[1]);
+    check(growth <= 0, "%ld more mappings after %ld windows", growth, half);
+    check_equal(descriptors[2], descriptors[0]);
+}
+
+static void free_all(struct window **windows, long count)
+{
+    for (long i = 0; i < count; i++)
+        window_free(windows[i]);
+    free(windows);
+}
+
+static void two_thousand_at_once(enum flavour unused)
+{
+    long count = test_rounds(2000);
+    struct window **windows = test_alloc((size_t)count * sizeof(struct window *));
+    (void)unused;
+    for (long i = 0; i < count; i++)
+        windows[i] = window_make(i % FLAVOUR_COUNT, 8);
+    for (long i = count - 1; i >= 0; i--)
+        use_briefly(windows[i]);
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (long i = 0; i < count; i++)
+        check_equal(own_words(windows[i])[0], 1);
+    free_all(windows, count);
+}
+
+static void as_many_as_it_takes(enum flavour flavour)
+{
+    enum {
+        BEYOND_ANY_LIMIT = 200000
+    };
+    struct window **windows = test_alloc(BEYOND_ANY_LIMIT * sizeof(struct window *));
+    struct window_spec spec = {.flavour = flavour, .size = 8};
+    long count = 0, fewest;
+    int code;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    for (; (windows[count] = window_try(spec, &code)); count++)
+        require(count < BEYOND_ANY_LIMIT - 1, "no limit was reached");
+    MPI_Allreduce(&count, &fewest, 1, MPI_LONG, MPI_MIN, MPI_COMM_WORLD);
+    require(count == fewest && count > 0, "I have %ld windows, and another rank %ld", count,
+            fewest);
+    if (world_rank == 0)
+        printf("the limit is %ld %s windows\n", count, flavour_names[flavour]);
+    use_briefly(windows[0]);
+    use_briefly(windows[count - 1]);
+    free_all(windows, count);
+    make_and_free(flavour, 1);
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        SCENARIO(usage_stays_flat, ON_ALL),
+        SCENARIO(two_thousand_at_once, ON_CREATED),
+        SCENARIO(as_many_as_it_takes, ON_CREATED | ON_SHARED | IF_NAMED),
+    };
+    test_start(&argc, &argv);
+    return test_run(argc, argv, scenarios, LENGTH(scenarios));
+}

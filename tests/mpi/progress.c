@@ -1,0 +1,190 @@
+/* Nobody starves: not the peers of a rank that polls its own window, nor the origin of a busy one.
+ */
+#include "support/flags.h"
+#include "support/scenario.h"
+
+#include <stdlib.h>
+
+static const int64_t one = 1;
+
+static int64_t by_get(const struct window *w)
+{
+    return word_get(w, 0, 0);
+}
+
+static int64_t by_fetch(const struct window *w)
+{
+    return word_fetch(w, 0, 0, MPI_NO_OP, 0);
+}
+
+static int64_t by_swap(const struct window *w)
+{
+    return word_swap_if(w, 0, 0, -1, -1);
+}
+
+static int64_t by_sync(const struct window *w)
+{
+    MPI_Win_sync(w->win);
+    return *(volatile int64_t *)w->base;
+}
+
+/* The updates start only once rank 0 has left every other MPI call. */
+static void poll_own_window(enum flavour flavour, int64_t (*poll)(const struct window *))
+{
+    enum {
+        UPDATES = 3
+    };
+    struct window *w = window_make(flavour, sizeof(int64_t));
+    atomic_long *polling = flags_make(w->comm);
+    int64_t total = (int64_t)UPDATES * (w->ranks - 1);
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, w->win);
+    if (w->rank == 0) {
+        *polling = 1;
+        while (poll(w) < total)
+            continue;
+        check_equal(poll(w), total);
+    }
+    flag_await(polling, 1);
+    for (int i = 0; i < UPDATES && w->rank != 0; i++) {
+        word_add(w, 0, 0, &one);
+        MPI_Win_flush(0, w->win);
+    }
+    MPI_Win_unlock(0, w->win);
+    flags_free(polling);
+    window_free(w);
+}
+
+static void polls_by_get(enum flavour flavour)
+{
+    poll_own_window(flavour, by_get);
+}
+
+static void polls_by_fetch_and_op(enum flavour flavour)
+{
+    poll_own_window(flavour, by_fetch);
+}
+
+static void polls_by_swap(enum flavour flavour)
+{
+    poll_own_window(flavour, by_swap);
+}
+
+static void polls_by_sync(enum flavour flavour)
+{
+    poll_own_window(flavour, by_sync);
+}
+
+static void polls_by_locking(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, sizeof(int64_t));
+    atomic_long *polling = flags_make(w->comm);
+    int64_t seen = 0;
+    while (w->rank == 0 && seen < w->ranks - 1) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
+        *polling = 1;
+        seen = own_words(w)[0];
+        MPI_Win_unlock(0, w->win);
+    }
+    if (w->rank != 0) {
+        flag_await(polling, 1);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
+        word_add(w, 0, 0, &one);
+        MPI_Win_unlock(0, w->win);
+    }
+    check_equal(seen, w->rank == 0 ? w->ranks - 1 : 0);
+    flags_free(polling);
+    window_free(w);
+}
+
+enum {
+    BUSY_BLOCK = 256 * 1024
+};
+
+static void work_on_rank_zero(const struct window *w)
+{
+    char *buffer = test_alloc(BUSY_BLOCK);
+    MPI_Aint disp = window_disp(w, 0, (size_t)w->rank * BUSY_BLOCK);
+    MPI_Request request;
+    fill_pattern(buffer, BUSY_BLOCK, (uint64_t)w->rank);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
+    MPI_Put(buffer, BUSY_BLOCK, MPI_BYTE, 0, disp, BUSY_BLOCK, MPI_BYTE, w->win);
+    word_add(w, 0, 0, &one);
+    MPI_Win_unlock(0, w->win);
+
+    MPI_Win_lock_all(0, w->win);
+    for (int i = 0; i < 5000; i++)
+        word_add(w, 0, 0, &one);
+    word_fetch(w, 0, 0, MPI_SUM, 1);
+    check_equal(word_swap_if(w, 0, (size_t)w->rank, 0, 9), 0);
+    MPI_Rget(buffer + 8, 8, MPI_BYTE, 0, disp, 8, MPI_BYTE, w->win, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    check_pattern(buffer + 8, 8, (uint64_t)w->rank);
+    MPI_Win_unlock_all(w->win);
+    free(buffer);
+}
+
+/* The target makes no MPI call until every origin has said, outside MPI, that it is done. */
+static void target_is_busy(enum flavour flavour)
+{
+    enum {
+        BUSY,
+        DONE
+    };
+    struct window *w = window_make(flavour, (size_t)world_ranks * BUSY_BLOCK);
+    atomic_long *flags = flags_make(w->comm);
+    if (w->rank == 0) {
+        flags[BUSY] = 1;
+        require(flag_await_outside_mpi(&flags[DONE], w->ranks - 1), "the origins wait for me");
+        check_equal(own_words(w)[0], 5002 * (w->ranks - 1));
+        for (int rank = 1; rank < w->ranks; rank++)
+            check_pattern((char *)w->base + (size_t)rank * BUSY_BLOCK, BUSY_BLOCK, (uint64_t)rank);
+    } else {
+        flag_await(&flags[BUSY], 1);
+        work_on_rank_zero(w);
+        flags[DONE]++;
+    }
+    flags_free(flags);
+    window_free(w);
+}
+
+/* Rank 0 leads a node and would hold any global lock, and yet the others do not need it. */
+static void bystander_is_busy(enum flavour flavour)
+{
+    enum {
+        BUSY,
+        DONE
+    };
+    struct window *w = window_make(flavour, sizeof(int64_t));
+    atomic_long *flags = flags_make(w->comm);
+    if (w->rank == 0) {
+        flags[BUSY] = 1;
+        require(flag_await_outside_mpi(&flags[DONE], w->ranks - 1), "the others wait for me");
+    } else {
+        flag_await(&flags[BUSY], 1);
+        for (int target = 1; target < w->ranks; target++) {
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, w->win);
+            word_add(w, target, 0, &one);
+            MPI_Win_unlock(target, w->win);
+        }
+        flags[DONE]++;
+        flag_await(&flags[DONE], w->ranks - 1);
+        check_equal(own_words(w)[0], w->ranks - 1);
+    }
+    flags_free(flags);
+    window_free(w);
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        SCENARIO(polls_by_get, ON_ALL),
+        SCENARIO(polls_by_fetch_and_op, ON_ALL),
+        SCENARIO(polls_by_swap, ON_ALL),
+        SCENARIO(polls_by_sync, ON_ALL),
+        SCENARIO(polls_by_locking, ON_ALL),
+        SCENARIO(target_is_busy, ON_ALL | IF_NAMED),
+        SCENARIO(bystander_is_busy, ON_ALL | IF_NAMED),
+    };
+    test_start(&argc, &argv);
+    return test_run(argc, argv, scenarios, LENGTH(scenarios));
+}

@@ -1,0 +1,65 @@
+/* The cases in which rdmax is loaded and yet must leave the window to another component, and what
+ * carries its messages when it does not. Every other test shows it winning with no setting. */
+#include "support/scenario.h"
+#include "support/usage.h"
+
+static void check_served_by_another(const char *component)
+{
+    int *counter, one = 1;
+    MPI_Win win;
+    MPI_Win_allocate(sizeof *counter, sizeof *counter, MPI_INFO_NULL, MPI_COMM_WORLD, &counter,
+                     &win);
+    test_case("leaving the window to osc/%s", component);
+    check_info(win, "osc_component", "(absent)");
+    check(mappings_named("mca_osc_rdmax") > 0, "rdmax is not loaded");
+    *counter = 0;
+    MPI_Win_fence(0, win);
+    MPI_Accumulate(&one, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_SUM, win);
+    MPI_Win_fence(0, win);
+    check_equal(*counter, world_rank == 0 ? world_ranks : 0);
+    MPI_Win_free(&win);
+}
+
+/* The job allows just these two components. */
+static void ranks_below_ucx(enum flavour flavour)
+{
+    (void)flavour;
+    check_served_by_another("ucx");
+}
+
+static void obeys_a_low_priority(enum flavour flavour)
+{
+    (void)flavour;
+    check_served_by_another("sm");
+}
+
+static void check_carrier(enum flavour flavour, const char *carrier)
+{
+    struct window *w = window_make(flavour, 100000);
+    check_info(w->win, "rdmax_carrier", carrier);
+    check_ring(w, w->size, 1);
+    window_free(w);
+}
+
+static void a_btl_carries_messages(enum flavour flavour)
+{
+    check_carrier(flavour, "btl");
+}
+
+static void the_pml_carries_messages(enum flavour flavour)
+{
+    check_carrier(flavour, "pml");
+}
+
+int main(int argc, char **argv)
+{
+    const unsigned across_nodes = (ON_ALL & ~ON_SHARED) | IF_NAMED;
+    const struct scenario scenarios[] = {
+        SCENARIO(ranks_below_ucx, ON_ALLOCATED | IF_NAMED),
+        SCENARIO(obeys_a_low_priority, ON_ALLOCATED | IF_NAMED),
+        SCENARIO(a_btl_carries_messages, across_nodes),
+        SCENARIO(the_pml_carries_messages, across_nodes),
+    };
+    test_start(&argc, &argv);
+    return test_run(argc, argv, scenarios, LENGTH(scenarios));
+}

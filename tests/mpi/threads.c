@@ -1,0 +1,206 @@
+/* MPI_THREAD_MULTIPLE: a window for each thread, and threads that share one. */
+#include "support/scenario.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    THREADS = 3,
+    BLOCK = 6000
+};
+
+struct worker {
+    void (*work)(const struct worker *);
+    const char *name;
+    int index;
+    enum flavour flavour;
+    struct window *w;
+    MPI_Comm comm;
+    pthread_t thread;
+};
+
+static const int64_t one = 1;
+
+static void *enter(void *argument)
+{
+    const struct worker *me = argument;
+    test_case("%s on a %s window, thread %d", me->name, flavour_names[me->flavour], me->index);
+    me->work(me);
+    return NULL;
+}
+
+static void run_threads(struct worker model)
+{
+    struct worker workers[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        workers[i] = model;
+        workers[i].index = i;
+        if (!model.w)
+            MPI_Comm_dup(MPI_COMM_WORLD, &workers[i].comm);
+    }
+    for (int i = 0; i < THREADS; i++)
+        require(pthread_create(&workers[i].thread, NULL, enter, &workers[i]) == 0, "no thread");
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(workers[i].thread, NULL);
+    for (int i = 0; i < THREADS && !model.w; i++)
+        MPI_Comm_free(&workers[i].comm);
+}
+
+#define RUN_THREADS(function, window, of_flavour)                                                  \
+    run_threads((struct worker){                                                                   \
+        .work = (function), .name = #function, .w = (window), .flavour = (of_flavour)})
+
+static struct window *window_for_threads(enum flavour flavour, size_t size)
+{
+    return window_make_with(
+        (struct window_spec){.flavour = flavour, .size = size, .threaded = true});
+}
+
+static void use_own_windows(const struct worker *me)
+{
+    long rounds = test_rounds(40);
+    for (int i = 0; i < 2; i++) {
+        struct window *w = window_make_with(
+            (struct window_spec){.flavour = me->flavour, .size = BLOCK, .comm = me->comm});
+        for (long round = 0; round < rounds; round++) {
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
+            word_add(w, 0, 0, &one);
+            MPI_Win_unlock(0, w->win);
+        }
+        window_barrier(w);
+        check_equal(own_words(w)[0], w->rank == 0 ? rounds * w->ranks : 0);
+        check_ring(w, BLOCK, 100 * (uint64_t)me->index);
+        window_free(w);
+    }
+}
+
+static void a_window_for_each_thread(enum flavour flavour)
+{
+    RUN_THREADS(use_own_windows, NULL, flavour);
+}
+
+/* Word 0 is everyone's counter, and each thread has a block of its own behind it. */
+static void mix_operations(const struct worker *me)
+{
+    const struct window *w = me->w;
+    MPI_Aint disp = window_disp(w, w->next, 8 + (size_t)me->index * BLOCK);
+    char sent[BLOCK], got[BLOCK];
+    int64_t last = -1;
+    for (long round = 0; round < test_rounds(60); round++) {
+        int count = round % 2 ? BLOCK : 16;
+        MPI_Request request;
+        fill_pattern(sent, (size_t)count, (uint64_t)(round * THREADS + me->index));
+        MPI_Put(sent, count, MPI_BYTE, w->next, disp, count, MPI_BYTE, w->win);
+        word_add(w, 0, 0, &one);
+        if (round % 3)
+            MPI_Win_flush(w->next, w->win);
+        else
+            MPI_Win_flush_all(w->win);
+        MPI_Rget(got, count, MPI_BYTE, w->next, disp, count, MPI_BYTE, w->win, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        check_bytes(got, sent, (size_t)count);
+        int64_t now = word_fetch(w, 0, 0, MPI_SUM, 1);
+        check(now >= last + 2, "the counter went from %lld to %lld", (long long)last,
+              (long long)now);
+        last = now;
+    }
+}
+
+static void threads_share_an_epoch(enum flavour flavour)
+{
+    struct window *w = window_for_threads(flavour, 8 + THREADS * BLOCK);
+    MPI_Win_lock_all(0, w->win);
+    RUN_THREADS(mix_operations, w, flavour);
+    MPI_Win_unlock_all(w->win);
+    window_barrier(w);
+    check_equal(own_words(w)[0], w->rank == 0 ? 2 * test_rounds(60) * THREADS * w->ranks : 0);
+    window_free(w);
+}
+
+static void count_at_own_targets(const struct worker *me)
+{
+    const struct window *w = me->w;
+    for (long round = 0; round < test_rounds(30); round++) {
+        for (int target = me->index; target < w->ranks; target += THREADS) {
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, w->win);
+            int64_t value = word_get(w, target, 0) + 1;
+            word_put(w, target, 0, &value);
+            MPI_Win_unlock(target, w->win);
+        }
+    }
+}
+
+static void threads_lock_different_targets(enum flavour flavour)
+{
+    struct window *w = window_for_threads(flavour, 8);
+    RUN_THREADS(count_at_own_targets, w, flavour);
+    window_barrier(w);
+    check_equal(own_words(w)[0], test_rounds(30) * w->ranks);
+    window_free(w);
+}
+
+static void add_strided(const struct worker *me)
+{
+    static const int64_t ones[] = {1, 1};
+    const struct window *w = me->w;
+    MPI_Datatype ends;
+    MPI_Type_vector(2, 1, 2, MPI_INT64_T, &ends);
+    MPI_Type_commit(&ends);
+    for (long round = 0; round < test_rounds(500); round++)
+        MPI_Accumulate(ones, 2, MPI_INT64_T, w->next, word_disp(w, w->next, 0), 1, ends, MPI_SUM,
+                       w->win);
+    MPI_Type_free(&ends);
+}
+
+static void a_fence_completes_every_thread(enum flavour flavour)
+{
+    struct window *w = window_for_threads(flavour, 24);
+    MPI_Win_fence(0, w->win);
+    RUN_THREADS(add_strided, w, flavour);
+    MPI_Win_fence(0, w->win);
+    for (int i = 0; i < 3; i++)
+        check_equal(own_words(w)[i], i == 1 ? 0 : THREADS * test_rounds(500));
+    window_free(w);
+}
+
+static void attach_use_and_detach(const struct worker *me)
+{
+    const struct window *w = me->w;
+    for (long round = 0; round < test_rounds(30); round++) {
+        int64_t *word = test_alloc(sizeof *word), value = round + 1;
+        MPI_Aint mine, theirs;
+        MPI_Win_attach(w->win, word, sizeof *word);
+        MPI_Get_address(word, &mine);
+        MPI_Sendrecv(&mine, 1, MPI_AINT, w->previous, me->index, &theirs, 1, MPI_AINT, w->next,
+                     me->index, w->comm, MPI_STATUS_IGNORE);
+        MPI_Put(&value, 1, MPI_INT64_T, w->next, theirs, 1, MPI_INT64_T, w->win);
+        MPI_Win_flush(w->next, w->win);
+        MPI_Sendrecv(NULL, 0, MPI_BYTE, w->next, THREADS + me->index, NULL, 0, MPI_BYTE,
+                     w->previous, THREADS + me->index, w->comm, MPI_STATUS_IGNORE);
+        check_equal(*word, value);
+        MPI_Win_detach(w->win, word);
+        free(word);
+    }
+}
+
+static void threads_attach_and_detach(enum flavour flavour)
+{
+    struct window *w = window_for_threads(flavour, 0);
+    MPI_Win_lock_all(0, w->win);
+    RUN_THREADS(attach_use_and_detach, w, flavour);
+    MPI_Win_unlock_all(w->win);
+    window_free(w);
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        SCENARIO(a_window_for_each_thread, ON_ALL),
+        SCENARIO(threads_share_an_epoch, ON_ALL),
+        SCENARIO(threads_lock_different_targets, ON_ALL),
+        SCENARIO(a_fence_completes_every_thread, ON_ALL),
+        SCENARIO(threads_attach_and_detach, ON_DYNAMIC),
+    };
+    test_start_threaded(&argc, &argv);
+    return test_run(argc, argv, scenarios, LENGTH(scenarios));
+}
