@@ -1,0 +1,52 @@
+/* The pool never gives one packet to two holders. */
+#include "core/packet.h"
+
+#include "check.h"
+
+enum {
+    THREADS = 4,
+    MOST_HELD = 20
+};
+
+static void hold_and_return(unsigned thread)
+{
+    unsigned char *packets[MOST_HELD];
+    for (int round = 0; round < 500; round++) {
+        size_t count = random_between(1, MOST_HELD);
+        for (size_t i = 0; i < count; i++) {
+            packets[i] = rx_packet_new();
+            CHECK(packets[i] && rx_address(packets[i]) % RX_CACHE_LINE == 0);
+            packets[i][0] = packets[i][RX_PACKET_BYTES - 1] = thread * MOST_HELD + i;
+        }
+        for (size_t i = 0; i < count; i++) {
+            CHECK_EQUAL(packets[i][0], thread * MOST_HELD + i);
+            CHECK_EQUAL(packets[i][RX_PACKET_BYTES - 1], thread * MOST_HELD + i);
+            rx_packet_free(packets[i]);
+        }
+    }
+}
+
+static void packets_are_distinct_between_threads(void)
+{
+    run_threads(THREADS, hold_and_return);
+    rx_packet_trim();
+}
+
+static void a_freed_packet_is_used_again(void)
+{
+    unsigned char *packet = rx_packet_new();
+    uint64_t address = rx_address(packet);
+    rx_packet_free(packet);
+    rx_packet_free(NULL);
+    packet = rx_packet_new();
+    CHECK_EQUAL(rx_address(packet), address);
+    rx_packet_free(packet);
+    rx_packet_trim();
+}
+
+int main(void)
+{
+    RUN(packets_are_distinct_between_threads);
+    RUN(a_freed_packet_is_used_again);
+    return passed();
+}
