@@ -73,7 +73,7 @@ static void never_called(void *in, void *inout, int *count, MPI_Datatype *type)
     (void)in;
     (void)inout;
     (void)type;
-    check(false, "a user's operation was applied to %d elements", *count);
+    test_fail(__FILE__, __LINE__, "a user's operation was applied to %d elements", *count);
 }
 
 static void attempt_operations(const struct window *w, struct access a)

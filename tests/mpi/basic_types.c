@@ -3,27 +3,15 @@
 
 #include <wchar.h>
 
-#define SINGLE(name, group, encoding, size)                                                        \
-    {                                                                                              \
-#name, name, group, size, {encoding, size, 0 },                                            \
-        {                                                                                          \
-            encoding, 0, 0                                                                         \
-        }                                                                                          \
-    }
-#define TWIN(name, group, encoding, size)                                                          \
-    {                                                                                              \
-#name, name, group, (size_t)2 * (size), {encoding, size, 0 },                              \
-        {                                                                                          \
-            encoding, size, size                                                                   \
-        }                                                                                          \
-    }
-#define INDEXED(name, encoding, tag)                                                               \
-    {                                                                                              \
-#name, name, PAIR, sizeof(struct tag), {encoding, sizeof(((struct tag *)0)->value), 0 },   \
-        {                                                                                          \
-            SIGNED, sizeof(int), offsetof(struct tag, index)                                       \
-        }                                                                                          \
-    }
+/* clang-format off */
+#define SINGLE(name, group, encoding, size) \
+    {#name, name, group, size, {encoding, size, 0}, {encoding, 0, 0}}
+#define TWIN(name, group, encoding, size) \
+    {#name, name, group, (size_t)2 * (size), {encoding, size, 0}, {encoding, size, size}}
+#define INDEXED(name, encoding, tag) \
+    {#name, name, PAIR, sizeof(struct tag), {encoding, sizeof(((struct tag *)0)->value), 0}, \
+     {SIGNED, sizeof(int), offsetof(struct tag, index)}}
+/* clang-format on */
 
 struct short_int {
     short value;

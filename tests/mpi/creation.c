@@ -156,6 +156,14 @@ static void free_waits_for_other_ranks(enum flavour flavour)
     check_equal(counter, world_rank == 0 ? 20 * (world_ranks - 1) : 0);
 }
 
+/* MPI_Finalize frees the window, after much of the host has gone. */
+static void left_to_finalize(enum flavour flavour)
+{
+    static struct window *volatile left[FLAVOUR_COUNT];
+    left[flavour] = window_make(flavour, 64);
+    check_ring(left[flavour], 64, 4);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -169,6 +177,7 @@ int main(int argc, char **argv)
         SCENARIO(on_unaligned_memory, ON_CREATED | ON_DYNAMIC),
         SCENARIO(has_its_attributes, ON_ALL),
         SCENARIO(free_waits_for_other_ranks, ON_CREATED | ON_DYNAMIC),
+        SCENARIO(left_to_finalize, ON_ALL | IF_NAMED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

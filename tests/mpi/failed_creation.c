@@ -6,6 +6,35 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+struct holdings {
+    long entries, mappings, descriptors;
+};
+
+static struct holdings holdings_now(void)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    struct holdings now = {shm_entries(), mappings_named("/dev/shm/"), descriptor_count()};
+    MPI_Barrier(MPI_COMM_WORLD);
+    return now;
+}
+
+/* A first window, and a word with every rank, make the host open whatever it keeps. */
+static struct holdings holdings_before(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    window_free(window_make(FLAVOUR_SHARED, 8));
+    greet_everyone(MPI_COMM_WORLD);
+    return holdings_now();
+}
+
+static void check_nothing_is_left(struct holdings before)
+{
+    struct holdings now = holdings_now();
+    check_equal(now.entries, before.entries);
+    check_equal(now.mappings, before.mappings);
+    check_equal(now.descriptors, before.descriptors);
+}
+
 /* A limit of zero would do more than refuse new descriptors: poll would refuse the old ones. */
 static rlim_t lowest_free_descriptor(void)
 {
@@ -15,29 +44,26 @@ static rlim_t lowest_free_descriptor(void)
     return (rlim_t)fd;
 }
 
-static void check_fails_everywhere(struct window_spec spec, bool no_descriptors)
+static struct window *try_without_descriptors(struct window_spec spec, int starved_rank)
 {
-    struct rlimit usual, none;
+    struct rlimit usual;
     int code;
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    window_free(window_make(FLAVOUR_ALLOCATE, 8));
-    MPI_Barrier(MPI_COMM_WORLD);
-    long entries = shm_entries(), mappings = mappings_named("/dev/shm/");
-    long descriptors = descriptor_count();
-    MPI_Barrier(MPI_COMM_WORLD);
-
     getrlimit(RLIMIT_NOFILE, &usual);
-    none = (struct rlimit){lowest_free_descriptor(), usual.rlim_max};
-    require(setrlimit(RLIMIT_NOFILE, no_descriptors ? &none : &usual) == 0, "cannot set a limit");
+    struct rlimit none = {lowest_free_descriptor(), usual.rlim_max};
+    if (world_rank == starved_rank)
+        require(setrlimit(RLIMIT_NOFILE, &none) == 0, "cannot set a limit");
     struct window *w = window_try(spec, &code);
     setrlimit(RLIMIT_NOFILE, &usual);
-    require(!w, "creation succeeded");
+    return w;
+}
 
-    MPI_Barrier(MPI_COMM_WORLD);
-    check_equal(shm_entries(), entries);
-    check_equal(mappings_named("/dev/shm/"), mappings);
-    check_equal(descriptor_count(), descriptors);
-    MPI_Barrier(MPI_COMM_WORLD);
+static void check_fails_everywhere(enum flavour flavour, size_t size)
+{
+    struct holdings before = holdings_before();
+    int code;
+    require(!window_try((struct window_spec){.flavour = flavour, .size = size}, &code),
+            "creation succeeded");
+    check_nothing_is_left(before);
 }
 
 static void check_next_window_works(enum flavour flavour)
@@ -50,35 +76,61 @@ static void check_next_window_works(enum flavour flavour)
 static void one_rank_asks_too_much(enum flavour flavour)
 {
     size_t size = world_rank == world_ranks - 1 ? (size_t)1 << 56 : 4096;
-    check_fails_everywhere((struct window_spec){.flavour = flavour, .size = size}, false);
+    check_fails_everywhere(flavour, size);
     check_next_window_works(flavour);
 }
 
 static void sizes_overflow_together(enum flavour flavour)
 {
     require(world_ranks == 4, "the sizes add up to 2^64 with four ranks");
-    check_fails_everywhere((struct window_spec){.flavour = flavour, .size = (size_t)1 << 62},
-                           false);
+    check_fails_everywhere(flavour, (size_t)1 << 62);
     check_next_window_works(flavour);
 }
 
-static void leader_has_no_descriptor(enum flavour flavour)
+/* Rank 0 cannot make the segment, and then rank 1 cannot attach it. */
+static void no_descriptor_fails(enum flavour flavour)
 {
-    check_fails_everywhere((struct window_spec){.flavour = flavour, .size = 64}, world_rank == 0);
-    check_next_window_works(flavour);
+    for (int starved = 0; starved < 2; starved++) {
+        struct holdings before = holdings_before();
+        require(
+            !try_without_descriptors((struct window_spec){.flavour = flavour, .size = 64}, starved),
+            "creation succeeded");
+        check_nothing_is_left(before);
+        check_next_window_works(flavour);
+    }
 }
 
-static void follower_has_no_descriptor(enum flavour flavour)
+/* Only a shared window cannot do without a segment. */
+static void no_descriptor_falls_back(enum flavour flavour)
 {
-    check_fails_everywhere((struct window_spec){.flavour = flavour, .size = 64}, world_rank == 1);
-    check_next_window_works(flavour);
+    struct window_spec spec = {.flavour = flavour, .size = 64, .expect_apart = true};
+    for (int starved = 0; starved < 2; starved++) {
+        struct holdings before = holdings_before();
+        struct window *w = try_without_descriptors(spec, starved);
+        require(w, "creation failed");
+        check_ring(w, w->size, 2);
+        window_free(w);
+        check_nothing_is_left(before);
+        check_next_window_works(flavour);
+    }
 }
 
-/* Run with the mapped route alone, which cannot reach a created window. */
+/* Run with settings that leave the mapped route alone, which cannot reach a created window. */
 static void no_route_is_left(enum flavour flavour)
 {
-    check_fails_everywhere((struct window_spec){.flavour = flavour, .size = 64}, false);
+    check_fails_everywhere(flavour, 64);
     check_next_window_works(FLAVOUR_ALLOCATE);
+}
+
+static void shared_across_nodes(enum flavour flavour)
+{
+    struct holdings before = holdings_before();
+    MPI_Win win;
+    void *base;
+    check_class(MPI_Win_allocate_shared(64, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win),
+                MPI_ERR_RMA_SHARED);
+    check_nothing_is_left(before);
+    check_next_window_works(flavour);
 }
 
 int main(int argc, char **argv)
@@ -86,9 +138,10 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         SCENARIO(one_rank_asks_too_much, ON_ALLOCATED | ON_SHARED),
         SCENARIO(sizes_overflow_together, ON_ALLOCATED | ON_SHARED),
-        SCENARIO(leader_has_no_descriptor, ON_ALL),
-        SCENARIO(follower_has_no_descriptor, ON_ALL),
+        SCENARIO(no_descriptor_fails, ON_SHARED),
+        SCENARIO(no_descriptor_falls_back, (ON_ALL & ~ON_SHARED) | IF_NAMED),
         SCENARIO(no_route_is_left, ON_CREATED | ON_DYNAMIC | IF_NAMED),
+        SCENARIO(shared_across_nodes, ON_SHARED | IF_NAMED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

@@ -1,15 +1,13 @@
 #!/bin/bash
 # Each creation that fails prints one message, however many ranks see the failure.
 #
-#   failed_creation.sh FAILURES CAUSE ROUTES SCENARIO [FLAVOUR...]
+#   failed_creation.sh FAILURES WORDING [SCENARIO...] [FLAVOUR...]
 #
-# CAUSE is a regular expression that every message matches; ROUTES is a list, or `all`.
+# WORDING is a regular expression for the cause and the remedy, which every message must match.
 # shellcheck source=tests/mpi/job.sh
 source "$(dirname "$0")/job.sh"
 
-options=()
-[ "$3" = all ] || options=(--mca osc_rdmax_routes "$3")
-job "${options[@]}" -- failed_creation "${@:4}"
+job -- failed_creation "${@:3}"
 expect_success
 messages=$(grep -c '^rdmax: ' "$output" || true)
 [ "$messages" = "$1" ] || fail "$messages messages for $1 failures"

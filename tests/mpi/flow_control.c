@@ -109,8 +109,8 @@ static void ten_million_puts_and_gets(enum flavour flavour)
 }
 
 enum {
-    BLOCK_WORDS = 1 << 17
-}; /* 1 MiB */
+    BLOCK_WORDS = MIB / sizeof(int64_t)
+};
 
 /* The strided half has to be packed, and so cannot be sent from where it lies. */
 static void add_a_block(const struct flood *flood, long index)

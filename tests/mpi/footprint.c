@@ -1,5 +1,4 @@
-/* What an idle window costs, and how cost grows with the job. Memory is checked; time is printed.
- */
+/* What an idle window costs, and how cost grows with the job. Memory is checked, time printed. */
 #include "support/scenario.h"
 #include "support/usage.h"
 

@@ -49,10 +49,11 @@ static void offsets_past_4_gib(enum flavour flavour)
     window_free(w);
 }
 
+/* 2.5 GiB in blocks of 1 MiB. */
 enum {
     BLOCKS = 2560,
     BLOCK_WORDS = 1 << 17
-}; /* 2.5 GiB in blocks of 1 MiB */
+};
 
 static void check_blocks(const int64_t *words, size_t gap, int64_t factor)
 {

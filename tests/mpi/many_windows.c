@@ -2,8 +2,11 @@
 #include "support/scenario.h"
 #include "support/usage.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void use_briefly(const struct window *w)
 {
@@ -66,19 +69,20 @@ static void two_thousand_at_once(enum flavour unused)
     free_all(windows, count);
 }
 
-static void as_many_as_it_takes(enum flavour flavour)
+static void make_until_it_fails(enum flavour flavour)
 {
     enum {
-        BEYOND_ANY_LIMIT = 200000
+        BEYOND_THE_LIMIT = 50000
     };
-    struct window **windows = test_alloc(BEYOND_ANY_LIMIT * sizeof(struct window *));
+    struct window **windows = test_alloc(BEYOND_THE_LIMIT * sizeof(struct window *));
     struct window_spec spec = {.flavour = flavour, .size = 8};
-    long count = 0, fewest;
+    long count = 0;
     int code;
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     for (; (windows[count] = window_try(spec, &code)); count++)
-        require(count < BEYOND_ANY_LIMIT - 1, "no limit was reached");
-    MPI_Allreduce(&count, &fewest, 1, MPI_LONG, MPI_MIN, MPI_COMM_WORLD);
+        require(count < BEYOND_THE_LIMIT - 1, "no limit was reached");
+    long fewest = count;
+    MPI_Allreduce(MPI_IN_PLACE, &fewest, 1, MPI_LONG, MPI_MIN, MPI_COMM_WORLD);
     require(count == fewest && count > 0, "I have %ld windows, and another rank %ld", count,
             fewest);
     if (world_rank == 0)
@@ -89,12 +93,46 @@ static void as_many_as_it_takes(enum flavour flavour)
     make_and_free(flavour, 1);
 }
 
+/* Run with a small /dev/shm that no BTL uses. */
+static void until_shm_is_full(enum flavour flavour)
+{
+    make_until_it_fails(flavour);
+}
+
+/* Splits a range into all the mappings that a process may have, but for the spare ones. */
+static void *use_up_mappings(size_t bytes, size_t spare)
+{
+    size_t page = (size_t)getpagesize(), end = page;
+    char *range = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    require(range != MAP_FAILED, "no address space");
+    while (end < bytes && mprotect(range + end, page, PROT_READ) == 0)
+        end += 2 * page;
+    require(end < bytes, "vm.max_map_count is out of reach");
+    require(mprotect(range, spare * page, PROT_NONE) == 0, "cannot give mappings back");
+    return range;
+}
+
+/* Only the last rank runs out. Its heap is grown beforehand, since at the limit it cannot grow. */
+static void until_no_mapping_is_left(enum flavour flavour)
+{
+    size_t bytes = ((size_t)1 << 22) * (size_t)getpagesize();
+    mallopt(M_TOP_PAD, (int)GIB);
+    mallopt(M_MMAP_MAX, 0);
+    void *volatile block = test_alloc(16 * MIB);
+    void *range = world_rank == world_ranks - 1 ? use_up_mappings(bytes, 3000) : NULL;
+    make_until_it_fails(flavour);
+    if (range)
+        munmap(range, bytes);
+    free(block);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(usage_stays_flat, ON_ALL),
         SCENARIO(two_thousand_at_once, ON_CREATED),
-        SCENARIO(as_many_as_it_takes, ON_CREATED | ON_SHARED | IF_NAMED),
+        SCENARIO(until_shm_is_full, ON_SHARED | IF_NAMED),
+        SCENARIO(until_no_mapping_is_left, ON_ALL | IF_NAMED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

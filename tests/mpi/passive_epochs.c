@@ -254,8 +254,7 @@ static void flushes_inside_single_locks(enum flavour flavour)
     window_free(w);
 }
 
-/* The owner overwrites its memory as soon as it has the lock, while large replies may be leaving.
- */
+/* The owner overwrites its memory once it has the lock, while large replies may be leaving. */
 static void unlock_waits_for_replies(enum flavour flavour)
 {
     struct window *w = window_make(flavour, (size_t)test_rounds(2 * MIB));

@@ -1,5 +1,4 @@
-/* Nobody starves: not the peers of a rank that polls its own window, nor the origin of a busy one.
- */
+/* Nobody starves: neither the peers of a rank that polls its own window, nor of a busy one. */
 #include "support/flags.h"
 #include "support/scenario.h"
 
@@ -100,6 +99,26 @@ enum {
     BUSY_BLOCK = 256 * 1024
 };
 
+enum {
+    READY,
+    BUSY,
+    DONE
+};
+
+/* Rank 0 leaves MPI once no rank needs it for set-up, and stays out until all are done. */
+static void stay_out_of_mpi(const struct window *w, atomic_long *flags)
+{
+    flag_await(&flags[READY], w->ranks - 1);
+    flags[BUSY] = 1;
+    require(flag_await_outside_mpi(&flags[DONE], w->ranks - 1), "the others wait for me");
+}
+
+static void await_busy_rank(atomic_long *flags)
+{
+    flags[READY]++;
+    flag_await(&flags[BUSY], 1);
+}
+
 static void work_on_rank_zero(const struct window *w)
 {
     char *buffer = test_alloc(BUSY_BLOCK);
@@ -123,23 +142,17 @@ static void work_on_rank_zero(const struct window *w)
     free(buffer);
 }
 
-/* The target makes no MPI call until every origin has said, outside MPI, that it is done. */
 static void target_is_busy(enum flavour flavour)
 {
-    enum {
-        BUSY,
-        DONE
-    };
     struct window *w = window_make(flavour, (size_t)world_ranks * BUSY_BLOCK);
     atomic_long *flags = flags_make(w->comm);
     if (w->rank == 0) {
-        flags[BUSY] = 1;
-        require(flag_await_outside_mpi(&flags[DONE], w->ranks - 1), "the origins wait for me");
+        stay_out_of_mpi(w, flags);
         check_equal(own_words(w)[0], 5002 * (w->ranks - 1));
         for (int rank = 1; rank < w->ranks; rank++)
             check_pattern((char *)w->base + (size_t)rank * BUSY_BLOCK, BUSY_BLOCK, (uint64_t)rank);
     } else {
-        flag_await(&flags[BUSY], 1);
+        await_busy_rank(flags);
         work_on_rank_zero(w);
         flags[DONE]++;
     }
@@ -150,17 +163,12 @@ static void target_is_busy(enum flavour flavour)
 /* Rank 0 leads a node and would hold any global lock, and yet the others do not need it. */
 static void bystander_is_busy(enum flavour flavour)
 {
-    enum {
-        BUSY,
-        DONE
-    };
     struct window *w = window_make(flavour, sizeof(int64_t));
     atomic_long *flags = flags_make(w->comm);
     if (w->rank == 0) {
-        flags[BUSY] = 1;
-        require(flag_await_outside_mpi(&flags[DONE], w->ranks - 1), "the others wait for me");
+        stay_out_of_mpi(w, flags);
     } else {
-        flag_await(&flags[BUSY], 1);
+        await_busy_rank(flags);
         for (int target = 1; target < w->ranks; target++) {
             MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, w->win);
             word_add(w, target, 0, &one);

@@ -27,9 +27,7 @@ static void ofi_registers(enum flavour flavour)
     w = window_make(flavour, 4096);
     check_info(w->win, "rdmax_btl", "ofi");
     check_info(w->win, "rdmax_registered", "true");
-    /* The leader's registration covers the allocated memory of its whole node. */
-    if (flavour != FLAVOUR_ALLOCATE || w->rank == 0)
-        check(live_registrations() > before, "the window holds no registration");
+    check(live_registrations() > before, "the window holds no registration");
     use(w);
     unsigned long long by_rdma = window_counted(w, ROUTE_RDMA);
     MPI_Allreduce(MPI_IN_PLACE, &by_rdma, 1, MPI_UNSIGNED_LONG_LONG, MPI_SUM, w->comm);

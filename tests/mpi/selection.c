@@ -3,21 +3,41 @@
 #include "support/scenario.h"
 #include "support/usage.h"
 
-static void check_served_by_another(const char *component)
+static MPI_Win plain_window(int **counter)
 {
-    int *counter, one = 1;
     MPI_Win win;
-    MPI_Win_allocate(sizeof *counter, sizeof *counter, MPI_INFO_NULL, MPI_COMM_WORLD, &counter,
-                     &win);
-    test_case("leaving the window to osc/%s", component);
-    check_info(win, "osc_component", "(absent)");
+    MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, counter, &win);
     check(mappings_named("mca_osc_rdmax") > 0, "rdmax is not loaded");
+    return win;
+}
+
+static void count_and_free(MPI_Win win, int *counter)
+{
+    int one = 1;
     *counter = 0;
     MPI_Win_fence(0, win);
     MPI_Accumulate(&one, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_SUM, win);
     MPI_Win_fence(0, win);
     check_equal(*counter, world_rank == 0 ? world_ranks : 0);
     MPI_Win_free(&win);
+}
+
+static void check_served_by_another(const char *component)
+{
+    int *counter;
+    test_case("leaving the window to osc/%s", component);
+    MPI_Win win = plain_window(&counter);
+    check_info(win, "osc_component", "(absent)");
+    count_and_free(win, counter);
+}
+
+/* Under a PML with a network of its own, who wins depends on what else the host allows. */
+static void some_component_serves(enum flavour flavour)
+{
+    int *counter;
+    (void)flavour;
+    MPI_Win win = plain_window(&counter);
+    count_and_free(win, counter);
 }
 
 /* The job allows just these two components. */
@@ -56,6 +76,7 @@ int main(int argc, char **argv)
     const unsigned across_nodes = (ON_ALL & ~ON_SHARED) | IF_NAMED;
     const struct scenario scenarios[] = {
         SCENARIO(ranks_below_ucx, ON_ALLOCATED | IF_NAMED),
+        SCENARIO(some_component_serves, ON_ALLOCATED | IF_NAMED),
         SCENARIO(obeys_a_low_priority, ON_ALLOCATED | IF_NAMED),
         SCENARIO(a_btl_carries_messages, across_nodes),
         SCENARIO(the_pml_carries_messages, across_nodes),

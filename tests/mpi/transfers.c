@@ -77,6 +77,7 @@ static void many_small_to_every_rank(enum flavour flavour)
     window_free(w);
 }
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the gaps must stay untouched */
 struct record {
     char tag;
     double weight;

@@ -87,7 +87,7 @@ static enum route expected_route(const struct window *w, int target)
     bool allocated = w->flavour == FLAVOUR_ALLOCATE || w->flavour == FLAVOUR_SHARED;
     if (target == w->rank)
         return getenv("RDMAX_EXPECT_SELF") ? route_in("RDMAX_EXPECT_SELF") : ROUTE_MAPPED;
-    if (!window_is_near(w, target))
+    if (!window_is_near(w, target) || w->spec.expect_apart)
         return route_in("RDMAX_EXPECT_FAR");
     if (allocated && !w->spec.expect_private)
         return route_in("RDMAX_EXPECT_NEAR_ALLOCATED");

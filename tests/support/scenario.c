@@ -52,6 +52,16 @@ void check_ring(const struct window *w, size_t size, uint64_t seed)
     free(buffer);
 }
 
+void greet_everyone(MPI_Comm comm)
+{
+    int rank, ranks;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &ranks);
+    for (int step = 1; step < ranks; step++)
+        MPI_Sendrecv(NULL, 0, MPI_BYTE, (rank + step) % ranks, 0, NULL, 0, MPI_BYTE,
+                     (rank + ranks - step) % ranks, 0, comm, MPI_STATUS_IGNORE);
+}
+
 int64_t *own_words(const struct window *w)
 {
     return w->base;

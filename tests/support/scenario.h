@@ -27,6 +27,9 @@ int test_run(int argc, char **argv, const struct scenario *scenarios, int count)
 /* Each rank puts a pattern into its next neighbour and reads it back, in epochs of their own. */
 void check_ring(const struct window *w, size_t size, uint64_t seed);
 
+/* Collective: a message between every two ranks, since the host connects them on first use. */
+void greet_everyone(MPI_Comm comm);
+
 /* Single 64-bit words, addressed by index. Those that return a value flush the target. */
 int64_t *own_words(const struct window *w);
 MPI_Aint word_disp(const struct window *w, int target, size_t index);

@@ -90,6 +90,7 @@ struct window_spec {
     bool untouched;      /* allocated memory is zeroed unless this is set */
     bool threaded;       /* threads share the window, so its counters may fall short */
     bool expect_private; /* an allocated window that is to be reached like a created one */
+    bool expect_apart;   /* no segment is shared, so every other rank is reached like a far one */
 };
 
 struct window_peer {
