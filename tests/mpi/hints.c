@@ -29,17 +29,22 @@ static void check_ordered_under_a_lock(const struct window *w)
     window_barrier(w);
 }
 
-static void defaults(enum flavour flavour)
+static void check_defaults(const struct window *w)
 {
-    struct window *w = window_make(flavour, 8);
     check_info(w->win, "no_locks", "false");
     check_info(w->win, "accumulate_ordering", "rar,raw,war,waw");
     check_info(w->win, "accumulate_ops", "same_op_no_op");
     check_info(w->win, "same_size", "false");
     check_info(w->win, "same_disp_unit", "false");
     check_info(w->win, "acc_single_intrinsic", "false");
-    if (flavour == FLAVOUR_SHARED)
+    if (w->flavour == FLAVOUR_SHARED)
         check_info(w->win, "alloc_shared_noncontig", "false");
+}
+
+static void defaults(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 8);
+    check_defaults(w);
     window_free(w);
 }
 
@@ -81,7 +86,6 @@ static void misspelt_values_are_ignored(enum flavour flavour)
     static const char *const hints[][2] = {
         {"no_locks", "ture"},
         {"accumulate_ordering", "nnoe"},
-        {"accumulate_ops", "same_opp"},
         {"same_size", "yse"},
         {"same_disp_unit", "-"},
         {"acc_single_intrinsic", "maybe"},
@@ -97,7 +101,11 @@ static void misspelt_values_are_ignored(enum flavour flavour)
         spec.info = info_of(hints[i][0], hints[i][1], NULL);
         struct window *w = window_make_with(spec);
         MPI_Info_free(&spec.info);
+        check_defaults(w);
         set_hint(w, hints[i][0], hints[i][1]);
+        /* At creation, Open MPI refuses this one before it asks any component. */
+        set_hint(w, "accumulate_ops", "same_opp");
+        check_defaults(w);
         check_ordered_under_a_lock(w);
         MPI_Win_lock(MPI_LOCK_SHARED, w->next, 0, w->win);
         check_equal(word_get(w, w->next, w->peers[w->next].size / 8 - 1), 0);
