@@ -56,11 +56,16 @@ def ratio_against(
     return Ratio(peer, min(theirs.values()), value, min(rounds), max(rounds))
 
 
-def compare(
-    results: Results, subject: Contender, contenders: list[Contender], cells: list[Cell]
-) -> Comparison:
-    """Holds the subject against the peers of every installation, its own or not."""
+def peers_of(subject: Contender, contenders: list[Contender], any_install: bool) -> list[Contender]:
+    """Without `any_install`, other installations count only if the subject's own has no peer."""
     peers = [c for c in contenders if c.place == subject.place and c.peer != subject.peer]
+    own = [peer for peer in peers if peer.install == subject.install]
+    return own if own and not any_install else peers
+
+
+def compare(
+    results: Results, subject: Contender, peers: list[Contender], cells: list[Cell]
+) -> Comparison:
     rdmas = [peer for peer in peers if peer.peer.name == "rdma"]
     stock = max(rdmas, key=lambda peer: peer.install.version, default=None)
     rows = []

@@ -5,7 +5,7 @@ import sys
 
 from .cells import BenchError, counted
 from .chart import chart
-from .compare import compare
+from .compare import compare, peers_of
 from .contenders import PEERS, Contender, usable_cores
 from .files import failure_log, ratio_lines, time_lines, write_csv
 from .installs import Install, build, find_mpich, find_open_mpi
@@ -55,7 +55,10 @@ def prepare(options: Options, contenders: list[Contender]) -> None:
 
 def publish(options: Options, suite: Suite, contenders: list[Contender], results: Results) -> None:
     subjects = [contender for contender in contenders if contender.peer.name == options.subject]
-    comparisons = [compare(results, subject, contenders, suite.cells) for subject in subjects]
+    comparisons = [
+        compare(results, subject, peers_of(subject, contenders, suite.same_program), suite.cells)
+        for subject in subjects
+    ]
     comparisons = [c for c in comparisons if any(row.cell.uses_window for row in c.rows)]
     text = report(comparisons, results)
     print(f"\n{text}\n")

@@ -35,11 +35,11 @@ def is_bandwidth(cell: Cell) -> bool:
     return cell.name.endswith("bw")
 
 
-def read_outcome(job: Job, cell: Cell) -> Outcome:
+def read_outcome(job: Job, cell: Cell, finished: bool) -> Outcome:
     """A bandwidth becomes the time of one transfer, so that every ratio reads the same way."""
     row = re.search(rf"^{cell.size}\s+(\d+\.\d+)\s*$", "\n".join(job.seen), re.M)
     if not row:
-        return job.failure("did not reach this size")
+        return job.failure("did not reach this size" if finished else "")
     if float(row[1]) == 0:
         return job.failure("printed zero; build it with more decimals", final=True)
     nanoseconds = 1000 * (cell.size / float(row[1]) if is_bandwidth(cell) else float(row[1]))
@@ -76,5 +76,7 @@ class Osu:
         # The current folder is one that the Debian 13 tree can see.
         with Job(contender.command(first, program), self.folder_for(contender.install)) as job:
             finished = job.finish(self.limit)
+        # A job that dies keeps the sizes that it printed, but the largest always takes the blame.
         for cell in cells:
-            yield cell, read_outcome(job, cell) if finished else job.failure()
+            blamed = not finished and cell.size == max(sizes)
+            yield cell, job.failure() if blamed else read_outcome(job, cell, finished)

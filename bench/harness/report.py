@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .cells import FLAVOURS, PLACES, counted, format_time
 from .compare import CLIFF_ABOVE, Comparison, Ratio, Row, cliffs, mean
@@ -71,7 +71,6 @@ def wrapped(text: str) -> list[str]:
 
 def summary(comparison: Comparison) -> Iterator[str]:
     rows = comparison.rows
-    yield title(comparison)
     yield from mean_line("the best peer", [(row, row.best) for row in rows])
     yield from mean_line(str(comparison.stock), [(row, row.stock) for row in rows])
     behind = [(row.best, row.cell) for row in rows if row.best and row.best.value < 1]
@@ -97,7 +96,9 @@ def failures(results: Results) -> Iterator[str]:
 
 
 def report(comparisons: list[Comparison], results: Results) -> str:
-    parts = [table(comparison) for comparison in comparisons]
+    parts: list[Iterable[str]] = [table(comparison) for comparison in comparisons]
     parts.append(failures(results))
-    parts += [summary(comparison) for comparison in comparisons]
+    for comparison in comparisons:
+        if lines := list(summary(comparison)):
+            parts.append([title(comparison), *lines])
     return "\n\n".join(filter(None, ("\n".join(part) for part in parts)))

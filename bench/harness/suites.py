@@ -47,6 +47,7 @@ class Suite:
     peers: dict[str, list[str]] = field(
         default_factory=lambda: {"node": RIVALS, "tcp": RIVALS, "ofi": ["rdma"]}
     )
+    same_program: bool = True  # False if each installation brings its own version of it
 
 
 def core_cells(options: Options) -> Iterator[Cell]:
@@ -123,7 +124,8 @@ def make_suite(options: Options) -> Suite:
         return Suite(cells, Osu(options, options.osu), 2, {"node": RIVALS, "tcp": RIVALS})
     if options.suite == "nwchem":
         cells = select(nwchem_cells(options), options.ops)
-        return Suite(cells, Nwchem(options), 2, {"node": ["stock"], "tcp": ["pt2pt"]})
+        peers = {"node": ["stock"], "tcp": ["pt2pt"]}
+        return Suite(cells, Nwchem(options), 2, peers, same_program=False)
     generate = {
         "core": core_cells,
         "sweep": sweep_cells,

@@ -34,14 +34,21 @@ int MPI_Get(void *origin, int count, MPI_Datatype type, int rank, MPI_Aint start
     return PMPI_Get(origin, count, type, rank, start, target_count, target_type, win);
 }
 
-/* `data` drops one accumulate in a thousand, the first included, and `death` hangs. */
+static long accumulates_in_epoch;
+
+int MPI_Win_lock_all(int assertion, MPI_Win win)
+{
+    accumulates_in_epoch = 0;
+    return PMPI_Win_lock_all(assertion, win);
+}
+
+/* `data` drops just one accumulate of each cell, and `death` hangs. */
 int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint start,
                    int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win)
 {
-    static long calls;
     while (fault_is("death"))
         pause();
-    if (fault_is("data") && calls++ % 1000 == 0)
+    if (fault_is("data") && accumulates_in_epoch++ == 0)
         return MPI_SUCCESS;
     return PMPI_Accumulate(origin, count, type, rank, start, target_count, target_type, op, win);
 }

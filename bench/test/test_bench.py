@@ -6,10 +6,11 @@ import subprocess
 import tempfile
 import unittest
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness.cells import Cell, Failure, Outcome, Time, format_size
-from harness.compare import Comparison, cliffs, compare, mean
+from harness.compare import Comparison, cliffs, compare, mean, peers_of
 from harness.contenders import PEERS, Contender
 from harness.installs import TOP, Install
 from harness.results import Results
@@ -27,7 +28,7 @@ def comparison(*series: tuple[Contender, Cell, Sequence[float | Failure]]) -> Co
             outcome: Outcome = value if isinstance(value, Failure) else Time(value, value, value)
             results.add(contender, cell, number, outcome)
     cells = list(dict.fromkeys(cell for _, cell, _ in series))
-    return compare(results, OURS, [OURS, STOCK, PT2PT], cells)
+    return compare(results, OURS, [STOCK, PT2PT], cells)
 
 
 class Arithmetic(unittest.TestCase):
@@ -40,6 +41,13 @@ class Arithmetic(unittest.TestCase):
         self.assertEqual((row.best.low, row.best.high), (1.5, 4))
         self.assertEqual(row.stock.value, 8)
         self.assertAlmostEqual((mean([row.best, None, row.stock]) or (0, 0))[0], 24**0.5)
+
+    def test_a_program_that_differs_is_compared_within_its_installation(self) -> None:
+        new_ours, new_stock = (replace(c, install=Install("5.0.7", Path())) for c in (OURS, STOCK))
+        everyone = [OURS, PT2PT, new_ours, new_stock, replace(STOCK, place="tcp")]
+        self.assertEqual(peers_of(OURS, everyone, any_install=True), [PT2PT, new_stock])
+        self.assertEqual(peers_of(OURS, everyone, any_install=False), [PT2PT])
+        self.assertEqual(peers_of(new_ours, [new_ours, PT2PT], any_install=False), [PT2PT])
 
     def test_a_cell_is_lost_only_if_it_is_behind_in_every_round(self) -> None:
         for second_round, lost in ((9, True), (11, False)):
