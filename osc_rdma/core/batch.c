@@ -9,13 +9,12 @@ enum { STRIPS_PER_PAIR = 2 };
 /* The most bytes of whole elements that fit in the batch beside `overhead` bytes of headers. */
 static uint64_t room_for(const rx_batch *batch, const rx_op *op, uint64_t overhead)
 {
-    uint64_t space = rx_round_down(batch->capacity - batch->used, RX_RECORD_ALIGNMENT);
+    uint32_t space = batch->capacity - batch->used - batch->reply;
     if (space < overhead)
         return 0;
-    uint64_t copies = rx_source_bytes(op->code, 1);
-    uint64_t room = copies ? (space - overhead) >> (copies - 1) : UINT32_MAX;
-    if (op->fetches)
-        room = rx_min(room, batch->reply_capacity - batch->reply);
+    uint32_t copies = (uint32_t)rx_source_bytes(op->code, 1) + op->fetches;
+    uint64_t room = space - overhead;
+    room = rx_round_down(copies > 1 ? room / copies : room, RX_RECORD_ALIGNMENT);
     uint64_t size = rx_type_size[op->type];
     return size & (size - 1) ? room - room % size : rx_round_down(room, size);
 }
@@ -24,12 +23,12 @@ static uint64_t room_for(const rx_batch *batch, const rx_op *op, uint64_t overhe
  * run out in the middle of one. */
 static uint64_t pair_limit(const rx_batch *batch, const rx_op *op)
 {
-    uint64_t size = rx_type_size[op->type], space = batch->capacity - batch->used;
-    uint64_t each = size + STRIPS_PER_PAIR * sizeof(rx_wire_strip);
+    uint64_t size = rx_type_size[op->type], space = batch->capacity - batch->used - batch->reply;
+    uint64_t each = 2 * size + STRIPS_PER_PAIR * sizeof(rx_wire_strip);
     uint64_t fixed = sizeof(rx_record) + RX_RECORD_ALIGNMENT;
     uint64_t pairs = rx_min(space < fixed ? 0 : (space - fixed) / each,
                             RX_RECORD_STRIPS / STRIPS_PER_PAIR);
-    return rx_min(pairs * size, room_for(batch, op, fixed));
+    return pairs * size;
 }
 
 /* Writes the strips of the next record in their place, and returns their bytes. */

@@ -45,17 +45,17 @@ enum {
     RX_BATCH_MINIMUM = 256, /* an empty batch of this size takes part of any operation */
 };
 
+/* The records and their reply share the capacity, so that one buffer can hold both. */
 typedef struct {
     unsigned char *records;
-    uint32_t used, capacity;
-    uint32_t reply, reply_capacity;
+    uint32_t used, reply, capacity;
 } rx_batch;
 
 /* Appends a header and room for `payload` bytes. Returns that room, or NULL if it does not fit. */
 RX_INLINE void *rx_batch_add(rx_batch *batch, rx_record record, uint64_t payload, uint64_t reply)
 {
     uint64_t length = sizeof record + rx_round_up(payload, RX_RECORD_ALIGNMENT);
-    if (batch->used + length > batch->capacity || batch->reply + reply > batch->reply_capacity)
+    if (length + reply > batch->capacity - batch->used - batch->reply)
         return NULL;
     unsigned char *start = batch->records + batch->used;
     memset(start + length - RX_RECORD_ALIGNMENT, 0, RX_RECORD_ALIGNMENT);

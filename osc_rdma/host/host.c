@@ -98,6 +98,22 @@ bool rx_host_is_verbose(void)
     return ompi_osc_base_framework.framework_verbose > 0;
 }
 
+void rx_host_spare_window(ompi_win_t *win, int *index)
+{
+    if (win->super.s_info)
+        OBJ_RETAIN(win->super.s_info);
+    *index = win->w_f_to_c_index;
+    win->w_f_to_c_index = -1;
+}
+
+void rx_host_restore_window(ompi_win_t *win, int *index)
+{
+    if (!*index)
+        return;
+    win->w_f_to_c_index = *index;
+    *index = 0;
+}
+
 void rx_say(const char *format, ...)
 {
     char text[1024];
@@ -141,7 +157,12 @@ static info_text *on_info(opal_infosubscriber_t *object, info_text *key, info_te
 void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_info_filter *filter)
 {
     info_filter = filter;
-    /* 4.1 would otherwise go on showing what the user asked for. */
-    opal_info_delete(win->super.s_info, key);
+#ifdef OPAL_INFO_SAVE_PREFIX
+    /* 4.1 keeps each subscribed key a second time under a prefix, which a long one has no room for. */
+    if (strlen(key) + strlen(OPAL_INFO_SAVE_PREFIX) >= OPAL_MAX_INFO_KEY) {
+        opal_info_set(win->super.s_info, key, value);
+        return;
+    }
+#endif
     opal_infosubscribe_subscribe(&win->super, (info_text *)key, (info_text *)value, on_info);
 }

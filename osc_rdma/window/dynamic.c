@@ -177,11 +177,8 @@ void rx_dynamic_read(rx_window *win, uint64_t reader_stamp, void *page, size_t c
     size_t entry_size = rx_journal_entry_size(win);
     memset(page, 0, capacity);
     rx_lock(&win->dynamic->mutex);
-    rx_journal_page header = {win->state->journal.stamp, 0, 0};
-    uint32_t length = rx_stamp_length(header.stamp);
-    if (rx_stamp_edition(reader_stamp) == rx_stamp_edition(header.stamp))
-        header.first = (uint32_t)rx_min(rx_stamp_length(reader_stamp), length);
-    header.count = (uint32_t)rx_min(length - header.first, (capacity - sizeof header) / entry_size);
+    rx_journal_page header =
+        rx_journal_page_for(win, win->state->journal.stamp, reader_stamp, capacity);
     if (header.count)
         memcpy((char *)page + sizeof header,
                win->dynamic->journal->entries + header.first * entry_size,

@@ -55,6 +55,18 @@ typedef struct {
     uint32_t first, count;
 } rx_journal_page;
 
+RX_INLINE rx_journal_page rx_journal_page_for(const rx_window *win, uint64_t stamp,
+                                              uint64_t reader_stamp, size_t capacity)
+{
+    rx_journal_page page = {stamp, 0, 0};
+    uint32_t length = rx_stamp_length(stamp);
+    if (rx_stamp_edition(reader_stamp) == rx_stamp_edition(stamp))
+        page.first = (uint32_t)rx_min(rx_stamp_length(reader_stamp), length);
+    size_t room = (capacity - sizeof page) / rx_journal_entry_size(win);
+    page.count = (uint32_t)rx_min(length - page.first, room);
+    return page;
+}
+
 /* `capacity` is at least the size of the page's header. */
 void rx_dynamic_read(rx_window *win, uint64_t reader_stamp, void *page, size_t capacity);
 

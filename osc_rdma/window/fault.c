@@ -40,11 +40,22 @@ rx_status rx_window_refused(rx_window *win, int peer, rx_status status)
     return store(win, &win->fault.refused, peer, status);
 }
 
-/* Tells every other rank, unless the news came from one of them. */
-static void raise_alarm(rx_window *win)
+static void alarm_node(const rx_window *win)
 {
-    if (!win->fault.alarm || atomic_exchange(&win->fault.settled, true))
+    for (int rank = 0; rank < win->size; rank++) {
+        if (rx_window_is_near(win, rank))
+            rx_window_state(win, rank)->alarm = true;
+    }
+}
+
+void rx_window_raise_alarm(rx_window *win)
+{
+    if (atomic_exchange(&win->fault.settled, true))
         return;
+    if (!win->fault.alarm) {
+        alarm_node(win);
+        return;
+    }
     win->fault.raised = true;
     for (int rank = 0; rank < win->size; rank++) {
         ompi_request_t *request =
@@ -64,10 +75,11 @@ static rx_status hear_alarm(rx_window *win)
 
 rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
 {
+    rx_host_restore_window(win->host, &win->spared_index);
     rx_status broken = win->fault.broken;
     int peer = win->fault.peer;
     if (broken) {
-        raise_alarm(win);
+        rx_window_raise_alarm(win);
         if (peer == UNKNOWN_PEER)
             return rx_fail(win, broken, call, "a transfer of another rank has failed");
         return rx_fail(win, broken, call, "a transfer to or from rank %d has failed%s", peer,
@@ -89,7 +101,7 @@ rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
 rx_status rx_window_pause(rx_window *win, unsigned *turns)
 {
     rx_pause(turns);
-    if (win->fault.alarm && rx_comm_is_done(win->fault.alarm))
+    if (win->fault.alarm ? rx_comm_is_done(win->fault.alarm) : win->state->alarm)
         hear_alarm(win);
     return win->fault.broken;
 }
@@ -122,7 +134,7 @@ static void collect_alarms(rx_window *win, int count)
 rx_status rx_window_meet(rx_window *win, bool last)
 {
     if (win->fault.broken)
-        raise_alarm(win);
+        rx_window_raise_alarm(win);
     int raised = win->fault.raised;
     rx_status status = rx_comm_sum(win->comm, &raised);
     if (status || raised)

@@ -1,8 +1,9 @@
 /* Errors: explaining those of a call, and keeping those that happen later for the next
  * synchronisation.
  *
- * A transport failure breaks the window for good. Every wait then ends with an error, and where
- * the window has a communicator of its own, the other ranks are told so that theirs end too. */
+ * A transport failure breaks the window for good. Every wait then ends with an error, and the
+ * other ranks are told so that theirs end too: all of them if the window has a communicator of its
+ * own, and otherwise those of this node. */
 #ifndef RX_WINDOW_FAULT_H
 #define RX_WINDOW_FAULT_H
 
@@ -32,6 +33,9 @@ rx_status rx_window_pause(rx_window *win, unsigned *turns);
 
 /* Waits until a word of this rank's state has reached a count. */
 rx_status rx_window_await(rx_window *win, const rx_word *word, uint64_t count);
+
+/* Tells the other ranks of a broken window, unless the news came from one of them. */
+void rx_window_raise_alarm(rx_window *win);
 
 /* Starts listening for the failures of other ranks. Needs the private communicator. */
 rx_status rx_window_arm(rx_window *win);

@@ -72,7 +72,7 @@ rx_peer *rx_peer_new(rx_window *win, int rank, const rx_peer *leader)
     peer->disp_unit = member->disp_unit;
     peer->view.regions.handle_size = rx_window_handle_size(win);
     if (rx_window_is_near(win, rank)) {
-        peer->state = (rx_state *)(win->segment.memory + member->slot * rx_state_size(win->size));
+        peer->state = rx_window_state(win, rank);
         peer->stripes = &peer->state->stripes;
     }
     peer->state_access = state_access(peer);

@@ -43,6 +43,7 @@ struct rx_peer {
     _Atomic rx_peer_phase phase;
     uint64_t holder;     /* RX_LOCK_READER or RX_LOCK_WRITER in a passive epoch, otherwise 0 */
     bool holds_word;     /* `holder` was added to the lock word */
+    bool alone;          /* no other rank or thread can update the peer's memory now */
     bool posts_sent;     /* our bit in the peer's set */
     bool posts_received; /* the peer's bit in our set, as of our last start */
     rx_peer *next_opened;

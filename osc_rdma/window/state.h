@@ -25,6 +25,8 @@ typedef struct {
     _Alignas(RX_CACHE_LINE) rx_word completes;
     /* How often a peer has told this rank of a detach. By state ops. */
     _Alignas(RX_CACHE_LINE) rx_word detaches;
+    /* Set by a rank of this node whose window has broken. */
+    _Atomic bool alarm;
     /* How many fences each round's partner has reached. By state ops. */
     _Alignas(RX_CACHE_LINE) rx_word barrier[RX_BARRIER_ROUNDS];
     _Alignas(RX_CACHE_LINE) rx_journal_head journal;
@@ -64,6 +66,17 @@ RX_INLINE size_t rx_state_size(int ranks)
 RX_INLINE rx_word *rx_state_word(rx_state *state, size_t offset)
 {
     return (rx_word *)((char *)state + offset);
+}
+
+/* Carries out a peer's request to add to a word. Only counters and posts may be named. */
+RX_INLINE rx_status rx_state_serve_signal(rx_state *state, int ranks, size_t word, uint64_t delta)
+{
+    bool counter = word >= offsetof(rx_state, completes) && word < offsetof(rx_state, journal);
+    bool post = word >= rx_post_word(0) && word <= rx_post_word(ranks - 1);
+    if (word % sizeof(rx_word) || !(counter || post))
+        return RX_ERR_MALFORMED;
+    atomic_fetch_add(rx_state_word(state, word), delta);
+    return RX_OK;
 }
 
 /* Where ranks of the same node leave batches for a rank: see route/inbox.h. */

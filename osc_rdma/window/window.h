@@ -50,6 +50,13 @@ typedef struct {
 
 typedef struct rx_peer rx_peer;
 
+/* A group in the window's ranks. The last one used is kept, since programs repeat them. */
+typedef struct {
+    ompi_group_t *group;
+    int *ranks;
+    int count;
+} rx_party;
+
 /* The epoch layer's. `mutex` guards the changes, and is never held over a wait. */
 typedef struct {
     rx_mutex mutex;
@@ -59,6 +66,7 @@ typedef struct {
     rx_peer *opened; /* those opened by a fence, start or lock_all epoch */
     rx_peer *lazy;   /* locked last, by `lazy_thread`, and perhaps not granted yet */
     pthread_t lazy_thread;
+    rx_party targets, origins; /* of the last start and post */
     bool posted;
     uint64_t completes; /* what the state's count must reach to end the exposure epoch */
     uint64_t fences;
@@ -100,8 +108,12 @@ typedef struct rx_window {
     uint32_t id;
     _Atomic bool ready; /* until then, messages for it are put off */
     rx_word visitors;   /* handlers that are using it */
-    rx_word unsent;     /* messages that have not left this process */
+    rx_word unsent;     /* messages and transfers that a transport has yet to finish */
+
+    /* The routes' own. */
     struct rx_listener *listener;
+    struct rx_poller *poller;
+    struct rx_bounce_pool *pool;
 
     struct {
         _Atomic rx_status broken, refused;
@@ -112,7 +124,7 @@ typedef struct rx_window {
     } fault;
 
     struct rx_hints *hints;
-    int fortran_index; /* see api/component.c */
+    int spared_index; /* see rx_host_spare_window */
 } rx_window;
 
 RX_INLINE rx_window *rx_window_of(const ompi_win_t *win)
@@ -135,6 +147,12 @@ RX_INLINE rx_route_kind rx_window_route(const rx_window *win, int rank)
     if (rank == win->rank)
         return win->plan.self;
     return rx_window_is_near(win, rank) ? win->plan.near : win->plan.far;
+}
+
+/* The state of a rank that is near. */
+RX_INLINE rx_state *rx_window_state(const rx_window *win, int rank)
+{
+    return (rx_state *)(win->segment.memory + win->members[rank].slot * rx_state_size(win->size));
 }
 
 /* Where this process sees the memory of a rank that is itself, or near and loadable. */

@@ -1,0 +1,155 @@
+/* The component: being loaded, winning a window, and making and freeing it. */
+#include <stdlib.h>
+
+#include "api/entries.h"
+#include "api/hints.h"
+#include "api/settings.h"
+#include "core/defer.h"
+#include "core/packet.h"
+#include "epoch/epoch.h"
+#include "host/comm.h"
+
+/* Just below osc/ucx. */
+enum { BELOW_UCX = 50 };
+
+__attribute__((visibility("default"))) extern ompi_osc_base_component_t mca_osc_rdmax_component;
+
+/* This is our first code to run, so it must be the one to notice a wrong host. */
+static int on_register(void)
+{
+    if (!rx_host_fits())
+        return OMPI_ERR_NOT_AVAILABLE;
+    rx_counters_register(&mca_osc_rdmax_component.osc_version);
+    return rx_settings_register(&mca_osc_rdmax_component.osc_version);
+}
+
+static int on_init(bool progress_threads, bool mpi_threads)
+{
+    (void)progress_threads;
+    (void)mpi_threads;
+    rx_kernels_init(rx_kernels_best());
+    return OMPI_SUCCESS;
+}
+
+static int on_finalize(void)
+{
+    rx_windows_forget();
+    rx_rails_forget();
+    rx_packet_trim();
+    rx_defer_trim();
+    return OMPI_SUCCESS;
+}
+
+/* Whether the PML has a network between these ranks that we could use only for messages. The
+ * ranks agree on it, since the host does not compare their choices. */
+static bool pml_is_faster(ompi_communicator_t *comm)
+{
+    if (rx_host_pml_uses_btls() || !ompi_group_have_remote_peers(comm->c_local_group))
+        return false;
+    rx_btl *btl;
+    int lacking = !(rx_settings.routes & 1 << RX_RDMA) || !rx_btl_list_rdma(&btl, 1);
+    return rx_comm_sum(comm, &lacking) || lacking;
+}
+
+static int on_query(ompi_win_t *host, void **base, size_t size, int disp_unit,
+                    ompi_communicator_t *comm, opal_info_t *info, int flavor)
+{
+    (void)host;
+    (void)base;
+    (void)size;
+    (void)disp_unit;
+    (void)info;
+    bool yields = flavor != MPI_WIN_FLAVOR_SHARED && pml_is_faster(comm);
+    return yields && rx_settings.priority > BELOW_UCX ? BELOW_UCX : rx_settings.priority;
+}
+
+static void destroy(rx_window *win)
+{
+    win->host->w_osc_module = NULL;
+    rx_window_retire(win);
+    rx_routes_stop(win);
+    rx_epochs_release(win);
+    free(win->hints);
+    rx_window_delete(win);
+}
+
+/* MPI_Finalize frees the windows that are left, each rank by itself, after all have met. */
+static int on_free(ompi_win_t *host)
+{
+    rx_window *win = rx_window_of(host);
+    rx_host_restore_window(host, &win->spared_index);
+    if (!rx_host_is_finalizing()) {
+        rx_status status = rx_epochs_check_closed(win);
+        if (status) {
+            rx_host_spare_window(host, &win->spared_index);
+            win->troubled = true;
+            return rx_return(status);
+        }
+        rx_epochs_part(win);
+    } else if (win->plan.uses_rdma) {
+        rx_routes_settle(win);
+    }
+    destroy(win);
+    return MPI_SUCCESS;
+}
+
+bool rx_serves(const ompi_win_t *win)
+{
+    return win && win->w_osc_module && win->w_osc_module->osc_free == on_free;
+}
+
+static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
+                     ompi_communicator_t *comm, opal_info_t *info, int flavor, int *model)
+{
+    if (opal_using_threads() && !rx_threaded)
+        rx_threaded = true;
+    rx_window *win = rx_window_new(host, flavor);
+    if (!win)
+        return rx_return(RX_ERR_MEMORY);
+    rx_wishes wishes = {
+        .comm = comm,
+        .base = flavor == MPI_WIN_FLAVOR_CREATE ? *base : NULL,
+        .size = size,
+        .disp_unit = disp_unit,
+        .routes = (unsigned)rx_settings.routes,
+        .btls = rx_settings.btls ? rx_settings.btls : "",
+        .directory = rx_settings.backing_directory ? rx_settings.backing_directory : "",
+        .start_routes = rx_routes_start,
+        .stop_routes = rx_routes_stop,
+    };
+    rx_status status = rx_hints_read(win, info, &wishes);
+    if (!status)
+        status = rx_window_setup(win, &wishes);
+    if (status) {
+        destroy(win);
+        return rx_return(status);
+    }
+
+    rx_install_data_calls(&win->super);
+    rx_install_sync_calls(&win->super);
+    rx_install_memory_calls(&win->super);
+    win->super.osc_free = on_free;
+    host->w_osc_module = &win->super;
+    win->queried = flavor == MPI_WIN_FLAVOR_SHARED;
+    win->ready = true;
+    rx_hints_publish(win);
+    if (flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED)
+        *base = rx_pointer(win->exposed.base);
+    *model = MPI_WIN_UNIFIED;
+    return MPI_SUCCESS;
+}
+
+ompi_osc_base_component_t mca_osc_rdmax_component = {
+    .osc_version =
+        {
+            OMPI_OSC_BASE_VERSION_3_0_0,
+            .mca_component_name = "rdmax",
+            MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
+                                  OMPI_RELEASE_VERSION),
+            .mca_register_component_params = on_register,
+        },
+    .osc_init = on_init,
+    .osc_query = on_query,
+    .osc_select = on_select,
+    .osc_finalize = on_finalize,
+};

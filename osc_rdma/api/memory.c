@@ -1,0 +1,84 @@
+/* The calls that change or reveal a window's memory. */
+#include <inttypes.h>
+
+#include "api/entries.h"
+#include "epoch/passive.h"
+#include "route/view.h"
+#include "window/dynamic.h"
+
+static int refuse_static(const rx_window *win, const char *call)
+{
+    return rx_return(rx_fail(win, RX_ERR_FLAVOR, call, "the window is not a dynamic one"));
+}
+
+static int on_attach(ompi_win_t *host, void *base, size_t size)
+{
+    static const char call[] = "MPI_Win_attach";
+    rx_window *win = rx_window_of(host);
+    if (!win->dynamic)
+        return refuse_static(win, call);
+    rx_status status = rx_dynamic_attach(win, rx_address(base), size);
+    if (!status)
+        return MPI_SUCCESS;
+    return rx_return(rx_fail(win, RX_ERR_ATTACH, call, "%zu bytes at %p %s", size, base,
+                             status == RX_ERR_ATTACH
+                                 ? "overlap attached memory, or are no valid range"
+                                 : "cannot be registered; raise the limit on locked memory"));
+}
+
+static int on_detach(ompi_win_t *host, const void *base)
+{
+    static const char call[] = "MPI_Win_detach";
+    rx_window *win = rx_window_of(host);
+    if (!win->dynamic)
+        return refuse_static(win, call);
+    rx_handle *registration;
+    rx_status status = rx_dynamic_detach(win, rx_address(base), &registration);
+    if (status == RX_ERR_BASE)
+        return rx_return(rx_fail(win, status, call, "no attached region starts at %p", base));
+    status = rx_first_error(status, rx_view_announce(win));
+    rx_rail_deregister(win->plan.rail, &registration);
+    return status ? rx_return(rx_window_conclude(win, call, status)) : MPI_SUCCESS;
+}
+
+static bool is_loadable(const rx_window *win, int rank)
+{
+    return rank == win->rank || (win->plan.loadable && rx_window_is_near(win, rank));
+}
+
+static int first_with_memory(const rx_window *win)
+{
+    for (int rank = 0; rank < win->size; rank++) {
+        if (win->members[rank].size && is_loadable(win, rank))
+            return rank;
+    }
+    return 0;
+}
+
+/* As MPI 4.1 allows, any window but a dynamic one answers: with no bytes for memory that cannot be
+ * loaded from here. */
+static int on_shared_query(ompi_win_t *host, int rank, size_t *size, int *disp_unit, void *base)
+{
+    static const char call[] = "MPI_Win_shared_query";
+    rx_window *win = rx_window_of(host);
+    if (win->dynamic)
+        return rx_return(rx_fail(win, RX_ERR_FLAVOR, call, "the window is a dynamic one"));
+    if (rank == MPI_PROC_NULL)
+        rank = first_with_memory(win);
+    if (!rx_window_has_rank(win, rank))
+        return rx_return(rx_epoch_refuse_rank(win, rank, call));
+
+    bool loadable = is_loadable(win, rank);
+    void *memory = loadable ? rx_pointer(rx_window_mapping(win, rank)) : NULL;
+    memcpy(base, &memory, sizeof memory);
+    *size = loadable ? win->members[rank].size : 0;
+    *disp_unit = win->members[rank].disp_unit;
+    return loadable && rank != win->rank ? rx_return(rx_expose(win, rank)) : MPI_SUCCESS;
+}
+
+void rx_install_memory_calls(ompi_osc_base_module_t *module)
+{
+    module->osc_win_attach = on_attach;
+    module->osc_win_detach = on_detach;
+    module->osc_win_shared_query = on_shared_query;
+}

@@ -1,0 +1,69 @@
+#include "api/settings.h"
+
+#include "window/window.h"
+
+/* Stock osc/rdma has 101 in Open MPI 4.1, and osc/sm has 100. */
+enum { DEFAULT_PRIORITY = 110 };
+
+rx_settings_type rx_settings;
+
+typedef struct {
+    const char *name;
+    mca_base_var_type_t type;
+    void *storage;
+    mca_base_var_info_lvl_t level;
+    const char *help;
+} parameter;
+
+static const parameter parameters[] = {
+    {"priority", MCA_BASE_VAR_TYPE_INT, &rx_settings.priority, OPAL_INFO_LVL_1,
+     "Rank among the one-sided components; the highest serves a window"},
+    {"routes", MCA_BASE_VAR_TYPE_INT, &rx_settings.routes, OPAL_INFO_LVL_1,
+     "Routes by which other ranks may be reached"},
+    {"btls", MCA_BASE_VAR_TYPE_STRING, (void *)&rx_settings.btls, OPAL_INFO_LVL_1,
+     "RDMA BTLs to choose from, best first. The chosen one carries every transfer to memory that "
+     "is not mapped, on one node too. Empty: choose automatically, and only between nodes"},
+    {"backing_directory", MCA_BASE_VAR_TYPE_STRING, (void *)&rx_settings.backing_directory,
+     OPAL_INFO_LVL_1, "Folder for the memory that the ranks of a node share"},
+    {"no_locks", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.no_locks, OPAL_INFO_LVL_5,
+     "Default of the info key no_locks"},
+    {"acc_single_intrinsic", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.acc_single_intrinsic,
+     OPAL_INFO_LVL_5,
+     "Default of the info key acc_single_intrinsic: accumulates have one element each, so the rdma "
+     "route should use the network's atomics and no lock"},
+    {"minimum_memory_alignment", MCA_BASE_VAR_TYPE_SIZE_T, &rx_settings.minimum_memory_alignment,
+     OPAL_INFO_LVL_5, "Least alignment of allocated windows, in bytes; a power of two"},
+};
+
+static mca_base_var_enum_flag_t *routes_enumeration(void)
+{
+    mca_base_var_enum_value_flag_t values[RX_ROUTE_COUNT + 1] = {{0}};
+    for (int route = 0; route < RX_ROUTE_COUNT; route++)
+        values[route] = (mca_base_var_enum_value_flag_t){1 << route, rx_route_names[route], 0};
+    mca_base_var_enum_flag_t *made = NULL;
+    mca_base_var_enum_create_flag("osc_rdmax_routes", values, &made);
+    return made;
+}
+
+int rx_settings_register(const mca_base_component_t *component)
+{
+    rx_settings = (rx_settings_type){
+        .priority = DEFAULT_PRIORITY,
+        .routes = (1 << RX_ROUTE_COUNT) - 1,
+        .btls = "",
+        .backing_directory = "/dev/shm",
+        .minimum_memory_alignment = rx_page_size(),
+    };
+    mca_base_var_enum_flag_t *routes = routes_enumeration();
+    int index = routes ? 0 : OMPI_ERR_OUT_OF_RESOURCE;
+    for (size_t i = 0; index >= 0 && i < RX_COUNT_OF(parameters); i++) {
+        const parameter *self = &parameters[i];
+        mca_base_var_enum_t *choices = self->storage == &rx_settings.routes ? &routes->super : NULL;
+        index = mca_base_component_var_register(component, self->name, self->help, self->type,
+                                                choices, 0, 0, self->level,
+                                                MCA_BASE_VAR_SCOPE_GROUP, self->storage);
+    }
+    if (routes)
+        OBJ_RELEASE(routes);
+    return index < 0 ? index : OMPI_SUCCESS;
+}

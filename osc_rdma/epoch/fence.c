@@ -1,0 +1,55 @@
+#include "epoch/fence.h"
+
+#include "epoch/epoch.h"
+#include "route/state.h"
+
+/* In each round a rank signals the one at twice the last distance. The signal goes behind the
+ * operations to that rank if `behind`. */
+static rx_status disseminate(rx_window *win, bool behind)
+{
+    uint64_t count = ++win->epochs.fences;
+    rx_status status = win->fault.broken;
+    for (unsigned round = 0; !status && (1U << round) < (unsigned)win->size; round++) {
+        int rank = (int)(((unsigned)win->rank + (1U << round)) % (unsigned)win->size);
+        size_t word = offsetof(rx_state, barrier) + round * sizeof(rx_word);
+        rx_peer *partner = rx_route_peer(win, rank);
+        if (!partner)
+            return rx_window_break(win, rank, RX_ERR_MEMORY);
+        status = (behind ? rx_state_signal_behind : rx_state_signal)(partner, word, 1);
+        if (!status)
+            status = rx_window_await(win, &win->state->barrier[round], count);
+        if (!status)
+            status = rx_state_depart(partner);
+    }
+    return status;
+}
+
+rx_status rx_barrier(rx_window *win)
+{
+    return disseminate(win, false);
+}
+
+static rx_status complete_and_meet(rx_window *win)
+{
+    if (win->plan.uses_rdma) {
+        rx_route_flush_all(win, RX_REMOTE);
+        return rx_window_meet(win, false);
+    }
+    /* With no third rank, only our own next operations could overtake these, and they queue behind
+     * them. So nobody needs to hear that they have landed, unless results are due anyway. */
+    bool pair = win->size == 2 && !win->queried;
+    rx_status status = rx_route_flush_all(win, pair ? RX_LOCAL : RX_REMOTE);
+    return status ? status : disseminate(win, pair);
+}
+
+rx_status rx_fence(rx_window *win, bool last)
+{
+    static const char call[] = "MPI_Win_fence";
+    if (win->epochs.access > RX_ACCESS_FENCE)
+        return rx_epoch_refuse(win, call);
+    if (win->epochs.posted)
+        return rx_fail(win, RX_ERR_SYNC, call, "the epoch of MPI_Win_post is open");
+    rx_status status = complete_and_meet(win);
+    rx_epoch_close_all(win, last ? RX_ACCESS_NONE : RX_ACCESS_FENCE);
+    return rx_window_conclude(win, call, status);
+}

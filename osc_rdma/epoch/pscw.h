@@ -1,0 +1,13 @@
+/* Post, start, complete and wait. `unchecked` is MPI_MODE_NOCHECK. */
+#ifndef RX_EPOCH_PSCW_H
+#define RX_EPOCH_PSCW_H
+
+#include "window/window.h"
+
+rx_status rx_post(rx_window *win, ompi_group_t *group, bool unchecked);
+rx_status rx_start(rx_window *win, ompi_group_t *group, bool unchecked);
+rx_status rx_complete(rx_window *win);
+rx_status rx_wait(rx_window *win);
+rx_status rx_test(rx_window *win, int *flag);
+
+#endif

@@ -1,0 +1,200 @@
+#include "route/cross.h"
+
+#include <sys/uio.h>
+
+#include "core/packet.h"
+
+enum {
+    PIECES = 256,
+    LARGEST_CALL = 1 << 30,
+    /* The kernel pins pages anew for each piece, which costs as much as copying this many bytes.
+     * It is less than a page, so the gaps that we read are always mapped. */
+    DENSE_STRIDE = 1024,
+    HULL_BYTES = 32 * 1024,
+    STAGE_BYTES = 64 * 1024,
+};
+
+typedef struct {
+    struct iovec pieces[PIECES];
+    size_t count;
+} piece_list;
+
+/* Copies in one direction that wait for one system call. */
+typedef struct {
+    int pid;
+    bool writing;
+    rx_status status;
+    uint64_t bytes;
+    piece_list local, remote;
+} mover;
+
+static void mover_init(mover *self, int pid)
+{
+    self->pid = pid;
+    self->writing = false;
+    self->status = RX_OK;
+    self->bytes = self->local.count = self->remote.count = 0;
+}
+
+static rx_status mover_flush(mover *self)
+{
+    if (self->bytes) {
+        ssize_t moved = (self->writing ? process_vm_writev : process_vm_readv)(
+            self->pid, self->local.pieces, self->local.count, self->remote.pieces,
+            self->remote.count, 0);
+        if (moved != (ssize_t)self->bytes)
+            self->status = RX_ERR_TRANSPORT;
+    }
+    self->bytes = self->local.count = self->remote.count = 0;
+    return self->status;
+}
+
+static void append(piece_list *list, uint64_t address, uint64_t bytes)
+{
+    struct iovec *last = list->count ? &list->pieces[list->count - 1] : NULL;
+    if (last && rx_address(last->iov_base) + last->iov_len == address)
+        last->iov_len += bytes;
+    else
+        list->pieces[list->count++] = (struct iovec){rx_pointer(address), bytes};
+}
+
+static void mover_add(mover *self, bool writing, uint64_t local, uint64_t remote, uint64_t bytes)
+{
+    for (uint64_t done = 0; done < bytes;) {
+        if (writing != self->writing || self->local.count == PIECES ||
+            self->remote.count == PIECES || self->bytes == LARGEST_CALL)
+            mover_flush(self);
+        uint64_t part = rx_min(bytes - done, LARGEST_CALL - self->bytes);
+        self->writing = writing;
+        append(&self->local, local + done, part);
+        append(&self->remote, remote + done, part);
+        self->bytes += part;
+        done += part;
+    }
+}
+
+/* Reads many blocks with their gaps in one piece. Returns how many it took. */
+static uint64_t read_hull(mover *self, rx_strip local, rx_strip remote)
+{
+    unsigned char hull[HULL_BYTES];
+    uint64_t step = remote.stride < 0 ? -(uint64_t)remote.stride : (uint64_t)remote.stride;
+    local.count = remote.count = rx_min(remote.count, HULL_BYTES / rx_max(step, remote.block));
+    uint64_t low = rx_strip_low(remote);
+    mover_add(self, false, rx_address(hull), low, rx_strip_high(remote) - low);
+    remote.start += rx_address(hull) - low;
+    if (!mover_flush(self))
+        rx_copy_strip(&local, &remote);
+    return local.count;
+}
+
+static bool is_dense(rx_strip strip)
+{
+    return strip.count > 2 && strip.block <= DENSE_STRIDE && strip.stride <= DENSE_STRIDE &&
+           strip.stride >= -DENSE_STRIDE;
+}
+
+static void move(mover *self, bool writing, rx_cursor *local, rx_cursor *remote, uint64_t bytes)
+{
+    while (bytes) {
+        rx_strip here = rx_cursor_peek(local, bytes), there = rx_cursor_peek(remote, bytes);
+        rx_strip_match(&here, &there);
+        if (!writing && is_dense(there)) {
+            here.count = read_hull(self, here, there);
+        } else {
+            for (uint64_t i = 0; i < here.count; i++)
+                mover_add(self, writing, here.start + i * (uint64_t)here.stride,
+                          there.start + i * (uint64_t)there.stride, here.block);
+        }
+        uint64_t moved = here.block * here.count;
+        rx_cursor_advance(local, moved);
+        rx_cursor_advance(remote, moved);
+        bytes -= moved;
+    }
+}
+
+/* Reads, reduces and writes back the next `bytes`. The caller holds their stripes. */
+static void update(mover *self, const rx_op *op, rx_walk *walk, rx_cursor *remote, void *stage,
+                   uint64_t bytes)
+{
+    rx_cursor reader, staged;
+    if (op->code != RX_REPLACE || op->fetches) {
+        rx_cursor_copy(&reader, remote);
+        rx_cursor_flat(&staged, rx_address(stage));
+        move(self, false, &staged, op->code == RX_NO_OP ? remote : &reader, bytes);
+    }
+    if (mover_flush(self))
+        return;
+    rx_cursor_flat(&walk->target, rx_address(stage));
+    rx_apply_part(op, walk, bytes);
+    if (op->code == RX_NO_OP)
+        return;
+    rx_cursor_flat(&staged, rx_address(stage));
+    move(self, true, &staged, remote, bytes);
+    mover_flush(self);
+}
+
+static void accumulate(mover *self, const rx_peer *peer, const rx_op *op, rx_walk *walk)
+{
+    unsigned char *stage = rx_packet_new();
+    if (!stage)
+        self->status = RX_ERR_MEMORY;
+    rx_cursor remote;
+    rx_cursor_copy(&remote, &walk->target);
+    while (walk->left && !mover_flush(self)) {
+        uint64_t part = rx_min(walk->left, STAGE_BYTES - STAGE_BYTES % rx_type_size[op->type]);
+        uint64_t low = op->target.address + op->bytes - walk->left;
+        uint32_t held = op->target.layout ? rx_stripes_lock(peer->stripes, op->low, op->high)
+                                          : rx_stripes_lock(peer->stripes, low, low + part);
+        update(self, op, walk, &remote, stage, part);
+        rx_stripes_unlock(peer->stripes, held);
+    }
+    rx_packet_free(stage);
+}
+
+static void apply(mover *self, const rx_peer *peer, const rx_op *op)
+{
+    rx_walk walk;
+    rx_walk_open(&walk, op, peer->base);
+    if (rx_code_is_atomic(op->code))
+        accumulate(self, peer, op, &walk);
+    else if (op->code == RX_PUT)
+        move(self, true, &walk.source, &walk.target, op->bytes);
+    else
+        move(self, false, &walk.sink, &walk.target, op->bytes);
+}
+
+rx_status rx_cross_copy(int pid, bool writing, uint64_t local, uint64_t remote, uint64_t bytes)
+{
+    mover self;
+    mover_init(&self, pid);
+    mover_add(&self, writing, local, remote, bytes);
+    return mover_flush(&self);
+}
+
+rx_status rx_cross_apply(const rx_peer *peer, const rx_op *op)
+{
+    mover self;
+    mover_init(&self, peer->win->members[peer->rank].pid);
+    apply(&self, peer, op);
+    return mover_flush(&self);
+}
+
+rx_status rx_cross_serve(const rx_peer *peer, rx_batch_reader *reader)
+{
+    mover self;
+    rx_decoded decoded;
+    const rx_record *record = &decoded.record;
+    mover_init(&self, peer->win->members[peer->rank].pid);
+    while (reader->next != reader->end) {
+        if (rx_batch_read(reader, &decoded))
+            return RX_ERR_MALFORMED;
+        if (record->kind < RX_CODE_COUNT)
+            apply(&self, peer, &decoded.op);
+        else if (record->kind != RX_RECORD_SIGNAL)
+            mover_add(&self, record->kind == RX_RECORD_PULL, decoded.op.source.address,
+                      peer->base + record->offset, record->bytes);
+        else if (!mover_flush(&self))
+            rx_state_serve_signal(peer->state, peer->win->size, record->bytes, record->offset);
+    }
+    return mover_flush(&self);
+}

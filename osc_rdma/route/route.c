@@ -1,0 +1,130 @@
+#include "route/route.h"
+
+#include "route/inbox.h"
+#include "route/message.h"
+#include "route/rdma.h"
+#include "route/single_copy.h"
+#include "route/transfer.h"
+
+const rx_route *const rx_routes[RX_ROUTE_COUNT] = {
+    [RX_SINGLE_COPY] = &rx_single_copy_route,
+    [RX_RDMA] = &rx_rdma_route,
+    [RX_MESSAGE] = &rx_message_route,
+};
+
+static void delete_peer(rx_peer *peer)
+{
+    if (peer->channel)
+        rx_routes[peer->route]->close(peer);
+    rx_peer_delete(peer);
+}
+
+/* Threads may race to make a peer. It is published whole, and the loser's copy goes. */
+static rx_peer *publish_peer(rx_window *win, int rank, const rx_peer *leader)
+{
+    rx_peer *peer = rx_peer_new(win, rank, leader), *first = NULL;
+    if (!peer)
+        return NULL;
+    bool opened = peer->route == RX_MAPPED || !rx_routes[peer->route]->open(peer);
+    if (opened && atomic_compare_exchange_strong(&win->peers[rank], &first, peer))
+        return peer;
+    delete_peer(peer);
+    return first;
+}
+
+rx_peer *rx_route_make_peer(rx_window *win, int rank)
+{
+    if (!rx_peer_needs_leader(win, rank))
+        return publish_peer(win, rank, NULL);
+    const rx_peer *leader = win->peers[win->members[rank].leader];
+    if (!leader)
+        leader = publish_peer(win, win->members[rank].leader, NULL);
+    return leader ? publish_peer(win, rank, leader) : NULL;
+}
+
+rx_status rx_routes_start(rx_window *win)
+{
+    rx_status status = RX_OK;
+    if (win->plan.uses_rdma)
+        status = rx_transfers_start(win);
+    else if (win->plan.carrier)
+        status = rx_message_start(win);
+    if (!status && win->plan.near == RX_SINGLE_COPY)
+        status = rx_inbox_start(win);
+    return status;
+}
+
+void rx_routes_settle(rx_window *win)
+{
+    if (win->plan.uses_rdma)
+        rx_transfers_settle(win);
+    else if (win->plan.carrier)
+        rx_message_settle(win);
+}
+
+void rx_routes_stop(rx_window *win)
+{
+    rx_inbox_stop(win);
+    rx_message_stop(win);
+    for (int rank = 0; rank < win->size; rank++) {
+        if (win->peers[rank])
+            delete_peer(win->peers[rank]);
+        win->peers[rank] = NULL;
+    }
+    rx_transfers_stop(win);
+}
+
+void rx_route_enlist(rx_peer *peer)
+{
+    rx_busy_list *list = &peer->win->busy;
+    rx_lock(&list->mutex);
+    if (!peer->busy) {
+        int count = list->count;
+        list->peers[count] = peer;
+        atomic_store_explicit(&list->count, count + 1, memory_order_release);
+        atomic_store_explicit(&peer->busy, true, memory_order_release);
+    }
+    rx_unlock(&list->mutex);
+}
+
+/* The mark is cleared before the look, so a thread that adds work meanwhile enlists the peer. */
+static void drop_idle_peers(rx_busy_list *list)
+{
+    int kept = 0;
+    for (int i = 0; i < list->count; i++) {
+        rx_peer *peer = list->peers[i];
+        atomic_store_explicit(&peer->busy, false, memory_order_relaxed);
+        if (rx_threaded)
+            atomic_thread_fence(memory_order_seq_cst);
+        if (rx_routes[peer->route]->is_idle(peer))
+            continue;
+        atomic_store_explicit(&peer->busy, true, memory_order_relaxed);
+        list->peers[kept++] = peer;
+    }
+    atomic_store_explicit(&list->count, kept, memory_order_release);
+}
+
+rx_status rx_route_flush_busy(rx_window *win, rx_level level)
+{
+    rx_busy_list *list = &win->busy;
+    rx_lock(&list->mutex);
+    list->walkers++;
+    int count = list->count;
+    rx_unlock(&list->mutex);
+
+    rx_status status = RX_OK;
+    for (int i = 0; i < count; i++) {
+        rx_peer *peer = list->peers[i];
+        status = rx_first_error(status, rx_routes[peer->route]->push(peer, level));
+    }
+    for (int i = 0; i < count; i++) {
+        rx_peer *peer = list->peers[i];
+        status = rx_first_error(status, rx_routes[peer->route]->wait(peer, level));
+    }
+
+    rx_lock(&list->mutex);
+    if (--list->walkers == 0)
+        drop_idle_peers(list);
+    rx_unlock(&list->mutex);
+    return status;
+}

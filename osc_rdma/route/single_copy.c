@@ -1,0 +1,270 @@
+#include "route/single_copy.h"
+
+#include <stdlib.h>
+
+#include "core/packet.h"
+#include "route/channel.h"
+#include "route/cross.h"
+#include "route/inbox.h"
+#include "window/fault.h"
+
+enum {
+    /* A polling owner claims a batch well within this; doing it ourselves takes about as long. */
+    PATIENCE_NANOSECONDS = 4000,
+    LOOKS_BETWEEN_CLOCKS = 16,
+    /* Contiguous transfers from this size skip the inbox, and from the next the owner copies half. */
+    DIRECT_BYTES = 8 * 1024,
+    SHARED_BYTES = 32 * 1024,
+    /* With the owner away, batching only pays for operations below this size. */
+    UNATTENDED_BYTES = 1024,
+};
+
+typedef struct {
+    uint32_t word; /* as posted */
+    uint16_t slot, used, reply;
+} posting;
+
+/* The batches from `finished` up to `shipped` are in the inbox. All under the channel's mutex. */
+typedef struct {
+    rx_channel channel;
+    rx_inbox *inbox;
+    posting postings[RX_INBOX_SLOTS];
+    unsigned looks;    /* at the oldest, while it was unclaimed */
+    uint64_t deadline; /* for the owner to claim it */
+} outbox;
+
+static bool owner_is_absent(const outbox *self)
+{
+    return atomic_load_explicit(&self->inbox->absent, memory_order_relaxed);
+}
+
+static uint64_t in_flight(const outbox *self)
+{
+    return rx_channel_get(&self->channel.shipped) - rx_channel_get(&self->channel.finished);
+}
+
+static void finish(outbox *self, const void *reply, uint32_t bytes, rx_status status)
+{
+    rx_channel *channel = &self->channel;
+    rx_peer *peer = channel->peer;
+    if (status == RX_ERR_RANGE)
+        rx_window_refused(peer->win, peer->rank, status);
+    else if (status)
+        rx_window_break(peer->win, peer->rank, status);
+    if (bytes)
+        rx_results_deliver(&channel->results, reply, bytes, status);
+    rx_channel_set(&channel->finished, rx_channel_get(&channel->finished) + 1);
+    self->looks = 0;
+}
+
+static bool patience_is_over(outbox *self)
+{
+    if (++self->looks % LOOKS_BETWEEN_CLOCKS)
+        return false;
+    if (owner_is_absent(self))
+        return true;
+    uint64_t now = rx_nanoseconds();
+    if (self->looks == LOOKS_BETWEEN_CLOCKS)
+        self->deadline = now + PATIENCE_NANOSECONDS;
+    return now > self->deadline;
+}
+
+/* Returns whether the oldest batch in the inbox has finished. */
+static bool collect_oldest(outbox *self)
+{
+    posting oldest = self->postings[rx_channel_get(&self->channel.finished) % RX_INBOX_SLOTS];
+    rx_slot *slot = &self->inbox->slots[oldest.slot];
+    uint32_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
+    rx_status status = RX_OK;
+    if (word == oldest.word) {
+        if (!patience_is_over(self) ||
+            !atomic_compare_exchange_strong(&slot->word, &word, rx_slot_with(word, RX_SLOT_CLAIMED)))
+            return false;
+        self->inbox->absent = true;
+        rx_batch_reader reader = rx_slot_reader(slot, oldest.used, oldest.reply);
+        status = rx_cross_serve(self->channel.peer, &reader);
+    } else if (word == rx_slot_with(oldest.word, RX_SLOT_CLAIMED)) {
+        return false;
+    } else if (word == rx_slot_with(oldest.word, RX_SLOT_DONE)) {
+        status = slot->status < RX_STATUS_COUNT ? slot->status : RX_ERR_MALFORMED;
+    } else {
+        finish(self, NULL, 0, RX_OK);
+        return true;
+    }
+    finish(self, slot->records + oldest.used, oldest.reply, status);
+    atomic_store_explicit(&slot->word, rx_slot_with(word, RX_SLOT_ROUND), memory_order_release);
+    return true;
+}
+
+static bool collect(rx_channel *channel)
+{
+    outbox *self = (outbox *)channel;
+    if (!in_flight(self))
+        return false;
+    rx_lock(&channel->mutex);
+    while (in_flight(self) && collect_oldest(self))
+        continue;
+    bool more = in_flight(self) > 0;
+    rx_unlock(&channel->mutex);
+    return more;
+}
+
+/* Returns the slot's index, or RX_INBOX_SLOTS if none is free. */
+static unsigned take_slot(const outbox *self, uint32_t *word)
+{
+    unsigned first = (unsigned)(self->channel.peer->win->rank + in_flight(self));
+    for (unsigned i = 0; i < RX_INBOX_SLOTS; i++) {
+        unsigned index = (first + i) % RX_INBOX_SLOTS;
+        rx_slot *slot = &self->inbox->slots[index];
+        *word = atomic_load_explicit(&slot->word, memory_order_relaxed);
+        if (*word % RX_SLOT_ROUND == RX_SLOT_FREE &&
+            atomic_compare_exchange_strong(&slot->word, word, *word + RX_SLOT_FILLING))
+            return index;
+    }
+    return RX_INBOX_SLOTS;
+}
+
+static bool post(outbox *self)
+{
+    rx_channel *channel = &self->channel;
+    const rx_batch *batch = &channel->batch;
+    uint32_t word;
+    unsigned index = in_flight(self) < RX_INBOX_SLOTS ? take_slot(self, &word) : RX_INBOX_SLOTS;
+    if (index == RX_INBOX_SLOTS)
+        return false;
+
+    uint64_t number = rx_channel_get(&channel->shipped);
+    posting before = self->postings[(number - 1) % RX_INBOX_SLOTS];
+    rx_slot *slot = &self->inbox->slots[index];
+    word += RX_SLOT_POSTED;
+    memcpy(slot->records, batch->records, batch->used);
+    atomic_store_explicit(&slot->after_slot, in_flight(self) ? before.slot : RX_INBOX_SLOTS,
+                          memory_order_relaxed);
+    atomic_store_explicit(&slot->after_word, before.word, memory_order_relaxed);
+    slot->used = (uint16_t)batch->used;
+    slot->reply = (uint16_t)batch->reply;
+    slot->status = RX_OK;
+    slot->origin = channel->peer->win->rank;
+    atomic_store_explicit(&slot->word, word, memory_order_release);
+
+    self->postings[number % RX_INBOX_SLOTS] =
+        (posting){word, (uint16_t)index, (uint16_t)batch->used, (uint16_t)batch->reply};
+    rx_packet_free(rx_channel_take(channel).records - RX_CHANNEL_HEADROOM);
+    return true;
+}
+
+/* Only with nothing of ours in the inbox, which would have to go first. */
+static void serve_ourselves(outbox *self)
+{
+    rx_batch batch = rx_channel_take(&self->channel);
+    unsigned char *reply = batch.records + batch.used;
+    rx_batch_reader reader = {batch.records, reply, reply, reply + batch.reply};
+    finish(self, reply, batch.reply, rx_cross_serve(self->channel.peer, &reader));
+    rx_packet_free(batch.records - RX_CHANNEL_HEADROOM);
+}
+
+static bool ship(rx_channel *channel)
+{
+    outbox *self = (outbox *)channel;
+    rx_lock(&channel->mutex);
+    bool gone = !channel->batch.records || (!owner_is_absent(self) && post(self));
+    while (!gone && in_flight(self) && collect_oldest(self))
+        gone = !owner_is_absent(self) && post(self);
+    if (!gone && !in_flight(self)) {
+        serve_ourselves(self);
+        gone = true;
+    }
+    rx_unlock(&channel->mutex);
+    return gone;
+}
+
+/* The wait is short and needs nothing of the host. The peer may be waiting for our own inbox. */
+static rx_status pause_briefly(rx_channel *channel, unsigned *turns)
+{
+    rx_relax(turns);
+    if (*turns % 4 == 0)
+        rx_defer_run();
+    return channel->peer->win->fault.broken;
+}
+
+static const rx_channel_kind kind = {ship, collect, pause_briefly};
+
+static rx_status open_outbox(rx_peer *peer)
+{
+    outbox *self = peer->channel = calloc(1, sizeof *self);
+    if (!self)
+        return RX_ERR_MEMORY;
+    self->channel.kind = &kind;
+    self->channel.peer = peer;
+    self->channel.capacity = RX_SLOT_CAPACITY;
+    self->inbox = rx_inbox_at(peer->win, peer->win->members[peer->rank].slot);
+    return RX_OK;
+}
+
+static void close_outbox(rx_peer *peer)
+{
+    rx_channel_abandon(rx_channel_of(peer), RX_ERR_TRANSPORT);
+    free(peer->channel);
+}
+
+static rx_status reach(rx_channel *channel, const rx_word *goal)
+{
+    uint64_t count = rx_channel_get(goal);
+    rx_status status = count > rx_channel_get(&channel->shipped) ? rx_channel_ship(channel) : RX_OK;
+    for (unsigned turns = 0; !status && rx_channel_get(&channel->finished) < count;) {
+        status = pause_briefly(channel, &turns);
+        collect(channel);
+    }
+    return status;
+}
+
+static rx_status submit_directly(outbox *self, const rx_op *op)
+{
+    rx_channel *channel = &self->channel;
+    rx_peer *peer = channel->peer;
+    bool atomic = rx_code_is_atomic(op->code);
+    rx_status status = reach(channel, atomic ? &channel->goal[RX_REMOTE] : &channel->gate);
+    rx_op ours = *op;
+    if (!status && !atomic && op->bytes >= SHARED_BYTES && rx_op_is_flat(op) &&
+        !owner_is_absent(self)) {
+        ours.bytes = rx_round_down(op->bytes / 2, RX_CACHE_LINE);
+        status = rx_channel_copy(channel, op, ours.bytes, op->bytes - ours.bytes);
+    }
+    if (!status)
+        status = rx_cross_apply(peer, &ours);
+    return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
+}
+
+static rx_status submit(rx_peer *peer, const rx_op *op)
+{
+    outbox *self = peer->channel;
+    if (RX_LIKELY(op->bytes < UNATTENDED_BYTES))
+        return rx_channel_submit(&self->channel, op);
+    bool bulk = op->bytes >= DIRECT_BYTES && !rx_code_is_atomic(op->code) && rx_op_is_flat(op);
+    if (bulk || owner_is_absent(self))
+        return submit_directly(self, op);
+    return rx_channel_submit(&self->channel, op);
+}
+
+static rx_status push(rx_peer *peer, rx_level level)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    if (rx_channel_get(&channel->goal[level]) <= rx_channel_get(&channel->shipped))
+        return RX_OK;
+    return rx_channel_ship(channel);
+}
+
+static rx_status wait_for_peer(rx_peer *peer, rx_level level)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    return reach(channel, &channel->goal[level]);
+}
+
+static bool is_idle(rx_peer *peer)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    return rx_channel_has_reached(channel, &channel->goal[RX_REMOTE]);
+}
+
+const rx_route rx_single_copy_route = {open_outbox, close_outbox,  submit,
+                                       push,        wait_for_peer, is_idle};

@@ -1,0 +1,38 @@
+/* Changing the words of a rank's state: by the CPU, by the BTL through the node's leader, or by a
+ * record in a batch. A word is named by its byte offset in rx_state. */
+#ifndef RX_ROUTE_STATE_H
+#define RX_ROUTE_STATE_H
+
+#include "core/lockword.h"
+#include "route/route.h"
+
+/* Whether a lock and its unlock travel with the peer's operations, in order. If so the lock is
+ * granted, and the unlock leaves, only with the next remote flush. */
+RX_INLINE bool rx_state_rides(const rx_peer *peer)
+{
+    return peer->state_access == RX_STATE_BY_MESSAGE;
+}
+
+/* `holder` is RX_LOCK_READER or RX_LOCK_WRITER. Unless it rides, the caller flushes before the
+ * unlock. */
+rx_status rx_state_lock(rx_peer *peer, size_t word, uint64_t holder);
+rx_status rx_state_unlock(rx_peer *peer, size_t word, uint64_t holder);
+
+/* Waits until a lock that rides has been granted. */
+rx_status rx_state_confirm(rx_peer *peer);
+
+/* Adds to a counter or set. It may not have arrived on return. */
+rx_status rx_state_signal(rx_peer *peer, size_t word, uint64_t delta);
+
+/* The same, but it takes effect only after all operations to the peer so far. These are not yet
+ * complete on return, even locally. */
+rx_status rx_state_signal_behind(rx_peer *peer, size_t word, uint64_t delta);
+
+/* Waits until the signals and unlocks for a peer need this process no more. */
+rx_status rx_state_depart(rx_peer *peer);
+
+/* Gives the word that it found. Not for a peer that rides. */
+rx_status rx_state_swap(rx_peer *peer, size_t word, uint64_t expected, uint64_t desired,
+                        uint64_t *seen);
+
+#endif

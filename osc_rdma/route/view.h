@@ -1,0 +1,35 @@
+/* Our copy of the regions that a peer has attached to a dynamic window.
+ *
+ * With it a bad address is refused at the call on every route, and a warm access costs no round
+ * trip. A missing region makes us read on in the peer's journal. A detached one we notice by the
+ * stamp in the peer's state if that is on our node. Otherwise each reading subscribes us, and the
+ * peer's next detach ends the subscription and adds to a counter in our state. */
+#ifndef RX_ROUTE_VIEW_H
+#define RX_ROUTE_VIEW_H
+
+#include "route/route.h"
+
+rx_status rx_view_check_slowly(rx_peer *peer, const rx_op *op);
+
+RX_INLINE bool rx_view_is_fresh(const rx_peer *peer)
+{
+    if (peer->state)
+        return peer->state->journal.stamp == peer->view.stamp;
+    return peer->win->state->detaches == peer->view.detaches;
+}
+
+/* RX_ERR_RANGE unless attached memory holds all of an operation. */
+RX_INLINE rx_status rx_view_check(rx_peer *peer, const rx_op *op)
+{
+    rx_lock(&peer->view.mutex);
+    const rx_region *recent = peer->view.regions.recent;
+    bool known = recent && op->low >= recent->base && op->high <= recent->base + recent->size &&
+                 rx_view_is_fresh(peer);
+    rx_unlock(&peer->view.mutex);
+    return known ? RX_OK : rx_view_check_slowly(peer, op);
+}
+
+/* Tells the subscribers that this rank has detached a region. */
+rx_status rx_view_announce(rx_window *win);
+
+#endif

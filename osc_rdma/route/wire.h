@@ -1,0 +1,78 @@
+/* What the two ends of the message route share.
+ *
+ * Between two ranks of a window, requests and replies run in separate numbered streams, so that a
+ * request that waits for a lock holds up no reply. A request is a batch. A reply says how many
+ * requests have been served, and carries the fetched bytes of the last of them. */
+#ifndef RX_ROUTE_WIRE_H
+#define RX_ROUTE_WIRE_H
+
+#include "core/lockword.h"
+#include "core/stream.h"
+#include "route/carrier.h"
+#include "route/channel.h"
+
+typedef struct {
+    uint32_t window; /* the receiver's id for it */
+    int32_t source;
+    uint32_t number; /* in its stream */
+    uint32_t served; /* replies only */
+    uint32_t reply;  /* the bytes that a request fetches */
+    uint8_t is_reply;
+    uint8_t wants_reply; /* even if it fetches nothing */
+    uint8_t status;
+    uint8_t unused;
+} rx_header;
+
+_Static_assert(RX_CARRIER_HEADROOM + sizeof(rx_header) == RX_CHANNEL_HEADROOM,
+               "a batch follows its header");
+
+/* An origin has at most this many unanswered requests at a target, which answers unasked in time
+ * to keep it going. */
+enum { RX_CREDITS = 32, RX_UNANSWERED = RX_CREDITS / 2 };
+
+/* The target's side. Only the consumer of the request stream touches it. */
+typedef struct {
+    uint32_t replies, unanswered;
+    /* How far a stalled request has got. */
+    unsigned char *packet;
+    uint32_t consumed, fetched;
+    rx_status status;
+    rx_lock_attempt attempt;
+    uint64_t holder; /* what the peer has added to our lock word */
+} rx_service;
+
+typedef struct {
+    rx_channel channel;
+    rx_outlet outlet;
+    uint64_t asked; /* the count of requests that replies are sure to reach; under the mutex */
+    rx_word puts;   /* until this goal, a put in the stream may still read its source */
+    rx_stream requests, replies;
+    rx_service service;
+    _Atomic bool resuming;
+} rx_wire;
+
+RX_INLINE rx_wire *rx_wire_of(const rx_peer *peer)
+{
+    return peer->channel;
+}
+
+RX_INLINE bool rx_wire_streams_puts(const rx_wire *wire)
+{
+    return wire->outlet.link.btl && rx_btl_puts_in_stream(wire->outlet.link.btl);
+}
+
+/* Takes a packet that has `length` bytes after its headroom. */
+RX_INLINE void rx_wire_send(rx_wire *wire, rx_header header, unsigned char *packet, size_t length)
+{
+    const rx_window *win = wire->outlet.win;
+    header.window = win->members[wire->outlet.rank].id;
+    header.source = win->rank;
+    memcpy(packet + RX_CARRIER_HEADROOM, &header, sizeof header);
+    rx_carrier_send(&wire->outlet, packet, sizeof header + length);
+}
+
+/* service.c: the entry of all messages, and the consumer of a wire's requests. */
+void rx_wire_receive(const void *message, size_t length);
+bool rx_wire_serve(void *context, const void *message, size_t length);
+
+#endif
