@@ -33,7 +33,7 @@ static rx_status refuse_control(void *context, const rx_decoded *decoded, bool *
 static void exchange(channel *self)
 {
     rx_batch *batch = &self->batch;
-    CHECK(batch->used <= batch->capacity && batch->reply <= batch->reply_capacity);
+    CHECK(batch->used + batch->reply <= batch->capacity);
     CHECK_EQUAL(batch->used % RX_RECORD_ALIGNMENT, 0);
     size_t shift = random_below(RX_RECORD_ALIGNMENT);
     unsigned char *records = zeroed(shift + batch->used), *reply = zeroed(batch->reply);
@@ -114,8 +114,7 @@ static void expose_dynamic(channel *self, trial **trials, size_t count)
 
 static void round_trip(uint32_t most_capacity, size_t most_bytes)
 {
-    channel self = {.batch.capacity = random_between(RX_BATCH_MINIMUM, most_capacity),
-                    .batch.reply_capacity = random_between(RX_BATCH_MINIMUM, most_capacity)};
+    channel self = {.batch.capacity = random_between(RX_BATCH_MINIMUM, most_capacity)};
     self.batch.records = random_bytes(self.batch.capacity);
     trial *trials[MOST_TRIALS];
     size_t count = random_between(1, MOST_TRIALS);
@@ -150,8 +149,8 @@ static void large_batches_run_out_of_strips_first(void)
 
 static void a_regular_stride_travels_as_one_strip(void)
 {
-    uint64_t records[16];
-    rx_batch batch = {(unsigned char *)records, 0, sizeof records, 0, 1 << 20};
+    static unsigned char records[1 << 17];
+    rx_batch batch = {.records = records, .capacity = sizeof records};
     rx_layout column;
     CHECK_EQUAL(rx_layout_init(&column, 1), RX_OK);
     rx_layout_add(&column, (rx_strip){0, 800, 8, 10000});
@@ -167,7 +166,7 @@ static void padding_is_zeroed(void)
 {
     uint64_t records[6];
     memset(records, 0xff, sizeof records);
-    rx_batch batch = {(unsigned char *)records, 0, sizeof records, 0, 0};
+    rx_batch batch = {.records = (unsigned char *)records, .capacity = sizeof records};
     const char zero = 0;
     rx_op op = {.code = RX_PUT, .bytes = 1, .source.address = rx_address(&zero)};
     rx_walk walk;
@@ -179,7 +178,7 @@ static void padding_is_zeroed(void)
 static void a_length_beyond_32_bits_is_never_taken_for_a_short_one(void)
 {
     uint64_t records[RX_BATCH_MINIMUM / sizeof(uint64_t)];
-    rx_batch batch = {(unsigned char *)records, 0, sizeof records, 0, RX_BATCH_MINIMUM};
+    rx_batch batch = {.records = (unsigned char *)records, .capacity = sizeof records};
     rx_op put = {.code = RX_PUT, .bytes = (UINT64_C(1) << 32) + 8}, get = put;
     put.source.address = rx_address(records);
     get.code = RX_GET;
@@ -187,7 +186,7 @@ static void a_length_beyond_32_bits_is_never_taken_for_a_short_one(void)
     CHECK(!rx_batch_add_flat(&batch, &put) && !rx_batch_add_flat(&batch, &get));
     rx_walk walk;
     rx_walk_open(&walk, &get, 0);
-    CHECK_EQUAL(rx_batch_add_part(&batch, &get, &walk), RX_BATCH_MINIMUM);
+    CHECK_EQUAL(rx_batch_add_part(&batch, &get, &walk), RX_BATCH_MINIMUM - sizeof(rx_record));
 }
 
 int main(void)

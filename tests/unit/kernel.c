@@ -116,6 +116,7 @@ int main(void)
 {
     static const char *const names[] = {"portable", "AVX2", "AVX-512"};
     for (rx_isa isa = RX_ISA_PORTABLE; isa <= rx_kernels_best(); isa++) {
+        CHECK(isa < RX_COUNT_OF(names));
         printf("%s kernels\n", names[isa]);
         fflush(stdout);
         memset(rx_kernels, 0, sizeof rx_kernels);

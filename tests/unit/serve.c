@@ -45,7 +45,7 @@ static void start_batch(void)
 {
     memset(arena, 0, sizeof arena);
     memset(&control, 0, sizeof control);
-    batch = (rx_batch){records, 0, sizeof records, 0, sizeof records};
+    batch = (rx_batch){.records = records, .capacity = sizeof records};
 }
 
 /* Appends a header with exactly these strips, source bytes and room in the reply. */
