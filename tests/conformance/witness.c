@@ -4,7 +4,6 @@
  */
 #include <mpi.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,20 +36,28 @@ static void refuse(const char *key, const char *value)
 }
 
 /* A rank maps its own memory; each other rank is reached by the near or the far route. */
-static bool routes_fit(const char *routes, const char *near, bool has_peers)
+static void expected_routes(MPI_Comm comm, const char *near_variable, char list[VALUE_SIZE])
 {
-    const char *far = expected("RDMAX_EXPECT_FAR");
-    bool reaches_peers = false;
-    char list[VALUE_SIZE];
-    char *rest = NULL;
-    (void)snprintf(list, sizeof list, "%s", routes);
-    for (char *route = strtok_r(list, ",", &rest); route; route = strtok_r(NULL, ",", &rest)) {
-        if (strcmp(route, near) == 0 || strcmp(route, far) == 0)
-            reaches_peers = true;
-        else if (strcmp(route, "mapped") != 0)
-            return false;
+    static const char *const routes[] = {"mapped", "single-copy", "rdma", "message"};
+    int ranks;
+    int neighbours;
+    MPI_Comm node;
+    PMPI_Comm_size(comm, &ranks);
+    PMPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    PMPI_Comm_size(node, &neighbours);
+    PMPI_Comm_free(&node);
+
+    const char *self = getenv("RDMAX_EXPECT_SELF");
+    const char *near = neighbours > 1 ? expected(near_variable) : "";
+    const char *far = ranks > neighbours ? expected("RDMAX_EXPECT_FAR") : "";
+    int length = 0;
+    list[0] = '\0';
+    for (size_t i = 0; i < sizeof routes / sizeof routes[0]; i++) {
+        if (strcmp(routes[i], self ? self : "mapped") == 0 || strcmp(routes[i], near) == 0 ||
+            strcmp(routes[i], far) == 0)
+            length +=
+                snprintf(list + length, VALUE_SIZE - length, "%s%s", length ? "," : "", routes[i]);
     }
-    return reaches_peers || !has_peers;
 }
 
 static int witness(int status, const MPI_Win *window, MPI_Comm comm, const char *near_variable)
@@ -68,11 +75,11 @@ static int witness(int status, const MPI_Win *window, MPI_Comm comm, const char 
     read_key(info, "rdmax_btl", btl);
     PMPI_Info_free(&info);
 
-    int ranks;
-    PMPI_Comm_size(comm, &ranks);
+    char wanted[VALUE_SIZE];
+    expected_routes(comm, near_variable, wanted);
     if (strcmp(component, "rdmax") != 0)
         refuse("osc_component", component);
-    if (!routes_fit(routes, expected(near_variable), ranks > 1))
+    if (strcmp(routes, wanted) != 0)
         refuse("rdmax_routes", routes);
     if (strstr(routes, "rdma") && strcmp(btl, expected("RDMAX_EXPECT_BTL")) != 0)
         refuse("rdmax_btl", btl);
