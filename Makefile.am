@@ -28,6 +28,9 @@ mca_osc_rdmax_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 mca_osc_rdmax_la_LDFLAGS = -module -avoid-version -Wl,-z,lazy \
 	-export-symbols-regex '^mca_osc_rdmax_component$$'
 
+.PHONY: plugins-for-tests
+plugins-for-tests: $(plugin_LTLIBRARIES) $(check_LTLIBRARIES)
+
 install-data-hook:
 	rm -f '$(DESTDIR)$(plugindir)/mca_osc_rdmax.la'
 
