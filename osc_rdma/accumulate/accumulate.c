@@ -95,7 +95,8 @@ static rx_status apply_element(rx_peer *peer, const rx_op *op, rx_walk *walk)
 rx_status rx_accumulate_by_network(rx_peer *peer, const rx_op *op)
 {
     uint64_t size = rx_type_size[op->type];
-    bool word = (size == sizeof(uint64_t) || size == sizeof(uint32_t)) && !rx_type_is_pair(op->type);
+    bool word =
+        (size == sizeof(uint64_t) || size == sizeof(uint32_t)) && !rx_type_is_pair(op->type);
     if (peer->win->plan.domain == RX_DOMAIN_NETWORK || !word)
         return apply_under_lock(peer, op);
 

@@ -26,7 +26,8 @@ RX_INLINE rx_status measure(const job *self, const rx_buffer *buffer, const char
                             uint64_t *bytes)
 {
     const ompi_datatype_t *type = buffer->type;
-    if (RX_UNLIKELY(!type || type == MPI_DATATYPE_NULL || !opal_datatype_is_committed(&type->super)))
+    if (RX_UNLIKELY(!type || type == MPI_DATATYPE_NULL ||
+                    !opal_datatype_is_committed(&type->super)))
         return rx_fail(self->win, RX_ERR_TYPE, self->call->name,
                        "the %s datatype is null or not committed", side);
     int64_t product;
@@ -96,7 +97,8 @@ RX_NOINLINE static rx_status refuse_range(const job *self, __int128_t low, __int
     int64_t displacement = (int64_t)call->target.address;
     if (low != (int64_t)low || high != (int64_t)high)
         return rx_fail(self->win, RX_ERR_RANGE, call->name,
-                       "displacement %" PRId64 " in units of %" PRId64 " bytes is outside rank %d's "
+                       "displacement %" PRId64 " in units of %" PRId64
+                       " bytes is outside rank %d's "
                        "window of %" PRIu64 " bytes",
                        displacement, self->peer->disp_unit, call->rank, self->peer->size);
     if (self->win->dynamic)
@@ -104,8 +106,8 @@ RX_NOINLINE static rx_status refuse_range(const job *self, __int128_t low, __int
                        "%" PRIu64 " bytes at address %#" PRIx64 " are not all attached at rank %d",
                        (uint64_t)(high - low), (uint64_t)low, call->rank);
     return rx_fail(self->win, RX_ERR_RANGE, call->name,
-                   "%" PRIu64 " bytes at offset %" PRId64 " are outside rank %d's window of %" PRIu64
-                   " bytes",
+                   "%" PRIu64 " bytes at offset %" PRId64
+                   " are outside rank %d's window of %" PRIu64 " bytes",
                    (uint64_t)(high - low), (int64_t)low, call->rank, self->peer->size);
 }
 

@@ -10,7 +10,9 @@
 #include "host/comm.h"
 
 /* Just below osc/ucx. */
-enum { BELOW_UCX = 50 };
+enum {
+    BELOW_UCX = 50
+};
 
 __attribute__((visibility("default"))) extern ompi_osc_base_component_t mca_osc_rdmax_component;
 

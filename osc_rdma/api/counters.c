@@ -37,7 +37,8 @@ static uint64_t count_operations(const ompi_win_t *host, rx_route_kind route)
 static int read_counter(const mca_base_pvar_t *variable, void *value, void *object)
 {
     const counter *self = variable->ctx;
-    *(unsigned long long *)value = self->total ? *self->total : count_operations(object, self->route);
+    *(unsigned long long *)value =
+        self->total ? *self->total : count_operations(object, self->route);
     return OMPI_SUCCESS;
 }
 

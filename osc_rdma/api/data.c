@@ -90,7 +90,8 @@ static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
     if (!find_mapped(win, rank, displacement, bytes, false, &at))
-        return on_rput(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
+        return on_rput(origin, count, type, rank, displacement, target_count, target_type, win,
+                       NULL);
     rx_copy_flat(at.memory, origin, bytes);
     return MPI_SUCCESS;
 }
@@ -116,7 +117,8 @@ static int on_get(void *origin, int count, ompi_datatype_t *type, int rank, ptrd
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
     if (!find_mapped(win, rank, displacement, bytes, false, &at))
-        return on_rget(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
+        return on_rget(origin, count, type, rank, displacement, target_count, target_type, win,
+                       NULL);
     rx_copy_flat(origin, at.memory, bytes);
     return MPI_SUCCESS;
 }
@@ -128,8 +130,8 @@ RX_INLINE rx_code updating_code(const ompi_op_t *op)
     return code == RX_NO_OP ? RX_PUT : code;
 }
 
-RX_NOINLINE static int on_raccumulate(const void *origin, int count, ompi_datatype_t *type, int rank,
-                                      ptrdiff_t displacement, int target_count,
+RX_NOINLINE static int on_raccumulate(const void *origin, int count, ompi_datatype_t *type,
+                                      int rank, ptrdiff_t displacement, int target_count,
                                       ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win,
                                       ompi_request_t **request)
 {

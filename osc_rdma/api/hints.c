@@ -27,7 +27,11 @@ typedef enum {
     KEY_COUNT
 } key;
 
-enum { FIRST_FIXED = SINGLE_INTRINSIC, FIRST_REPORTED = COMPONENT, VALUE_BYTES = 48 };
+enum {
+    FIRST_FIXED = SINGLE_INTRINSIC,
+    FIRST_REPORTED = COMPONENT,
+    VALUE_BYTES = 48
+};
 
 struct rx_hints {
     char values[KEY_COUNT][VALUE_BYTES];
@@ -50,8 +54,8 @@ static const char *parse_ordering(const char *text)
     if (!strcmp(text, "none"))
         return text;
     for (const char *word = text;; word += 4) {
-        bool known = word[0] && strchr("rw", word[0]) && word[1] == 'a' && word[2] &&
-                     strchr("rw", word[2]);
+        bool known =
+            word[0] && strchr("rw", word[0]) && word[1] == 'a' && word[2] && strchr("rw", word[2]);
         if (!known || word[3] != ',')
             return known && !word[3] ? text : NULL;
     }
@@ -66,7 +70,8 @@ static const char *parse_size(const char *text)
 {
     char *end;
     errno = 0;
-    return isdigit((unsigned char)*text) && strtoull(text, &end, 10) && !errno && !*end ? text : NULL;
+    return isdigit((unsigned char)*text) && strtoull(text, &end, 10) && !errno && !*end ? text
+                                                                                        : NULL;
 }
 
 static const struct {

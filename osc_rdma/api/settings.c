@@ -3,7 +3,9 @@
 #include "window/window.h"
 
 /* Stock osc/rdma has 101 in Open MPI 4.1, and osc/sm has 100. */
-enum { DEFAULT_PRIORITY = 110 };
+enum {
+    DEFAULT_PRIORITY = 110
+};
 
 rx_settings_type rx_settings;
 

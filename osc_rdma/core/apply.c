@@ -1,6 +1,8 @@
 #include "core/apply.h"
 
-enum { STAGE_BYTES = 2048 };
+enum {
+    STAGE_BYTES = 2048
+};
 
 uint32_t rx_stripes_lock(rx_stripes *stripes, uint64_t low, uint64_t high)
 {

@@ -9,7 +9,10 @@
 #include "core/copy.h"
 #include "core/op.h"
 
-enum { RX_STRIPE_COUNT = 16, RX_STRIPE_BYTES = 16384 };
+enum {
+    RX_STRIPE_COUNT = 16,
+    RX_STRIPE_BYTES = 16384
+};
 
 typedef struct {
     struct {

@@ -14,7 +14,9 @@
 #define RX_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define RX_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { RX_CACHE_LINE = 64 };
+enum {
+    RX_CACHE_LINE = 64
+};
 
 /* The entry points turn these into MPI error classes. */
 typedef enum {

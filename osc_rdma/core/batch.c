@@ -4,7 +4,9 @@
 #define OFFSET_LIMIT (UINT64_C(1) << 62)
 
 /* A pair can straddle two runs. */
-enum { STRIPS_PER_PAIR = 2 };
+enum {
+    STRIPS_PER_PAIR = 2
+};
 
 /* The most bytes of whole elements that fit in the batch beside `overhead` bytes of headers. */
 static uint64_t room_for(const rx_batch *batch, const rx_op *op, uint64_t overhead)
@@ -26,8 +28,8 @@ static uint64_t pair_limit(const rx_batch *batch, const rx_op *op)
     uint64_t size = rx_type_size[op->type], space = batch->capacity - batch->used - batch->reply;
     uint64_t each = 2 * size + STRIPS_PER_PAIR * sizeof(rx_wire_strip);
     uint64_t fixed = sizeof(rx_record) + RX_RECORD_ALIGNMENT;
-    uint64_t pairs = rx_min(space < fixed ? 0 : (space - fixed) / each,
-                            RX_RECORD_STRIPS / STRIPS_PER_PAIR);
+    uint64_t pairs =
+        rx_min(space < fixed ? 0 : (space - fixed) / each, RX_RECORD_STRIPS / STRIPS_PER_PAIR);
     return pairs * size;
 }
 

@@ -68,7 +68,8 @@ RX_INLINE void *rx_batch_add(rx_batch *batch, rx_record record, uint64_t payload
 /* Appends all of a flat operation, if it fits. */
 RX_INLINE bool rx_batch_add_flat(rx_batch *batch, const rx_op *op)
 {
-    rx_record record = {op->code, op->type, op->fetches, 0, (uint32_t)op->bytes, op->target.address};
+    rx_record record = {op->code,          op->type, op->fetches, 0, (uint32_t)op->bytes,
+                        op->target.address};
     uint64_t payload = rx_source_bytes(op->code, op->bytes);
     void *room = rx_batch_add(batch, record, payload, op->fetches ? op->bytes : 0);
     if (room && payload)

@@ -27,7 +27,10 @@ RX_INLINE rx_status rx_defer_once(_Atomic bool *queued, const void *owner, rx_wo
 {
     if (atomic_load(queued) || atomic_exchange(queued, true))
         return RX_OK;
-    return rx_defer(owner, work, argument, NULL);
+    rx_status status = rx_defer(owner, work, argument, NULL);
+    if (status)
+        atomic_store(queued, false);
+    return status;
 }
 
 RX_INLINE rx_work_state rx_defer_again(_Atomic bool *queued)

@@ -65,7 +65,7 @@ const uint8_t rx_type_size[RX_TYPE_COUNT] = {
 #define STEP_WRAPPING_PROD(t, s) t = 1U * t * s /* keeps narrow factors from becoming int */
 #define STEP_MIN(t, s) t = s < t ? s : t
 #define STEP_MAX(t, s) t = s > t ? s : t
-#define STEP_LAND(t, s) t = (t != 0) & (s != 0)
+#define STEP_LAND(t, s) t = t != 0 && s != 0
 #define STEP_LOR(t, s) t = (t | s) != 0
 #define STEP_LXOR(t, s) t = (t != 0) ^ (s != 0)
 #define STEP_BAND(t, s) t &= s

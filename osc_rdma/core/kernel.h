@@ -64,7 +64,9 @@ typedef enum {
     RX_TYPE_COUNT
 } rx_type;
 
-enum { RX_LARGEST_ELEMENT = 32 };
+enum {
+    RX_LARGEST_ELEMENT = 32
+};
 
 /* Reduces `count` blocks of `block` bytes of source into target. Nothing needs to be aligned. */
 typedef void rx_kernel(void *target, const void *source, size_t block, size_t count,
@@ -74,7 +76,11 @@ typedef void rx_kernel(void *target, const void *source, size_t block, size_t co
 extern __attribute__((visibility("hidden"))) rx_kernel *rx_kernels[RX_TYPE_COUNT][RX_CODE_COUNT];
 extern __attribute__((visibility("hidden"))) const uint8_t rx_type_size[RX_TYPE_COUNT];
 
-typedef enum { RX_ISA_PORTABLE, RX_ISA_AVX2, RX_ISA_AVX512 } rx_isa;
+typedef enum {
+    RX_ISA_PORTABLE,
+    RX_ISA_AVX2,
+    RX_ISA_AVX512
+} rx_isa;
 
 /* The widest kernels that this CPU runs. */
 rx_isa rx_kernels_best(void);

@@ -22,7 +22,10 @@ typedef struct {
 } rx_node;
 
 /* Every loop at least doubles the bytes, so a 64-bit size cannot nest deeper than this. */
-enum { RX_LAYOUT_DEPTH = 64, RX_LAYOUT_INLINE_NODES = 6 };
+enum {
+    RX_LAYOUT_DEPTH = 64,
+    RX_LAYOUT_INLINE_NODES = 6
+};
 
 typedef struct {
     rx_node *nodes;

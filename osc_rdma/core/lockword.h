@@ -13,7 +13,9 @@
 #define RX_LOCK_WAITER (UINT64_C(1) << 31)
 #define RX_LOCK_WRITER (UINT64_C(1) << 62)
 
-enum { RX_LOCK_PATIENCE = 64 };
+enum {
+    RX_LOCK_PATIENCE = 64
+};
 
 /* Starts as zeros but for `holder`, which is RX_LOCK_READER or RX_LOCK_WRITER. Subtracting
  * `holder` from the word unlocks. */

@@ -2,7 +2,9 @@
 
 #include <sched.h>
 
-enum { SPINS_BEFORE_YIELD = 512 };
+enum {
+    SPINS_BEFORE_YIELD = 512
+};
 
 bool rx_threaded;
 

@@ -4,7 +4,9 @@
 
 #include "core/mutex.h"
 
-enum { SPARES = 8 };
+enum {
+    SPARES = 8
+};
 
 static struct {
     rx_mutex mutex;

@@ -5,7 +5,9 @@
 
 #include "core/base.h"
 
-enum { RX_PACKET_BYTES = 128 * 1024 };
+enum {
+    RX_PACKET_BYTES = 128 * 1024
+};
 
 /* NULL when memory has run out. */
 unsigned char *rx_packet_new(void);

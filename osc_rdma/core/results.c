@@ -4,7 +4,9 @@
 
 #include "core/copy.h"
 
-enum { FIRST_CAPACITY = 8 };
+enum {
+    FIRST_CAPACITY = 8
+};
 
 struct rx_sink {
     size_t holds;

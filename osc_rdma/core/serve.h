@@ -31,7 +31,7 @@ typedef rx_status rx_control(void *context, const rx_decoded *decoded, bool *sta
 
 /* Carries out records until the batch ends or stalls, which `reader->next` tells. A record that
  * is refused changes nothing and those after it still run, so that an unlock is not lost; a
- * malformed one ends the batch. Returns the first error. */
+ * malformed one ends the batch. Returns the worst error; the reply is then not to be sent. */
 rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control *control,
                    void *context);
 

@@ -30,7 +30,8 @@ rx_status rx_epoch_refuse(const rx_window *win, const char *call);
 /* Whether a new access epoch may begin: a fence with no operations since is as good as none. */
 RX_INLINE bool rx_epoch_is_over(const rx_epochs *epochs)
 {
-    return epochs->access == RX_ACCESS_NONE || (epochs->access == RX_ACCESS_FENCE && !epochs->opened);
+    return epochs->access == RX_ACCESS_NONE ||
+           (epochs->access == RX_ACCESS_FENCE && !epochs->opened);
 }
 
 RX_INLINE void rx_epoch_set_access(rx_epochs *epochs, rx_access access)

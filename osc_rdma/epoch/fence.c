@@ -33,6 +33,7 @@ static rx_status complete_and_meet(rx_window *win)
 {
     if (win->plan.uses_rdma) {
         rx_route_flush_all(win, RX_REMOTE);
+        rx_routes_settle(win);
         return rx_window_meet(win, false);
     }
     /* With no third rank, only our own next operations could overtake these, and they queue behind

@@ -23,7 +23,8 @@ static rx_status translate(rx_window *win, ompi_group_t *group, int *ranks, cons
         ompi_group_translate_ranks(group, count, own, win->host->w_group, ranks);
     for (int i = 0; i < count; i++) {
         if (!rx_window_has_rank(win, ranks[i]))
-            return rx_fail(win, RX_ERR_GROUP, call, "member %d of the group is not in the window", i);
+            return rx_fail(win, RX_ERR_GROUP, call, "member %d of the group is not in the window",
+                           i);
         if (!rx_route_peer(win, ranks[i]))
             return rx_fail(win, RX_ERR_MEMORY, call, "out of memory");
     }
@@ -37,7 +38,7 @@ rx_status rx_party_set(rx_window *win, rx_party *party, ompi_group_t *group, con
     if (group == party->group)
         return RX_OK;
     int count = ompi_group_size(group);
-    int *ranks = malloc((2 * (size_t)count + 1) * sizeof *ranks);
+    int *ranks = calloc(2 * (size_t)count + 1, sizeof *ranks);
     if (!ranks)
         return rx_fail(win, RX_ERR_MEMORY, call, "out of memory");
     rx_status status = translate(win, group, ranks, call);

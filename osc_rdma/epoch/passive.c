@@ -17,6 +17,43 @@ static rx_peer *order_locks(rx_epochs *epochs, rx_peer *peer, bool *lazy)
     return earlier;
 }
 
+/* An unlock that rides goes before the flush, and any other after it. */
+static rx_status release(rx_peer *peer, bool flushed)
+{
+    rx_status status = RX_OK;
+    if (peer->holds_word && rx_state_rides(peer) != flushed)
+        status = rx_state_unlock(peer, offsetof(rx_state, lock), peer->holder);
+    if (!flushed)
+        return status;
+    peer->holds_word = peer->alone = false;
+    return rx_state_rides(peer) ? rx_state_depart(peer) : status;
+}
+
+RX_INLINE rx_status end_lock(rx_peer *peer, const char *call)
+{
+    rx_window *win = peer->win;
+    rx_epochs *epochs = &win->epochs;
+    rx_status status = RX_OK;
+    if (peer->route != RX_MAPPED) {
+        status = release(peer, false);
+        status = rx_first_error(status, rx_route_flush(peer, RX_REMOTE));
+    }
+    if (!peer->holds_word || peer->state_access != RX_STATE_BY_CPU)
+        atomic_thread_fence(memory_order_seq_cst);
+    status = rx_first_error(status, release(peer, true));
+
+    rx_lock(&epochs->mutex);
+    peer->holder = 0;
+    rx_epoch_set_phase(peer, RX_PEER_CLOSED);
+    if (epochs->lazy == peer)
+        epochs->lazy = NULL;
+    if (--epochs->locks == 0)
+        rx_epoch_set_access(epochs, RX_ACCESS_NONE);
+    rx_unlock(&epochs->mutex);
+    rx_window_tick(win, &peer->ticks);
+    return rx_window_conclude(win, call, status);
+}
+
 rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
 {
     static const char call[] = "MPI_Win_lock";
@@ -49,19 +86,8 @@ rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
     rx_status status = rx_epoch_acquire(peer, unchecked);
     if (!status && !lazy && rx_state_rides(peer))
         status = rx_state_confirm(peer);
-    return rx_window_conclude(win, call, status);
-}
-
-/* An unlock that rides goes before the flush, and any other after it. */
-static rx_status release(rx_peer *peer, bool flushed)
-{
-    rx_status status = RX_OK;
-    if (peer->holds_word && rx_state_rides(peer) != flushed)
-        status = rx_state_unlock(peer, offsetof(rx_state, lock), peer->holder);
-    if (!flushed)
-        return status;
-    peer->holds_word = peer->alone = false;
-    return rx_state_rides(peer) ? rx_state_depart(peer) : status;
+    /* A call that fails opens no epoch. */
+    return status || win->fault.broken ? end_lock(peer, call) : RX_OK;
 }
 
 rx_status rx_unlock_one(rx_window *win, int rank)
@@ -69,30 +95,25 @@ rx_status rx_unlock_one(rx_window *win, int rank)
     static const char call[] = "MPI_Win_unlock";
     if (!rx_window_has_rank(win, rank))
         return rx_epoch_refuse_rank(win, rank, call);
-    rx_epochs *epochs = &win->epochs;
     rx_peer *peer = win->peers[rank];
-    if (epochs->access != RX_ACCESS_LOCK || !peer || peer->phase != RX_PEER_OPEN)
+    if (win->epochs.access != RX_ACCESS_LOCK || !peer || peer->phase != RX_PEER_OPEN)
         return rx_fail(win, RX_ERR_SYNC, call, "this rank has not called MPI_Win_lock on rank %d",
                        rank);
 
-    rx_status status = RX_OK;
-    if (peer->route != RX_MAPPED) {
-        status = release(peer, false);
-        status = rx_first_error(status, rx_route_flush(peer, RX_REMOTE));
-    }
-    if (!peer->holds_word || peer->state_access != RX_STATE_BY_CPU)
-        atomic_thread_fence(memory_order_seq_cst);
-    status = rx_first_error(status, release(peer, true));
+    return end_lock(peer, call);
+}
 
-    rx_lock(&epochs->mutex);
-    peer->holder = 0;
-    rx_epoch_set_phase(peer, RX_PEER_CLOSED);
-    if (epochs->lazy == peer)
-        epochs->lazy = NULL;
-    if (--epochs->locks == 0)
-        rx_epoch_set_access(epochs, RX_ACCESS_NONE);
-    rx_unlock(&epochs->mutex);
-    rx_window_tick(win, &peer->ticks);
+static rx_status end_lock_all(rx_window *win, const char *call)
+{
+    rx_status status = RX_OK;
+    for (rx_peer *peer = win->epochs.opened; peer; peer = peer->next_opened)
+        status = rx_first_error(status, release(peer, false));
+    status = rx_first_error(status, rx_route_flush_all(win, RX_REMOTE));
+    atomic_thread_fence(memory_order_seq_cst);
+    for (rx_peer *peer = win->epochs.opened; peer; peer = peer->next_opened)
+        status = rx_first_error(status, release(peer, true));
+    rx_epoch_close_all(win, RX_ACCESS_NONE);
+    rx_window_tick(win, &win->ticks);
     return rx_window_conclude(win, call, status);
 }
 
@@ -118,7 +139,7 @@ rx_status rx_lock_all(rx_window *win, bool unchecked)
         if (rx_window_is_near(win, rank))
             status = rx_epoch_admit(win, rank, call, &peer);
     }
-    return rx_window_conclude(win, call, status);
+    return status || win->fault.broken ? rx_first_error(end_lock_all(win, call), status) : RX_OK;
 }
 
 rx_status rx_unlock_all(rx_window *win)
@@ -126,16 +147,7 @@ rx_status rx_unlock_all(rx_window *win)
     static const char call[] = "MPI_Win_unlock_all";
     if (win->epochs.access != RX_ACCESS_LOCK_ALL)
         return rx_epoch_refuse(win, call);
-    rx_status status = RX_OK;
-    for (rx_peer *peer = win->epochs.opened; peer; peer = peer->next_opened)
-        status = rx_first_error(status, release(peer, false));
-    status = rx_first_error(status, rx_route_flush_all(win, RX_REMOTE));
-    atomic_thread_fence(memory_order_seq_cst);
-    for (rx_peer *peer = win->epochs.opened; peer; peer = peer->next_opened)
-        status = rx_first_error(status, release(peer, true));
-    rx_epoch_close_all(win, RX_ACCESS_NONE);
-    rx_window_tick(win, &win->ticks);
-    return rx_window_conclude(win, call, status);
+    return end_lock_all(win, call);
 }
 
 rx_status rx_expose(rx_window *win, int rank)

@@ -24,7 +24,6 @@ rx_status rx_post(rx_window *win, ompi_group_t *group, bool unchecked)
     if (status)
         return status;
 
-    epochs->posted = true;
     epochs->completes += (uint64_t)epochs->origins.count;
     atomic_thread_fence(memory_order_release);
     uint64_t bit = rx_set_bit(win->rank);
@@ -33,7 +32,9 @@ rx_status rx_post(rx_window *win, ompi_group_t *group, bool unchecked)
         peer->posts_sent = !peer->posts_sent;
         status = rx_state_signal(peer, rx_post_word(win->rank), peer->posts_sent ? bit : -bit);
     }
-    return rx_window_conclude(win, call, status);
+    status = rx_first_error(status, win->fault.broken);
+    epochs->posted = !status;
+    return status ? rx_window_conclude(win, call, status) : RX_OK;
 }
 
 static rx_status await_post(rx_peer *peer)
@@ -65,6 +66,9 @@ rx_status rx_start(rx_window *win, ompi_group_t *group, bool unchecked)
         rx_epoch_enlist(peer);
         rx_epoch_set_phase(peer, RX_PEER_OPEN);
     }
+    if (!status && !win->fault.broken)
+        return RX_OK;
+    rx_epoch_close_all(win, RX_ACCESS_NONE);
     return rx_window_conclude(win, call, status);
 }
 

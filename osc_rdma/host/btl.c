@@ -8,7 +8,9 @@
 
 #include "core/mutex.h"
 
-enum { SMALLEST_LIMIT = 64 };
+enum {
+    SMALLEST_LIMIT = 64
+};
 
 static bool alignment_suits(size_t alignment, size_t limit)
 {

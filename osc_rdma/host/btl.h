@@ -8,7 +8,9 @@ typedef mca_btl_base_module_t rx_btl;
 typedef struct mca_btl_base_endpoint_t rx_endpoint;
 typedef mca_btl_base_registration_handle_t rx_handle;
 
-enum { RX_BTL_LARGEST_ALIGNMENT = 256 };
+enum {
+    RX_BTL_LARGEST_ALIGNMENT = 256
+};
 
 typedef struct {
     rx_btl *btl; /* NULL where there is no link */

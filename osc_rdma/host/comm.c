@@ -44,7 +44,8 @@ ompi_request_t *rx_comm_send(ompi_communicator_t *comm, int rank, rx_tag tag, co
 ompi_request_t *rx_comm_receive(ompi_communicator_t *comm, rx_tag tag, void *data, size_t capacity)
 {
     ompi_request_t *request;
-    int code = MCA_PML_CALL(irecv(data, capacity, MPI_BYTE, MPI_ANY_SOURCE, (int)tag, comm, &request));
+    int code =
+        MCA_PML_CALL(irecv(data, capacity, MPI_BYTE, MPI_ANY_SOURCE, (int)tag, comm, &request));
     return code == OMPI_SUCCESS ? request : NULL;
 }
 

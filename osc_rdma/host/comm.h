@@ -10,7 +10,10 @@ rx_status rx_comm_sum(ompi_communicator_t *comm, int *value);
 /* A communicator of the same ranks. Unlike a duplicate, it runs no attribute callback. */
 rx_status rx_comm_private(ompi_communicator_t *comm, ompi_communicator_t **copy);
 
-typedef enum { RX_TAG_MESSAGE, RX_TAG_ALARM } rx_tag;
+typedef enum {
+    RX_TAG_MESSAGE,
+    RX_TAG_ALARM
+} rx_tag;
 
 /* Both give NULL on failure. */
 ompi_request_t *rx_comm_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,

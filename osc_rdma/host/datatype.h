@@ -37,7 +37,9 @@ RX_INLINE rx_status rx_describe(const rx_buffer *buffer, rx_layout *layout, rx_s
     return RX_OK;
 }
 
-enum { RX_NAMED_TYPES = 128 };
+enum {
+    RX_NAMED_TYPES = 128
+};
 
 /* By Fortran index, for the predefined types met so far. */
 extern __attribute__((visibility("hidden"))) _Atomic uint8_t rx_known_types[RX_NAMED_TYPES];

@@ -158,11 +158,15 @@ void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_inf
 {
     info_filter = filter;
 #ifdef OPAL_INFO_SAVE_PREFIX
-    /* 4.1 keeps each subscribed key a second time under a prefix, which a long one has no room for. */
+    /* 4.1 keeps each subscribed key a second time under a prefix, which a long one has no room for.
+     */
     if (strlen(key) + strlen(OPAL_INFO_SAVE_PREFIX) >= OPAL_MAX_INFO_KEY) {
         opal_info_set(win->super.s_info, key, value);
         return;
     }
+    /* It would otherwise go on showing what the user asked for. */
+    if (win->super.s_info)
+        opal_info_delete(win->super.s_info, key);
 #endif
     opal_infosubscribe_subscribe(&win->super, (info_text *)key, (info_text *)value, on_info);
 }

@@ -8,7 +8,10 @@
 
 /* A wait this long may be for a process that needs our core, whether or not Open MPI knows that
  * the node is oversubscribed. */
-enum { TURNS_BEFORE_YIELD = 1024, TURNS_BETWEEN_YIELDS = 16 };
+enum {
+    TURNS_BEFORE_YIELD = 1024,
+    TURNS_BETWEEN_YIELDS = 16
+};
 
 static rx_mutex mutex;
 static unsigned holders;

@@ -5,7 +5,9 @@
 #include "window/peer.h"
 
 /* A message starts this far into its packet. The carrier keeps its own notes in front. */
-enum { RX_CARRIER_HEADROOM = 40 };
+enum {
+    RX_CARRIER_HEADROOM = 40
+};
 
 /* The way to one peer. It must outlive its unsent messages, which the peer need not. */
 typedef struct {

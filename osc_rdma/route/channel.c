@@ -4,10 +4,14 @@
 #include "window/fault.h"
 
 /* The deferred work of a channel outlasts its batch, since another tends to follow. */
-enum { IDLE_PASSES = 256 };
+enum {
+    IDLE_PASSES = 256
+};
 
 /* The longest copy that one record asks for. */
-enum { LARGEST_COPY = 1 << 30 };
+enum {
+    LARGEST_COPY = 1 << 30
+};
 
 /* Keeps operations moving for a program that waits for a request, or for anything else. */
 static rx_work_state keep_moving(void *argument)

@@ -22,7 +22,9 @@ typedef struct {
 } rx_channel_kind;
 
 /* A batch lies this far into its packet, which leaves room for the route's headers. */
-enum { RX_CHANNEL_HEADROOM = 64 };
+enum {
+    RX_CHANNEL_HEADROOM = 64
+};
 
 struct rx_channel {
     rx_mutex mutex; /* never held over a call that runs progress */

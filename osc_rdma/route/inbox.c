@@ -7,7 +7,9 @@
 
 /* Each pass looks at the windows that had work last and at one more in turn, so that its cost
  * does not grow with the windows. */
-enum { HOT_WINDOWS = 4 };
+enum {
+    HOT_WINDOWS = 4
+};
 
 struct rx_poller {
     rx_window *win;
@@ -66,8 +68,9 @@ static bool is_next(const rx_inbox *inbox, const rx_slot *slot)
 {
     unsigned after = atomic_load_explicit(&slot->after_slot, memory_order_relaxed);
     return after >= RX_INBOX_SLOTS ||
-           !rx_slot_is_pending(atomic_load_explicit(&inbox->slots[after].word, memory_order_acquire),
-                               atomic_load_explicit(&slot->after_word, memory_order_relaxed));
+           !rx_slot_is_pending(
+               atomic_load_explicit(&inbox->slots[after].word, memory_order_acquire),
+               atomic_load_explicit(&slot->after_word, memory_order_relaxed));
 }
 
 /* Returns whether anyone has wanted the owner. */

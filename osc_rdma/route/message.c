@@ -8,7 +8,10 @@
 #include "window/fault.h"
 
 /* From here on, landing in place saves more than the extra message costs. */
-enum { IN_PLACE_BYTES = 96 * 1024, LARGEST_PUT = 1 << 30 };
+enum {
+    IN_PLACE_BYTES = 96 * 1024,
+    LARGEST_PUT = 1 << 30
+};
 
 /* Ships the open batch, or an empty one if it takes that to get a reply that reaches `goal`.
  * Returns false while credits are short. */

@@ -43,7 +43,8 @@ static rx_status serve_journal(const rx_wire *wire, const rx_decoded *decoded)
     if (!win->dynamic || decoded->op.bytes < sizeof(rx_journal_page))
         return RX_ERR_MALFORMED;
     if (!rx_window_is_near(win, rank))
-        atomic_fetch_or(rx_state_word(win->state, rx_watch_word(win->size, rank)), rx_set_bit(rank));
+        atomic_fetch_or(rx_state_word(win->state, rx_watch_word(win->size, rank)),
+                        rx_set_bit(rank));
     rx_dynamic_read(win, decoded->record.offset, rx_pointer(decoded->op.sink.address),
                     decoded->op.bytes);
     return RX_OK;
@@ -128,9 +129,9 @@ bool rx_wire_serve(void *context, const void *message, size_t length)
     memcpy(&header, message, sizeof header);
     if (!wire->service.packet)
         wire->service.packet = rx_packet_new();
-    if (wire->service.packet && carry_out(wire, &header,
-                                          (const unsigned char *)message + sizeof header,
-                                          length - sizeof header)) {
+    if (wire->service.packet &&
+        carry_out(wire, &header, (const unsigned char *)message + sizeof header,
+                  length - sizeof header)) {
         answer(wire, &header);
         return true;
     }

@@ -12,7 +12,8 @@ enum {
     /* A polling owner claims a batch well within this; doing it ourselves takes about as long. */
     PATIENCE_NANOSECONDS = 4000,
     LOOKS_BETWEEN_CLOCKS = 16,
-    /* Contiguous transfers from this size skip the inbox, and from the next the owner copies half. */
+    /* Contiguous transfers from this size skip the inbox, and from the next the owner copies half.
+     */
     DIRECT_BYTES = 8 * 1024,
     SHARED_BYTES = 32 * 1024,
     /* With the owner away, batching only pays for operations below this size. */
@@ -77,8 +78,8 @@ static bool collect_oldest(outbox *self)
     uint32_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
     rx_status status = RX_OK;
     if (word == oldest.word) {
-        if (!patience_is_over(self) ||
-            !atomic_compare_exchange_strong(&slot->word, &word, rx_slot_with(word, RX_SLOT_CLAIMED)))
+        if (!patience_is_over(self) || !atomic_compare_exchange_strong(
+                                           &slot->word, &word, rx_slot_with(word, RX_SLOT_CLAIMED)))
             return false;
         self->inbox->absent = true;
         rx_batch_reader reader = rx_slot_reader(slot, oldest.used, oldest.reply);

@@ -104,7 +104,8 @@ static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta, boo
 
 rx_status rx_state_signal(rx_peer *peer, size_t word, uint64_t delta)
 {
-    return rx_state_rides(peer) ? signal_in_batch(peer, word, delta, false) : add(peer, word, delta);
+    return rx_state_rides(peer) ? signal_in_batch(peer, word, delta, false)
+                                : add(peer, word, delta);
 }
 
 rx_status rx_state_signal_behind(rx_peer *peer, size_t word, uint64_t delta)

@@ -191,10 +191,9 @@ void rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uin
     int code;
     unsigned turns = 0;
     do {
-        code = (writing ? btl->btl_put : btl->btl_get)(btl, remote.endpoint, local, remote.address,
-                                                       local_handle, remote_handle, bytes, 0,
-                                                       MCA_BTL_NO_ORDER, on_completion, transfer,
-                                                       NULL);
+        code = (writing ? btl->btl_put : btl->btl_get)(
+            btl, remote.endpoint, local, remote.address, local_handle, remote_handle, bytes, 0,
+            MCA_BTL_NO_ORDER, on_completion, transfer, NULL);
     } while (must_retry(transfer, code, &turns));
 }
 
@@ -208,9 +207,9 @@ static int post_atomic(rx_transfer *transfer, rx_remote remote, const rx_atomic 
         return btl->btl_atomic_cswap(btl, remote.endpoint, transfer->bounce, remote.address, local,
                                      handle, atomic->expected, atomic->operand, flags,
                                      MCA_BTL_NO_ORDER, on_completion, transfer, NULL);
-    return btl->btl_atomic_fop(btl, remote.endpoint, transfer->bounce, remote.address, local, handle,
-                               atomic->op, atomic->operand, flags, MCA_BTL_NO_ORDER, on_completion,
-                               transfer, NULL);
+    return btl->btl_atomic_fop(btl, remote.endpoint, transfer->bounce, remote.address, local,
+                               handle, atomic->op, atomic->operand, flags, MCA_BTL_NO_ORDER,
+                               on_completion, transfer, NULL);
 }
 
 rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old)

@@ -6,7 +6,10 @@
 
 #include "window/peer.h"
 
-enum { RX_SMALL_BOUNCE = 256, RX_LARGE_BOUNCE = 32 * 1024 };
+enum {
+    RX_SMALL_BOUNCE = 256,
+    RX_LARGE_BOUNCE = 32 * 1024
+};
 
 /* An address as a BTL reaches it. */
 typedef struct {

@@ -10,14 +10,19 @@
 #include "window/fault.h"
 
 /* The first page that we ask for is small, since most readings find little that is new. */
-enum { FIRST_PAGE_BYTES = 1024, PAGE_BYTES = 32 * 1024 };
+enum {
+    FIRST_PAGE_BYTES = 1024,
+    PAGE_BYTES = 32 * 1024
+};
 
 static rx_status fetch_by_message(rx_peer *peer, void *page, size_t capacity)
 {
     rx_channel *channel = rx_channel_of(peer);
     capacity = rx_min(capacity, channel->capacity - sizeof(rx_record));
     rx_control_record control = {
-        .record = {.kind = RX_RECORD_JOURNAL, .bytes = (uint32_t)capacity, .offset = peer->view.stamp},
+        .record = {.kind = RX_RECORD_JOURNAL,
+                   .bytes = (uint32_t)capacity,
+                   .offset = peer->view.stamp},
         .result = {.address = rx_address(page), .bytes = capacity},
     };
     /* If another record of the batch is refused, the page stays as it is: odd, so we ask again. */
@@ -87,8 +92,9 @@ static rx_status read_entries(rx_peer *peer, rx_journal_page *page, bool *sound)
     uint64_t address = head.address + page->first * rx_journal_entry_size(win);
     uint64_t bytes = page->count * rx_journal_entry_size(win);
     if (peer->route == RX_RDMA)
-        status = read_by_btl(
-            peer, (rx_remote){peer->data_endpoint, address, (rx_handle *)head.handle}, page + 1, bytes);
+        status =
+            read_by_btl(peer, (rx_remote){peer->data_endpoint, address, (rx_handle *)head.handle},
+                        page + 1, bytes);
     else
         status = rx_cross_copy(win->members[peer->rank].pid, false, rx_address(page + 1), address,
                                bytes);

@@ -28,7 +28,10 @@ _Static_assert(RX_CARRIER_HEADROOM + sizeof(rx_header) == RX_CHANNEL_HEADROOM,
 
 /* An origin has at most this many unanswered requests at a target, which answers unasked in time
  * to keep it going. */
-enum { RX_CREDITS = 32, RX_UNANSWERED = RX_CREDITS / 2 };
+enum {
+    RX_CREDITS = 32,
+    RX_UNANSWERED = RX_CREDITS / 2
+};
 
 /* The target's side. Only the consumer of the request stream touches it. */
 typedef struct {

@@ -34,7 +34,11 @@ typedef struct {
 } rx_offer;
 
 /* The ways to share a node's state, each tried if the last failed anywhere. */
-typedef enum { RX_SHARE_UNNAMED, RX_SHARE_NAMED, RX_SHARE_NOTHING } rx_sharing;
+typedef enum {
+    RX_SHARE_UNNAMED,
+    RX_SHARE_NAMED,
+    RX_SHARE_NOTHING
+} rx_sharing;
 
 typedef struct {
     rx_window *win;
@@ -55,7 +59,8 @@ typedef struct {
 } rx_agreement;
 
 /* Notes this rank's first failure, with its cause and remedy. */
-RX_PRINTF(3, 4) void rx_agreement_fail(rx_agreement *self, rx_status status, const char *format, ...);
+RX_PRINTF(3, 4)
+void rx_agreement_fail(rx_agreement *self, rx_status status, const char *format, ...);
 
 RX_INLINE bool rx_agreement_allows(const rx_agreement *self, rx_route_kind route)
 {

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { FIRST_ENTRIES = 64 };
+enum {
+    FIRST_ENTRIES = 64
+};
 
 typedef struct volume {
     struct volume *older;

@@ -3,10 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/defer.h"
 #include "host/comm.h"
 #include "host/host.h"
 
-enum { UNKNOWN_PEER = -1 };
+enum {
+    UNKNOWN_PEER = -1
+};
 
 rx_status rx_fail(const rx_window *win, rx_status status, const char *call, const char *format, ...)
 {
@@ -30,9 +33,20 @@ static rx_status store(rx_window *win, _Atomic rx_status *slot, int peer, rx_sta
     return status;
 }
 
+static rx_work_state raise_alarm_later(void *win)
+{
+    rx_window_raise_alarm(win);
+    return RX_WORK_DONE;
+}
+
+/* The program may be in any MPI call by now, while its peers wait for what has failed. */
 rx_status rx_window_break(rx_window *win, int peer, rx_status status)
 {
-    return store(win, &win->fault.broken, peer, status);
+    bool first = !win->fault.broken;
+    store(win, &win->fault.broken, peer, status);
+    if (first && win->ready)
+        rx_defer(win, raise_alarm_later, win, NULL);
+    return status;
 }
 
 rx_status rx_window_refused(rx_window *win, int peer, rx_status status)
@@ -48,28 +62,31 @@ static void alarm_node(const rx_window *win)
     }
 }
 
+static bool spread(rx_window *win, rx_news news)
+{
+    rx_news none = RX_NEWS_NONE;
+    return atomic_compare_exchange_strong(&win->fault.news, &none, news);
+}
+
 void rx_window_raise_alarm(rx_window *win)
 {
-    if (atomic_exchange(&win->fault.settled, true))
+    if (!spread(win, RX_NEWS_RAISED))
         return;
-    if (!win->fault.alarm) {
+    if (!win->comm) {
         alarm_node(win);
         return;
     }
-    win->fault.raised = true;
     for (int rank = 0; rank < win->size; rank++) {
         ompi_request_t *request =
             rank == win->rank ? NULL : rx_comm_send(win->comm, rank, RX_TAG_ALARM, NULL, 0);
-        for (unsigned turns = 0; request && !rx_comm_is_done(request);)
-            rx_pause(&turns);
         if (request)
-            rx_comm_finish(request);
+            ompi_request_free(&request);
     }
 }
 
 static rx_status hear_alarm(rx_window *win)
 {
-    win->fault.settled = true;
+    spread(win, RX_NEWS_HEARD);
     return rx_window_break(win, UNKNOWN_PEER, RX_ERR_TRANSPORT);
 }
 
@@ -135,11 +152,11 @@ rx_status rx_window_meet(rx_window *win, bool last)
 {
     if (win->fault.broken)
         rx_window_raise_alarm(win);
-    int raised = win->fault.raised;
+    int ours = win->fault.news == RX_NEWS_RAISED, raised = ours;
     rx_status status = rx_comm_sum(win->comm, &raised);
     if (status || raised)
         hear_alarm(win);
     if (last && !status)
-        collect_alarms(win, raised - win->fault.raised);
+        collect_alarms(win, raised - ours);
     return win->fault.broken;
 }

@@ -31,7 +31,8 @@ static rx_segment_shape lay_out(rx_agreement *self, bool with_data)
         end += (uint64_t)self->neighbours * RX_INBOX_BYTES;
     }
 
-    bool contiguous = win->flavor == MPI_WIN_FLAVOR_SHARED && !(self->flags & RX_FLAG_NONCONTIGUOUS);
+    bool contiguous =
+        win->flavor == MPI_WIN_FLAVOR_SHARED && !(self->flags & RX_FLAG_NONCONTIGUOUS);
     for (int rank = self->leader; with_data && rank < win->size; rank++) {
         if (!rx_agreement_is_near(self, rank))
             continue;
@@ -82,7 +83,8 @@ void rx_memory_offer(rx_agreement *self, rx_offer *offer)
 static void fail_to_allocate(rx_agreement *self, uint64_t size, int error)
 {
     rx_agreement_fail(self, RX_ERR_MEMORY,
-                      "cannot allocate %" PRIu64 " bytes (%s). Ask for less, free other windows, or "
+                      "cannot allocate %" PRIu64
+                      " bytes (%s). Ask for less, free other windows, or "
                       "raise the limits on memory and vm.max_map_count.",
                       size, strerror(error));
 }
@@ -96,8 +98,8 @@ static uint64_t place_data(rx_agreement *self)
         return rx_address(self->wishes->base);
     if (self->with_data)
         return rx_address(win->segment.memory) + win->members[win->rank].data_offset;
-    int error = rx_segment_private(&win->private_data, rx_min(rx_max(size, 1), TOO_LARGE),
-                                   self->alignment);
+    int error =
+        rx_segment_private(&win->private_data, rx_min(rx_max(size, 1), TOO_LARGE), self->alignment);
     if (error)
         fail_to_allocate(self, size, error);
     return rx_address(win->private_data.memory);
@@ -129,8 +131,8 @@ bool rx_memory_place(rx_agreement *self)
         return true;
 
     win->state = (rx_state *)(win->segment.memory + self->slot * rx_state_size(win->size));
-    win->exposed = (rx_exposed){place_data(self), self->wishes->size, NULL, NULL,
-                                &win->state->stripes};
+    win->exposed =
+        (rx_exposed){place_data(self), self->wishes->size, NULL, NULL, &win->state->stripes};
     return true;
 }
 

@@ -4,7 +4,11 @@
 
 #include "window/dynamic.h"
 
-enum { DATA_HANDLE, STATE_HANDLE, HANDLES_PER_MEMBER };
+enum {
+    DATA_HANDLE,
+    STATE_HANDLE,
+    HANDLES_PER_MEMBER
+};
 
 static rx_handle *handle_of(const rx_window *win, int rank, int which)
 {

@@ -14,9 +14,17 @@ typedef struct {
 } rx_state_link;
 
 /* Who changes the words of a rank's state on this rank's behalf. */
-typedef enum { RX_STATE_BY_CPU, RX_STATE_BY_BTL, RX_STATE_BY_MESSAGE } rx_state_access;
+typedef enum {
+    RX_STATE_BY_CPU,
+    RX_STATE_BY_BTL,
+    RX_STATE_BY_MESSAGE
+} rx_state_access;
 
-typedef enum { RX_PEER_CLOSED, RX_PEER_OPENING, RX_PEER_OPEN } rx_peer_phase;
+typedef enum {
+    RX_PEER_CLOSED,
+    RX_PEER_OPENING,
+    RX_PEER_OPEN
+} rx_peer_phase;
 
 /* Our copy of a peer's regions: see route/view.h. */
 typedef struct {

@@ -6,7 +6,10 @@
 #include "window/agreement.h"
 
 /* Local fast paths poll every 16th time where peers depend on it, and rarely otherwise. */
-enum { POLL_OFTEN = 15, POLL_RARELY = 255 };
+enum {
+    POLL_OFTEN = 15,
+    POLL_RARELY = 255
+};
 
 /* The place of `name` in a comma list, or -1. */
 static int place_in_list(const char *list, const char *name)
@@ -161,7 +164,8 @@ static void check_routes(rx_agreement *self, bool named)
 void rx_plan_choose(rx_agreement *self)
 {
     rx_plan *plan = &self->win->plan;
-    bool rdma = rx_agreement_allows(self, RX_RDMA), named = rdma && !(self->flags & RX_FLAG_UNNAMED);
+    bool rdma = rx_agreement_allows(self, RX_RDMA),
+         named = rdma && !(self->flags & RX_FLAG_UNNAMED);
     rx_route_kind shortcut = near_shortcut(self, named);
     bool last_resort = shortcut == RX_ROUTE_COUNT && !rx_agreement_allows(self, RX_MESSAGE);
     rx_btl *btl = rdma && (named || !self->one_node || last_resort) ? common_btl(self) : NULL;

@@ -8,7 +8,10 @@
 #include "core/mutex.h"
 #include "host/btl.h"
 
-enum { RX_MAX_RAILS = 4, RX_NO_RAIL = -1 };
+enum {
+    RX_MAX_RAILS = 4,
+    RX_NO_RAIL = -1
+};
 
 typedef struct {
     rx_btl *btl;

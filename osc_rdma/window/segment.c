@@ -12,7 +12,9 @@
 #include "host/progress.h"
 
 /* Above this size it is worth asking first, rather than fill the file system and then fail. */
-enum { LARGE_SEGMENT = 1 << 20 };
+enum {
+    LARGE_SEGMENT = 1 << 20
+};
 
 size_t rx_page_size(void)
 {

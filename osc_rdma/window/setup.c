@@ -21,7 +21,9 @@ typedef struct {
     uint32_t slot;
 } result;
 
-enum { LARGEST_RESULT = sizeof(result) + 2 * (size_t)MCA_BTL_REG_HANDLE_MAX_SIZE };
+enum {
+    LARGEST_RESULT = sizeof(result) + 2 * (size_t)MCA_BTL_REG_HANDLE_MAX_SIZE
+};
 
 void rx_agreement_fail(rx_agreement *self, rx_status status, const char *format, ...)
 {
@@ -67,9 +69,11 @@ static rx_status exchange(const rx_agreement *self, void *mine, void *all, size_
 
 static uint32_t build_signature(void)
 {
-    const uint64_t layout[] = {sizeof(rx_state), sizeof(rx_offer), sizeof(result), RX_INBOX_BYTES,
-                               RX_RECORD_KINDS,  RX_TYPE_COUNT,    sizeof(long double)};
-    return (uint32_t)rx_hash(rx_hash(0, RDMAX_VERSION, sizeof RDMAX_VERSION), layout, sizeof layout);
+    const uint64_t layout[] = {sizeof(rx_state),   sizeof(rx_offer), sizeof(result),
+                               RX_INBOX_BYTES,     RX_RECORD_KINDS,  RX_TYPE_COUNT,
+                               sizeof(long double)};
+    return (uint32_t)rx_hash(rx_hash(0, RDMAX_VERSION, sizeof RDMAX_VERSION), layout,
+                             sizeof layout);
 }
 
 static rx_status read_hellos(rx_agreement *self)
@@ -156,8 +160,8 @@ static void find_neighbours(rx_agreement *self)
         self->neighbours++;
     }
     self->one_node = self->neighbours == win->size;
-    self->any_node_shared = self->sharing != RX_SHARE_NOTHING &&
-                            (self->neighbours > 1 || any_node_is_shared(self));
+    self->any_node_shared =
+        self->sharing != RX_SHARE_NOTHING && (self->neighbours > 1 || any_node_is_shared(self));
     if (win->flavor == MPI_WIN_FLAVOR_SHARED && !self->one_node)
         rx_agreement_fail(self, RX_ERR_SHARED,
                           "the ranks of a shared window must be on one node. Split the "

@@ -8,7 +8,9 @@
 #include "core/apply.h"
 #include "host/btl.h"
 
-enum { RX_BARRIER_ROUNDS = 32 };
+enum {
+    RX_BARRIER_ROUNDS = 32
+};
 
 /* Where the owner's region journal is. Written by the owner alone: see window/dynamic.h. */
 typedef struct {
@@ -80,6 +82,8 @@ RX_INLINE rx_status rx_state_serve_signal(rx_state *state, int ranks, size_t wor
 }
 
 /* Where ranks of the same node leave batches for a rank: see route/inbox.h. */
-enum { RX_INBOX_BYTES = 48 * 1024 };
+enum {
+    RX_INBOX_BYTES = 40 * 1024
+};
 
 #endif

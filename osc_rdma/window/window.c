@@ -10,7 +10,11 @@ const char *const rx_route_names[RX_ROUTE_COUNT] = {"mapped", "single-copy", "rd
 
 /* An id is a place in the table and, above it, how often that place has been used, so that a late
  * message for a freed window does not reach its successor. */
-enum { PLACE_BITS = 20, PLACES = 1 << PLACE_BITS, FIRST_PLACES = 16 };
+enum {
+    PLACE_BITS = 20,
+    PLACES = 1 << PLACE_BITS,
+    FIRST_PLACES = 16
+};
 
 typedef struct {
     rx_window *win;
@@ -134,6 +138,7 @@ void rx_window_retire(rx_window *win)
 
 void rx_window_delete(rx_window *win)
 {
+    rx_defer_cancel(win);
     rx_window_strip(win);
     rx_progress_release();
     free_arrays(win);

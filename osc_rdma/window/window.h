@@ -8,14 +8,28 @@
 #include "window/segment.h"
 #include "window/state.h"
 
-typedef enum { RX_MAPPED, RX_SINGLE_COPY, RX_RDMA, RX_MESSAGE, RX_ROUTE_COUNT } rx_route_kind;
+typedef enum {
+    RX_MAPPED,
+    RX_SINGLE_COPY,
+    RX_RDMA,
+    RX_MESSAGE,
+    RX_ROUTE_COUNT
+} rx_route_kind;
 
 extern const char *const rx_route_names[RX_ROUTE_COUNT];
 
 /* The one mechanism that all accumulates of a window use. */
-typedef enum { RX_DOMAIN_CPU, RX_DOMAIN_NETWORK, RX_DOMAIN_LOCK_FREE } rx_domain;
+typedef enum {
+    RX_DOMAIN_CPU,
+    RX_DOMAIN_NETWORK,
+    RX_DOMAIN_LOCK_FREE
+} rx_domain;
 
-typedef enum { RX_CARRIER_NONE, RX_CARRIER_BTL, RX_CARRIER_PML } rx_carrier_kind;
+typedef enum {
+    RX_CARRIER_NONE,
+    RX_CARRIER_BTL,
+    RX_CARRIER_PML
+} rx_carrier_kind;
 
 /* The kind of this rank's open access epoch. */
 typedef enum {
@@ -47,6 +61,13 @@ typedef struct {
     bool uses_rdma;
     bool loadable; /* the data of this node's ranks is in its segment */
 } rx_plan;
+
+/* Whether the other ranks know that the window is broken, and who told whom. */
+typedef enum {
+    RX_NEWS_NONE,
+    RX_NEWS_RAISED,
+    RX_NEWS_HEARD
+} rx_news;
 
 typedef struct rx_peer rx_peer;
 
@@ -118,8 +139,7 @@ typedef struct rx_window {
     struct {
         _Atomic rx_status broken, refused;
         _Atomic int peer;
-        _Atomic bool raised;  /* this rank has sent an alarm */
-        _Atomic bool settled; /* all ranks know, or will */
+        _Atomic rx_news news;
         ompi_request_t *alarm;
     } fault;
 
