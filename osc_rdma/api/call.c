@@ -181,9 +181,15 @@ RX_INLINE rx_status issue(job *self)
         rx_copy_flat(values + op->bytes, call->compare, op->bytes);
         op->source.address = rx_address(values);
     }
-    rx_tally(&self->peer->operations, 1);
     bool partial = has_source(call) && self->source_bytes < op->bytes;
     return RX_UNLIKELY(partial) ? issue_in_two(self) : rx_issue(self->peer, op);
+}
+
+/* A call that fails in transport has succeeded as a call: its request or the next synchronisation
+ * gives the error. */
+static bool is_stored(const rx_window *win, rx_status status)
+{
+    return status == win->fault.broken;
 }
 
 RX_INLINE rx_status prepare_and_issue(job *self)
@@ -198,6 +204,7 @@ RX_INLINE rx_status prepare_and_issue(job *self)
         return status;
 
     status = issue(self);
+    rx_tally(&self->peer->operations, !status || is_stored(self->win, status));
     if (self->op.target.layout)
         rx_layout_release(&self->target_layout);
     if (self->op.source.layout)
@@ -207,13 +214,6 @@ RX_INLINE rx_status prepare_and_issue(job *self)
     if (call->fetches && self->peer->route == RX_MAPPED)
         rx_window_tick(self->win, &self->peer->ticks);
     return status;
-}
-
-/* A call that fails in transport has succeeded as a call: its request or the next synchronisation
- * gives the error. */
-static bool is_stored(const rx_window *win, rx_status status)
-{
-    return status == win->fault.broken;
 }
 
 int rx_call_run(rx_window *win, const rx_call *call)

@@ -37,6 +37,7 @@ static int on_finalize(void)
 {
     rx_windows_forget();
     rx_rails_forget();
+    rx_spares_forget();
     rx_packet_trim();
     rx_defer_trim();
     return OMPI_SUCCESS;

@@ -154,19 +154,19 @@ static info_text *on_info(opal_infosubscriber_t *object, info_text *key, info_te
     return (info_text *)info_filter((ompi_win_t *)object, key, value);
 }
 
-void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_info_filter *filter)
+void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_info_filter *filter,
+                     bool acts)
 {
     info_filter = filter;
-#ifdef OPAL_INFO_SAVE_PREFIX
-    /* 4.1 keeps each subscribed key a second time under a prefix, which a long one has no room for.
-     */
-    if (strlen(key) + strlen(OPAL_INFO_SAVE_PREFIX) >= OPAL_MAX_INFO_KEY) {
-        opal_info_set(win->super.s_info, key, value);
+#if OMPI_MAJOR_VERSION < 5
+    /* 4.1 shows whatever the user last gave, so subscribing, which is slow, only helps to act. */
+    if (!win->super.s_info)
+        win->super.s_info = OBJ_NEW(opal_info_t);
+    opal_info_set(win->super.s_info, key, value);
+    if (!acts)
         return;
-    }
-    /* It would otherwise go on showing what the user asked for. */
-    if (win->super.s_info)
-        opal_info_delete(win->super.s_info, key);
+#else
+    (void)acts;
 #endif
     opal_infosubscribe_subscribe(&win->super, (info_text *)key, (info_text *)value, on_info);
 }

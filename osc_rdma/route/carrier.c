@@ -10,7 +10,7 @@
 enum {
     PML_LIMIT = 32 * 1024,
     BTL_HEADER_ALLOWANCE = 64, /* some BTLs count their own header against the send size */
-    IMMEDIATE_LIMIT = 256,
+    IMMEDIATE_LIMIT = 64, /* sent as a bare header, whose size not every BTL checks */
 };
 
 /* The front of a packet that could not go at once. */

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t id, flags;
     int32_t disp_unit, pid;
     uint32_t rails[RX_MAX_RAILS]; /* signatures, best first; then zeros */
+    uint64_t spares[RX_SPARES];   /* tokens */
 } rx_hello;
 
 typedef struct {
@@ -51,6 +52,10 @@ typedef struct {
     rx_btl *rails[RX_MAX_RAILS];
     uint32_t flags;
     uint64_t alignment;
+
+    rx_spare spares[RX_SPARES];
+    uint64_t token; /* for a new segment */
+    bool reusing;
 
     rx_sharing sharing;
     int leader, slot, neighbours; /* of this node; the count includes this rank */
@@ -81,6 +86,8 @@ bool rx_plan_probe(const rx_agreement *self);
 /* plan.c: chooses routes, BTL, carrier and atomicity domain. */
 void rx_plan_choose(rx_agreement *self);
 
+/* memory.c: gives the window a spare segment if all ranks have it, and puts the others back. */
+void rx_memory_reuse(rx_agreement *self, bool wanted);
 /* memory.c: the leader's part before the offers, and everyone's after. The second returns false
  * if this rank could not attach, and a plainer way of sharing should be tried. */
 void rx_memory_offer(rx_agreement *self, rx_offer *offer);

@@ -44,6 +44,67 @@ static rx_segment_shape lay_out(rx_agreement *self, bool with_data)
     return (rx_segment_shape){self->wishes->directory, end, with_data ? self->alignment : 0};
 }
 
+/* All that decides the layout of every node's segment; 0 if they are too large to keep. */
+static uint32_t shape_of(const rx_agreement *self)
+{
+    const rx_window *win = self->win;
+    uint64_t common[] = {allocates(win) ? (uint64_t)win->flavor : 0, self->flags, self->alignment};
+    uint64_t hash = rx_hash(0, common, sizeof common);
+    for (int rank = 0; rank < win->size; rank++) {
+        const rx_hello *hello = &self->hellos[rank];
+        uint64_t size = allocates(win) ? hello->size : 0;
+        if (size > RX_LARGEST_SPARE || self->alignment > RX_LARGEST_SPARE)
+            return 0;
+        if (win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
+            size = rx_round_up(size, self->alignment);
+        uint64_t own[] = {hello->node, (uint64_t)hello->pid, size};
+        hash = rx_hash(hash, own, sizeof own);
+    }
+    return (uint32_t)(hash >> 32) | 1;
+}
+
+static bool all_hold(const rx_agreement *self, uint64_t token)
+{
+    for (int rank = 0; rank < self->win->size; rank++) {
+        int place = 0;
+        while (place < RX_SPARES && self->hellos[rank].spares[place] != token)
+            place++;
+        if (place == RX_SPARES)
+            return false;
+    }
+    return true;
+}
+
+/* Rank 0's order decides, since the others' may differ. */
+static uint64_t common_token(const rx_agreement *self, uint32_t shape)
+{
+    for (int place = 0; shape && place < RX_SPARES; place++) {
+        uint64_t token = self->hellos[0].spares[place];
+        if (token >> 32 == shape && all_hold(self, token))
+            return token;
+    }
+    return 0;
+}
+
+void rx_memory_reuse(rx_agreement *self, bool wanted)
+{
+    uint32_t shape = wanted ? shape_of(self) : 0;
+    uint64_t token = common_token(self, shape);
+    for (int place = RX_SPARES - 1; place >= 0; place--) {
+        const rx_spare *spare = &self->spares[place];
+        if (token && spare->label.token == token) {
+            self->win->segment = spare->segment;
+            self->single_copy = spare->label.single_copy;
+        } else {
+            rx_spares_keep(*spare);
+        }
+    }
+    self->reusing = token != 0;
+    self->token = token;
+    if (shape && !token)
+        self->token = (uint64_t)shape << 32 | (uint32_t)self->hellos[0].probe_value;
+}
+
 /* A slower window is better than none, but the user should know, once. */
 static void warn_once(const rx_segment_shape *shape, int error, const char *consequence)
 {
@@ -105,13 +166,30 @@ static uint64_t place_data(rx_agreement *self)
     return rx_address(win->private_data.memory);
 }
 
+/* The inbox is as its last user left it: empty. */
+static void clear_own_part(rx_agreement *self, rx_segment_shape shape)
+{
+    const rx_window *win = self->win;
+    size_t state_size = rx_state_size(win->size);
+    if (shape.size > win->segment.size) {
+        rx_agreement_fail(self, RX_ERR_SETUP, "a kept segment does not fit. Try again.");
+        return;
+    }
+    memset(win->segment.memory + self->slot * state_size, 0, state_size);
+    if (self->with_data)
+        memset(win->segment.memory + win->members[win->rank].data_offset, 0, self->wishes->size);
+}
+
 bool rx_memory_place(rx_agreement *self)
 {
     rx_window *win = self->win;
     bool alone = self->neighbours == 1;
-    self->with_data = alone ? allocates(win) : self->offers[self->leader].with_data;
+    self->with_data =
+        alone || self->reusing ? allocates(win) : self->offers[self->leader].with_data;
     rx_segment_shape shape = lay_out(self, self->with_data);
-    if (alone) {
+    if (self->reusing) {
+        clear_own_part(self, shape);
+    } else if (alone) {
         int error = rx_segment_private(&win->segment, shape.size, shape.alignment);
         if (error)
             fail_to_allocate(self, rx_max(self->wishes->size, state_bytes(self)), error);

@@ -121,8 +121,14 @@ static rx_status greet(rx_agreement *self, uint64_t *probe)
                           "mpi_minimum_memory_alignment or osc_rdmax_minimum_memory_alignment.",
                           wishes->alignment);
     rx_plan_survey(self, &hello);
+    rx_spares_take(self->spares);
+    for (int place = 0; place < RX_SPARES; place++)
+        hello.spares[place] = self->spares[place].label.token;
     rx_status status = exchange(self, &hello, self->hellos, sizeof hello);
-    return status ? status : read_hellos(self);
+    if (!status)
+        status = read_hellos(self);
+    rx_memory_reuse(self, !status);
+    return status;
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -172,6 +178,8 @@ static void find_neighbours(rx_agreement *self)
 static rx_status exchange_offers(rx_agreement *self, bool *usable)
 {
     *usable = true;
+    if (self->reusing)
+        return RX_OK;
     self->single_copy = false;
     if (!self->any_node_shared)
         return RX_OK;
@@ -287,6 +295,9 @@ rx_status rx_window_setup(rx_window *win, const rx_wishes *wishes)
         if (status || !done) {
             wishes->stop_routes(win);
             rx_window_strip(win);
+        } else if (self.sharing != RX_SHARE_NOTHING && !win->private_data.memory) {
+            /* Only a segment that is just as its shape says can stand in for a new one. */
+            win->label = (rx_spare_label){self.token, self.single_copy};
         }
     }
     free(cards);

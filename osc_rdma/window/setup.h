@@ -2,6 +2,7 @@
  *
  *   1. hello    sizes, hints, nodes and transports
  *   2. offer    each leader's segment, and whether single-copy works; only if a node is shared
+ *               and there is no segment to reuse
  *   3. result   addresses and handles
  *
  * Each carries the sender's status, so a rank that fails goes on to the next exchange and all

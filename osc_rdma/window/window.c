@@ -113,7 +113,10 @@ void rx_window_strip(rx_window *win)
     rx_dynamic_delete(win);
     rx_rail_deregister(win->plan.rail, &win->data_handle);
     rx_rail_deregister(win->plan.rail, &win->state_handle);
-    rx_segment_release(&win->segment);
+    if (win->fault.broken || win->unsent)
+        win->label.token = 0;
+    rx_spares_keep((rx_spare){win->label, win->segment});
+    win->segment = (rx_segment){0};
     rx_segment_release(&win->private_data);
     free(win->handles);
     win->handles = NULL;

@@ -5,7 +5,7 @@
 #include "core/serve.h"
 #include "host/progress.h"
 #include "window/rail.h"
-#include "window/segment.h"
+#include "window/reuse.h"
 #include "window/state.h"
 
 typedef enum {
@@ -119,7 +119,8 @@ typedef struct rx_window {
     ompi_communicator_t *comm; /* private; only with the rdma route or the PML as carrier */
 
     rx_segment segment, private_data;
-    uint64_t inboxes; /* offset of the first in the segment, or 0 */
+    rx_spare_label label; /* what the segment is kept under after an orderly free */
+    uint64_t inboxes;     /* offset of the first in the segment, or 0 */
     rx_state *state;
     rx_exposed exposed;
     rx_handle *data_handle, *state_handle;
