@@ -69,7 +69,9 @@ static int on_shared_query(ompi_win_t *host, int rank, size_t *size, int *disp_u
         return rx_return(rx_epoch_refuse_rank(win, rank, call));
 
     bool loadable = is_loadable(win, rank);
-    void *memory = loadable ? rx_pointer(rx_window_mapping(win, rank)) : NULL;
+    /* In a contiguous window even an empty part has a place, which programs take for the next's. */
+    bool placed = loadable && (win->members[rank].size || win->plan.contiguous);
+    void *memory = placed ? rx_pointer(rx_window_mapping(win, rank)) : NULL;
     memcpy(base, &memory, sizeof memory);
     *size = loadable ? win->members[rank].size : 0;
     *disp_unit = win->members[rank].disp_unit;

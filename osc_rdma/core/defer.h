@@ -17,7 +17,8 @@ typedef enum {
 /* Must not wait. */
 typedef rx_work_state rx_work(void *argument);
 
-/* `discard`, which may be NULL, releases the argument of an item that is cancelled. */
+/* `discard`, which may be NULL, releases the argument of an item that is cancelled. After a
+ * cancel from inside an item it runs later, so it must not need the owner then. */
 rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *));
 
 /* For work that needs at most one item: `*queued` says whether it has one. The work clears it

@@ -1,12 +1,14 @@
 #include "host/btl.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include <ompi/mca/bml/base/base.h>
 #include <ompi/proc/proc.h>
 #include <opal/mca/btl/base/base.h>
 
 #include "core/mutex.h"
+#include "core/packet.h"
 
 enum {
     SMALLEST_LIMIT = 64
@@ -105,14 +107,75 @@ rx_endpoint *rx_btl_rdma_endpoint(ompi_group_t *group, int rank, const rx_btl *b
     return NULL;
 }
 
+/* Without the priority flag, even an idle socket waits for a pass of the event loop. */
+#define SEND_FLAGS (MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP)
+
+/* The first goes as a bare header, whose size not every BTL checks. The second is the part of a
+ * lent message that stands in for the header that BTLs expect. */
+enum { IMMEDIATE_BYTES = 64, HEAD_BYTES = 16 };
+
+bool rx_btl_send_at_once(rx_link link, void *message, size_t length)
+{
+    return link.btl->btl_sendi && length <= IMMEDIATE_BYTES &&
+           link.btl->btl_sendi(link.btl, link.endpoint, NULL, message, length, 0, MCA_BTL_NO_ORDER,
+                               SEND_FLAGS, RX_BTL_TAG, NULL) == OPAL_SUCCESS;
+}
+
+mca_btl_base_descriptor_t *rx_btl_copy_message(rx_link link, const void *message, size_t length)
+{
+    mca_btl_base_descriptor_t *descriptor =
+        link.btl->btl_alloc(link.btl, link.endpoint, MCA_BTL_NO_ORDER, length,
+                            SEND_FLAGS | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+    if (descriptor) {
+        memcpy(descriptor->des_segments[0].seg_addr.pval, message, length);
+        descriptor->des_segments[0].seg_len = length;
+    }
+    return descriptor;
+}
+
+mca_btl_base_descriptor_t *rx_btl_lend_message(rx_link link, const void *message, size_t length)
+{
+    size_t rest = length - HEAD_BYTES;
+    opal_convertor_t convertor;
+    OBJ_CONSTRUCT(&convertor, opal_convertor_t);
+    opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &MPI_BYTE->super, rest,
+                                             (const char *)message + HEAD_BYTES, 0, &convertor);
+    mca_btl_base_descriptor_t *descriptor =
+        link.btl->btl_prepare_src(link.btl, link.endpoint, &convertor, MCA_BTL_NO_ORDER, HEAD_BYTES,
+                                  &rest, SEND_FLAGS | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+    OBJ_DESTRUCT(&convertor);
+    if (descriptor)
+        memcpy(descriptor->des_segments[0].seg_addr.pval, message, HEAD_BYTES);
+    return descriptor;
+}
+
 static rx_receiver *_Atomic listener;
 
-/* Our messages come from btl_alloc or btl_sendi, and so arrive in one segment. */
+/* A BTL that maps the sender's memory delivers a lent message in two segments. */
+RX_NOINLINE static void deliver_joined(const mca_btl_base_segment_t *segments, size_t count)
+{
+    unsigned char whole[RX_PACKET_BYTES];
+    size_t length = 0;
+    for (size_t i = 0; i < count && segments[i].seg_len <= sizeof whole - length; i++) {
+        memcpy(whole + length, segments[i].seg_addr.pval, segments[i].seg_len);
+        length += segments[i].seg_len;
+    }
+    listener(whole, length);
+}
+
+static void deliver(const mca_btl_base_segment_t *segments, size_t count)
+{
+    if (count > 1)
+        deliver_joined(segments, count);
+    else
+        listener(segments[0].seg_addr.pval, segments[0].seg_len);
+}
+
 #if OMPI_MAJOR_VERSION >= 5
 static void on_message(rx_btl *btl, const mca_btl_base_receive_descriptor_t *descriptor)
 {
     (void)btl;
-    listener(descriptor->des_segments[0].seg_addr.pval, descriptor->des_segments[0].seg_len);
+    deliver(descriptor->des_segments, descriptor->des_segment_count);
 }
 #else
 static void on_message(rx_btl *btl, mca_btl_base_tag_t tag, mca_btl_base_descriptor_t *descriptor,
@@ -121,7 +184,7 @@ static void on_message(rx_btl *btl, mca_btl_base_tag_t tag, mca_btl_base_descrip
     (void)btl;
     (void)tag;
     (void)context;
-    listener(descriptor->des_segments[0].seg_addr.pval, descriptor->des_segments[0].seg_len);
+    deliver(descriptor->des_segments, descriptor->des_segment_count);
 }
 #endif
 

@@ -56,6 +56,14 @@ RX_INLINE bool rx_btl_is_busy(int code)
 
 #define RX_BTL_TAG MCA_BTL_TAG_OSC_RDMA
 
+/* Sends a very short message with no descriptor, if the BTL can do that now. */
+bool rx_btl_send_at_once(rx_link link, void *message, size_t length);
+
+/* Both give a descriptor that lacks only its callback, or NULL. A lent message must last until the
+ * callback. */
+mca_btl_base_descriptor_t *rx_btl_copy_message(rx_link link, const void *message, size_t length);
+mca_btl_base_descriptor_t *rx_btl_lend_message(rx_link link, const void *message, size_t length);
+
 /* The message lasts only for the call, which may come on any thread and must not wait. */
 typedef void rx_receiver(const void *message, size_t length);
 rx_status rx_btl_listen(rx_receiver *receiver);

@@ -10,7 +10,7 @@
 enum {
     PML_LIMIT = 32 * 1024,
     BTL_HEADER_ALLOWANCE = 64, /* some BTLs count their own header against the send size */
-    IMMEDIATE_LIMIT = 64, /* sent as a bare header, whose size not every BTL checks */
+    COPY_LIMIT = 2048,
 };
 
 /* The front of a packet that could not go at once. */
@@ -43,67 +43,96 @@ static void depart(rx_outlet *outlet, bool well)
     count_unsent(outlet, -1);
 }
 
-static void on_sent(rx_btl *btl, rx_endpoint *endpoint, mca_btl_base_descriptor_t *descriptor,
-                    int status)
+static void on_copy_sent(rx_btl *btl, rx_endpoint *endpoint, mca_btl_base_descriptor_t *descriptor,
+                         int status)
 {
     (void)btl;
     (void)endpoint;
     depart(descriptor->des_cbdata, status == OPAL_SUCCESS);
 }
 
-/* Returns false if the BTL has no room now. */
-static bool send_by_btl(rx_outlet *outlet, void *message, size_t length)
+static void on_packet_sent(rx_btl *btl, rx_endpoint *endpoint,
+                           mca_btl_base_descriptor_t *descriptor, int status)
 {
-    const uint32_t flags = MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP;
-    rx_btl *btl = outlet->link.btl;
-    rx_endpoint *endpoint = outlet->link.endpoint;
-    if (btl->btl_sendi && length <= IMMEDIATE_LIMIT &&
-        btl->btl_sendi(btl, endpoint, NULL, message, length, 0, MCA_BTL_NO_ORDER, flags, RX_BTL_TAG,
-                       NULL) == OPAL_SUCCESS) {
-        depart(outlet, true);
+    (void)btl;
+    (void)endpoint;
+    parcel *self = descriptor->des_cbdata;
+    depart(self->outlet, status == OPAL_SUCCESS);
+    rx_packet_free(self);
+}
+
+static unsigned char *message_of(parcel *self)
+{
+    return (unsigned char *)self + RX_CARRIER_HEADROOM;
+}
+
+/* A short message is copied, unless the BTL has no buffer for it; some never have. */
+static mca_btl_base_descriptor_t *describe(parcel *self)
+{
+    rx_link link = self->outlet->link;
+    mca_btl_base_descriptor_t *descriptor = NULL;
+    if (self->length <= COPY_LIMIT)
+        descriptor = rx_btl_copy_message(link, message_of(self), self->length);
+    if (descriptor) {
+        descriptor->des_cbfunc = on_copy_sent;
+        descriptor->des_cbdata = self->outlet;
+        return descriptor;
+    }
+    descriptor = rx_btl_lend_message(link, message_of(self), self->length);
+    if (descriptor) {
+        descriptor->des_cbfunc = on_packet_sent;
+        descriptor->des_cbdata = self;
+    }
+    return descriptor;
+}
+
+static void finish(parcel *self, bool well)
+{
+    depart(self->outlet, well);
+    rx_packet_free(self);
+}
+
+/* Both return false, and leave the packet ours, if they must be called again. */
+static bool send_by_btl(parcel *self)
+{
+    rx_link link = self->outlet->link;
+    if (rx_btl_send_at_once(link, message_of(self), self->length)) {
+        finish(self, true);
         return true;
     }
-
-    mca_btl_base_descriptor_t *descriptor = btl->btl_alloc(
-        btl, endpoint, MCA_BTL_NO_ORDER, length, flags | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+    mca_btl_base_descriptor_t *descriptor = describe(self);
     if (!descriptor)
         return false;
-    memcpy(descriptor->des_segments[0].seg_addr.pval, message, length);
-    descriptor->des_segments[0].seg_len = length;
-    descriptor->des_cbfunc = on_sent;
-    descriptor->des_cbdata = outlet;
-    int code = btl->btl_send(btl, endpoint, descriptor, RX_BTL_TAG);
-    if (code >= 0 || code == OPAL_ERR_RESOURCE_BUSY)
+    bool copied = descriptor->des_cbfunc == on_copy_sent;
+    int code = link.btl->btl_send(link.btl, link.endpoint, descriptor, RX_BTL_TAG);
+    if (code >= 0 || code == OPAL_ERR_RESOURCE_BUSY) {
+        rx_packet_free(copied ? self : NULL);
         return true;
-    btl->btl_free(btl, descriptor);
+    }
+    link.btl->btl_free(link.btl, descriptor);
     if (rx_btl_is_busy(code))
         return false;
-    depart(outlet, false);
+    finish(self, false);
     return true;
 }
 
-/* Returns whether the packet is no longer needed. */
-static bool advance(parcel *self)
+static bool send_by_pml(parcel *self)
 {
-    rx_outlet *outlet = self->outlet;
-    unsigned char *message = (unsigned char *)self + RX_CARRIER_HEADROOM;
-    if (outlet->link.btl)
-        return send_by_btl(outlet, message, self->length);
+    const rx_outlet *outlet = self->outlet;
     if (!self->request)
-        self->request =
-            rx_comm_send(outlet->win->comm, outlet->rank, RX_TAG_MESSAGE, message, self->length);
+        self->request = rx_comm_send(outlet->win->comm, outlet->rank, RX_TAG_MESSAGE,
+                                     message_of(self), self->length);
     if (self->request && !rx_comm_is_done(self->request))
         return false;
-    depart(outlet, self->request && !rx_comm_finish(self->request));
+    finish(self, self->request && !rx_comm_finish(self->request));
     return true;
 }
 
 static rx_work_state retry(void *argument)
 {
-    if (!advance(argument))
-        return RX_WORK_IDLE;
-    rx_packet_free(argument);
-    return RX_WORK_DONE;
+    parcel *self = argument;
+    bool gone = self->outlet->link.btl ? send_by_btl(self) : send_by_pml(self);
+    return gone ? RX_WORK_DONE : RX_WORK_IDLE;
 }
 
 /* A packet that the PML still reads cannot be freed. */

@@ -72,6 +72,11 @@ RX_INLINE bool rx_agreement_allows(const rx_agreement *self, rx_route_kind route
     return self->flags & 1U << route;
 }
 
+RX_INLINE bool rx_agreement_is_contiguous(const rx_agreement *self)
+{
+    return self->win->flavor == MPI_WIN_FLAVOR_SHARED && !(self->flags & RX_FLAG_NONCONTIGUOUS);
+}
+
 RX_INLINE bool rx_agreement_is_near(const rx_agreement *self, int rank)
 {
     int me = self->win->rank;

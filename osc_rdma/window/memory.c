@@ -31,8 +31,7 @@ static rx_segment_shape lay_out(rx_agreement *self, bool with_data)
         end += (uint64_t)self->neighbours * RX_INBOX_BYTES;
     }
 
-    bool contiguous =
-        win->flavor == MPI_WIN_FLAVOR_SHARED && !(self->flags & RX_FLAG_NONCONTIGUOUS);
+    bool contiguous = rx_agreement_is_contiguous(self);
     for (int rank = self->leader; with_data && rank < win->size; rank++) {
         if (!rx_agreement_is_near(self, rank))
             continue;

@@ -174,6 +174,7 @@ void rx_plan_choose(rx_agreement *self)
     plan->far = plan->rail ? RX_RDMA : RX_MESSAGE;
     plan->near = shortcut == RX_ROUTE_COUNT ? plan->far : shortcut;
     plan->loadable = self->with_data;
+    plan->contiguous = rx_agreement_is_contiguous(self);
     /* The edges of unaligned puts go by the card's atomics, which a CPU's store could race. */
     if (plan->rail && plan->rail->put_unit > 1)
         plan->self = plan->near = RX_RDMA;
