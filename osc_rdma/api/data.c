@@ -1,63 +1,7 @@
-/* The ten data calls. The plainest cases, with one dense datatype on all sides, are settled here;
- * all else, and every error, goes through api/call.c. */
+/* The ten data calls. Each tries the shortcuts of api/plain.h, and else goes through api/call.c. */
 #include "api/call.h"
 #include "api/entries.h"
-#include "window/peer.h"
-
-/* The bytes of a mapped window that a call names, if it is allowed to touch them. */
-typedef struct {
-    rx_peer *peer;
-    uint64_t offset;
-    void *memory;
-} spot;
-
-RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacement, uint64_t bytes,
-                           bool updates, spot *found)
-{
-    const rx_window *win = rx_window_of(host);
-    if (!rx_window_has_rank(win, rank))
-        return false;
-    rx_peer *peer = found->peer = atomic_load_explicit(&win->peers[rank], memory_order_acquire);
-    if (!peer)
-        return false;
-    uint64_t size = atomic_load_explicit(updates ? &peer->direct_update_size : &peer->direct_size,
-                                         memory_order_acquire);
-    if (__builtin_mul_overflow((uint64_t)displacement, (uint64_t)peer->disp_unit, &found->offset) ||
-        displacement < 0 || found->offset >= size || bytes - 1 >= size - found->offset)
-        return false;
-    found->memory = rx_pointer(peer->base + found->offset);
-    rx_tally(&peer->operations, 1);
-    return true;
-}
-
-/* The bytes of a put or get whose two sides are the same predefined type with no gaps; else 0. */
-RX_INLINE uint64_t plain_bytes(int count, const ompi_datatype_t *type, int target_count,
-                               const ompi_datatype_t *target_type)
-{
-    const unsigned plain = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
-    if (type != target_type || count != target_count || count < 0 ||
-        (type->super.flags & plain) != plain)
-        return 0;
-    return (uint64_t)count * type->super.size;
-}
-
-/* An atomic operation on one element of a mapped window. Returns false if it is not that. */
-RX_INLINE bool update_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacement, rx_code code,
-                             const ompi_datatype_t *datatype, const void *source, void *sink)
-{
-    rx_type type = datatype ? rx_known_type(datatype) : RX_TYPE_NONE;
-    spot at;
-    if (code < RX_NO_OP || rx_type_is_pair(type) || !rx_code_accepts(code, type) ||
-        !find_mapped(host, rank, displacement, rx_type_size[type], true, &at))
-        return false;
-    rx_mutex *stripe = rx_stripe_of(at.peer->stripes, at.offset);
-    rx_spin_lock(stripe);
-    rx_apply_element(code, type, at.memory, source, sink);
-    rx_spin_unlock(stripe);
-    if (sink)
-        rx_window_tick(at.peer->win, &at.peer->ticks);
-    return true;
-}
+#include "api/plain.h"
 
 RX_INLINE rx_buffer buffer(const void *address, int count, ompi_datatype_t *type)
 {
@@ -89,10 +33,12 @@ static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
-    if (!find_mapped(win, rank, displacement, bytes, false, &at))
+    if (find_mapped(win, rank, displacement, bytes, false, &at))
+        rx_copy_flat(at.memory, origin, bytes);
+    else if (!issue_plain(win, rank, displacement,
+                          (plain_op){RX_PUT, RX_TYPE_NONE, bytes, origin, NULL}))
         return on_rput(origin, count, type, rank, displacement, target_count, target_type, win,
                        NULL);
-    rx_copy_flat(at.memory, origin, bytes);
     return MPI_SUCCESS;
 }
 
@@ -116,10 +62,12 @@ static int on_get(void *origin, int count, ompi_datatype_t *type, int rank, ptrd
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
-    if (!find_mapped(win, rank, displacement, bytes, false, &at))
+    if (find_mapped(win, rank, displacement, bytes, false, &at))
+        rx_copy_flat(origin, at.memory, bytes);
+    else if (!origin || !issue_plain(win, rank, displacement,
+                                     (plain_op){RX_GET, RX_TYPE_NONE, bytes, NULL, origin}))
         return on_rget(origin, count, type, rank, displacement, target_count, target_type, win,
                        NULL);
-    rx_copy_flat(origin, at.memory, bytes);
     return MPI_SUCCESS;
 }
 
@@ -149,8 +97,10 @@ static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, i
                          ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
                          ompi_op_t *op, ompi_win_t *win)
 {
-    if (count == 1 && target_count == 1 && type == target_type &&
-        update_mapped(win, rank, displacement, updating_code(op), type, origin, NULL))
+    rx_code code = updating_code(op);
+    if (count == target_count && type == target_type &&
+        accumulate_plain(win, rank, displacement, count,
+                         (plain_op){code, plain_element(code, type), 0, origin, NULL}))
         return MPI_SUCCESS;
     return on_raccumulate(origin, count, type, rank, displacement, target_count, target_type, op,
                           win, NULL);
@@ -180,9 +130,10 @@ static int on_get_accumulate(const void *origin, int count, ompi_datatype_t *typ
                              ompi_op_t *op, ompi_win_t *win)
 {
     rx_code code = rx_code_of(op);
-    if (result_count == 1 && target_count == 1 && result_type == target_type &&
-        (code == RX_NO_OP || (count == 1 && type == target_type)) &&
-        update_mapped(win, rank, displacement, code, target_type, origin, result))
+    if (result && result_count == target_count && result_type == target_type &&
+        (code == RX_NO_OP || (count == target_count && type == target_type)) &&
+        accumulate_plain(win, rank, displacement, target_count,
+                         (plain_op){code, plain_element(code, target_type), 0, origin, result}))
         return MPI_SUCCESS;
     return on_rget_accumulate(origin, count, type, result, result_count, result_type, rank,
                               displacement, target_count, target_type, op, win, NULL);
@@ -208,7 +159,8 @@ static int on_fetch_and_op(const void *origin, void *result, ompi_datatype_t *ty
                            ptrdiff_t displacement, ompi_op_t *op, ompi_win_t *win)
 {
     rx_code code = rx_code_of(op);
-    if (update_mapped(win, rank, displacement, code, type, origin, result))
+    if (result && accumulate_plain(win, rank, displacement, 1,
+                                   (plain_op){code, plain_element(code, type), 0, origin, result}))
         return MPI_SUCCESS;
     return fetch_element(code, origin, NULL, result, place(displacement, 1, type), rank, win);
 }
@@ -219,10 +171,11 @@ static int on_compare_and_swap(const void *origin, const void *compare, void *re
 {
     unsigned char values[2 * RX_LARGEST_ELEMENT];
     rx_type known = type ? rx_known_type(type) : RX_TYPE_NONE;
-    if (rx_type_is_integer(known)) {
+    if (rx_type_is_integer(known) && result) {
         rx_copy_flat(values, origin, rx_type_size[known]);
         rx_copy_flat(values + rx_type_size[known], compare, rx_type_size[known]);
-        if (update_mapped(win, rank, displacement, RX_CAS, type, values, result))
+        if (accumulate_plain(win, rank, displacement, 1,
+                             (plain_op){RX_CAS, known, 0, values, result}))
             return MPI_SUCCESS;
     }
     return fetch_element(RX_CAS, origin, compare, result, place(displacement, 1, type), rank, win);

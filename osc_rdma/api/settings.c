@@ -27,6 +27,8 @@ static const parameter parameters[] = {
      "is not mapped, on one node too. Empty: choose automatically, and only between nodes"},
     {"backing_directory", MCA_BASE_VAR_TYPE_STRING, (void *)&rx_settings.backing_directory,
      OPAL_INFO_LVL_1, "Folder for the memory that the ranks of a node share"},
+    {"reuse_segments", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.reuse_segments, OPAL_INFO_LVL_5,
+     "Keep the memory of a few small freed windows, so that creating their like is fast"},
     {"no_locks", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.no_locks, OPAL_INFO_LVL_5,
      "Default of the info key no_locks"},
     {"acc_single_intrinsic", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.acc_single_intrinsic,
@@ -54,6 +56,7 @@ int rx_settings_register(const mca_base_component_t *component)
         .routes = (1 << RX_ROUTE_COUNT) - 1,
         .btls = "",
         .backing_directory = "/dev/shm",
+        .reuse_segments = true,
         .minimum_memory_alignment = rx_page_size(),
     };
     mca_base_var_enum_flag_t *routes = routes_enumeration();

@@ -21,6 +21,20 @@ void rx_stripes_unlock(rx_stripes *stripes, uint32_t held)
         rx_spin_unlock(&stripes->stripe[__builtin_ctz(held)].mutex);
 }
 
+void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *source, void *sink)
+{
+    size_t size = rx_type_size[type];
+    unsigned char old[RX_LARGEST_ELEMENT];
+    if (sink || code == RX_CAS)
+        rx_copy_flat(old, target, size);
+    if (code > RX_CAS)
+        rx_kernels[type][code](target, source, size, 1, 0, 0);
+    else if (code == RX_REPLACE || (code == RX_CAS && !memcmp(old, (char *)source + size, size)))
+        rx_copy_flat(target, source, size);
+    if (sink)
+        rx_copy_flat(sink, old, size);
+}
+
 /* A pair's value and index may lie in different runs, so pairs are reduced packed. */
 static void reduce_pairs(const rx_op *op, rx_walk *walk, uint64_t bytes)
 {
@@ -81,28 +95,17 @@ void rx_apply_part(const rx_op *op, rx_walk *walk, uint64_t bytes)
 /* Holds one stripe at a time, so that ranks in other parts of the window run in parallel. */
 static void apply_by_stripe(const rx_op *op, rx_walk *walk, rx_stripes *stripes)
 {
-    uint64_t size = rx_type_size[op->type];
+    uint32_t size = rx_type_size[op->type];
     for (uint64_t offset = op->target.address; walk->left;) {
         uint64_t part = RX_STRIPE_BYTES - offset % RX_STRIPE_BYTES;
-        part = part < walk->left ? (part + size - 1) / size * size : walk->left;
+        part =
+            part < walk->left ? (uint64_t)(((uint32_t)part + size - 1) / size) * size : walk->left;
         rx_mutex *stripe = rx_stripe_of(stripes, offset);
         rx_spin_lock(stripe);
         rx_apply_part(op, walk, part);
         rx_spin_unlock(stripe);
         offset += part;
     }
-}
-
-static void apply_one(const rx_op *op, uint64_t base, rx_stripes *stripes)
-{
-    rx_mutex *stripe = stripes ? rx_stripe_of(stripes, op->target.address) : NULL;
-    if (stripe)
-        rx_spin_lock(stripe);
-    rx_apply_element(op->code, op->type, rx_pointer(base + op->target.address),
-                     rx_pointer(op->source.address),
-                     op->fetches ? rx_pointer(op->sink.address) : NULL);
-    if (stripe)
-        rx_spin_unlock(stripe);
 }
 
 RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes *stripes)
@@ -129,7 +132,9 @@ void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
     else if (flat && op->code == RX_GET)
         rx_copy_flat(rx_pointer(op->sink.address), target, op->bytes);
     else if (flat && op->bytes == rx_type_size[op->type])
-        apply_one(op, base, stripes);
+        rx_apply_guarded(stripes, op->target.address, op->code, op->type, target,
+                         rx_pointer(op->source.address),
+                         op->fetches ? rx_pointer(op->sink.address) : NULL);
     else
         apply_walking(op, base, stripes);
 }

@@ -29,21 +29,52 @@ RX_INLINE rx_mutex *rx_stripe_of(rx_stripes *stripes, uint64_t offset)
 uint32_t rx_stripes_lock(rx_stripes *stripes, uint64_t low, uint64_t high);
 void rx_stripes_unlock(rx_stripes *stripes, uint32_t held);
 
+void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *source, void *sink);
+
+/* The commonest operations on 8 bytes, which are not worth a call. Returns false for the others. */
+RX_INLINE bool rx_apply_word(rx_code code, rx_type type, void *target, const void *source,
+                             void *sink)
+{
+    union {
+        uint64_t bits;
+        double real;
+    } old, operand;
+    bool integer = type == RX_INT64 || type == RX_UINT64;
+    if ((!integer && type != RX_DOUBLE) || code > RX_SUM)
+        return false;
+    memcpy(&old, target, sizeof old);
+    if (code != RX_NO_OP) {
+        memcpy(&operand, source, sizeof operand);
+        if (code == RX_SUM && integer)
+            operand.bits += old.bits;
+        else if (code == RX_SUM)
+            operand.real = old.real + operand.real;
+        if (code != RX_CAS || !memcmp(&old, (const char *)source + sizeof old, sizeof old))
+            memcpy(target, &operand, sizeof operand);
+    }
+    if (sink)
+        memcpy(sink, &old, sizeof old);
+    return true;
+}
+
 /* An atomic operation on one packed element, with no lock. `sink` may be NULL, or the same as
  * `source`. */
 RX_INLINE void rx_apply_element(rx_code code, rx_type type, void *target, const void *source,
                                 void *sink)
 {
-    size_t size = rx_type_size[type];
-    unsigned char old[RX_LARGEST_ELEMENT];
-    if (sink || code == RX_CAS)
-        rx_copy_flat(old, target, size);
-    if (code > RX_CAS)
-        rx_kernels[type][code](target, source, size, 1, 0, 0);
-    else if (code == RX_REPLACE || (code == RX_CAS && !memcmp(old, (char *)source + size, size)))
-        rx_copy_flat(target, source, size);
-    if (sink)
-        rx_copy_flat(sink, old, size);
+    if (!rx_apply_word(code, type, target, source, sink))
+        rx_apply_any_element(code, type, target, source, sink);
+}
+
+/* The same under the stripe of the element's offset, unless `stripes` is NULL. */
+RX_INLINE void rx_apply_guarded(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type type,
+                                void *target, const void *source, void *sink)
+{
+    if (stripes)
+        rx_spin_lock(rx_stripe_of(stripes, offset));
+    rx_apply_element(code, type, target, source, sink);
+    if (stripes)
+        rx_spin_unlock(rx_stripe_of(stripes, offset));
 }
 
 /* The next `bytes` of an operation, with no lock. */

@@ -138,17 +138,11 @@ static bool read_strips(rx_batch_reader *reader, rx_decoded *decoded)
     return left == 0 && (rx_type_is_pair(op->type) || !(uneven & (rx_type_size[op->type] - 1U)));
 }
 
-static bool meaning_is_sound(const rx_op *op)
+static bool size_is_sound(const rx_op *op)
 {
-    if (!rx_code_is_atomic(op->code))
-        return op->type == RX_TYPE_NONE && op->fetches == (op->code == RX_GET);
-    if (op->type >= RX_TYPE_COUNT || !rx_code_accepts(op->code, op->type))
-        return false;
     uint32_t size = rx_type_size[op->type];
-    if (op->code == RX_CAS)
-        return op->fetches && op->bytes == size;
-    return (op->fetches || op->code != RX_NO_OP) &&
-           (op->bytes == size || (uint32_t)op->bytes % size == 0);
+    return op->bytes == size ||
+           (op->code != RX_CAS && op->bytes && (uint32_t)op->bytes % size == 0);
 }
 
 static bool read_data(rx_batch_reader *reader, rx_decoded *decoded)
@@ -157,7 +151,8 @@ static bool read_data(rx_batch_reader *reader, rx_decoded *decoded)
     op->code = (rx_code)decoded->record.kind;
     op->type = (rx_type)decoded->record.type;
     op->fetches = decoded->record.fetches;
-    if (!op->bytes || !meaning_is_sound(op))
+    if (op->type >= RX_TYPE_COUNT || !rx_meaning_is_sound(op->code, op->type, op->fetches) ||
+        !size_is_sound(op))
         return false;
     if (decoded->record.strips && !read_strips(reader, decoded))
         return false;

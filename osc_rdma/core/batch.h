@@ -86,6 +86,14 @@ typedef struct {
     unsigned char *reply, *reply_end;
 } rx_batch_reader;
 
+/* Whether a data record's code, type and direction go together. */
+RX_INLINE bool rx_meaning_is_sound(rx_code code, rx_type type, bool fetches)
+{
+    if (!rx_code_is_atomic(code))
+        return type == RX_TYPE_NONE && fetches == (code == RX_GET);
+    return rx_code_accepts(code, type) && (fetches || (code != RX_NO_OP && code != RX_CAS));
+}
+
 /* A decoded record. `op` is whole for data records, with source and sink in the batch and its
  * reply. For the others it gives the place of their reply, and the origin's address as source. */
 typedef struct {

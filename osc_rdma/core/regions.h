@@ -27,6 +27,12 @@ void rx_regions_clear(rx_regions *table);
 
 /* The region that holds `address`, or NULL. */
 rx_region *rx_regions_find(rx_regions *table, uint64_t address);
+RX_INLINE bool rx_regions_recent_covers(const rx_regions *table, uint64_t low, uint64_t high)
+{
+    const rx_region *recent = table->recent;
+    return recent && recent->base <= low && low < high && high <= recent->base + recent->size;
+}
+
 /* The lowest region that ends after `address`, or NULL. */
 rx_region *rx_regions_next(const rx_regions *table, uint64_t address);
 

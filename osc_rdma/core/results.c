@@ -28,6 +28,11 @@ rx_sink *rx_sink_new(rx_span span)
     return sink;
 }
 
+void rx_sink_hold(rx_sink *sink)
+{
+    sink->holds++;
+}
+
 void rx_sink_release(rx_sink *sink)
 {
     if (sink && --sink->holds == 0)
@@ -50,14 +55,6 @@ rx_status rx_results_grow(rx_results *results)
     free(results->ring);
     *results = (rx_results){ring, capacity, 0, results->count};
     return RX_OK;
-}
-
-void rx_results_push(rx_results *results, rx_result result)
-{
-    if (result.sink)
-        result.sink->holds++;
-    rx_ticket_hold(result.ticket);
-    *result_at(results, results->count++) = result;
 }
 
 static void finish_oldest(rx_results *results, const void *data, rx_status error)

@@ -33,8 +33,16 @@ RX_INLINE rx_status rx_results_reserve(rx_results *results)
     return results->count < results->capacity ? RX_OK : rx_results_grow(results);
 }
 
+void rx_sink_hold(rx_sink *sink);
+
 /* Takes a hold on the result's sink and ticket. */
-void rx_results_push(rx_results *results, rx_result result);
+RX_INLINE void rx_results_push(rx_results *results, rx_result result)
+{
+    if (result.sink)
+        rx_sink_hold(result.sink);
+    rx_ticket_hold(result.ticket);
+    results->ring[(results->first + results->count++) & (results->capacity - 1)] = result;
+}
 
 /* Fills the oldest results with a reply. With an error, it finishes them and writes nothing.
  * Refuses a length that does not end with a result. */

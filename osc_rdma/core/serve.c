@@ -31,12 +31,49 @@ static rx_status serve_record(const rx_decoded *decoded, const rx_exposed *memor
     return RX_OK;
 }
 
+/* Most records are a contiguous put or get, or one element, and sound. This serves such a one with
+ * no decoding, and leaves all others untouched. */
+RX_INLINE bool serve_plain(rx_batch_reader *reader, const rx_exposed *memory)
+{
+    rx_record record;
+    uint64_t left = (uint64_t)(reader->end - reader->next);
+    if (left < sizeof record)
+        return false;
+    memcpy(&record, reader->next, sizeof record);
+    rx_code code = (rx_code)record.kind;
+    rx_type type = (rx_type)record.type;
+    if (record.strips || code >= RX_CODE_COUNT || type >= RX_TYPE_COUNT ||
+        !rx_meaning_is_sound(code, type, record.fetches) ||
+        (rx_code_is_atomic(code) && record.bytes != rx_type_size[type]))
+        return false;
+    uint64_t length =
+        sizeof record + rx_round_up(rx_source_bytes(code, record.bytes), RX_RECORD_ALIGNMENT);
+    uint64_t reply = record.fetches ? record.bytes : 0;
+    if (length > left || reply > (uint64_t)(reader->reply_end - reader->reply) ||
+        !rx_exposed_plainly_holds(memory, record.offset, record.offset + record.bytes))
+        return false;
+
+    void *target = rx_pointer(memory->base + record.offset), *sink = reply ? reader->reply : NULL;
+    const void *source = reader->next + sizeof record;
+    if (code == RX_PUT)
+        rx_copy_flat(target, source, record.bytes);
+    else if (code == RX_GET)
+        rx_copy_flat(reader->reply, target, record.bytes);
+    else
+        rx_apply_guarded(memory->stripes, record.offset, code, type, target, source, sink);
+    reader->next += length;
+    reader->reply += reply;
+    return true;
+}
+
 rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control *control,
                    void *context)
 {
     rx_status first = RX_OK;
     rx_decoded decoded;
     while (reader->next != reader->end) {
+        if (serve_plain(reader, memory))
+            continue;
         rx_batch_reader before = *reader;
         if (rx_batch_read(reader, &decoded)) {
             reader->next = reader->end;

@@ -16,10 +16,22 @@ typedef struct {
 
 bool rx_regions_cover_op(rx_regions *table, const rx_op *op);
 
-RX_INLINE bool rx_exposed_holds(const rx_exposed *memory, const rx_op *op)
+/* A quick look, which in a dynamic window only knows the region that was used last. */
+RX_INLINE bool rx_exposed_plainly_holds(const rx_exposed *memory, uint64_t low, uint64_t high)
 {
     if (!memory->regions)
-        return op->low < op->high && op->high <= memory->size;
+        return low < high && high <= memory->size;
+    rx_lock(memory->regions_mutex);
+    bool covered = rx_regions_recent_covers(memory->regions, low, high);
+    rx_unlock(memory->regions_mutex);
+    return covered;
+}
+
+RX_INLINE bool rx_exposed_holds(const rx_exposed *memory, const rx_op *op)
+{
+    bool plainly = rx_exposed_plainly_holds(memory, op->low, op->high);
+    if (plainly || !memory->regions)
+        return plainly;
     rx_lock(memory->regions_mutex);
     bool covered = rx_regions_cover_op(memory->regions, op);
     rx_unlock(memory->regions_mutex);

@@ -22,25 +22,6 @@ rx_status rx_epoch_refuse(const rx_window *win, const char *call)
     return rx_fail(win, RX_ERR_SYNC, call, "%s", texts[win->epochs.access]);
 }
 
-/* Memory that the user can load from is not protected by a lock that is only on its way. */
-static bool must_be_granted(const rx_peer *peer)
-{
-    return peer->state && peer->win->queried;
-}
-
-rx_status rx_epoch_acquire(rx_peer *peer, bool unchecked)
-{
-    rx_status status = RX_OK;
-    if (!unchecked)
-        status = rx_state_lock(peer, offsetof(rx_state, lock), peer->holder);
-    peer->holds_word = !unchecked && !status;
-    peer->alone = peer->holder == RX_LOCK_WRITER && !rx_threaded;
-    if (peer->holds_word && must_be_granted(peer))
-        status = rx_state_confirm(peer);
-    rx_epoch_set_phase(peer, RX_PEER_OPEN);
-    return status;
-}
-
 rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_peer **found)
 {
     if (!rx_window_has_rank(win, rank))

@@ -5,7 +5,7 @@
 #ifndef RX_EPOCH_EPOCH_H
 #define RX_EPOCH_EPOCH_H
 
-#include "route/route.h"
+#include "route/state.h"
 #include "window/fault.h"
 
 rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_peer **peer);
@@ -56,7 +56,19 @@ RX_INLINE void rx_epoch_enlist(rx_peer *peer)
 }
 
 /* Takes the lock that `peer->holder` names, unless `unchecked`, and opens the peer. */
-rx_status rx_epoch_acquire(rx_peer *peer, bool unchecked);
+RX_INLINE rx_status rx_epoch_acquire(rx_peer *peer, bool unchecked)
+{
+    rx_status status = RX_OK;
+    if (!unchecked)
+        status = rx_state_lock(peer, offsetof(rx_state, lock), peer->holder);
+    peer->holds_word = !unchecked && !status;
+    peer->alone = peer->holder == RX_LOCK_WRITER && !rx_threaded;
+    /* Memory that the user can load from is not protected by a lock that is only on its way. */
+    if (rx_state_rides(peer) && !status && peer->state && peer->win->queried)
+        status = rx_state_confirm(peer);
+    rx_epoch_set_phase(peer, RX_PEER_OPEN);
+    return status;
+}
 
 /* Closes the enlisted peers, and goes over to another kind of epoch. */
 void rx_epoch_close_all(rx_window *win, rx_access next);

@@ -18,7 +18,7 @@ static rx_peer *order_locks(rx_epochs *epochs, rx_peer *peer, bool *lazy)
 }
 
 /* An unlock that rides goes before the flush, and any other after it. */
-static rx_status release(rx_peer *peer, bool flushed)
+RX_INLINE rx_status release(rx_peer *peer, bool flushed)
 {
     rx_status status = RX_OK;
     if (peer->holds_word && rx_state_rides(peer) != flushed)
@@ -73,7 +73,8 @@ rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
         epochs->locks++;
         peer->holder = exclusive ? RX_LOCK_WRITER : RX_LOCK_READER;
         atomic_store_explicit(&peer->phase, RX_PEER_OPENING, memory_order_relaxed);
-        earlier = order_locks(epochs, peer, &lazy);
+        if (win->plan.carrier)
+            earlier = order_locks(epochs, peer, &lazy);
     }
     rx_unlock(&epochs->mutex);
     if (!allowed)

@@ -112,7 +112,10 @@ rx_endpoint *rx_btl_rdma_endpoint(ompi_group_t *group, int rank, const rx_btl *b
 
 /* The first goes as a bare header, whose size not every BTL checks. The second is the part of a
  * lent message that stands in for the header that BTLs expect. */
-enum { IMMEDIATE_BYTES = 64, HEAD_BYTES = 16 };
+enum {
+    IMMEDIATE_BYTES = 64,
+    HEAD_BYTES = 16
+};
 
 bool rx_btl_send_at_once(rx_link link, void *message, size_t length)
 {

@@ -51,7 +51,7 @@ static rx_status lock_by_btl(rx_peer *peer, size_t word, uint64_t holder)
     return status;
 }
 
-rx_status rx_state_lock(rx_peer *peer, size_t word, uint64_t holder)
+rx_status rx_state_lock_slowly(rx_peer *peer, size_t word, uint64_t holder)
 {
     if (peer->state_access == RX_STATE_BY_BTL)
         return lock_by_btl(peer, word, holder);
@@ -79,7 +79,7 @@ static rx_status end_copies(rx_peer *peer)
     return rx_message_reach(peer, &rx_channel_of(peer)->copies);
 }
 
-rx_status rx_state_unlock(rx_peer *peer, size_t word, uint64_t holder)
+rx_status rx_state_unlock_slowly(rx_peer *peer, size_t word, uint64_t holder)
 {
     if (!rx_state_rides(peer))
         return add(peer, word, -holder);

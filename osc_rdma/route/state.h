@@ -13,10 +13,27 @@ RX_INLINE bool rx_state_rides(const rx_peer *peer)
     return peer->state_access == RX_STATE_BY_MESSAGE;
 }
 
+rx_status rx_state_lock_slowly(rx_peer *peer, size_t word, uint64_t holder);
+rx_status rx_state_unlock_slowly(rx_peer *peer, size_t word, uint64_t holder);
+
 /* `holder` is RX_LOCK_READER or RX_LOCK_WRITER. Unless it rides, the caller flushes before the
  * unlock. */
-rx_status rx_state_lock(rx_peer *peer, size_t word, uint64_t holder);
-rx_status rx_state_unlock(rx_peer *peer, size_t word, uint64_t holder);
+RX_INLINE rx_status rx_state_lock(rx_peer *peer, size_t word, uint64_t holder)
+{
+    uint64_t unheld = 0;
+    if (peer->state_access == RX_STATE_BY_CPU &&
+        atomic_compare_exchange_strong(rx_state_word(peer->state, word), &unheld, holder))
+        return RX_OK;
+    return rx_state_lock_slowly(peer, word, holder);
+}
+
+RX_INLINE rx_status rx_state_unlock(rx_peer *peer, size_t word, uint64_t holder)
+{
+    if (peer->state_access != RX_STATE_BY_CPU)
+        return rx_state_unlock_slowly(peer, word, holder);
+    atomic_fetch_sub(rx_state_word(peer->state, word), holder);
+    return RX_OK;
+}
 
 /* Waits until a lock that rides has been granted. */
 rx_status rx_state_confirm(rx_peer *peer);

@@ -18,15 +18,19 @@ RX_INLINE bool rx_view_is_fresh(const rx_peer *peer)
     return peer->win->state->detaches == peer->view.detaches;
 }
 
+/* A quick look, which only knows the region that was used last. */
+RX_INLINE bool rx_view_plainly_holds(rx_peer *peer, uint64_t low, uint64_t high)
+{
+    rx_lock(&peer->view.mutex);
+    bool known = rx_regions_recent_covers(&peer->view.regions, low, high) && rx_view_is_fresh(peer);
+    rx_unlock(&peer->view.mutex);
+    return known;
+}
+
 /* RX_ERR_RANGE unless attached memory holds all of an operation. */
 RX_INLINE rx_status rx_view_check(rx_peer *peer, const rx_op *op)
 {
-    rx_lock(&peer->view.mutex);
-    const rx_region *recent = peer->view.regions.recent;
-    bool known = recent && op->low >= recent->base && op->high <= recent->base + recent->size &&
-                 rx_view_is_fresh(peer);
-    rx_unlock(&peer->view.mutex);
-    return known ? RX_OK : rx_view_check_slowly(peer, op);
+    return rx_view_plainly_holds(peer, op->low, op->high) ? RX_OK : rx_view_check_slowly(peer, op);
 }
 
 /* Tells the subscribers that this rank has detached a region. */

@@ -9,8 +9,9 @@
 enum {
     RX_FLAG_NONCONTIGUOUS = 1 << RX_ROUTE_COUNT,
     RX_FLAG_SINGLE_INTRINSIC = 2 << RX_ROUTE_COUNT,
-    RX_FLAG_SENDS = 4 << RX_ROUTE_COUNT,    /* a BTL sends to every other rank */
-    RX_FLAG_UNNAMED = 8 << RX_ROUTE_COUNT,  /* the user named no BTL */
+    RX_FLAG_SENDS = 4 << RX_ROUTE_COUNT,   /* a BTL sends to every other rank */
+    RX_FLAG_UNNAMED = 8 << RX_ROUTE_COUNT, /* the user named no BTL */
+    RX_FLAG_REUSE = 32 << RX_ROUTE_COUNT,
     RX_FLAG_LOOPBACK = 16 << RX_ROUTE_COUNT /* the RDMA BTLs listed reach the rank itself too */
 };
 

@@ -111,6 +111,7 @@ static rx_status greet(rx_agreement *self, uint64_t *probe)
         .probe_value = *probe,
         .id = self->win->id,
         .flags = wishes->routes | (wishes->noncontiguous ? RX_FLAG_NONCONTIGUOUS : 0) |
+                 (wishes->reuse ? RX_FLAG_REUSE : 0) |
                  (wishes->single_intrinsic ? RX_FLAG_SINGLE_INTRINSIC : 0),
         .disp_unit = wishes->disp_unit,
         .pid = getpid(),
@@ -127,7 +128,7 @@ static rx_status greet(rx_agreement *self, uint64_t *probe)
     rx_status status = exchange(self, &hello, self->hellos, sizeof hello);
     if (!status)
         status = read_hellos(self);
-    rx_memory_reuse(self, !status);
+    rx_memory_reuse(self, !status && (self->flags & RX_FLAG_REUSE));
     return status;
 }
 

@@ -60,7 +60,7 @@ typedef struct {
     rx_carrier_kind carrier;
     bool uses_rdma;
     bool contiguous; /* a shared window whose parts follow each other with no gap */
-    bool loadable; /* the data of this node's ranks is in its segment */
+    bool loadable;   /* the data of this node's ranks is in its segment */
 } rx_plan;
 
 /* Whether the other ranks know that the window is broken, and who told whom. */

@@ -9,8 +9,8 @@ source "$(dirname "$0")/job.sh"
 
 job -- failed_creation "${@:3}"
 expect_success
-messages=$(grep -c '^rdmax: ' "$output" || true)
+messages=$(grep -ac '^rdmax: ' "$output" || true)
 [ "$messages" = "$1" ] || fail "$messages messages for $1 failures"
-causes=$(grep '^rdmax: ' "$output" | grep -Eic "$2" || true)
+causes=$(grep -a '^rdmax: ' "$output" | grep -Eic "$2" || true)
 [ "$causes" = "$1" ] || fail "$causes of $1 messages match $2"
 echo ok

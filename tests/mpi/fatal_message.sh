@@ -5,9 +5,9 @@ source "$(dirname "$0")/job.sh"
 
 job -- ending fatal_message "$@"
 expect_early_end
-[ "$(grep -c '^rdmax: ' "$output")" = 1 ] || fail "there is not exactly one message"
+[ "$(grep -ac '^rdmax: ' "$output")" = 1 ] || fail "there is not exactly one message"
 # The target, its window's size, where the access starts, and its length or end.
 for number in 2 7331 7309 '56|7364|7365'; do
-    grep '^rdmax: ' "$output" | grep -Eqw "$number" || fail "the message lacks $number"
+    grep -a '^rdmax: ' "$output" | grep -Eqw "$number" || fail "the message lacks $number"
 done
 echo ok

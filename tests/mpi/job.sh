@@ -23,18 +23,18 @@ fail() {
 }
 
 expect_success() {
-    if [ "$status" != 0 ] || ! grep -qx ok "$output"; then fail "the job failed ($status)"; fi
+    if [ "$status" != 0 ] || ! grep -aqx ok "$output"; then fail "the job failed ($status)"; fi
 }
 
 expect_early_end() {
     [ "$status" != 124 ] || fail "the job hung"
     [ "$status" != 0 ] || fail "the job succeeded"
-    ! grep -q '^FAIL' "$output" || fail "a check failed"
+    ! grep -aq '^FAIL' "$output" || fail "a check failed"
 }
 
 # Says which of the two allowed endings a job of the program `ending` took.
 expect_abort_or_error() {
     expect_early_end
-    grep -q 'the job is under way' "$output" || fail "the job ended before the fault"
-    grep 'an error was returned' "$output" || echo "the job was ended, with status $status"
+    grep -aq 'the job is under way' "$output" || fail "the job ended before the fault"
+    grep -a 'an error was returned' "$output" || echo "the job was ended, with status $status"
 }

@@ -1,0 +1,125 @@
+/* Shortcuts for data calls with one dense predefined type on all sides. Each keeps every check, and
+ * declines whatever it is not sure of, errors included. */
+#ifndef RX_API_PLAIN_H
+#define RX_API_PLAIN_H
+
+#include "accumulate/accumulate.h"
+#include "host/datatype.h"
+#include "route/view.h"
+
+/* The bytes of a mapped window that a call names, if it is allowed to touch them. */
+typedef struct {
+    rx_peer *peer;
+    uint64_t offset;
+    void *memory;
+} spot;
+
+RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacement, uint64_t bytes,
+                           bool updates, spot *found)
+{
+    const rx_window *win = rx_window_of(host);
+    if (!rx_window_has_rank(win, rank))
+        return false;
+    rx_peer *peer = found->peer = atomic_load_explicit(&win->peers[rank], memory_order_acquire);
+    if (!peer)
+        return false;
+    uint64_t size = atomic_load_explicit(updates ? &peer->direct_update_size : &peer->direct_size,
+                                         memory_order_acquire);
+    if (__builtin_mul_overflow((uint64_t)displacement, (uint64_t)peer->disp_unit, &found->offset) ||
+        displacement < 0 || found->offset >= size || bytes - 1 >= size - found->offset)
+        return false;
+    found->memory = rx_pointer(peer->base + found->offset);
+    rx_tally(&peer->operations, 1);
+    return true;
+}
+
+/* The bytes of a put or get whose two sides are the same predefined type with no gaps; else 0. */
+RX_INLINE uint64_t plain_bytes(int count, const ompi_datatype_t *type, int target_count,
+                               const ompi_datatype_t *target_type)
+{
+    const unsigned plain = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
+    if (type != target_type || count != target_count || count < 0 ||
+        (type->super.flags & plain) != plain)
+        return 0;
+    return (uint64_t)count * type->super.size;
+}
+
+/* An atomic operation on one element of a mapped window. Returns false if it is not that. */
+RX_INLINE bool update_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacement, rx_code code,
+                             rx_type type, const void *source, void *sink)
+{
+    spot at;
+    if (!find_mapped(host, rank, displacement, rx_type_size[type], true, &at))
+        return false;
+    rx_mutex *stripe = rx_stripe_of(at.peer->stripes, at.offset);
+    rx_spin_lock(stripe);
+    rx_apply_element(code, type, at.memory, source, sink);
+    rx_spin_unlock(stripe);
+    if (sink)
+        rx_window_tick(at.peer->win, &at.peer->ticks);
+    return true;
+}
+
+/* The type of an accumulate's elements, if they need no packing and the operation is defined on
+ * them. Otherwise RX_TYPE_NONE. */
+RX_INLINE rx_type plain_element(rx_code code, const ompi_datatype_t *datatype)
+{
+    rx_type type = datatype ? rx_known_type(datatype) : RX_TYPE_NONE;
+    bool plain = code >= RX_NO_OP && !rx_type_is_pair(type) && rx_code_accepts(code, type);
+    return plain ? type : RX_TYPE_NONE;
+}
+
+typedef struct {
+    rx_code code;
+    rx_type type;
+    uint64_t bytes;
+    const void *source;
+    void *sink;
+} plain_op;
+
+/* Issues a contiguous operation by any route, if it is plainly within its epoch and its window. A
+ * failure in transport is stored for the next synchronisation. */
+RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacement, plain_op plain)
+{
+    rx_window *win = rx_window_of(host);
+    rx_peer *peer = rx_window_has_rank(win, rank) ? win->peers[rank] : NULL;
+    int64_t offset;
+    if (!peer || peer->phase != RX_PEER_OPEN || !plain.bytes || displacement < 0 ||
+        __builtin_mul_overflow(displacement, peer->disp_unit, &offset))
+        return false;
+    uint64_t low = (uint64_t)offset, high = low + plain.bytes;
+    if (high > peer->size && !(win->dynamic && rx_view_plainly_holds(peer, low, high)))
+        return false;
+
+    rx_op op;
+    op.code = plain.code;
+    op.type = plain.type;
+    op.fetches = plain.sink != NULL;
+    op.bytes = plain.bytes;
+    op.target = (rx_span){low, NULL, 0};
+    op.low = low;
+    op.high = high;
+    op.source = (rx_span){rx_address(plain.source), NULL, 0};
+    op.sink = (rx_span){rx_address(plain.sink), NULL, 0};
+    op.ticket = NULL;
+    rx_tally(&peer->operations, 1);
+    rx_issue(peer, &op);
+    if (plain.sink && peer->route == RX_MAPPED)
+        rx_window_tick(win, &peer->ticks);
+    return true;
+}
+
+/* Returns false unless it has issued the accumulate. */
+RX_INLINE bool accumulate_plain(const ompi_win_t *win, int rank, ptrdiff_t displacement, int count,
+                                plain_op plain)
+{
+    if (!plain.type || count <= 0)
+        return false;
+    if (count == 1 &&
+        update_mapped(win, rank, displacement, plain.code, plain.type, plain.source, plain.sink))
+        return true;
+    plain.bytes = (uint64_t)count * rx_type_size[plain.type];
+    return issue_plain(win, rank, displacement, plain);
+}
+
+#endif
