@@ -76,6 +76,17 @@ RX_INLINE uint64_t rx_address(const void *pointer)
     return (uintptr_t)pointer;
 }
 
+/* Before looking at a word that we will change if it is our turn: one transfer between caches
+ * then does for both. */
+RX_INLINE void rx_prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 RX_INLINE rx_status rx_first_error(rx_status first, rx_status second)
 {
     return first ? first : second;

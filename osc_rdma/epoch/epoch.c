@@ -81,7 +81,7 @@ void rx_epochs_part(rx_window *win)
     rx_route_flush_all(win, RX_REMOTE);
     if (win->comm) {
         rx_routes_settle(win);
-        rx_window_meet(win, true);
+        rx_window_meet(win);
     } else if (rx_barrier(win)) {
         rx_window_raise_alarm(win);
     }

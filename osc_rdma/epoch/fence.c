@@ -31,16 +31,15 @@ rx_status rx_barrier(rx_window *win)
 
 static rx_status complete_and_meet(rx_window *win)
 {
-    if (win->plan.uses_rdma) {
-        rx_route_flush_all(win, RX_REMOTE);
-        rx_routes_settle(win);
-        return rx_window_meet(win, false);
-    }
     /* With no third rank, only our own next operations could overtake these, and they queue behind
      * them. So nobody needs to hear that they have landed, unless results are due anyway. */
-    bool pair = win->size == 2 && !win->queried;
+    bool pair = win->size == 2 && !win->queried && !win->plan.uses_rdma;
     rx_status status = rx_route_flush_all(win, pair ? RX_LOCAL : RX_REMOTE);
-    return status ? status : disseminate(win, pair);
+    if (!status)
+        status = disseminate(win, pair);
+    if (win->plan.uses_rdma)
+        rx_routes_settle(win);
+    return status;
 }
 
 rx_status rx_fence(rx_window *win, bool last)

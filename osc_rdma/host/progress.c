@@ -13,6 +13,10 @@ enum {
     TURNS_BETWEEN_YIELDS = 16
 };
 
+enum {
+    POLL_NANOSECONDS = 4000
+};
+
 static rx_mutex mutex;
 static unsigned holders;
 
@@ -37,6 +41,16 @@ void rx_pause(unsigned *turns)
     opal_progress();
     if (++*turns > TURNS_BEFORE_YIELD && *turns % TURNS_BETWEEN_YIELDS == 0)
         sched_yield();
+}
+
+void rx_poll_if_due(void)
+{
+    static rx_word due;
+    uint64_t now = rx_nanoseconds();
+    if (now < atomic_load_explicit(&due, memory_order_relaxed))
+        return;
+    opal_progress();
+    atomic_store_explicit(&due, rx_nanoseconds() + POLL_NANOSECONDS, memory_order_relaxed);
 }
 
 uint64_t rx_nanoseconds(void)

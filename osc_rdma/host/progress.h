@@ -11,6 +11,9 @@ void rx_progress_release(void);
 /* One turn of a wait for another process. `*turns` starts at 0. Never from inside a callback. */
 void rx_pause(unsigned *turns);
 
+/* Calls progress, unless that was done a moment ago: with a network it costs a system call. */
+void rx_poll_if_due(void);
+
 uint64_t rx_nanoseconds(void);
 
 #endif

@@ -80,6 +80,7 @@ RX_INLINE bool poll(const poller *self)
     bool wanted = false;
     for (int i = 0; i < RX_INBOX_SLOTS; i++) {
         rx_slot *slot = &inbox->slots[i];
+        rx_prefetch_to_write(slot);
         uint32_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
         if (word % RX_SLOT_ROUND != RX_SLOT_POSTED || !self->win->ready || !is_next(inbox, slot) ||
             !atomic_compare_exchange_strong(&slot->word, &word,

@@ -246,7 +246,7 @@ static rx_status wait_for_peer(rx_peer *peer, rx_level level)
 {
     rx_traffic *traffic = peer->channel;
     for (unsigned turns = 0; traffic->unfinished[level];)
-        rx_pause(&turns);
+        rx_transfer_pause(peer->win, &turns);
     if (level == RX_REMOTE)
         land_writes(peer, traffic);
     return peer->win->fault.broken;

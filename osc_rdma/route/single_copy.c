@@ -75,6 +75,7 @@ static bool collect_oldest(outbox *self)
 {
     posting oldest = self->postings[rx_channel_get(&self->channel.finished) % RX_INBOX_SLOTS];
     rx_slot *slot = &self->inbox->slots[oldest.slot];
+    rx_prefetch_to_write(slot);
     uint32_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
     rx_status status = RX_OK;
     if (word == oldest.word) {
@@ -117,6 +118,7 @@ static unsigned take_slot(const outbox *self, uint32_t *word)
     for (unsigned i = 0; i < RX_INBOX_SLOTS; i++) {
         unsigned index = (first + i) % RX_INBOX_SLOTS;
         rx_slot *slot = &self->inbox->slots[index];
+        rx_prefetch_to_write(slot);
         *word = atomic_load_explicit(&slot->word, memory_order_relaxed);
         if (*word % RX_SLOT_ROUND == RX_SLOT_FREE &&
             atomic_compare_exchange_strong(&slot->word, word, *word + RX_SLOT_FILLING))

@@ -8,6 +8,7 @@
 enum {
     SMALL_COUNT = 256,
     LARGE_COUNT = 32,
+    OWN_TURNS = 32,
     POOL_BYTES = SMALL_COUNT * RX_SMALL_BOUNCE + LARGE_COUNT * RX_LARGE_BOUNCE,
 };
 
@@ -72,11 +73,24 @@ rx_status rx_transfers_start(rx_window *win)
     return win->pool ? RX_OK : RX_ERR_MEMORY;
 }
 
+/* Most turns ask only our BTL, since the host's progress may make a system call for another. */
+void rx_transfer_pause(const rx_window *win, unsigned *turns)
+{
+    mca_btl_base_component_progress_fn_t progress =
+        win->plan.rail->btl->btl_component->btl_progress;
+    if (progress && *turns < OWN_TURNS) {
+        ++*turns;
+        progress();
+    } else {
+        rx_pause(turns);
+    }
+}
+
 /* A BTL completes every operation, if only with an error, so this ends in a broken window too. */
 void rx_transfers_settle(rx_window *win)
 {
     for (unsigned turns = 0; win->unsent;)
-        rx_pause(&turns);
+        rx_transfer_pause(win, &turns);
 }
 
 void rx_transfers_stop(rx_window *win)
@@ -96,7 +110,7 @@ rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
 {
     pool *self = peer->win->pool;
     rx_transfer **list = &self->free[bytes > RX_SMALL_BOUNCE], *transfer;
-    for (unsigned turns = 0;; rx_pause(&turns)) {
+    for (unsigned turns = 0;; rx_transfer_pause(peer->win, &turns)) {
         rx_lock(&self->mutex);
         transfer = *list;
         if (transfer)
@@ -223,7 +237,7 @@ rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, 
         return RX_OK;
 
     while (!atomic_load_explicit(&transfer->done, memory_order_acquire))
-        rx_pause(&turns);
+        rx_transfer_pause(peer->win, &turns);
     uint32_t narrow;
     memcpy(&narrow, transfer->bounce, sizeof narrow);
     memcpy(old, transfer->bounce, sizeof *old);

@@ -48,6 +48,9 @@ rx_status rx_transfers_start(rx_window *win);
 void rx_transfers_settle(rx_window *win);
 void rx_transfers_stop(rx_window *win);
 
+/* One turn of a wait for our own transfers. */
+void rx_transfer_pause(const rx_window *win, unsigned *turns);
+
 /* Waits for a free transfer whose buffer holds `bytes`. */
 rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes);
 

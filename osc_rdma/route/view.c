@@ -48,7 +48,7 @@ static rx_status read_by_btl(rx_peer *peer, rx_remote remote, void *data, uint64
         done += part;
     }
     for (unsigned turns = 0; traffic.unfinished[RX_REMOTE];)
-        rx_pause(&turns);
+        rx_transfer_pause(peer->win, &turns);
     return peer->win->fault.broken;
 }
 

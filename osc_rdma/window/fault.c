@@ -148,15 +148,13 @@ static void collect_alarms(rx_window *win, int count)
     }
 }
 
-rx_status rx_window_meet(rx_window *win, bool last)
+void rx_window_meet(rx_window *win)
 {
     if (win->fault.broken)
         rx_window_raise_alarm(win);
+    /* The count must be final. */
+    spread(win, RX_NEWS_HEARD);
     int ours = win->fault.news == RX_NEWS_RAISED, raised = ours;
-    rx_status status = rx_comm_sum(win->comm, &raised);
-    if (status || raised)
-        hear_alarm(win);
-    if (last && !status)
+    if (!rx_comm_sum(win->comm, &raised))
         collect_alarms(win, raised - ours);
-    return win->fault.broken;
 }

@@ -40,8 +40,8 @@ void rx_window_raise_alarm(rx_window *win);
 /* Starts listening for the failures of other ranks. Needs the private communicator. */
 rx_status rx_window_arm(rx_window *win);
 
-/* A barrier on the private communicator, which fails on all ranks if any is broken. The `last`
- * one also collects the alarms that are still under way. */
-rx_status rx_window_meet(rx_window *win, bool last);
+/* The last barrier, on the private communicator, which works in a broken window too. It collects
+ * the alarms that are still under way. */
+void rx_window_meet(rx_window *win);
 
 #endif

@@ -55,7 +55,8 @@ static rx_state_access state_access(const rx_peer *peer)
     if (peer->route == RX_MESSAGE)
         return RX_STATE_BY_MESSAGE;
     /* Unless the card's atomics agree with the CPU's, even a rank's own state goes by the card. */
-    if (plan->uses_rdma && !(peer->state && rx_btl_is_coherent(plan->rail->btl)))
+    if (plan->uses_rdma && !plan->all_map_state &&
+        !(peer->state && rx_btl_is_coherent(plan->rail->btl)))
         return RX_STATE_BY_BTL;
     return RX_STATE_BY_CPU;
 }

@@ -5,9 +5,10 @@
 #include "host/host.h"
 #include "window/agreement.h"
 
-/* Local fast paths poll every 16th time where peers depend on it, and rarely otherwise. */
+/* Local fast paths look at the clock every fourth time where peers depend on our polling, and
+ * rarely otherwise. */
 enum {
-    POLL_OFTEN = 15,
+    POLL_OFTEN = 3,
     POLL_RARELY = 255
 };
 
@@ -180,6 +181,7 @@ void rx_plan_choose(rx_agreement *self)
         plan->self = plan->near = RX_RDMA;
 
     plan->uses_rdma = plan->rail && (!self->one_node || plan->near == RX_RDMA);
+    plan->all_map_state = self->one_node && rx_agreement_allows(self, RX_MAPPED);
     if (plan->uses_rdma) {
         const uint32_t lock_free = RX_FLAG_SINGLE_INTRINSIC | RX_FLAG_LOOPBACK;
         plan->domain =

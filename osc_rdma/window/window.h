@@ -59,8 +59,9 @@ typedef struct {
     rx_domain domain;
     rx_carrier_kind carrier;
     bool uses_rdma;
-    bool contiguous; /* a shared window whose parts follow each other with no gap */
-    bool loadable;   /* the data of this node's ranks is in its segment */
+    bool all_map_state; /* so that no card touches a state word */
+    bool contiguous;    /* a shared window whose parts follow each other with no gap */
+    bool loadable;      /* the data of this node's ranks is in its segment */
 } rx_plan;
 
 /* Whether the other ranks know that the window is broken, and who told whom. */
@@ -107,7 +108,7 @@ typedef struct rx_window {
     rx_peer *_Atomic *peers; /* by rank; made on first use */
     int size, rank;
     _Atomic bool troubled; /* see window/fault.h */
-    uint32_t poll_mask;    /* local fast paths poll when a count has none of these bits */
+    uint32_t poll_mask;    /* local fast paths may poll when a count has none of these bits */
     rx_word ticks;
     rx_epochs epochs;
     rx_busy_list busy;
@@ -189,7 +190,7 @@ RX_INLINE uint64_t rx_window_mapping(const rx_window *win, int rank)
 RX_INLINE void rx_window_tick(const rx_window *win, rx_word *counter)
 {
     if (RX_UNLIKELY(!(rx_tally(counter, 1) & win->poll_mask)))
-        opal_progress();
+        rx_poll_if_due();
 }
 
 /* An empty window that messages can already be addressed to. NULL with no memory. */

@@ -61,6 +61,20 @@ static void one_private_segment(enum flavour flavour)
     window_free(w);
 }
 
+/* A window like one that was freed maps nothing, and its fences start afresh. */
+static void small_segments_are_reused(enum flavour flavour)
+{
+    for (int round = 0; round < 3; round++) {
+        files_mapped = 0;
+        watching = round > 0;
+        struct window *w = window_make(flavour, 5000);
+        watching = false;
+        check_equal(files_mapped, 0);
+        check_ring(w, w->size, 1 + round);
+        window_free(w);
+    }
+}
+
 static void touch_everything(const struct window *w)
 {
     memset(w->base, 1, w->size);
@@ -105,6 +119,7 @@ int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(one_private_segment, ON_ALL),
+        SCENARIO(small_segments_are_reused, ON_ALL | IF_NAMED),
         SCENARIO(too_large_falls_back, ON_ALLOCATED | IF_NAMED),
         SCENARIO(too_large_fails, ON_SHARED | IF_NAMED),
         SCENARIO(two_do_not_fit, ON_ALLOCATED | IF_NAMED),
