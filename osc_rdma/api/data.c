@@ -27,18 +27,27 @@ RX_NOINLINE static int on_rput(const void *origin, int count, ompi_datatype_t *t
     return rx_call_run(rx_window_of(win), &call);
 }
 
+RX_NOINLINE static int put_unmapped(const void *origin, int count, ompi_datatype_t *type, int rank,
+                                    ptrdiff_t displacement, int target_count,
+                                    ompi_datatype_t *target_type, ompi_win_t *win)
+{
+    uint64_t bytes = plain_bytes(count, type, target_count, target_type);
+    if (issue_plain(win, rank, displacement, (plain_op){RX_PUT, RX_TYPE_NONE, bytes, origin, NULL}))
+        return MPI_SUCCESS;
+    return on_rput(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
+}
+
+/* The mapped case stands alone, so that it needs no stack frame. */
 static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank,
                   ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
                   ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
-    if (find_mapped(win, rank, displacement, bytes, false, &at))
-        rx_copy_flat(at.memory, origin, bytes);
-    else if (!issue_plain(win, rank, displacement,
-                          (plain_op){RX_PUT, RX_TYPE_NONE, bytes, origin, NULL}))
-        return on_rput(origin, count, type, rank, displacement, target_count, target_type, win,
-                       NULL);
+    if (!find_mapped(win, rank, displacement, bytes, false, &at))
+        return put_unmapped(origin, count, type, rank, displacement, target_count, target_type,
+                            win);
+    rx_copy_flat(at.memory, origin, bytes);
     return MPI_SUCCESS;
 }
 
@@ -57,17 +66,26 @@ RX_NOINLINE static int on_rget(void *origin, int count, ompi_datatype_t *type, i
     return rx_call_run(rx_window_of(win), &call);
 }
 
+RX_NOINLINE static int get_unmapped(void *origin, int count, ompi_datatype_t *type, int rank,
+                                    ptrdiff_t displacement, int target_count,
+                                    ompi_datatype_t *target_type, ompi_win_t *win)
+{
+    uint64_t bytes = plain_bytes(count, type, target_count, target_type);
+    if (origin &&
+        issue_plain(win, rank, displacement, (plain_op){RX_GET, RX_TYPE_NONE, bytes, NULL, origin}))
+        return MPI_SUCCESS;
+    return on_rget(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
+}
+
 static int on_get(void *origin, int count, ompi_datatype_t *type, int rank, ptrdiff_t displacement,
                   int target_count, ompi_datatype_t *target_type, ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
-    if (find_mapped(win, rank, displacement, bytes, false, &at))
-        rx_copy_flat(origin, at.memory, bytes);
-    else if (!origin || !issue_plain(win, rank, displacement,
-                                     (plain_op){RX_GET, RX_TYPE_NONE, bytes, NULL, origin}))
-        return on_rget(origin, count, type, rank, displacement, target_count, target_type, win,
-                       NULL);
+    if (!find_mapped(win, rank, displacement, bytes, false, &at))
+        return get_unmapped(origin, count, type, rank, displacement, target_count, target_type,
+                            win);
+    rx_copy_flat(origin, at.memory, bytes);
     return MPI_SUCCESS;
 }
 
@@ -93,9 +111,9 @@ RX_NOINLINE static int on_raccumulate(const void *origin, int count, ompi_dataty
     return rx_call_run(rx_window_of(win), &call);
 }
 
-static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, int rank,
-                         ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
-                         ompi_op_t *op, ompi_win_t *win)
+RX_NOINLINE static int accumulate_any(const void *origin, int count, ompi_datatype_t *type,
+                                      int rank, ptrdiff_t displacement, int target_count,
+                                      ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     rx_code code = updating_code(op);
     if (count == target_count && type == target_type &&
@@ -104,6 +122,17 @@ static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, i
         return MPI_SUCCESS;
     return on_raccumulate(origin, count, type, rank, displacement, target_count, target_type, op,
                           win, NULL);
+}
+
+static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, int rank,
+                         ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
+                         ompi_op_t *op, ompi_win_t *win)
+{
+    if (count == 1 && target_count == 1 && type == target_type &&
+        update_mapped_word(win, rank, displacement, updating_code(op), type, origin, NULL))
+        return MPI_SUCCESS;
+    return accumulate_any(origin, count, type, rank, displacement, target_count, target_type, op,
+                          win);
 }
 
 static int on_rget_accumulate(const void *origin, int count, ompi_datatype_t *type, void *result,
@@ -155,14 +184,23 @@ RX_NOINLINE static int fetch_element(rx_code code, const void *origin, const voi
     return rx_call_run(rx_window_of(win), &call);
 }
 
-static int on_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
-                           ptrdiff_t displacement, ompi_op_t *op, ompi_win_t *win)
+RX_NOINLINE static int fetch_and_op_any(const void *origin, void *result, ompi_datatype_t *type,
+                                        int rank, ptrdiff_t displacement, ompi_op_t *op,
+                                        ompi_win_t *win)
 {
     rx_code code = rx_code_of(op);
     if (result && accumulate_plain(win, rank, displacement, 1,
                                    (plain_op){code, plain_element(code, type), 0, origin, result}))
         return MPI_SUCCESS;
     return fetch_element(code, origin, NULL, result, place(displacement, 1, type), rank, win);
+}
+
+static int on_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
+                           ptrdiff_t displacement, ompi_op_t *op, ompi_win_t *win)
+{
+    if (type && update_mapped_word(win, rank, displacement, rx_code_of(op), type, origin, result))
+        return MPI_SUCCESS;
+    return fetch_and_op_any(origin, result, type, rank, displacement, op, win);
 }
 
 static int on_compare_and_swap(const void *origin, const void *compare, void *result,

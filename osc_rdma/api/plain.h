@@ -60,6 +60,25 @@ RX_INLINE bool update_mapped(const ompi_win_t *host, int rank, ptrdiff_t displac
     return true;
 }
 
+/* The same for the operations of rx_apply_word, with the size known. */
+RX_INLINE bool update_mapped_word(const ompi_win_t *host, int rank, ptrdiff_t displacement,
+                                  rx_code code, const ompi_datatype_t *datatype, const void *source,
+                                  void *sink)
+{
+    rx_type type = rx_known_type(datatype);
+    spot at;
+    if (code < RX_NO_OP || !rx_is_word_operation(code, type) ||
+        !find_mapped(host, rank, displacement, sizeof(uint64_t), true, &at))
+        return false;
+    rx_mutex *stripe = rx_stripe_of(at.peer->stripes, at.offset);
+    rx_spin_lock(stripe);
+    rx_apply_word(code, type, at.memory, source, sink);
+    rx_spin_unlock(stripe);
+    if (sink)
+        rx_window_tick(at.peer->win, &at.peer->ticks);
+    return true;
+}
+
 /* The type of an accumulate's elements, if they need no packing and the operation is defined on
  * them. Otherwise RX_TYPE_NONE. */
 RX_INLINE rx_type plain_element(rx_code code, const ompi_datatype_t *datatype)

@@ -92,19 +92,36 @@ void rx_apply_part(const rx_op *op, rx_walk *walk, uint64_t bytes)
         reduce(op, walk, bytes);
 }
 
-/* Holds one stripe at a time, so that ranks in other parts of the window run in parallel. */
+/* The bytes of the elements that start in the stripe of `offset`. Holding one stripe at a time lets
+ * ranks in other parts of the window run in parallel. */
+static uint64_t part_in_stripe(uint64_t offset, uint64_t left, uint32_t size)
+{
+    uint32_t part = RX_STRIPE_BYTES - offset % RX_STRIPE_BYTES;
+    return part < left ? (uint64_t)((part + size - 1) / size) * size : left;
+}
+
 static void apply_by_stripe(const rx_op *op, rx_walk *walk, rx_stripes *stripes)
 {
-    uint32_t size = rx_type_size[op->type];
     for (uint64_t offset = op->target.address; walk->left;) {
-        uint64_t part = RX_STRIPE_BYTES - offset % RX_STRIPE_BYTES;
-        part =
-            part < walk->left ? (uint64_t)(((uint32_t)part + size - 1) / size) * size : walk->left;
+        uint64_t part = part_in_stripe(offset, walk->left, rx_type_size[op->type]);
         rx_mutex *stripe = rx_stripe_of(stripes, offset);
         rx_spin_lock(stripe);
         rx_apply_part(op, walk, part);
         rx_spin_unlock(stripe);
         offset += part;
+    }
+}
+
+static void reduce_flat(const rx_op *op, uint64_t base, rx_stripes *stripes)
+{
+    rx_kernel *kernel = rx_kernels[op->type][op->code];
+    for (uint64_t done = 0, part; done < op->bytes; done += part) {
+        uint64_t offset = op->target.address + done;
+        part = part_in_stripe(offset, op->bytes - done, rx_type_size[op->type]);
+        rx_mutex *stripe = rx_stripe_of(stripes, offset);
+        rx_spin_lock(stripe);
+        kernel(rx_pointer(base + offset), rx_pointer(op->source.address + done), part, 1, 0, 0);
+        rx_spin_unlock(stripe);
     }
 }
 
@@ -135,6 +152,8 @@ void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
         rx_apply_guarded(stripes, op->target.address, op->code, op->type, target,
                          rx_pointer(op->source.address),
                          op->fetches ? rx_pointer(op->sink.address) : NULL);
+    else if (flat && op->code > RX_CAS && !op->fetches && stripes)
+        reduce_flat(op, base, stripes);
     else
         apply_walking(op, base, stripes);
 }

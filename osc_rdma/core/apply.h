@@ -31,21 +31,23 @@ void rx_stripes_unlock(rx_stripes *stripes, uint32_t held);
 
 void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *source, void *sink);
 
-/* The commonest operations on 8 bytes, which are not worth a call. Returns false for the others. */
-RX_INLINE bool rx_apply_word(rx_code code, rx_type type, void *target, const void *source,
+/* The commonest atomic operations on 8 bytes, which are not worth a call. */
+RX_INLINE bool rx_is_word_operation(rx_code code, rx_type type)
+{
+    return code <= RX_SUM && (type == RX_DOUBLE || type == RX_INT64 || type == RX_UINT64);
+}
+
+RX_INLINE void rx_apply_word(rx_code code, rx_type type, void *target, const void *source,
                              void *sink)
 {
     union {
         uint64_t bits;
         double real;
     } old, operand;
-    bool integer = type == RX_INT64 || type == RX_UINT64;
-    if ((!integer && type != RX_DOUBLE) || code > RX_SUM)
-        return false;
     memcpy(&old, target, sizeof old);
     if (code != RX_NO_OP) {
         memcpy(&operand, source, sizeof operand);
-        if (code == RX_SUM && integer)
+        if (code == RX_SUM && type != RX_DOUBLE)
             operand.bits += old.bits;
         else if (code == RX_SUM)
             operand.real = old.real + operand.real;
@@ -54,7 +56,6 @@ RX_INLINE bool rx_apply_word(rx_code code, rx_type type, void *target, const voi
     }
     if (sink)
         memcpy(sink, &old, sizeof old);
-    return true;
 }
 
 /* An atomic operation on one packed element, with no lock. `sink` may be NULL, or the same as
@@ -62,7 +63,9 @@ RX_INLINE bool rx_apply_word(rx_code code, rx_type type, void *target, const voi
 RX_INLINE void rx_apply_element(rx_code code, rx_type type, void *target, const void *source,
                                 void *sink)
 {
-    if (!rx_apply_word(code, type, target, source, sink))
+    if (rx_is_word_operation(code, type))
+        rx_apply_word(code, type, target, source, sink);
+    else
         rx_apply_any_element(code, type, target, source, sink);
 }
 

@@ -8,7 +8,8 @@
 enum {
     SMALL_COUNT = 256,
     LARGE_COUNT = 32,
-    OWN_TURNS = 32,
+    OWN_TURNS = 512,
+    HOST_TURN = 32,
     POOL_BYTES = SMALL_COUNT * RX_SMALL_BOUNCE + LARGE_COUNT * RX_LARGE_BOUNCE,
 };
 
@@ -78,7 +79,7 @@ void rx_transfer_pause(const rx_window *win, unsigned *turns)
 {
     mca_btl_base_component_progress_fn_t progress =
         win->plan.rail->btl->btl_component->btl_progress;
-    if (progress && *turns < OWN_TURNS) {
+    if (progress && *turns < OWN_TURNS && *turns % HOST_TURN != HOST_TURN - 1) {
         ++*turns;
         progress();
     } else {
