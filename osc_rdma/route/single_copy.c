@@ -14,7 +14,7 @@ enum {
     LOOKS_BETWEEN_CLOCKS = 16,
     /* From this size, a contiguous transfer is faster if each side copies half through the kernel.
      */
-    SHARED_BYTES = 32 * 1024,
+    SHARED_BYTES = 48 * 1024,
     /* With the owner away, batching only pays for operations below this size. */
     UNATTENDED_BYTES = 1024,
 };
