@@ -18,4 +18,7 @@ RX_INLINE rx_status rx_issue(rx_peer *peer, const rx_op *op)
     return rx_route_submit(peer, op);
 }
 
+/* The same for an operation whose source or sink is on a device. */
+rx_status rx_issue_staged(rx_peer *peer, const rx_op *op);
+
 #endif

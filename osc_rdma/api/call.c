@@ -5,6 +5,7 @@
 #include "accumulate/accumulate.h"
 #include "api/entries.h"
 #include "epoch/epoch.h"
+#include "host/device.h"
 #include "host/request.h"
 #include "route/view.h"
 
@@ -144,9 +145,19 @@ RX_INLINE rx_status place_target(job *self)
     return status == RX_ERR_RANGE ? refuse_range(self, low, high) : status;
 }
 
-static void skip(rx_span *span, uint64_t bytes)
+/* The first byte tells, since a buffer lies on one side as a whole. */
+static bool is_on_device(rx_span span)
 {
-    *(span->layout ? &span->skip : &span->address) += bytes;
+    rx_cursor cursor;
+    rx_cursor_open(&cursor, span);
+    return rx_device_holds(rx_cursor_peek(&cursor, 1).start);
+}
+
+RX_INLINE rx_status issue_op(rx_peer *peer, const rx_op *op)
+{
+    if (RX_UNLIKELY(rx_devices) && (is_on_device(op->source) || is_on_device(op->sink)))
+        return rx_issue_staged(peer, op);
+    return rx_issue(peer, op);
 }
 
 /* Where the origin describes less than the target, the rest is only read. */
@@ -154,13 +165,28 @@ static rx_status issue_in_two(job *self)
 {
     rx_op rest = self->op;
     self->op.bytes = self->source_bytes;
-    rx_status status = self->op.bytes ? rx_issue(self->peer, &self->op) : RX_OK;
+    rx_status status = self->op.bytes ? issue_op(self->peer, &self->op) : RX_OK;
     rest.code = RX_NO_OP;
     rest.bytes -= self->source_bytes;
     rest.source = (rx_span){0, NULL, 0};
-    skip(&rest.target, self->source_bytes);
-    skip(&rest.sink, self->source_bytes);
-    return status ? status : rx_issue(self->peer, &rest);
+    rx_span_skip(&rest.target, self->source_bytes);
+    rx_span_skip(&rest.sink, self->source_bytes);
+    return status ? status : issue_op(self->peer, &rest);
+}
+
+/* A compare-and-swap carries its two values as one source. */
+static rx_status join_values(const job *self, unsigned char *values)
+{
+    const rx_op *op = &self->op;
+    if (!rx_devices) {
+        rx_copy_flat(values, rx_pointer(op->source.address), op->bytes);
+        rx_copy_flat(values + op->bytes, self->call->compare, op->bytes);
+        return RX_OK;
+    }
+    if (rx_device_copy(rx_address(values), op->source.address, op->bytes) ||
+        rx_device_copy(rx_address(values) + op->bytes, rx_address(self->call->compare), op->bytes))
+        return rx_window_break(self->win, self->peer->rank, RX_ERR_TRANSPORT);
+    return RX_OK;
 }
 
 RX_INLINE rx_status issue(job *self)
@@ -177,12 +203,13 @@ RX_INLINE rx_status issue(job *self)
 
     unsigned char values[2 * RX_LARGEST_ELEMENT];
     if (call->code == RX_CAS) {
-        rx_copy_flat(values, rx_pointer(op->source.address), op->bytes);
-        rx_copy_flat(values + op->bytes, call->compare, op->bytes);
+        status = join_values(self, values);
         op->source.address = rx_address(values);
     }
+    if (status)
+        return status;
     bool partial = has_source(call) && self->source_bytes < op->bytes;
-    return RX_UNLIKELY(partial) ? issue_in_two(self) : rx_issue(self->peer, op);
+    return RX_UNLIKELY(partial) ? issue_in_two(self) : issue_op(self->peer, op);
 }
 
 /* A call that fails in transport has succeeded as a call: its request or the next synchronisation

@@ -20,4 +20,8 @@ typedef struct {
 
 int rx_call_run(rx_window *win, const rx_call *call);
 
+/* A fetch-and-op, or with RX_CAS a compare-and-swap. */
+int rx_call_element(rx_code code, const void *origin, const void *compare, void *result,
+                    rx_buffer target, int rank, ompi_win_t *win);
+
 #endif

@@ -8,6 +8,8 @@
 #include "core/packet.h"
 #include "epoch/epoch.h"
 #include "host/comm.h"
+#include "host/device.h"
+#include "host/thread.h"
 
 /* Just below osc/ucx. */
 enum {
@@ -25,10 +27,18 @@ static int on_register(void)
     return rx_settings_register(&mca_osc_rdmax_component.osc_version);
 }
 
+static int on_open(void)
+{
+    if (rx_settings.progress_thread)
+        rx_thread_allow();
+    return OMPI_SUCCESS;
+}
+
 static int on_init(bool progress_threads, bool mpi_threads)
 {
     (void)progress_threads;
     (void)mpi_threads;
+    rx_devices_find();
     rx_kernels_init(rx_kernels_best());
     return OMPI_SUCCESS;
 }
@@ -66,9 +76,22 @@ static int on_query(ompi_win_t *host, void **base, size_t size, int disp_unit,
     return yields && rx_settings.priority > BELOW_UCX ? BELOW_UCX : rx_settings.priority;
 }
 
+/* Ranks of one node need no thread, since they never wait for each other to call MPI. */
+static void start_thread(rx_window *win)
+{
+    if (!rx_settings.progress_thread ||
+        !(win->plan.carrier || win->plan.uses_rdma || win->plan.devices))
+        return;
+    win->holds_thread = !rx_thread_hold();
+    if (!win->holds_thread)
+        rx_say("cannot start the progress thread, so peers wait until this rank calls MPI.");
+}
+
 static void destroy(rx_window *win)
 {
     win->host->w_osc_module = NULL;
+    if (win->holds_thread)
+        rx_thread_release();
     rx_window_retire(win);
     rx_routes_stop(win);
     rx_epochs_release(win);
@@ -115,6 +138,7 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
         .size = size,
         .disp_unit = disp_unit,
         .reuse = rx_settings.reuse_segments,
+        .stage_devices = rx_settings.disable_hmem,
         .routes = (unsigned)rx_settings.routes,
         .btls = rx_settings.btls ? rx_settings.btls : "",
         .directory = rx_settings.backing_directory ? rx_settings.backing_directory : "",
@@ -130,12 +154,15 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
     }
 
     rx_install_data_calls(&win->super);
+    if (rx_devices)
+        rx_install_device_calls(&win->super);
     rx_install_sync_calls(&win->super);
     rx_install_memory_calls(&win->super);
     win->super.osc_free = on_free;
     host->w_osc_module = &win->super;
     win->queried = flavor == MPI_WIN_FLAVOR_SHARED;
     win->ready = true;
+    start_thread(win);
     rx_hints_publish(win);
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED)
         *base = rx_pointer(win->exposed.base);
@@ -150,6 +177,7 @@ ompi_osc_base_component_t mca_osc_rdmax_component = {
             .mca_component_name = "rdmax",
             MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
                                   OMPI_RELEASE_VERSION),
+            .mca_open_component = on_open,
             .mca_register_component_params = on_register,
         },
     .osc_init = on_init,

@@ -3,6 +3,7 @@
 
 #include "api/entries.h"
 #include "api/settings.h"
+#include "host/thread.h"
 #include "window/peer.h"
 
 typedef struct {
@@ -18,6 +19,8 @@ static counter counters[] = {
     {"message_ops", "Operations of this rank by the message route", RX_MESSAGE, NULL},
     {"registrations", "Memory registrations with a BTL", RX_RDMA, &rx_registrations},
     {"deregistrations", "Memory registrations released", RX_RDMA, &rx_deregistrations},
+    {"callback_passes", "Runs of the progress callback", RX_MESSAGE, &rx_callback_passes},
+    {"thread_polls", "Calls of progress by the progress thread", RX_MESSAGE, &rx_thread_polls},
 };
 
 static uint64_t count_operations(const ompi_win_t *host, rx_route_kind route)

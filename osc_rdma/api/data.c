@@ -168,8 +168,8 @@ static int on_get_accumulate(const void *origin, int count, ompi_datatype_t *typ
                               displacement, target_count, target_type, op, win, NULL);
 }
 
-RX_NOINLINE static int fetch_element(rx_code code, const void *origin, const void *compare,
-                                     void *result, rx_buffer target, int rank, ompi_win_t *win)
+RX_NOINLINE int rx_call_element(rx_code code, const void *origin, const void *compare, void *result,
+                                rx_buffer target, int rank, ompi_win_t *win)
 {
     rx_call call = {.name = code == RX_CAS ? "MPI_Compare_and_swap" : "MPI_Fetch_and_op",
                     .code = code,
@@ -192,7 +192,7 @@ RX_NOINLINE static int fetch_and_op_any(const void *origin, void *result, ompi_d
     if (result && accumulate_plain(win, rank, displacement, 1,
                                    (plain_op){code, plain_element(code, type), 0, origin, result}))
         return MPI_SUCCESS;
-    return fetch_element(code, origin, NULL, result, place(displacement, 1, type), rank, win);
+    return rx_call_element(code, origin, NULL, result, place(displacement, 1, type), rank, win);
 }
 
 static int on_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
@@ -216,7 +216,8 @@ static int on_compare_and_swap(const void *origin, const void *compare, void *re
                              (plain_op){RX_CAS, known, 0, values, result}))
             return MPI_SUCCESS;
     }
-    return fetch_element(RX_CAS, origin, compare, result, place(displacement, 1, type), rank, win);
+    return rx_call_element(RX_CAS, origin, compare, result, place(displacement, 1, type), rank,
+                           win);
 }
 
 void rx_install_data_calls(ompi_osc_base_module_t *module)

@@ -6,6 +6,8 @@
 #include "window/window.h"
 
 void rx_install_data_calls(ompi_osc_base_module_t *module);
+/* Puts a look at the buffers in front of the data calls. */
+void rx_install_device_calls(ompi_osc_base_module_t *module);
 void rx_install_sync_calls(ompi_osc_base_module_t *module);
 void rx_install_memory_calls(ompi_osc_base_module_t *module);
 

@@ -24,6 +24,7 @@ typedef enum {
     REGISTERED,
     ATOMICITY,
     CARRIER,
+    DEVICE_MEMORY,
     KEY_COUNT
 } key;
 
@@ -91,6 +92,7 @@ static const struct {
     [BTL] = {"rdmax_btl", NULL},
     [REGISTERED] = {"rdmax_registered", NULL},
     [ATOMICITY] = {"rdmax_atomicity", NULL},
+    [DEVICE_MEMORY] = {"rdmax_device_memory", NULL},
     [CARRIER] = {"rdmax_carrier", NULL},
 };
 
@@ -180,6 +182,10 @@ void rx_hints_publish(rx_window *win)
     set(win, BTL, plan->rail ? rx_btl_name(plan->rail->btl) : "none");
     set_truth(win, REGISTERED, rx_rail_registers(plan->rail));
     set(win, ATOMICITY, domains[plan->domain]);
+    if (plan->devices)
+        set(win, DEVICE_MEMORY, plan->uses_rdma ? "direct" : "staged");
+    else
+        set(win, DEVICE_MEMORY, "none");
     set(win, CARRIER, carriers[plan->carrier]);
     for (int which = 0; which < KEY_COUNT; which++)
         rx_info_publish(win->host, keys[which].name, win->hints->values[which], filter,

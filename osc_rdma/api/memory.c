@@ -20,10 +20,12 @@ static int on_attach(ompi_win_t *host, void *base, size_t size)
     rx_status status = rx_dynamic_attach(win, rx_address(base), size);
     if (!status)
         return MPI_SUCCESS;
-    return rx_return(rx_fail(win, RX_ERR_ATTACH, call, "%zu bytes at %p %s", size, base,
-                             status == RX_ERR_ATTACH
-                                 ? "overlap attached memory, or are no valid range"
-                                 : "cannot be registered; raise the limit on locked memory"));
+    const char *cause = "cannot be registered; raise the limit on locked memory";
+    if (status == RX_ERR_ATTACH)
+        cause = "overlap attached memory, or are no valid range";
+    if (status == RX_ERR_TYPE)
+        cause = "are on a device; start using the device before the window is created";
+    return rx_return(rx_fail(win, RX_ERR_ATTACH, call, "%zu bytes at %p %s", size, base, cause));
 }
 
 static int on_detach(ompi_win_t *host, const void *base)

@@ -9,6 +9,7 @@ typedef struct {
     int routes; /* a bit for each rx_route_kind */
     char *btls;
     char *backing_directory;
+    bool progress_thread, disable_hmem;
     bool reuse_segments, no_locks, acc_single_intrinsic;
     size_t minimum_memory_alignment;
 } rx_settings_type;

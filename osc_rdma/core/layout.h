@@ -51,6 +51,11 @@ typedef struct {
     uint64_t skip; /* bytes of the layout to pass over; zero with no layout */
 } rx_span;
 
+RX_INLINE void rx_span_skip(rx_span *span, uint64_t bytes)
+{
+    *(span->layout ? &span->skip : &span->address) += bytes;
+}
+
 typedef struct {
     rx_strip rest; /* what is left of the current strip */
     uint64_t used; /* bytes already taken from its first block */

@@ -7,8 +7,9 @@
 typedef struct rx_region {
     struct rx_region *child[2];
     uint64_t base, size;
-    void *registration;     /* the owner's, to release it by */
-    unsigned char handle[]; /* what a peer shows the BTL to reach the range */
+    bool on_device;
+    void *registration;                        /* the owner's, to release it by */
+    _Alignas(uint64_t) unsigned char handle[]; /* what a peer shows the BTL to reach the range */
 } rx_region;
 
 /* All zeros is an empty table of regions with no handles. */

@@ -27,6 +27,9 @@ static rx_status serve_record(const rx_decoded *decoded, const rx_exposed *memor
         return RX_ERR_RANGE;
     if (!data)
         return control(context, decoded, stall);
+    rx_applier *indirect = memory->indirect;
+    if (indirect)
+        return indirect(&decoded->op, memory->base, memory->stripes);
     rx_apply(&decoded->op, memory->base, memory->stripes);
     return RX_OK;
 }
@@ -50,7 +53,8 @@ RX_INLINE bool serve_plain(rx_batch_reader *reader, const rx_exposed *memory)
         sizeof record + rx_round_up(rx_source_bytes(code, record.bytes), RX_RECORD_ALIGNMENT);
     uint64_t reply = record.fetches ? record.bytes : 0;
     if (length > left || reply > (uint64_t)(reader->reply_end - reader->reply) ||
-        !rx_exposed_plainly_holds(memory, record.offset, record.offset + record.bytes))
+        !rx_exposed_plainly_holds(memory, record.offset, record.offset + record.bytes) ||
+        memory->indirect)
         return false;
 
     void *target = rx_pointer(memory->base + record.offset), *sink = reply ? reader->reply : NULL;

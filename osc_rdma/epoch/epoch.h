@@ -41,7 +41,8 @@ RX_INLINE void rx_epoch_set_access(rx_epochs *epochs, rx_access access)
 
 RX_INLINE void rx_epoch_set_phase(rx_peer *peer, rx_peer_phase phase)
 {
-    uint64_t size = phase == RX_PEER_OPEN && peer->route == RX_MAPPED ? peer->size : 0;
+    uint64_t size =
+        phase == RX_PEER_OPEN && peer->route == RX_MAPPED && !peer->on_device ? peer->size : 0;
     bool by_cpu = peer->win->plan.domain == RX_DOMAIN_CPU;
     atomic_store_explicit(&peer->direct_size, size, memory_order_release);
     atomic_store_explicit(&peer->direct_update_size, by_cpu ? size : 0, memory_order_release);

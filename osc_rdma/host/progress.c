@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "core/defer.h"
-#include "core/mutex.h"
+#include "host/thread.h"
 
 /* A wait this long may be for a process that needs our core, whether or not Open MPI knows that
  * the node is oversubscribed. */
@@ -20,11 +20,20 @@ enum {
 static rx_mutex mutex;
 static unsigned holders;
 
+rx_word rx_callback_passes;
+
+static int on_progress(void)
+{
+    rx_tally(&rx_callback_passes, 1);
+    rx_thread_note(&rx_thread_signs.polled);
+    return rx_defer_run();
+}
+
 void rx_progress_hold(void)
 {
     rx_lock(&mutex);
     if (holders++ == 0)
-        opal_progress_register(rx_defer_run);
+        opal_progress_register(on_progress);
     rx_unlock(&mutex);
 }
 
@@ -32,7 +41,7 @@ void rx_progress_release(void)
 {
     rx_lock(&mutex);
     if (--holders == 0)
-        opal_progress_unregister(rx_defer_run);
+        opal_progress_unregister(on_progress);
     rx_unlock(&mutex);
 }
 

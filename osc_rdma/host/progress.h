@@ -4,6 +4,8 @@
 
 #include "host/ompi.h"
 
+extern rx_word rx_callback_passes;
+
 /* The callback is registered while any window holds it. */
 void rx_progress_hold(void);
 void rx_progress_release(void);

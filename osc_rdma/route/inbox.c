@@ -11,6 +11,13 @@ enum {
     HOT_WINDOWS = 4
 };
 
+/* After this many passes with no work, only one pass in a few looks at all, so that idle windows
+ * do not slow the program's messages. */
+enum {
+    PASSES_UNTIL_IDLE = 4096,
+    IDLE_PERIOD = 8
+};
+
 struct rx_poller {
     rx_window *win;
     rx_inbox *inbox;
@@ -24,6 +31,7 @@ static struct {
     poller *turn; /* in a ring of all */
     poller *hot[HOT_WINDOWS];
     unsigned coldest;
+    uint64_t quiet_passes; /* only the queue's runner touches this */
     bool queued;
 } polling;
 
@@ -98,6 +106,8 @@ RX_INLINE bool poll(const poller *self)
 static rx_work_state poll_windows(void *unused)
 {
     (void)unused;
+    if (++polling.quiet_passes > PASSES_UNTIL_IDLE && polling.quiet_passes % IDLE_PERIOD)
+        return RX_WORK_IDLE;
     rx_lock(&polling.mutex);
     poller *extra = polling.turn;
     bool any = polling.queued = extra != NULL, busy = false;
@@ -114,6 +124,8 @@ static rx_work_state poll_windows(void *unused)
         busy = true;
     }
     rx_unlock(&polling.mutex);
+    if (busy)
+        polling.quiet_passes = 0;
     if (!any)
         return RX_WORK_DONE;
     return busy ? RX_WORK_BUSY : RX_WORK_IDLE;
@@ -158,7 +170,7 @@ void rx_inbox_stop(rx_window *win)
     rx_unlock(&polling.mutex);
     free(self);
     win->poller = NULL;
-    /* One more pass lets the work end, in case the callback goes with this window. */
-    if (last)
+    /* One more round lets the work end, in case the callback goes with this window. */
+    for (int pass = 0; last && pass < IDLE_PERIOD; pass++)
         rx_defer_run();
 }

@@ -54,6 +54,8 @@ static rx_status take_reply(rx_channel *channel, const rx_header *header, const 
     rx_status refusal = header->status == RX_ERR_RANGE ? RX_ERR_RANGE : RX_ERR_MALFORMED;
     if (finished > channel->shipped || length != (header->status ? 0 : header->reply))
         return RX_ERR_MALFORMED;
+    if (header->status == RX_ERR_TRANSPORT || header->status == RX_ERR_MEMORY)
+        return header->status;
     if (header->status)
         rx_window_refused(channel->peer->win, channel->peer->rank, refusal);
     rx_status status = rx_results_deliver(&channel->results, data, header->reply,
@@ -177,7 +179,7 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
     if (RX_LIKELY(op->bytes < IN_PLACE_BYTES) || rx_code_is_atomic(op->code) ||
-        !rx_op_is_flat(op) || !rx_wire_streams_puts(wire))
+        !rx_op_is_flat(op) || !rx_wire_streams_puts(wire) || peer->on_device)
         return rx_channel_submit(&wire->channel, op);
     if (op->code == RX_PUT)
         return put_in_place(peer, op);

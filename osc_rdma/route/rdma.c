@@ -26,12 +26,14 @@ rx_status rx_rdma_locate(rx_peer *peer, uint64_t address, rx_area *area)
     if (!peer->win->dynamic) {
         area->low = 0;
         area->high = UINT64_MAX;
+        area->on_device = peer->on_device;
         area->handle = peer->data_handle;
         return RX_OK;
     }
     rx_lock(&peer->view.mutex);
     const rx_region *region = rx_regions_find(&peer->view.regions, address);
     if (region) {
+        area->on_device = region->on_device;
         area->low = region->base;
         area->high = region->base + region->size;
         area->handle = memcpy(area->copy, region->handle, peer->view.regions.handle_size);

@@ -5,6 +5,7 @@
 #include "route/rdma.h"
 #include "route/single_copy.h"
 #include "route/transfer.h"
+#include "window/fault.h"
 
 const rx_route *const rx_routes[RX_ROUTE_COUNT] = {
     [RX_SINGLE_COPY] = &rx_single_copy_route,
@@ -72,6 +73,13 @@ void rx_routes_stop(rx_window *win)
         win->peers[rank] = NULL;
     }
     rx_transfers_stop(win);
+}
+
+/* A window with memory on a device maps no rank but this one. */
+rx_status rx_route_apply_indirectly(rx_peer *self, const rx_op *op)
+{
+    rx_status status = self->win->exposed.indirect(op, self->base, self->stripes);
+    return status ? rx_window_break(self->win, self->rank, status) : RX_OK;
 }
 
 void rx_route_enlist(rx_peer *peer)

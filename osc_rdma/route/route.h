@@ -49,9 +49,13 @@ RX_INLINE void rx_route_mark_busy(rx_peer *peer)
         rx_route_enlist(peer);
 }
 
+rx_status rx_route_apply_indirectly(rx_peer *self, const rx_op *op);
+
 RX_INLINE rx_status rx_route_submit(rx_peer *peer, const rx_op *op)
 {
     if (peer->route == RX_MAPPED) {
+        if (RX_UNLIKELY(peer->win->exposed.indirect))
+            return rx_route_apply_indirectly(peer, op);
         rx_apply(op, peer->base, peer->stripes);
         return RX_OK;
     }

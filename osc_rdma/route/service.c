@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/packet.h"
+#include "host/thread.h"
 #include "route/wire.h"
 #include "window/dynamic.h"
 #include "window/fault.h"
@@ -196,6 +197,7 @@ void rx_wire_receive(const void *message, size_t length)
     if (length < sizeof header)
         return;
     memcpy(&header, message, sizeof header);
+    rx_thread_note(&rx_thread_signs.traffic);
     rx_window *win = rx_window_visit(header.window);
     if (!win)
         return;

@@ -33,9 +33,15 @@ typedef struct {
     uint64_t deadline; /* for the owner to claim it */
 } outbox;
 
+/* The kernel cannot reach device memory, so there we always wait for the owner. */
+static bool can_stand_in(const outbox *self)
+{
+    return !self->channel.peer->on_device;
+}
+
 static bool owner_is_absent(const outbox *self)
 {
-    return atomic_load_explicit(&self->inbox->absent, memory_order_relaxed);
+    return can_stand_in(self) && atomic_load_explicit(&self->inbox->absent, memory_order_relaxed);
 }
 
 static uint64_t in_flight(const outbox *self)
@@ -59,7 +65,7 @@ static void finish(outbox *self, const void *reply, uint32_t bytes, rx_status st
 
 static bool patience_is_over(outbox *self)
 {
-    if (++self->looks % LOOKS_BETWEEN_CLOCKS)
+    if (++self->looks % LOOKS_BETWEEN_CLOCKS || !can_stand_in(self))
         return false;
     if (owner_is_absent(self))
         return true;
@@ -172,7 +178,7 @@ static bool ship(rx_channel *channel)
     bool gone = !channel->batch.records || (!owner_is_absent(self) && post(self));
     while (!gone && in_flight(self) && collect_oldest(self))
         gone = !owner_is_absent(self) && post(self);
-    if (!gone && !in_flight(self)) {
+    if (!gone && !in_flight(self) && can_stand_in(self)) {
         serve_ourselves(self);
         gone = true;
     }
@@ -183,6 +189,8 @@ static bool ship(rx_channel *channel)
 /* The wait is short and needs nothing of the host. The peer may be waiting for our own inbox. */
 static rx_status pause_briefly(rx_channel *channel, unsigned *turns)
 {
+    if (!can_stand_in((outbox *)channel))
+        return rx_window_pause(channel->peer->win, turns);
     rx_relax(turns);
     if (*turns % 4 == 0)
         rx_defer_run();
@@ -240,7 +248,7 @@ static rx_status submit_directly(outbox *self, const rx_op *op)
 static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     outbox *self = peer->channel;
-    if (RX_LIKELY(op->bytes < UNATTENDED_BYTES))
+    if (RX_LIKELY(op->bytes < UNATTENDED_BYTES) || !can_stand_in(self))
         return rx_channel_submit(&self->channel, op);
     bool bulk = op->bytes >= SHARED_BYTES && !rx_code_is_atomic(op->code) && rx_op_is_flat(op);
     if (bulk || owner_is_absent(self))

@@ -147,6 +147,9 @@ static rx_status replay(rx_peer *peer, const rx_journal_page *page, size_t capac
         rx_status status = rx_regions_insert(&view->regions, entry.base, entry.size, &region);
         if (status)
             return status == RX_ERR_MEMORY ? status : RX_ERR_MALFORMED;
+        region->on_device = entry.on_device;
+        if (entry.on_device)
+            peer->on_device = true;
         memcpy(region->handle, place + sizeof entry, view->regions.handle_size);
     }
     view->stamp = rx_stamp(rx_stamp_edition(page->stamp), page->first + page->count);

@@ -9,10 +9,13 @@
 enum {
     RX_FLAG_NONCONTIGUOUS = 1 << RX_ROUTE_COUNT,
     RX_FLAG_SINGLE_INTRINSIC = 2 << RX_ROUTE_COUNT,
-    RX_FLAG_SENDS = 4 << RX_ROUTE_COUNT,   /* a BTL sends to every other rank */
-    RX_FLAG_UNNAMED = 8 << RX_ROUTE_COUNT, /* the user named no BTL */
+    RX_FLAG_SENDS = 4 << RX_ROUTE_COUNT,     /* a BTL sends to every other rank */
+    RX_FLAG_UNNAMED = 8 << RX_ROUTE_COUNT,   /* the user named no BTL */
+    RX_FLAG_LOOPBACK = 16 << RX_ROUTE_COUNT, /* the RDMA BTLs listed reach the rank itself too */
     RX_FLAG_REUSE = 32 << RX_ROUTE_COUNT,
-    RX_FLAG_LOOPBACK = 16 << RX_ROUTE_COUNT /* the RDMA BTLs listed reach the rank itself too */
+    RX_FLAG_HOST_ONLY =
+        64 << RX_ROUTE_COUNT,             /* no window memory is, or is likely to be, on a device */
+    RX_FLAG_HMEM = 128 << RX_ROUTE_COUNT, /* a BTL may be tried on device memory */
 };
 
 /* Its size and first two fields never change, so that different builds can tell each other. */
@@ -98,7 +101,8 @@ void rx_memory_reuse(rx_agreement *self, bool wanted);
  * if this rank could not attach, and a plainer way of sharing should be tried. */
 void rx_memory_offer(rx_agreement *self, rx_offer *offer);
 bool rx_memory_place(rx_agreement *self);
-/* memory.c: registers what the plan needs, and writes this rank's two handles. */
-void rx_memory_register(rx_agreement *self, unsigned char *handles);
+/* memory.c: registers what the plan needs, and writes this rank's two handles. Returns false
+ * if the BTL refuses device memory, and the window should be tried without it. */
+bool rx_memory_register(rx_agreement *self, unsigned char *handles);
 
 #endif

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "host/device.h"
+#include "window/staging.h"
+
 enum {
     FIRST_ENTRIES = 64
 };
@@ -76,7 +79,7 @@ static volume *volume_new(const rx_window *win, size_t capacity)
 static void write_entry(const rx_window *win, size_t index, uint64_t base, const rx_region *region)
 {
     unsigned char *place = win->dynamic->journal->entries + index * rx_journal_entry_size(win);
-    rx_journal_entry entry = {base, region ? region->size : 0};
+    rx_journal_entry entry = {base, region ? region->size : 0, region && region->on_device};
     memset(place, 0, rx_journal_entry_size(win));
     memcpy(place, &entry, sizeof entry);
     if (region)
@@ -132,6 +135,9 @@ static rx_status add_region(rx_window *win, uint64_t base, uint64_t size, rx_han
     if (status)
         return status;
     region->registration = registration;
+    region->on_device = rx_device_holds(base);
+    if (region->on_device)
+        win->exposed.indirect = rx_stage_apply;
     rx_rail_export(win->plan.rail, registration, region->handle);
     status = publish(win, base, region);
     if (status)
@@ -143,6 +149,8 @@ rx_status rx_dynamic_attach(rx_window *win, uint64_t base, uint64_t size)
 {
     if (size > INT64_MAX || base + size < base)
         return RX_ERR_ATTACH;
+    if (size && win->plan.rail && !win->plan.devices && rx_device_holds(base))
+        return RX_ERR_TYPE;
     rx_handle *registration;
     rx_status status =
         rx_rail_register(win->plan.rail, base, size, MCA_BTL_REG_FLAG_ACCESS_ANY, &registration);

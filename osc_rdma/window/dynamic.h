@@ -14,7 +14,8 @@
 /* Followed by the region's handle. */
 typedef struct {
     uint64_t base;
-    uint64_t size; /* 0 for a detach */
+    uint64_t size : 63; /* 0 for a detach */
+    uint64_t on_device : 1;
 } rx_journal_entry;
 
 RX_INLINE uint64_t rx_stamp(uint64_t edition, uint64_t length)
@@ -45,6 +46,7 @@ RX_INLINE size_t rx_journal_entry_size(const rx_window *win)
 rx_status rx_dynamic_new(rx_window *win);
 void rx_dynamic_delete(rx_window *win);
 
+/* Gives RX_ERR_TYPE for device memory if the window chose its BTL without expecting any. */
 rx_status rx_dynamic_attach(rx_window *win, uint64_t base, uint64_t size);
 /* Hands over the region's registration, to be released once no peer can still use it. */
 rx_status rx_dynamic_detach(rx_window *win, uint64_t base, rx_handle **registration);

@@ -2,9 +2,11 @@
  * their inboxes if they may use single-copy, then their data if the window allocates it. */
 #include <inttypes.h>
 
+#include "host/device.h"
 #include "host/host.h"
 #include "window/agreement.h"
 #include "window/dynamic.h"
+#include "window/staging.h"
 
 /* No sum of sizes goes past this, so none wraps; no system can map it either. */
 #define TOO_LARGE (UINT64_C(1) << 61)
@@ -209,7 +211,10 @@ bool rx_memory_place(rx_agreement *self)
 
     win->state = (rx_state *)(win->segment.memory + self->slot * rx_state_size(win->size));
     win->exposed =
-        (rx_exposed){place_data(self), self->wishes->size, NULL, NULL, &win->state->stripes};
+        (rx_exposed){.base = place_data(self),
+                     .size = self->wishes->size,
+                     .stripes = &win->state->stripes,
+                     .indirect = win->members[win->rank].on_device ? rx_stage_apply : NULL};
     return true;
 }
 
@@ -223,14 +228,49 @@ static void register_range(rx_agreement *self, uint64_t address, uint64_t size, 
                           rx_btl_name(rail->btl), size);
 }
 
+/* A BTL may claim device memory and still fail to register it. A dynamic window has none yet, and
+ * tries a sample. */
+static bool register_device_memory(rx_window *win)
+{
+    const rx_rail *rail = win->plan.rail;
+    if (win->members[win->rank].on_device)
+        return !rx_rail_register(rail, win->exposed.base, win->exposed.size,
+                                 MCA_BTL_REG_FLAG_ACCESS_ANY, &win->data_handle);
+    uint64_t sample = rx_device_allocate(rx_page_size());
+    if (!sample)
+        return true;
+    rx_handle *handle;
+    bool works =
+        !rx_rail_register(rail, sample, rx_page_size(), MCA_BTL_REG_FLAG_ACCESS_ANY, &handle);
+    rx_rail_deregister(rail, &handle);
+    rx_device_free(sample);
+    return works;
+}
+
+static void warn_of_staging(const rx_rail *rail)
+{
+    static _Atomic bool warned;
+    if (!atomic_exchange(&warned, true))
+        rx_say("btl/%s cannot register device memory, so it is staged through host memory, which "
+               "is slower. Set osc_rdmax_disable_hmem to skip the attempt.",
+               rx_btl_name(rail->btl));
+}
+
 /* Each rank registers its own data, so that transfers do not all pass through the leader. */
-void rx_memory_register(rx_agreement *self, unsigned char *handles)
+bool rx_memory_register(rx_agreement *self, unsigned char *handles)
 {
     rx_window *win = self->win;
-    register_range(self, win->exposed.base, win->exposed.size, &win->data_handle);
+    bool devices = !(self->hellos[win->rank].flags & RX_FLAG_HOST_ONLY);
+    if (devices && win->plan.rail && !register_device_memory(win)) {
+        warn_of_staging(win->plan.rail);
+        return false;
+    }
+    if (!devices)
+        register_range(self, win->exposed.base, win->exposed.size, &win->data_handle);
     if (self->leader == win->rank)
         register_range(self, rx_address(win->segment.memory), state_bytes(self),
                        &win->state_handle);
     rx_rail_export(win->plan.rail, win->data_handle, handles);
     rx_rail_export(win->plan.rail, win->state_handle, handles + rx_window_handle_size(win));
+    return true;
 }

@@ -74,6 +74,7 @@ rx_peer *rx_peer_new(rx_window *win, int rank, const rx_peer *leader)
     peer->route = rx_window_route(win, rank);
     peer->base = peer->route == RX_MAPPED ? rx_window_mapping(win, rank) : member->base;
     peer->size = member->size;
+    peer->on_device = member->on_device;
     peer->disp_unit = member->disp_unit;
     peer->view.regions.handle_size = rx_window_handle_size(win);
     if (rx_window_is_near(win, rank)) {

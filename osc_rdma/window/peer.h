@@ -45,6 +45,8 @@ struct rx_peer {
     rx_word ticks;
     rx_stripes *stripes; /* NULL unless near */
     rx_route_kind route;
+    _Atomic bool
+        on_device;     /* some of its memory is, or has been, so only it or a BTL may touch that */
     _Atomic bool busy; /* in the window's busy list */
 
     /* The epoch layer's. */

@@ -2,6 +2,7 @@
  * the user's list. */
 #include <sys/uio.h>
 
+#include "host/device.h"
 #include "host/host.h"
 #include "window/agreement.h"
 
@@ -28,6 +29,7 @@ static int place_in_list(const char *list, const char *name)
 static uint32_t signature(const rx_btl *btl)
 {
     uint64_t traits[] = {btl->btl_atomic_flags, btl->btl_put_alignment, btl->btl_get_alignment,
+                         rx_btl_claims_devices(btl),
                          btl->btl_register_mem ? btl->btl_registration_handle_size + 1 : 0};
     uint64_t hash = rx_hash(0, rx_btl_name(btl), strlen(rx_btl_name(btl)));
     return (uint32_t)rx_hash(hash, traits, sizeof traits) | 1;
@@ -162,16 +164,25 @@ static void check_routes(rx_agreement *self, bool named)
                           "\"message\" to it, or leave it unset.");
 }
 
+static bool btl_may_reach_devices(const rx_agreement *self)
+{
+    const rx_btl *btl = common_btl(self);
+    return (self->flags & RX_FLAG_HMEM) && btl && rx_btl_claims_devices(btl);
+}
+
 void rx_plan_choose(rx_agreement *self)
 {
     rx_plan *plan = &self->win->plan;
     bool rdma = rx_agreement_allows(self, RX_RDMA),
          named = rdma && !(self->flags & RX_FLAG_UNNAMED);
+    bool devices = !(self->flags & RX_FLAG_HOST_ONLY);
+    if (devices && !btl_may_reach_devices(self))
+        rdma = named = false;
     rx_route_kind shortcut = near_shortcut(self, named);
     bool last_resort = shortcut == RX_ROUTE_COUNT && !rx_agreement_allows(self, RX_MESSAGE);
     rx_btl *btl = rdma && (named || !self->one_node || last_resort) ? common_btl(self) : NULL;
 
-    *plan = (rx_plan){.rail = btl ? rx_rail_for(btl) : NULL, .self = RX_MAPPED};
+    *plan = (rx_plan){.rail = btl ? rx_rail_for(btl) : NULL, .self = RX_MAPPED, .devices = devices};
     plan->far = plan->rail ? RX_RDMA : RX_MESSAGE;
     plan->near = shortcut == RX_ROUTE_COUNT ? plan->far : shortcut;
     plan->loadable = self->with_data;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "host/comm.h"
+#include "host/device.h"
 #include "host/host.h"
 #include "window/agreement.h"
 #include "window/dynamic.h"
@@ -15,7 +16,7 @@
 /* Followed by two handles. */
 typedef struct {
     uint32_t status;
-    bool placed;
+    bool placed, registered;
     uint64_t base, segment;
     int32_t leader;
     uint32_t slot;
@@ -91,10 +92,27 @@ static rx_status read_hellos(rx_agreement *self)
         }
         self->flags &= hello->flags;
         self->alignment = rx_max(self->alignment, hello->alignment);
-        self->win->members[rank] = (rx_member){
-            .size = hello->size, .id = hello->id, .disp_unit = hello->disp_unit, .pid = hello->pid};
+        self->win->members[rank] =
+            (rx_member){.size = hello->size,
+                        .id = hello->id,
+                        .disp_unit = hello->disp_unit,
+                        .pid = hello->pid,
+                        .on_device = !(hello->flags & RX_FLAG_HOST_ONLY) &&
+                                     self->win->flavor == MPI_WIN_FLAVOR_CREATE};
     }
     return RX_OK;
+}
+
+static uint32_t wished_flags(const rx_agreement *self)
+{
+    const rx_wishes *wishes = self->wishes;
+    bool devices = self->win->flavor == MPI_WIN_FLAVOR_DYNAMIC
+                       ? rx_device_is_in_use()
+                       : wishes->size && rx_device_holds(rx_address(wishes->base));
+    return wishes->routes | (wishes->noncontiguous ? RX_FLAG_NONCONTIGUOUS : 0) |
+           (wishes->single_intrinsic ? RX_FLAG_SINGLE_INTRINSIC : 0) |
+           (wishes->reuse ? RX_FLAG_REUSE : 0) | (devices ? 0 : RX_FLAG_HOST_ONLY) |
+           (wishes->stage_devices ? 0 : RX_FLAG_HMEM);
 }
 
 /* `probe` lasts until set-up ends, for the neighbour's test of single-copy. */
@@ -110,9 +128,7 @@ static rx_status greet(rx_agreement *self, uint64_t *probe)
         .probe_address = rx_address(probe),
         .probe_value = *probe,
         .id = self->win->id,
-        .flags = wishes->routes | (wishes->noncontiguous ? RX_FLAG_NONCONTIGUOUS : 0) |
-                 (wishes->reuse ? RX_FLAG_REUSE : 0) |
-                 (wishes->single_intrinsic ? RX_FLAG_SINGLE_INTRINSIC : 0),
+        .flags = wished_flags(self),
         .disp_unit = wishes->disp_unit,
         .pid = getpid(),
     };
@@ -215,10 +231,9 @@ static void make_communicator(rx_agreement *self)
         need_memory(self, !rx_window_arm(win));
 }
 
-static void prepare(rx_agreement *self, unsigned char *handles)
+static void prepare(rx_agreement *self)
 {
     rx_window *win = self->win;
-    rx_memory_register(self, handles);
     if (rx_rail_registers(win->plan.rail)) {
         win->handles = calloc(2 * (size_t)win->size, rx_max(rx_window_handle_size(win), 1));
         need_memory(self, win->handles);
@@ -231,14 +246,16 @@ static void prepare(rx_agreement *self, unsigned char *handles)
                           "limit on locked memory (ulimit -l), or free other windows.");
 }
 
-/* Returns whether every rank has its memory. */
-static bool read_results(rx_window *win, const unsigned char *results, size_t handles_size)
+/* Returns whether every rank has its memory. If not, it sets what the next attempt gives up. */
+static bool read_results(rx_agreement *self, const unsigned char *results, size_t handles_size)
 {
-    bool placed = true;
+    rx_window *win = self->win;
+    bool placed = true, registered = true;
     for (int rank = 0; rank < win->size; rank++, results += sizeof(result) + handles_size) {
         result card;
         memcpy(&card, results, sizeof card);
         placed &= card.placed;
+        registered &= card.registered;
         rx_member *member = &win->members[rank];
         member->base = card.base;
         member->segment = card.segment;
@@ -247,7 +264,11 @@ static bool read_results(rx_window *win, const unsigned char *results, size_t ha
         if (win->handles)
             memcpy(win->handles + (size_t)rank * handles_size, results + sizeof card, handles_size);
     }
-    return placed;
+    if (!placed)
+        self->sharing++;
+    if (!registered)
+        self->flags &= ~(uint32_t)RX_FLAG_HMEM;
+    return placed && registered;
 }
 
 /* Sets `*done` unless a plainer way of sharing must be tried. */
@@ -257,7 +278,7 @@ static rx_status attempt(rx_agreement *self, unsigned char *results, bool *done)
     find_neighbours(self);
     rx_status status = exchange_offers(self, done);
     if (status || !*done) {
-        self->sharing = RX_SHARE_NAMED; /* a name will not help, so the next try shares nothing */
+        self->sharing = RX_SHARE_NOTHING; /* a name will not help */
         return status;
     }
 
@@ -266,8 +287,10 @@ static rx_status attempt(rx_agreement *self, unsigned char *results, bool *done)
     card->placed = rx_memory_place(self);
     rx_plan_choose(self);
     make_communicator(self);
-    if (card->placed && !self->status)
-        prepare(self, mine + sizeof *card);
+    card->registered =
+        !card->placed || self->status || rx_memory_register(self, mine + sizeof *card);
+    if (card->placed && card->registered && !self->status)
+        prepare(self);
     card->base = win->exposed.base;
     card->segment = rx_address(win->segment.memory);
     card->leader = self->leader;
@@ -275,7 +298,7 @@ static rx_status attempt(rx_agreement *self, unsigned char *results, bool *done)
 
     size_t handles_size = 2 * rx_window_handle_size(win);
     status = exchange(self, mine, results, sizeof *card + handles_size);
-    *done = !status && read_results(win, results, handles_size);
+    *done = !status && read_results(self, results, handles_size);
     return status;
 }
 
@@ -290,13 +313,15 @@ rx_status rx_window_setup(rx_window *win, const rx_wishes *wishes)
 
     uint64_t probe;
     rx_status status = greet(&self, &probe);
-    for (bool done = false; !status && !done; self.sharing++) {
+    for (bool done = false; !status && !done;) {
         status = attempt(&self, (unsigned char *)(self.offers + count), &done);
         rx_segment_seal(&win->segment, wishes->directory);
         if (status || !done) {
             wishes->stop_routes(win);
             rx_window_strip(win);
-        } else if (self.sharing != RX_SHARE_NOTHING && !win->private_data.memory) {
+            self.reusing = false;
+            self.token = 0;
+        } else if (!win->private_data.memory) {
             /* Only a segment that is just as its shape says can stand in for a new one. */
             win->label = (rx_spare_label){self.token, self.single_copy};
         }

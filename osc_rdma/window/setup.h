@@ -19,7 +19,7 @@ typedef struct {
     uint64_t size;
     int disp_unit;
     uint64_t alignment;
-    bool noncontiguous, single_intrinsic, reuse;
+    bool noncontiguous, single_intrinsic, reuse, stage_devices;
     unsigned routes; /* a bit for each rx_route_kind that is allowed */
     const char *btls;
     const char *directory;

@@ -49,7 +49,8 @@ typedef struct {
     int32_t disp_unit;
     int32_t pid;
     int32_t leader; /* the lowest rank of the member's node */
-    uint32_t slot;  /* the member's place among the ranks of its node */
+    bool on_device;
+    uint32_t slot; /* the member's place among the ranks of its node */
 } rx_member;
 
 /* The same on all ranks of a node, and but for `near` and `loadable` on all ranks. */
@@ -59,6 +60,7 @@ typedef struct {
     rx_domain domain;
     rx_carrier_kind carrier;
     bool uses_rdma;
+    bool devices;       /* some rank's memory is, or is likely to be, on a device */
     bool all_map_state; /* so that no card touches a state word */
     bool contiguous;    /* a shared window whose parts follow each other with no gap */
     bool loadable;      /* the data of this node's ranks is in its segment */
@@ -147,6 +149,7 @@ typedef struct rx_window {
     } fault;
 
     struct rx_hints *hints;
+    bool holds_thread;
     int spared_index; /* see rx_host_spare_window */
 } rx_window;
 

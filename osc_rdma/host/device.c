@@ -1,0 +1,110 @@
+#include "host/device.h"
+
+#include <string.h>
+
+bool rx_devices;
+
+#if OMPI_MAJOR_VERSION >= 5
+#include <opal/mca/accelerator/accelerator.h>
+
+void rx_devices_find(void)
+{
+    int device;
+    rx_devices = opal_accelerator.get_device &&
+                 opal_accelerator.get_device(&device) != OPAL_ERR_NOT_IMPLEMENTED;
+}
+
+bool rx_device_is_in_use(void)
+{
+    int device;
+    return rx_devices && opal_accelerator.get_device(&device) == OPAL_SUCCESS;
+}
+
+static bool locate(uint64_t address, int *device)
+{
+    uint64_t flags = 0;
+    *device = MCA_ACCELERATOR_NO_DEVICE_ID;
+    return opal_accelerator.check_addr(rx_pointer(address), device, &flags) > 0;
+}
+
+bool rx_device_ask(uint64_t address)
+{
+    int device;
+    return locate(address, &device);
+}
+
+rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes)
+{
+    static const opal_accelerator_transfer_type_t kinds[2][2] = {
+        {MCA_ACCELERATOR_TRANSFER_HTOH, MCA_ACCELERATOR_TRANSFER_HTOD},
+        {MCA_ACCELERATOR_TRANSFER_DTOH, MCA_ACCELERATOR_TRANSFER_DTOD},
+    };
+    int target, source;
+    bool to_device = locate(to, &target), from_device = locate(from, &source);
+    if (!to_device && !from_device) {
+        memmove(rx_pointer(to), rx_pointer(from), bytes);
+        return RX_OK;
+    }
+    int code = opal_accelerator.mem_copy(target, source, rx_pointer(to), rx_pointer(from), bytes,
+                                         kinds[from_device][to_device]);
+    return code == OPAL_SUCCESS ? RX_OK : RX_ERR_TRANSPORT;
+}
+
+uint64_t rx_device_allocate(size_t bytes)
+{
+    void *memory = NULL;
+    int code = opal_accelerator.mem_alloc(MCA_ACCELERATOR_NO_DEVICE_ID, &memory, bytes);
+    return code == OPAL_SUCCESS ? rx_address(memory) : 0;
+}
+
+void rx_device_free(uint64_t address)
+{
+    opal_accelerator.mem_release(MCA_ACCELERATOR_NO_DEVICE_ID, rx_pointer(address));
+}
+
+bool rx_btl_claims_devices(const rx_btl *btl)
+{
+    return (btl->btl_flags & MCA_BTL_FLAGS_ACCELERATOR_RDMA) == MCA_BTL_FLAGS_ACCELERATOR_RDMA;
+}
+
+#else /* All memory is the host's. */
+
+void rx_devices_find(void)
+{
+    rx_devices = false;
+}
+
+bool rx_device_is_in_use(void)
+{
+    return false;
+}
+
+bool rx_device_ask(uint64_t address)
+{
+    (void)address;
+    return false;
+}
+
+rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes)
+{
+    memmove(rx_pointer(to), rx_pointer(from), bytes);
+    return RX_OK;
+}
+
+uint64_t rx_device_allocate(size_t bytes)
+{
+    (void)bytes;
+    return 0;
+}
+
+void rx_device_free(uint64_t address)
+{
+    (void)address;
+}
+
+bool rx_btl_claims_devices(const rx_btl *btl)
+{
+    (void)btl;
+    return false;
+}
+#endif

@@ -1,0 +1,32 @@
+/* Accelerator memory, which the CPU must not touch. Open MPI before 5.0 knows of none. */
+#ifndef RX_HOST_DEVICE_H
+#define RX_HOST_DEVICE_H
+
+#include "host/btl.h"
+
+/* Whether the host has an accelerator at all. Set once, before the first window. */
+extern __attribute__((visibility("hidden"))) bool rx_devices;
+
+void rx_devices_find(void);
+
+/* Whether the program has begun to use it. */
+bool rx_device_is_in_use(void);
+
+bool rx_device_ask(uint64_t address);
+
+RX_INLINE bool rx_device_holds(uint64_t address)
+{
+    return RX_UNLIKELY(rx_devices) && address && rx_device_ask(address);
+}
+
+/* Either side may be on a device or not. */
+rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes);
+
+/* A little memory on the current device, or 0. */
+uint64_t rx_device_allocate(size_t bytes);
+void rx_device_free(uint64_t address);
+
+/* Whether a BTL says that its puts and gets reach device memory. */
+bool rx_btl_claims_devices(const rx_btl *btl);
+
+#endif
