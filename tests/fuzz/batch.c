@@ -50,10 +50,14 @@ static target expose(fuzz_header header)
 {
     target self = {.ranges = &static_window, .range_count = 1};
     self.memory = (rx_exposed){ARENA_ADDRESS + static_window.low,
-                               static_window.high - static_window.low, NULL, NULL, &stripes};
+                               static_window.high - static_window.low,
+                               NULL,
+                               NULL,
+                               &stripes,
+                               NULL};
     if (header.dynamic)
         self = (target){
-            {0, 0, &regions, &regions_mutex, &stripes}, attached, RX_COUNT_OF(attached), 0};
+            {0, 0, &regions, &regions_mutex, &stripes, NULL}, attached, RX_COUNT_OF(attached), 0};
     self.stalls_left = header.stalls;
 
     memcpy(arena, untouched, ARENA_BYTES);

@@ -90,7 +90,7 @@ static void expose_static(channel *self, trial **trials, size_t count)
     }
     for (size_t i = 0; i < count; i++)
         trial_rebase(trials[i], low);
-    self->memory = (rx_exposed){low, high - low, NULL, NULL, &stripes};
+    self->memory = (rx_exposed){low, high - low, NULL, NULL, &stripes, NULL};
 }
 
 /* Only the touched bytes are attached, in regions that may end inside an element. */
@@ -109,7 +109,7 @@ static void expose_dynamic(channel *self, trial **trials, size_t count)
             CHECK_EQUAL(rx_regions_insert(&self->regions, base, size, &region), RX_OK);
         }
     }
-    self->memory = (rx_exposed){0, 0, &self->regions, &regions_mutex, &stripes};
+    self->memory = (rx_exposed){0, 0, &self->regions, &regions_mutex, &stripes, NULL};
 }
 
 static void round_trip(uint32_t most_capacity, size_t most_bytes)

@@ -327,14 +327,14 @@ static void attach(uint64_t low, uint64_t high)
 int main(void)
 {
     rx_kernels_init(rx_kernels_best());
-    memory = (rx_exposed){rx_address(window), SIZE, NULL, NULL, &stripes};
+    memory = (rx_exposed){rx_address(window), SIZE, NULL, NULL, &stripes, NULL};
     run_common_scenarios();
 
     zero = rx_address(window);
     attach(0, 50);
     attach(50, HOLE);
     attach(HOLE + HOLE_SIZE, SIZE);
-    memory = (rx_exposed){0, 0, &regions, &regions_mutex, &stripes};
+    memory = (rx_exposed){0, 0, &regions, &regions_mutex, &stripes, NULL};
     run_common_scenarios();
     RUN(an_access_may_step_over_a_hole_but_not_into_it);
     rx_regions_clear(&regions);
