@@ -133,6 +133,28 @@ static void shared_across_nodes(enum flavour flavour)
     check_next_window_works(flavour);
 }
 
+/* Only the last rank asks for it. */
+static void alignment_hint_is_no_power_of_two(enum flavour flavour)
+{
+    struct holdings before = holdings_before();
+    const char *alignment = world_rank == world_ranks - 1 ? "3000" : "4096";
+    struct window_spec spec = {.flavour = flavour, .size = 64};
+    int code;
+    spec.info = info_of("mpi_minimum_memory_alignment", alignment, NULL);
+    require(!window_try(spec, &code), "creation succeeded");
+    MPI_Info_free(&spec.info);
+    check_nothing_is_left(before);
+    check_next_window_works(flavour);
+}
+
+static void alignment_parameter_is_no_power_of_two(enum flavour flavour)
+{
+    int code;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    require(!window_try((struct window_spec){.flavour = flavour, .size = 64}, &code),
+            "creation succeeded");
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -142,6 +164,8 @@ int main(int argc, char **argv)
         SCENARIO(no_descriptor_falls_back, (ON_ALL & ~ON_SHARED) | IF_NAMED),
         SCENARIO(no_route_is_left, ON_CREATED | ON_DYNAMIC | IF_NAMED),
         SCENARIO(shared_across_nodes, ON_SHARED | IF_NAMED),
+        SCENARIO(alignment_hint_is_no_power_of_two, ON_ALLOCATED | ON_SHARED | IF_NAMED),
+        SCENARIO(alignment_parameter_is_no_power_of_two, ON_ALLOCATED | ON_SHARED | IF_NAMED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

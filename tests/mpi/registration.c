@@ -2,11 +2,6 @@
  * memory is registered: btl/ofi needs it on one node too, and the shared-memory BTL never does. */
 #include "support/scenario.h"
 
-static long live_registrations(void)
-{
-    return (long)(count_registrations() - count_deregistrations());
-}
-
 static void use(const struct window *w)
 {
     check_ring(w, w->size, 1);
@@ -18,22 +13,16 @@ static void use(const struct window *w)
 
 static void ofi_registers(enum flavour flavour)
 {
-    /* A first window takes whatever the process registers once and keeps. */
     struct window *w = window_make(flavour, 4096);
-    use(w);
-    window_free(w);
-
-    long before = live_registrations();
-    w = window_make(flavour, 4096);
     check_info(w->win, "rdmax_btl", "ofi");
     check_info(w->win, "rdmax_registered", "true");
-    check(live_registrations() > before, "the window holds no registration");
+    check(live_registrations() > 0, "the window holds no registration");
     use(w);
     unsigned long long by_rdma = window_counted(w, ROUTE_RDMA);
     MPI_Allreduce(MPI_IN_PLACE, &by_rdma, 1, MPI_UNSIGNED_LONG_LONG, MPI_SUM, w->comm);
     check(by_rdma > 0, "nothing went through btl/ofi");
     window_free(w);
-    check_equal(live_registrations(), before);
+    check_equal(live_registrations(), 0);
 }
 
 static void ofi_registers_attached_memory(enum flavour flavour)

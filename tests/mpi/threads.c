@@ -1,4 +1,5 @@
 /* MPI_THREAD_MULTIPLE: a window for each thread, and threads that share one. */
+#include "support/flags.h"
 #include "support/scenario.h"
 
 #include <pthread.h>
@@ -139,6 +140,51 @@ static void threads_lock_different_targets(enum flavour flavour)
     window_free(w);
 }
 
+enum {
+    HELD,
+    ASKING,
+    FINISHED
+};
+
+static atomic_long *steps;
+
+/* Thread 0 asks for rank 0's lock, which is given up only after thread 1 has worked on rank 1. */
+static void wait_or_work(const struct worker *me)
+{
+    const struct window *w = me->w;
+    if (me->index == 0) {
+        steps[ASKING] = 1;
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
+        check_equal(word_get(w, 0, 0), 7);
+        MPI_Win_unlock(0, w->win);
+    } else if (me->index == 1) {
+        flag_await(&steps[ASKING], 1);
+        linger();
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, w->win);
+        check_equal(word_fetch(w, 1, 0, MPI_SUM, 1), 0);
+        MPI_Win_unlock(1, w->win);
+        steps[FINISHED] = 1;
+    }
+}
+
+static void a_waiting_thread_holds_up_no_other(enum flavour flavour)
+{
+    struct window *w = window_for_threads(flavour, 8);
+    steps = flags_make(w->comm);
+    if (w->rank == 0) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
+        steps[HELD] = 1;
+        flag_await(&steps[FINISHED], 1);
+        own_words(w)[0] = 7;
+        MPI_Win_unlock(0, w->win);
+    } else if (w->rank == w->ranks - 1) {
+        flag_await(&steps[HELD], 1);
+        RUN_THREADS(wait_or_work, w, flavour);
+    }
+    flags_free(steps);
+    window_free(w);
+}
+
 static void add_strided(const struct worker *me)
 {
     static const int64_t ones[] = {1, 1};
@@ -198,6 +244,7 @@ int main(int argc, char **argv)
         SCENARIO(a_window_for_each_thread, ON_ALL),
         SCENARIO(threads_share_an_epoch, ON_ALL),
         SCENARIO(threads_lock_different_targets, ON_ALL),
+        SCENARIO(a_waiting_thread_holds_up_no_other, ON_ALL & ~ON_SHARED),
         SCENARIO(a_fence_completes_every_thread, ON_ALL),
         SCENARIO(threads_attach_and_detach, ON_DYNAMIC),
     };

@@ -12,7 +12,8 @@ static const char *const counter_names[ROUTE_COUNT] = {
     "osc_rdmax_message_ops"};
 
 static MPI_T_pvar_session session;
-static MPI_T_pvar_handle registrations, deregistrations;
+static MPI_T_pvar_handle registrations, deregistrations, callback_passes, thread_polls;
+static atomic_int open_windows;
 
 static MPI_T_pvar_handle counter_open(const char *name, void *object)
 {
@@ -49,6 +50,21 @@ unsigned long long count_deregistrations(void)
     return counter_read(deregistrations);
 }
 
+long live_registrations(void)
+{
+    return (long)(count_registrations() - count_deregistrations());
+}
+
+unsigned long long count_callback_passes(void)
+{
+    return counter_read(callback_passes);
+}
+
+unsigned long long count_thread_polls(void)
+{
+    return counter_read(thread_polls);
+}
+
 void proof_start(int thread_level)
 {
     int provided;
@@ -56,12 +72,18 @@ void proof_start(int thread_level)
     MPI_T_pvar_session_create(&session);
     registrations = counter_open("osc_rdmax_registrations", NULL);
     deregistrations = counter_open("osc_rdmax_deregistrations", NULL);
+    callback_passes = counter_open("osc_rdmax_callback_passes", NULL);
+    thread_polls = counter_open("osc_rdmax_thread_polls", NULL);
 }
 
 void proof_finish(void)
 {
+    if (open_windows == 0)
+        check_equal(live_registrations(), 0);
     MPI_T_pvar_handle_free(session, &registrations);
     MPI_T_pvar_handle_free(session, &deregistrations);
+    MPI_T_pvar_handle_free(session, &callback_passes);
+    MPI_T_pvar_handle_free(session, &thread_polls);
     MPI_T_pvar_session_free(&session);
     MPI_T_finalize();
 }
@@ -105,6 +127,7 @@ static const char *expected_btl(const bool used[ROUTE_COUNT])
 void proof_open(struct window *w)
 {
     bool used[ROUTE_COUNT] = {false};
+    open_windows++;
     for (int target = 0; target < w->ranks; target++) {
         w->peers[target].route = expected_route(w, target);
         used[w->peers[target].route] = true;
@@ -125,6 +148,7 @@ void proof_open(struct window *w)
 
 void proof_close(struct window *w)
 {
+    open_windows--;
     for (enum route route = 0; route < ROUTE_COUNT; route++) {
         unsigned long long counted = window_counted(w, route);
         unsigned long long least = w->proof->at_least[route], most = w->proof->at_most[route];

@@ -131,5 +131,9 @@ void window_barrier(const struct window *w);
 unsigned long long window_counted(const struct window *w, enum route route);
 unsigned long long count_registrations(void);
 unsigned long long count_deregistrations(void);
+unsigned long long count_callback_passes(void);
+unsigned long long count_thread_polls(void);
+/* test_finish checks that this is 0, unless a window is left. */
+long live_registrations(void);
 
 #endif

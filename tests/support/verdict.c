@@ -20,7 +20,12 @@ static _Thread_local const char *flavour_name = "no";
 static void start(int *argc, char ***argv, int level)
 {
     int provided;
-    MPI_Init_thread(argc, argv, level, &provided);
+    if (level == MPI_THREAD_SINGLE) {
+        MPI_Init(argc, argv);
+        MPI_Query_thread(&provided);
+    } else {
+        MPI_Init_thread(argc, argv, level, &provided);
+    }
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
     require(provided >= level, "thread level %d was asked for and %d given", level, provided);
@@ -47,12 +52,13 @@ void test_widen(MPI_Comm everyone)
 
 int test_finish(void)
 {
+    test_case("finish");
+    proof_finish();
     int total = failures;
     MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, jury);
     if (jury != MPI_COMM_WORLD)
         MPI_Comm_free(&jury);
     tally_finish();
-    proof_finish();
     MPI_Finalize();
     if (world_rank == 0 && total == 0)
         puts("ok");

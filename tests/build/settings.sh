@@ -1,0 +1,24 @@
+#!/bin/bash
+# What ompi_info shows of the parameters, that the manual agrees, and that a wrong choice is refused.
+source "$(dirname "$0")/common.sh"
+
+show_parameters() {
+    OMPI_MCA_mca_base_component_path=$build/plugins:$build/host-plugins \
+        "$(dirname "$(command -v "$mpicc")")/ompi_info" --parsable --level 9 --param osc rdmax
+}
+
+succeeds show_parameters
+for route in mapped single-copy rdma message; do
+    says "^mca:osc:rdmax:param:osc_rdmax_routes:enumerator:value:[0-9]+:$route\$"
+done
+
+shown=$(sed -n 's/^mca:osc:rdmax:param:\(osc_rdmax_[a-z_]*\):value:.*/\1/p' "$work/output" | sort -u)
+# shellcheck disable=SC2016
+listed=$(sed -n 's/^| `\(osc_rdmax_[a-z_]*\)`.*/\1/p' "$top/docs/settings.md" | sort)
+[ "$listed" = "$shown" ] ||
+    fail "docs/settings.md (<) and ompi_info (>) differ: $(diff <(echo "$listed") <(echo "$shown"))"
+
+fails "$top/tools/launch" --mca osc rdmax --mca osc_rdmax_routes mapped,pigeon shm 1 examples/histogram
+says 'osc_rdmax_routes'
+says 'pigeon'
+echo ok
