@@ -40,4 +40,28 @@ is_reported osc_rdma/core/ours.c "$leak" || fail "a leak of ours went unreported
 ! is_reported host.c "$leak" || fail "the host's leak was blamed on us"
 is_reported host.c 'p = malloc(8); p[7 + n] = 1' || fail "an overrun went unreported"
 is_reported host.c 'return 0x7fffffff + n' || fail "an overflow went unreported"
+
+source "$top/tools/races.sh"
+threads='#include <pthread.h>
+#include <unistd.h>
+char shared[64];
+void *ours(void *p) { shared[0]++; return p; }
+void *hosts(void *p);'
+echo 'void *memset(void *, int, unsigned long); void *hosts(void *p) { memset(p, 1, 64); return 0; }' |
+    cc -xc -shared -fPIC -fno-builtin -o libhost.so -
+
+# race_is_reported FUNCTION: whether the verdict blames a race between `ours` and that function.
+race_is_reported() {
+    echo "$threads int main(void) { pthread_t t; pthread_create(&t, 0, $1, shared);
+        usleep(50000); ours(0); return pthread_join(t, 0); }" >race.c
+    succeeds cc "${sanitizer_flags[@]}" -o program race.c "$work/libhost.so"
+    rm -f report.*
+    send_reports_to "$work/report"
+    ./program >log 2>&1 || true
+    grep -q 'data race' report.* || fail "ThreadSanitizer saw no race: $(<log)"
+    ! reports_are_clean log "$work/report"
+}
+
+race_is_reported ours || fail "a race of ours went unreported"
+! race_is_reported hosts || fail "the host's access was blamed on us"
 echo ok
