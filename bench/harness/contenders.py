@@ -17,12 +17,15 @@ class Peer:
     places: tuple[str, ...]
     osc: str = ""  # the component to force
     netmod: str = ""  # set for MPICH
+    mca: tuple[tuple[str, str], ...] = ()
 
 
 PEERS = {
     peer.name: peer
     for peer in (
         Peer("rdmax", ("node", "tcp", "ofi"), osc="rdmax"),
+        Peer("rdmax-thread", ("node", "tcp", "ofi"), osc="rdmax",
+             mca=(("osc_rdmax_progress_thread", "true"),)),
         Peer("rdma", ("node", "tcp", "ofi"), osc="rdma"),
         Peer("sm", ("node",), osc="sm"),
         Peer("pt2pt", ("node", "tcp"), osc="pt2pt"),
@@ -49,7 +52,7 @@ class Contender:
 
     @property
     def is_rdmax(self) -> bool:
-        return self.peer.name == "rdmax"
+        return self.peer.osc == "rdmax"
 
     @property
     def exists(self) -> bool:
@@ -112,7 +115,7 @@ def open_mpi_launcher(contender: Contender, ranks: int) -> list[str]:
     if contender.peer.osc == "ucx":
         mca |= {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
         options += ["-x", "UCX_TLS=tcp,self"] if contender.place == "tcp" else []
-    for key, value in (mca | dict(contender.mca)).items():
+    for key, value in (mca | dict(contender.peer.mca) | dict(contender.mca)).items():
         options += ["--mca", key, value]
     launch = [*contender.install.enter, str(TOP / "tools/launch")]
     return [*launch, *options, CONFIGS[contender.place], str(ranks)]

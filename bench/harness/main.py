@@ -50,11 +50,18 @@ def prepare(options: Options, contenders: list[Contender]) -> None:
         names = dict.fromkeys(c.peer.name for c in contenders if c.install == install)
         print(f"{install}: {', '.join(names)}", flush=True)
         if not options.no_build:
-            build(install, with_component="rdmax" in names)
+            build(install, with_component=any(PEERS[name].osc == "rdmax" for name in names))
+
+
+def is_subject(contender: Contender, options: Options) -> bool:
+    """With and without its thread, rdmax gets a table each."""
+    return contender.peer.name == options.subject or (
+        contender.is_rdmax and options.subject == "rdmax"
+    )
 
 
 def publish(options: Options, suite: Suite, contenders: list[Contender], results: Results) -> None:
-    subjects = [contender for contender in contenders if contender.peer.name == options.subject]
+    subjects = [contender for contender in contenders if is_subject(contender, options)]
     comparisons = [
         compare(results, subject, peers_of(subject, contenders, suite.same_program), suite.cells)
         for subject in subjects
@@ -85,7 +92,7 @@ def run(options: Options) -> int:
         run_turns(suite, contenders, options.rounds or suite.rounds, results)
     finally:
         publish(options, suite, contenders, results)
-    failed = sum(c.peer.name == options.subject for c, _, _ in results.all_failures())
+    failed = sum(is_subject(c, options) for c, _, _ in results.all_failures())
     if failed:
         print(f"FAILED: {options.subject} failed in {counted(failed, 'cell')}")
     return 1 if failed else 0

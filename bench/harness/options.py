@@ -10,7 +10,7 @@ from .cells import FLAVOURS, KIB, MIB, PLACES
 from .contenders import PEERS
 from .installs import CACHE, TOP
 
-SUITES = ("core", "sweep", "types", "contention", "field", "threads", "osu", "nwchem")
+SUITES = ("core", "sweep", "types", "contention", "field", "threads", "progress", "osu", "nwchem")
 SYNCS = ("flush", "flush_local", "lock", "lock_all", "fence", "pscw")
 
 EXAMPLES = """Lists are separated by commas. Examples:
@@ -126,7 +126,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     add("--rounds", type=count, help="turns for each contender (default: 4; 2 for osu and nwchem)")
     add("--batches", type=count, default=5, help="batches in a turn of a cell (default: 5)")
     add("--batch-ms", type=duration, metavar="MS",
-        help="length of a batch (default: 2; 40 with more ranks or threads)")
+        help="length of a batch (default: 2; 40 with more ranks or threads; 100 for progress)")
     add("--limit", type=duration, metavar="SECONDS", help="after which a cell counts as hung")
     add("--out", type=Path, metavar="DIR", help=f"default: {TOP / 'build/bench'}/<suite>")
     add("--no-build", action="store_true", help="time what is already built")

@@ -31,6 +31,7 @@ def read_outcome(job: Job, contender: Contender, cell: Cell, line: str) -> Outco
 class Rmabench:
     options: Options
     limit: float = 4
+    usual_batch_ms: float = 2
 
     def available(self, install: Install) -> bool:
         return True
@@ -47,7 +48,8 @@ class Rmabench:
 
     def batch_ms(self, cell: Cell) -> float:
         # Ranks or threads that share a core need a batch of many time slices.
-        return self.options.batch_ms or (40 if cell.ranks > 2 or cell.threads else 2)
+        crowded = cell.ranks > 2 or cell.threads
+        return self.options.batch_ms or (40 if crowded else self.usual_batch_ms)
 
     def program(self, install: Install, cells: list[Cell]) -> list[str]:
         words = [str(install.rmabench), "-b", str(self.options.batches)]

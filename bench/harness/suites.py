@@ -106,6 +106,14 @@ def thread_cells(options: Options) -> Iterator[Cell]:
                 yield Cell(name, name, 512 * 8, flavour, detail, threads=threads)
 
 
+def progress_cells(options: Options) -> Iterator[Cell]:
+    for flavour in options.flavours:
+        yield Cell("idle-window", "idle-window", 8, flavour, yardstick=ROUND_TRIP)
+    for flavour in options.flavours:
+        yield Cell("busy-target", "busy-target", 8, flavour)
+    yield Cell("idle-cpu", "idle-cpu", 8, options.flavours[0], "in a second")
+
+
 def select(cells: Iterator[Cell], patterns: list[str]) -> list[Cell]:
     """The cells that --ops names, after the yardsticks that they are held against."""
     known = list(cells)
@@ -126,6 +134,10 @@ def make_suite(options: Options) -> Suite:
         cells = select(nwchem_cells(options), options.ops)
         peers = {"node": ["stock"], "tcp": ["pt2pt"]}
         return Suite(cells, Nwchem(options), 2, peers, same_program=False)
+    if options.suite == "progress":
+        cells = select(progress_cells(options), options.ops)
+        peers = {"node": ["rdma"], "tcp": ["rdmax-thread", "pt2pt"]}
+        return Suite(cells, Rmabench(options, limit=15, usual_batch_ms=100), peers=peers)
     generate = {
         "core": core_cells,
         "sweep": sweep_cells,

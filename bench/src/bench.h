@@ -64,6 +64,7 @@ enum trait {
     TRAIT_PER_PIECE = 1 << 5, /* the time is given for each piece */
     TRAIT_CROWD = 1 << 6,     /* works with more than one origin */
     TRAIT_MESSAGES = 1 << 7,  /* send and receive; needs no window */
+    TRAIT_OWN_CLOCK = 1 << 8, /* the loop itself adds up the seconds that count */
 };
 
 struct trial;
@@ -90,6 +91,7 @@ struct trial {
     size_t buffer_size;
     long iterations; /* finished in earlier batches */
     long faults;     /* wrong results that the loop itself saw */
+    double counted;  /* seconds of the last batch, with TRAIT_OWN_CLOCK */
 };
 
 struct plan {
@@ -129,6 +131,10 @@ void layout_build(struct layout *layout, enum shape shape, size_t bytes);
 void layout_free(struct layout *layout);
 /* A new committed type for SHAPE_PATCH. */
 MPI_Datatype layout_patch_type(const struct layout *layout);
+
+/* The loops of the progress suite. */
+void fetch_at_busy_target(struct trial *trial, long iterations);
+void sleep_and_count_cpu(struct trial *trial, long iterations);
 
 const struct operation *operation_find(const char *name);
 

@@ -243,6 +243,7 @@ enum {
     MANY = TRAIT_LOCK_ALL | TRAIT_PER_PIECE,
     FENCED = TRAIT_FENCE | TRAIT_ACTIVE,
     MESSAGES = TRAIT_MESSAGES | TRAIT_ACTIVE,
+    SELF_TIMED = TRAIT_OWN_CLOCK | TRAIT_ACTIVE,
 };
 
 static const struct operation operations[] = {
@@ -275,6 +276,9 @@ static const struct operation operations[] = {
     {"send-halo", halo_by_messages, SHAPE_STRIDED, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE},
     {"send-mixed", pieces_by_messages, SHAPE_MIXED, EFFECT_READ, MESSAGES},
     {"round-trip", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE},
+    {"idle-window", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_ACTIVE | TRAIT_EXCHANGE},
+    {"busy-target", fetch_at_busy_target, SHAPE_CONTIGUOUS, EFFECT_COUNT, SELF_TIMED},
+    {"idle-cpu", sleep_and_count_cpu, SHAPE_CONTIGUOUS, EFFECT_NONE, SELF_TIMED},
 };
 
 const struct operation *operation_find(const char *name)

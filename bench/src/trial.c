@@ -106,6 +106,7 @@ static void loop_in_threads(struct trial *trial, long iterations)
 static double run_batch(struct trial *trial, long iterations)
 {
     double seconds = -MPI_Wtime();
+    trial->counted = 0;
     if (trial_is_origin(trial) && trial->threads > 1)
         loop_in_threads(trial, iterations);
     else if (trial_is_origin(trial) || trial_has(trial, TRAIT_ACTIVE))
@@ -135,8 +136,9 @@ static int collect_samples(struct trial *trial, const struct plan *plan, double 
     run_batch(trial, 1); /* connections and first touches */
     while (count < plan->batches && (count < FEWEST_BATCHES || budget > 0)) {
         double seconds = run_batch(trial, iterations);
+        double counted = trial_has(trial, TRAIT_OWN_CLOCK) ? trial->counted : seconds;
         if (seconds >= plan->batch_seconds / 2)
-            samples[count++] = seconds / (double)iterations;
+            samples[count++] = counted / (double)iterations;
         budget -= seconds;
         iterations = next_iterations(iterations, seconds, plan);
     }

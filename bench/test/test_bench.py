@@ -94,6 +94,13 @@ class Faults(unittest.TestCase):
         self.assertEqual(len(outcomes), 21)
         self.assertEqual(outcomes, {n: "ok" if n in untouched else "wrong data" for n in outcomes})
 
+    def test_the_progress_suite_checks_what_it_fetches(self) -> None:
+        outcomes = self.outcomes_of_failed_run(
+            "data", "--subject", "sm", "--suite", "progress", "--batch-ms", "2"
+        )
+        self.assertEqual(outcomes.pop("busy-target"), "wrong data")
+        self.assertEqual(list(outcomes.values()), ["ok"] * 3)
+
     def test_the_cells_after_a_crash_and_a_hang_still_run(self) -> None:
         outcomes = self.outcomes_of_failed_run("death", "--subject", "sm", "--ops", "get,acc,fop")
         expected = {"round-trip": "ok", "get": "crashed", "acc": "hung", "fop": "ok"}
