@@ -38,6 +38,7 @@ static int on_init(bool progress_threads, bool mpi_threads)
 {
     (void)progress_threads;
     (void)mpi_threads;
+    rx_threaded = opal_using_threads();
     rx_devices_find();
     rx_kernels_init(rx_kernels_best());
     return OMPI_SUCCESS;
@@ -127,6 +128,7 @@ bool rx_serves(const ompi_win_t *win)
 static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
                      ompi_communicator_t *comm, opal_info_t *info, int flavor, int *model)
 {
+    /* A session that began later may have raised the level. */
     if (opal_using_threads() && !rx_threaded)
         rx_threaded = true;
     rx_window *win = rx_window_new(host, flavor);

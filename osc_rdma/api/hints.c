@@ -189,5 +189,5 @@ void rx_hints_publish(rx_window *win)
     set(win, CARRIER, carriers[plan->carrier]);
     for (int which = 0; which < KEY_COUNT; which++)
         rx_info_publish(win->host, keys[which].name, win->hints->values[which], filter,
-                        which == NO_LOCKS);
+                        which < FIRST_FIXED);
 }

@@ -51,7 +51,7 @@ RX_INLINE void rx_apply_word(rx_code code, rx_type type, void *target, const voi
             operand.bits += old.bits;
         else if (code == RX_SUM)
             operand.real = old.real + operand.real;
-        if (code != RX_CAS || !memcmp(&old, (const char *)source + sizeof old, sizeof old))
+        if (code != RX_CAS || !memcmp(&old.bits, (const char *)source + sizeof old, sizeof old))
             memcpy(target, &operand, sizeof operand);
     }
     if (sink)

@@ -163,7 +163,7 @@ RX_NOINLINE static void deliver_joined(const mca_btl_base_segment_t *segments, s
         memcpy(whole + length, segments[i].seg_addr.pval, segments[i].seg_len);
         length += segments[i].seg_len;
     }
-    listener(whole, length);
+    atomic_load (&listener)(whole, length);
 }
 
 static void deliver(const mca_btl_base_segment_t *segments, size_t count)
@@ -171,7 +171,7 @@ static void deliver(const mca_btl_base_segment_t *segments, size_t count)
     if (count > 1)
         deliver_joined(segments, count);
     else
-        listener(segments[0].seg_addr.pval, segments[0].seg_len);
+        atomic_load (&listener)(segments[0].seg_addr.pval, segments[0].seg_len);
 }
 
 #if OMPI_MAJOR_VERSION >= 5

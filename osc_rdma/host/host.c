@@ -151,22 +151,22 @@ bool rx_info_get(opal_info_t *info, const char *key, char *value, int capacity)
 
 static info_text *on_info(opal_infosubscriber_t *object, info_text *key, info_text *value)
 {
-    return (info_text *)info_filter((ompi_win_t *)object, key, value);
+    return (info_text *)atomic_load(&info_filter)((ompi_win_t *)object, key, value);
 }
 
 void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_info_filter *filter,
-                     bool acts)
+                     bool may_change)
 {
     info_filter = filter;
 #if OMPI_MAJOR_VERSION < 5
-    /* 4.1 shows whatever the user last gave, so subscribing, which is slow, only helps to act. */
+    /* Subscribing is slow, and on 4.1 cannot keep a value from being overwritten. */
     if (!win->super.s_info)
         win->super.s_info = OBJ_NEW(opal_info_t);
     opal_info_set(win->super.s_info, key, value);
-    if (!acts)
+    if (!may_change)
         return;
 #else
-    (void)acts;
+    (void)may_change;
 #endif
     opal_infosubscribe_subscribe(&win->super, (info_text *)key, (info_text *)value, on_info);
 }

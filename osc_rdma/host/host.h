@@ -36,8 +36,8 @@ bool rx_info_get(opal_info_t *info, const char *key, char *value, int capacity);
 typedef const char *rx_info_filter(ompi_win_t *win, const char *key, const char *value);
 
 /* Shows `value` in MPI_Win_get_info, and passes later changes through `filter`, which is the same
- * in every call. Unless the filter `acts` on this key, a host may leave it out. */
+ * in every call. Unless the key `may_change`, a host may leave that out. */
 void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_info_filter *filter,
-                     bool acts);
+                     bool may_change);
 
 #endif

@@ -219,8 +219,19 @@ static bool is_idle(rx_peer *peer)
 
 const rx_route rx_message_route = {open_wire, close_wire, submit, push, wait_for_peer, is_idle};
 
+static void send_alarms(rx_window *win)
+{
+    for (int rank = 0; rank < win->size; rank++) {
+        rx_peer *peer = rx_window_route(win, rank) == RX_MESSAGE ? rx_route_peer(win, rank) : NULL;
+        unsigned char *packet = peer ? rx_packet_new() : NULL;
+        if (packet)
+            rx_wire_send(rx_wire_of(peer), (rx_header){.is_alarm = true}, packet, 0);
+    }
+}
+
 rx_status rx_message_start(rx_window *win)
 {
+    win->fault.alarm_by_message = send_alarms;
     return rx_carrier_start(win, rx_wire_receive);
 }
 

@@ -78,7 +78,8 @@ void rx_routes_stop(rx_window *win)
 /* A window with memory on a device maps no rank but this one. */
 rx_status rx_route_apply_indirectly(rx_peer *self, const rx_op *op)
 {
-    rx_status status = self->win->exposed.indirect(op, self->base, self->stripes);
+    rx_applier *indirect = self->win->exposed.indirect;
+    rx_status status = indirect(op, self->base, self->stripes);
     return status ? rx_window_break(self->win, self->rank, status) : RX_OK;
 }
 

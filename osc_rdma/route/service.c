@@ -149,6 +149,10 @@ static void dispatch(rx_window *win, const void *message, size_t length)
     if (!rx_window_has_rank(win, header.source) ||
         rx_window_route(win, header.source) != RX_MESSAGE)
         return;
+    if (header.is_alarm) {
+        win->state->alarm = true;
+        return;
+    }
     rx_peer *peer = rx_route_peer(win, header.source);
     rx_status status = RX_ERR_MEMORY;
     if (peer) {

@@ -20,7 +20,7 @@ typedef struct {
     uint8_t is_reply;
     uint8_t wants_reply; /* even if it fetches nothing */
     uint8_t status;
-    uint8_t unused;
+    uint8_t is_alarm; /* outside both streams, which may be stuck */
 } rx_header;
 
 _Static_assert(RX_CARRIER_HEADROOM + sizeof(rx_header) == RX_CHANNEL_HEADROOM,

@@ -74,6 +74,8 @@ void rx_window_raise_alarm(rx_window *win)
         return;
     if (!win->comm) {
         alarm_node(win);
+        if (win->fault.alarm_by_message)
+            win->fault.alarm_by_message(win);
         return;
     }
     for (int rank = 0; rank < win->size; rank++) {

@@ -2,8 +2,7 @@
  * synchronisation.
  *
  * A transport failure breaks the window for good. Every wait then ends with an error, and the
- * other ranks are told so that theirs end too: all of them if the window has a communicator of its
- * own, and otherwise those of this node. */
+ * other ranks are told so that theirs end too. */
 #ifndef RX_WINDOW_FAULT_H
 #define RX_WINDOW_FAULT_H
 

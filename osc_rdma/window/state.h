@@ -27,7 +27,7 @@ typedef struct {
     _Alignas(RX_CACHE_LINE) rx_word completes;
     /* How often a peer has told this rank of a detach. By state ops. */
     _Alignas(RX_CACHE_LINE) rx_word detaches;
-    /* Set by a rank of this node whose window has broken. */
+    /* Set by or for a rank whose window has broken. */
     _Atomic bool alarm;
     /* How many fences each round's partner has reached. By state ops. */
     _Alignas(RX_CACHE_LINE) rx_word barrier[RX_BARRIER_ROUNDS];

@@ -146,6 +146,7 @@ typedef struct rx_window {
         _Atomic int peer;
         _Atomic rx_news news;
         ompi_request_t *alarm;
+        void (*alarm_by_message)(struct rx_window *win); /* the message route's */
     } fault;
 
     struct rx_hints *hints;
