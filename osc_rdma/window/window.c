@@ -129,6 +129,7 @@ void rx_window_strip(rx_window *win)
 
 void rx_window_retire(rx_window *win)
 {
+    win->ready = false;
     rx_lock(&table.mutex);
     place *entry = &table.places[win->id % PLACES];
     *entry = (place){NULL, win->id + PLACES, table.first_free};
