@@ -17,6 +17,7 @@ include tests/fuzz/fuzz.am
 include tests/mpi/mpi.am
 include tests/model/model.am
 include tests/strict/strict.am
+include tests/device/device.am
 include bench/bench.am
 
 plugin_LTLIBRARIES = mca_osc_rdmax.la

@@ -185,7 +185,8 @@ static void move(const struct strict_op *op, bool outward, char *local, uint64_t
 void strict_card_copy(const struct strict_op *op, size_t offset, size_t size)
 {
     strict_lock_remote(op);
-    move(op, op->kind == STRICT_PUT, (char *)op->local + offset, op->remote + offset, size);
+    move(op, op->kind == STRICT_PUT, (char *)op->local + op->local_distance + offset,
+         op->remote + op->remote_distance + offset, size);
     pthread_mutex_unlock(&op->endpoint->card->lock);
 }
 

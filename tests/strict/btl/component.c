@@ -118,6 +118,7 @@ static void describe_module(void)
         strict_module.btl_put_local_registration_threshold = t->put_threshold;
         strict_module.btl_get_local_registration_threshold = t->get_threshold;
     }
+    strict_module.btl_flags |= strict_device_flags();
     strict_offer_operations(&strict_module);
 }
 

@@ -49,8 +49,14 @@ static void take_handles(struct strict_op *op, const handle_t *remote, bool need
     if (op->local_handle)
         op->local_ticket = strict_local_ticket(op->local_handle);
     strict_check_local(op);
+    if (op->local_handle)
+        op->local_distance = strict_self.card->slots[op->local_ticket.slot].distance;
     strict_lock_remote(op);
+    op->remote_distance = op->endpoint->card->slots[op->remote_ticket.slot].distance;
     pthread_mutex_unlock(&op->endpoint->card->lock);
+    bool is_transfer = op->kind == STRICT_PUT || op->kind == STRICT_GET;
+    if (!is_transfer && (op->local_distance || op->remote_distance))
+        strict_abort("%s on device memory", name);
 }
 
 static int post(struct strict_op *op, const handle_t *remote, bool needs_local)

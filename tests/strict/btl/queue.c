@@ -89,7 +89,8 @@ static void start_lagging(const struct strict_op *op)
         copy.local = malloc(op->size + 1);
         if (!copy.local)
             strict_abort("out of memory");
-        memcpy(copy.local, op->local, op->size);
+        memcpy(copy.local, (char *)op->local + op->local_distance, op->size);
+        copy.local_distance = 0;
     }
     lagging[lagging_count] = copy;
     lagging_count++;

@@ -63,7 +63,9 @@ mca_btl_base_registration_handle_t *strict_register(mca_btl_base_module_t *btl,
     (void)btl;
     if (endpoint != MCA_BTL_ENDPOINT_ANY && !strict_endpoint_exists(endpoint))
         strict_abort("registration for %s endpoint", endpoint ? "a foreign" : "a NULL");
-    if (strict_registration_fails() || !is_mapped(base, size))
+    uint64_t distance;
+    if (strict_registration_fails() || !is_mapped(base, size) ||
+        !strict_device_admits(base, &distance))
         return NULL;
 
     struct strict_card *card = strict_self.card;
@@ -72,7 +74,8 @@ mca_btl_base_registration_handle_t *strict_register(mca_btl_base_module_t *btl,
     pthread_mutex_lock(&card->lock);
     if (take_slot(&ticket.slot)) {
         ticket.key = ++last_key;
-        card->slots[ticket.slot] = (struct strict_slot){ticket.key, (uintptr_t)base, size, access};
+        card->slots[ticket.slot] =
+            (struct strict_slot){ticket.key, (uintptr_t)base, size, distance, access};
         handle = &handles[ticket.slot];
         memcpy(handle->bytes, &ticket, sizeof ticket);
         for (size_t i = sizeof ticket; i < strict_traits.handle_size; i++)

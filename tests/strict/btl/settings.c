@@ -59,6 +59,8 @@ static const struct trait traits[] = {
     {FIELD(callback_inline), "0,20,90", 0, 100, "Percent of posts that run their own callback"},
     {FIELD(return_one), "0,20,60", 0, 100, "Percent of posts that return 1, with no callback"},
     {FIELD(reenter), "0,30", 0, 100, "Percent of posts that first run earlier callbacks"},
+    {FIELD(device), "0", 0, 1, "Whether device memory is advertised"},
+    {FIELD(device_registers), "1", 0, 1, "Whether advertised device memory can be registered"},
 };
 
 #define TRAITS (sizeof traits / sizeof traits[0])
@@ -154,6 +156,8 @@ void strict_settings_draw(void)
     check_transfer("get", t->get_alignment, t->get_limit);
     if (!t->put && !t->get)
         strict_abort("with neither put nor get, Open MPI would take this for a send BTL");
+    if (t->device && !(t->registration && strict_device_flags()))
+        strict_abort("btl_strict_device needs registration, and Open MPI 5.0");
     if (show && OPAL_PROC_MY_NAME.vpid == 0)
         print_traits();
 }

@@ -29,6 +29,7 @@ struct strict_traits {
     size_t add, cswap, swap, bit_and, bit_or, bit_xor, logical, min, max;
     size_t flush, lag, delay, depth;
     size_t busy, callback_inline, return_one, reenter;
+    size_t device, device_registers;
 };
 
 /* Countdowns, which a test may set and read through MPI_T while it runs. */
@@ -57,6 +58,7 @@ struct strict_atomic {
 /* A slot is free while its key is zero. No process uses a key twice. */
 struct strict_slot {
     uint64_t key, base, size;
+    uint64_t distance; /* from an address to its bytes: 0, except on the device */
     uint32_t access;
 };
 
@@ -92,6 +94,7 @@ struct strict_op {
     struct strict_atomic atomic;
     mca_btl_base_registration_handle_t *local_handle;
     struct strict_ticket local_ticket, remote_ticket; /* a zero key stands for no handle */
+    uint64_t local_distance, remote_distance;         /* those of the slots */
     mca_btl_base_rdma_completion_fn_t callback;
     void *context, *data;
     uint64_t due;
@@ -122,6 +125,11 @@ struct mca_btl_base_endpoint_t *strict_endpoint_open(pid_t pid, int fd);
 bool strict_endpoint_exists(const struct mca_btl_base_endpoint_t *endpoint);
 void strict_card_copy(const struct strict_op *op, size_t offset, size_t size);
 uint64_t strict_card_atomic(const struct strict_op *op, bool dawdle);
+
+/* device.c */
+uint32_t strict_device_flags(void);
+/* Returns false if the card cannot register the memory, and otherwise gives a slot's distance. */
+bool strict_device_admits(const void *base, uint64_t *distance);
 
 /* registry.c */
 mca_btl_base_registration_handle_t *strict_register(mca_btl_base_module_t *btl,

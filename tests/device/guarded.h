@@ -1,0 +1,13 @@
+/* accelerator/guarded: a simulated device, for tests only.
+ *
+ * Its addresses lie in pages with no access rights, so the CPU faults on them and system calls
+ * return EFAULT. The bytes are kept a fixed distance away, where only the plug-in and btl/strict
+ * look for them. */
+#ifndef DEVICE_GUARDED_H
+#define DEVICE_GUARDED_H
+
+#include <stddef.h>
+
+#define GUARDED_DISTANCE ((size_t)4 << 30)
+
+#endif
