@@ -29,7 +29,7 @@ static rx_status serve_record(const rx_decoded *decoded, const rx_exposed *memor
         return control(context, decoded, stall);
     rx_applier *indirect = memory->indirect;
     if (indirect)
-        return indirect(&decoded->op, memory->base, memory->stripes);
+        return indirect(&decoded->op, memory);
     rx_apply(&decoded->op, memory->base, memory->stripes);
     return RX_OK;
 }

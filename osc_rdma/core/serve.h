@@ -6,16 +6,17 @@
 #include "core/batch.h"
 #include "core/regions.h"
 
-typedef rx_status rx_applier(const rx_op *op, uint64_t base, rx_stripes *stripes);
+typedef struct rx_exposed rx_exposed;
+typedef rx_status rx_applier(const rx_op *op, const rx_exposed *memory);
 
 /* The memory that a rank exposes. */
-typedef struct {
+struct rx_exposed {
     uint64_t base, size;
     rx_regions *regions; /* in a dynamic window these stand in for the size, and the base is 0 */
     rx_mutex *regions_mutex;
     rx_stripes *stripes;
     rx_applier *_Atomic indirect; /* set if the CPU may not be able to touch the memory */
-} rx_exposed;
+};
 
 bool rx_regions_cover_op(rx_regions *table, const rx_op *op);
 

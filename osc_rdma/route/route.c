@@ -79,7 +79,7 @@ void rx_routes_stop(rx_window *win)
 rx_status rx_route_apply_indirectly(rx_peer *self, const rx_op *op)
 {
     rx_applier *indirect = self->win->exposed.indirect;
-    rx_status status = indirect(op, self->base, self->stripes);
+    rx_status status = indirect(op, &self->win->exposed);
     return status ? rx_window_break(self->win, self->rank, status) : RX_OK;
 }
 

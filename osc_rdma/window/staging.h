@@ -9,6 +9,6 @@ rx_status rx_stage_in(void *packed, rx_cursor *from, uint64_t bytes);
 rx_status rx_stage_out(rx_cursor *to, const void *packed, uint64_t bytes);
 
 /* As rx_apply, for a target that may be on a device. Source and sink are in host memory. */
-rx_status rx_stage_apply(const rx_op *op, uint64_t base, rx_stripes *stripes);
+rx_status rx_stage_apply(const rx_op *op, const rx_exposed *memory);
 
 #endif
