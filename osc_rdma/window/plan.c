@@ -164,10 +164,12 @@ static void check_routes(rx_agreement *self, bool named)
                           "\"message\" to it, or leave it unset.");
 }
 
+/* The edges of an unaligned put go by atomics, which a BTL need not have on a device. */
 static bool btl_may_reach_devices(const rx_agreement *self)
 {
     const rx_btl *btl = common_btl(self);
-    return (self->flags & RX_FLAG_HMEM) && btl && rx_btl_claims_devices(btl);
+    return (self->flags & RX_FLAG_HMEM) && btl && rx_btl_claims_devices(btl) &&
+           btl->btl_put_alignment <= 1;
 }
 
 void rx_plan_choose(rx_agreement *self)
