@@ -16,6 +16,7 @@ typedef struct {
     uint64_t source_bytes;
     rx_op op;
     rx_layout target_layout, source_layout, sink_layout;
+    unsigned char values[2 * RX_LARGEST_ELEMENT];
 } job;
 
 static bool has_source(const rx_call *call)
@@ -175,8 +176,9 @@ static rx_status issue_in_two(job *self)
 }
 
 /* A compare-and-swap carries its two values as one source. */
-static rx_status join_values(const job *self, unsigned char *values)
+static rx_status join_values(job *self)
 {
+    unsigned char *values = self->values;
     const rx_op *op = &self->op;
     if (!rx_devices) {
         rx_copy_flat(values, rx_pointer(op->source.address), op->bytes);
@@ -201,10 +203,9 @@ RX_INLINE rx_status issue(job *self)
     if (status)
         return status;
 
-    unsigned char values[2 * RX_LARGEST_ELEMENT];
     if (call->code == RX_CAS) {
-        status = join_values(self, values);
-        op->source.address = rx_address(values);
+        status = join_values(self);
+        op->source.address = rx_address(self->values);
     }
     if (status)
         return status;

@@ -12,35 +12,37 @@ rx_settings_type rx_settings;
 typedef struct {
     const char *name;
     mca_base_var_type_t type;
-    void *storage;
     mca_base_var_info_lvl_t level;
+    void *storage;
     const char *help;
 } parameter;
 
 static const parameter parameters[] = {
-    {"priority", MCA_BASE_VAR_TYPE_INT, &rx_settings.priority, OPAL_INFO_LVL_1,
+    {"priority", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_1, &rx_settings.priority,
      "Rank among the one-sided components; the highest serves a window"},
-    {"routes", MCA_BASE_VAR_TYPE_INT, &rx_settings.routes, OPAL_INFO_LVL_1,
+    {"routes", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_1, &rx_settings.routes,
      "Routes by which other ranks may be reached"},
-    {"btls", MCA_BASE_VAR_TYPE_STRING, (void *)&rx_settings.btls, OPAL_INFO_LVL_1,
+    {"btls", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1, (void *)&rx_settings.btls,
      "RDMA BTLs to choose from, best first. The chosen one carries every transfer to memory that "
      "is not mapped, on one node too. Empty: choose automatically, and only between nodes"},
-    {"backing_directory", MCA_BASE_VAR_TYPE_STRING, (void *)&rx_settings.backing_directory,
-     OPAL_INFO_LVL_1, "Folder for the memory that the ranks of a node share"},
-    {"progress_thread", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.progress_thread, OPAL_INFO_LVL_1,
+    {"backing_directory", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1,
+     (void *)&rx_settings.backing_directory,
+     "Folder for the memory that the ranks of a node share"},
+    {"progress_thread", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.progress_thread,
      "Serve other nodes from a thread while the program computes. Makes all of MPI take locks"},
-    {"disable_hmem", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.disable_hmem, OPAL_INFO_LVL_5,
+    {"disable_hmem", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.disable_hmem,
      "Stage windows in device memory through host memory, even if the BTL says it reaches them"},
-    {"reuse_segments", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.reuse_segments, OPAL_INFO_LVL_5,
+    {"reuse_segments", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reuse_segments,
      "Keep the memory of a few small freed windows, so that creating their like is fast"},
-    {"no_locks", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.no_locks, OPAL_INFO_LVL_5,
+    {"no_locks", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.no_locks,
      "Default of the info key no_locks"},
-    {"acc_single_intrinsic", MCA_BASE_VAR_TYPE_BOOL, &rx_settings.acc_single_intrinsic,
-     OPAL_INFO_LVL_5,
+    {"acc_single_intrinsic", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5,
+     &rx_settings.acc_single_intrinsic,
      "Default of the info key acc_single_intrinsic: accumulates have one element each, so the rdma "
      "route should use the network's atomics and no lock"},
-    {"minimum_memory_alignment", MCA_BASE_VAR_TYPE_SIZE_T, &rx_settings.minimum_memory_alignment,
-     OPAL_INFO_LVL_5, "Least alignment of allocated windows, in bytes; a power of two"},
+    {"minimum_memory_alignment", MCA_BASE_VAR_TYPE_SIZE_T, OPAL_INFO_LVL_5,
+     &rx_settings.minimum_memory_alignment,
+     "Least alignment of allocated windows, in bytes; a power of two"},
 };
 
 static mca_base_var_enum_flag_t *routes_enumeration(void)

@@ -131,7 +131,8 @@ void rx_cursor_turn(rx_cursor *cursor)
         cursor->shift -= (loop->strip.count - 1) * (uint64_t)loop->strip.stride;
         cursor->depth--;
     }
-    while (cursor->next->body) {
+    /* A flat cursor has no nodes, but also never runs out. */
+    while (cursor->next->body) { // NOLINT(clang-analyzer-core.NullDereference)
         const rx_node *loop = cursor->next++;
         cursor->loops[cursor->depth].loop = loop;
         cursor->loops[cursor->depth++].left = loop->strip.count;

@@ -8,7 +8,7 @@
 #include "route/state.h"
 #include "window/fault.h"
 
-rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_peer **peer);
+rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_peer **found);
 
 /* Gives the peer for a data call, or refuses the call. */
 RX_INLINE rx_status rx_epoch_admit(rx_window *win, int rank, const char *call, rx_peer **peer)

@@ -50,6 +50,7 @@ static void mover_init(mover *self, rx_peer *peer, rx_cursor *local, rx_ticket *
     self->local = local;
     self->unregistrable = false;
     self->area.low = self->area.high = 0;
+    self->area.handle = NULL;
 }
 
 static rx_status enter_area(mover *self, uint64_t address)

@@ -71,7 +71,7 @@ static rx_status read_head(rx_peer *peer, rx_journal_head *head, size_t offset, 
 /* Sets `*same` to whether the edition is still that of `stamp`, and is a finished one. */
 static rx_status check_edition(rx_peer *peer, uint64_t stamp, bool *same)
 {
-    rx_journal_head head;
+    rx_journal_head head = {0};
     rx_status status = read_head(peer, &head, 0, sizeof head.stamp);
     *same = !status && rx_stamp_edition(stamp) % 2 == 0 &&
             rx_stamp_edition(head.stamp) == rx_stamp_edition(stamp);
@@ -82,7 +82,7 @@ static rx_status check_edition(rx_peer *peer, uint64_t stamp, bool *same)
 static rx_status read_entries(rx_peer *peer, rx_journal_page *page, bool *sound)
 {
     const rx_window *win = peer->win;
-    rx_journal_head head;
+    rx_journal_head head = {0};
     rx_status status =
         read_head(peer, &head, sizeof head.stamp, sizeof head.address + rx_window_handle_size(win));
     if (!status)
@@ -103,7 +103,7 @@ static rx_status read_entries(rx_peer *peer, rx_journal_page *page, bool *sound)
 
 static rx_status fetch_directly(rx_peer *peer, rx_journal_page *page, size_t capacity)
 {
-    rx_journal_head head;
+    rx_journal_head head = {0};
     rx_status status = read_head(peer, &head, 0, sizeof head.stamp);
     if (status)
         return status;

@@ -221,7 +221,7 @@ bool rx_memory_place(rx_agreement *self)
 static void register_range(rx_agreement *self, uint64_t address, uint64_t size, rx_handle **handle)
 {
     const rx_rail *rail = self->win->plan.rail;
-    if (rx_rail_register(rail, address, size, MCA_BTL_REG_FLAG_ACCESS_ANY, handle))
+    if (rail && rx_rail_register(rail, address, size, MCA_BTL_REG_FLAG_ACCESS_ANY, handle))
         rx_agreement_fail(self, RX_ERR_MEMORY,
                           "btl/%s cannot register %" PRIu64 " bytes. Raise the limit on locked "
                           "memory (ulimit -l), or leave \"rdma\" out of osc_rdmax_routes.",
