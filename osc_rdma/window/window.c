@@ -96,7 +96,8 @@ rx_window *rx_window_new(ompi_win_t *host, int flavor)
     win->flavor = flavor;
     win->size = ompi_group_size(host->w_group);
     win->rank = ompi_group_rank(host->w_group);
-    win->peers = calloc((size_t)win->size, sizeof(rx_peer *));
+    win->peers =
+        calloc((size_t)win->size, sizeof *win->peers); // NOLINT(bugprone-sizeof-expression)
     win->busy.peers = calloc((size_t)win->size, sizeof(rx_peer *));
     win->members = calloc((size_t)win->size, sizeof *win->members);
     if (!win->peers || !win->busy.peers || !win->members || !enter_table(win)) {
