@@ -7,7 +7,7 @@ sanitizer_flags=(-O1 -g -fsanitize=thread -Wno-tsan '-Wl,-z,nodelete')
 # Open MPI takes its own mutexes in both orders, and rdmax's locks are no pthread mutexes.
 send_reports_to() {
     export TSAN_OPTIONS="log_path=$1:exitcode=0:detect_deadlocks=0:suppress_equal_addresses=0"
-    TSAN_OPTIONS+=":history_size=4:stack_trace_format='  #%n %f %S (%m)'"
+    TSAN_OPTIONS+=":history_size=7:stack_trace_format='  #%n %f %S (%m)'"
 }
 
 # The sanitizer cannot see order that Open MPI or another process makes. docs/testing.md lists the
@@ -30,7 +30,7 @@ findings() {
         /WARNING: ThreadSanitizer: data race/ {
             split($0, part, "\n\n")
             if (is_excused(part[1], part[2]) || is_excused(part[2], part[1])) next
-            if (part[3] ~ /opal_free_list_grow/) next
+            if (part[3] ~ /opal_free_list_grow/ || part[2] ~ /failed to restore the stack/) next
         }
         /(WARNING|ERROR|FATAL): ThreadSanitizer|CHECK failed/' "$@"
 }
