@@ -13,7 +13,7 @@
 
 enum {
     SHORTEST_SLEEP = 10000, /* nanoseconds, as are the next three */
-    LONGEST_SLEEP = 700000,
+    LONGEST_SLEEP = 800000,
     GLANCE = 20000, /* a program that is inside MPI calls progress within this */
     TIMER_SLACK = 5000,
 };
