@@ -128,7 +128,7 @@ bool rx_serves(const ompi_win_t *win)
 static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
                      ompi_communicator_t *comm, opal_info_t *info, int flavor, int *model)
 {
-    /* A session that began later may have raised the level. */
+    /* An MPI session that began later may have raised the level. */
     if (opal_using_threads() && !rx_threaded)
         rx_threaded = true;
     rx_window *win = rx_window_new(host, flavor);

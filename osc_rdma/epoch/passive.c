@@ -50,7 +50,10 @@ RX_INLINE rx_status end_lock(rx_peer *peer, const char *call)
     if (--epochs->locks == 0)
         rx_epoch_set_access(epochs, RX_ACCESS_NONE);
     rx_unlock(&epochs->mutex);
-    rx_window_tick(win, &peer->ticks);
+    if (peer->route == RX_MAPPED)
+        rx_window_tick(win, &peer->ticks);
+    else
+        rx_window_tick_seldom(win, &peer->ticks);
     return rx_window_conclude(win, call, status);
 }
 
@@ -176,5 +179,8 @@ rx_status rx_flush_slowly(rx_window *win, int rank, rx_level level, const char *
         return rx_fail(win, RX_ERR_SYNC, call, "this rank has not locked rank %d", rank);
     if (!open)
         return rx_flush_end(win, &win->ticks, level, call, RX_OK);
-    return rx_flush_end(win, &peer->ticks, level, call, rx_route_flush(peer, level));
+    rx_status status = rx_route_flush(peer, level);
+    atomic_thread_fence(memory_order_seq_cst);
+    rx_window_tick_seldom(win, &peer->ticks);
+    return rx_window_conclude(win, call, status);
 }

@@ -197,6 +197,13 @@ RX_INLINE void rx_window_tick(const rx_window *win, rx_word *counter)
         rx_poll_if_due();
 }
 
+/* The same after a call that has used a route, and so has most likely just polled. */
+RX_INLINE void rx_window_tick_seldom(const rx_window *win, rx_word *counter)
+{
+    if (RX_UNLIKELY(!(rx_tally(counter, 1) & (win->poll_mask | 63))))
+        rx_poll_if_due();
+}
+
 /* An empty window that messages can already be addressed to. NULL with no memory. */
 rx_window *rx_window_new(ompi_win_t *host, int flavor);
 /* Releases the memory, registrations and communicator, so that set-up can try again. */
