@@ -11,6 +11,7 @@ check_LTLIBRARIES =
 EXTRA_DIST = autogen.sh LICENSE README.md docs osc_rdma/host/standin tests/configs tools
 
 include osc_rdma/sources.am
+include commands/commands.am
 include examples/examples.am
 include tests/unit/unit.am
 include tests/fuzz/fuzz.am

@@ -11,7 +11,7 @@ installs_only() {
 
 mkdir "$work/source"
 tar -C "$top" -c --exclude={'*.o','*.lo','*.la',.libs,.deps,.dirstamp} autogen.sh configure.{ac,m4} \
-    Makefile.am osc_rdma examples tests bench | tar -C "$work/source" -x
+    Makefile.am osc_rdma commands examples tests bench | tar -C "$work/source" -x
 cd "$work/source"
 succeeds ./autogen.sh
 
