@@ -2,13 +2,20 @@
 ACLOCAL_AMFLAGS = -I build-aux
 
 # Open MPI's headers define Autoconf's usual macros themselves.
-DEFS = -D_GNU_SOURCE -DRDMAX_VERSION='"$(VERSION)"'
+DEFS = -D_GNU_SOURCE -DRDMAX_VERSION='"$(VERSION)"' -DRX_COMPONENT=$(component)
 AM_CPPFLAGS = -I$(top_srcdir)/osc_rdma -I$(top_srcdir)/tests
 AM_CFLAGS = -std=gnu11 -Wall -Wextra
 
 check_PROGRAMS =
 check_LTLIBRARIES =
-EXTRA_DIST = autogen.sh LICENSE README.md docs osc_rdma/host/standin tests/configs tools
+AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'
+
+# Whole folders, so that no script or job list is forgotten. dist-hook takes out what was built.
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore autogen.sh LICENSE README.md \
+	bench commands docs examples in-tree osc_rdma tests tools \
+	$(notdir $(wildcard $(top_srcdir)/apps $(top_srcdir)/mtt)) \
+	debian/changelog debian/control debian/copyright debian/postrm.pmix debian/preinst.pmix \
+	debian/rules debian/source/format
 
 include osc_rdma/sources.am
 include commands/commands.am
@@ -21,23 +28,45 @@ include tests/strict/strict.am
 include tests/device/device.am
 include bench/bench.am
 
-plugin_LTLIBRARIES = mca_osc_rdmax.la
-mca_osc_rdmax_la_SOURCES = $(core_sources) $(component_sources)
-mca_osc_rdmax_la_CPPFLAGS = $(AM_CPPFLAGS) $(HOST_CPPFLAGS)
-mca_osc_rdmax_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+plugin_LTLIBRARIES =
+if PLUGIN_RDMAX
+plugin_LTLIBRARIES += mca_osc_rdmax.la
+endif
+if PLUGIN_RDMA
+plugin_LTLIBRARIES += mca_osc_rdma.la
+endif
+
+plugin_cppflags = $(AM_CPPFLAGS) $(HOST_CPPFLAGS)
+plugin_cflags = $(AM_CFLAGS) -fvisibility=hidden
 # The plug-in must get far enough in the wrong Open MPI to say so. It therefore binds lazily, and
 # reaches libopen-pal, whose file name changes between series, only through libmpi.
-mca_osc_rdmax_la_LDFLAGS = -module -avoid-version -Wl,-z,lazy \
-	-export-symbols-regex '^mca_osc_rdmax_component$$'
+plugin_ldflags = -module -avoid-version -Wl,-z,lazy \
+	-export-symbols-regex '^mca_osc_$(component)_component$$'
+
+mca_osc_rdmax_la_SOURCES = $(core_sources) $(component_sources)
+mca_osc_rdmax_la_CPPFLAGS = $(plugin_cppflags)
+mca_osc_rdmax_la_CFLAGS = $(plugin_cflags)
+mca_osc_rdmax_la_LDFLAGS = $(plugin_ldflags)
+
+mca_osc_rdma_la_SOURCES = $(core_sources) $(component_sources)
+mca_osc_rdma_la_CPPFLAGS = $(plugin_cppflags)
+mca_osc_rdma_la_CFLAGS = $(plugin_cflags)
+mca_osc_rdma_la_LDFLAGS = $(plugin_ldflags)
 
 .PHONY: plugins-for-tests
 plugins-for-tests: $(plugin_LTLIBRARIES) $(check_LTLIBRARIES)
 
 install-data-hook:
-	rm -f '$(DESTDIR)$(plugindir)/mca_osc_rdmax.la'
+	rm -f $(plugin_LTLIBRARIES:%='$(DESTDIR)$(plugindir)/%')
 
 uninstall-hook:
-	rm -f '$(DESTDIR)$(plugindir)/mca_osc_rdmax.so'
+	rm -f $(plugin_LTLIBRARIES:%.la='$(DESTDIR)$(plugindir)/%.so')
+
+dist-hook:
+	chmod -R u+w '$(distdir)'
+	cd '$(distdir)' && rm -f $(PROGRAMS) $(check_PROGRAMS) $(CLEANFILES)
+	find '$(distdir)' \( -name .deps -o -name .libs -o -name .dirstamp -o -name __pycache__ \
+		-o -name .mypy_cache -o -name '*.[oa]' -o -name '*.l[oa]' \) -prune -exec rm -rf {} +
 
 # `make print-NAME` gives the scripts in tools/ a variable's value.
 print-%:

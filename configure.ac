@@ -1,11 +1,11 @@
 AC_PREREQ([2.69])
-AC_INIT([rdmax], [0.1.0])
+m4_include([configure.m4])
+AC_INIT([rdmax], OSC_RDMAX_VERSION)
 AC_CONFIG_SRCDIR([osc_rdma/sources.am])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wno-portability])
 AM_SILENT_RULES([yes])
-m4_include([configure.m4])
 
 AC_ARG_VAR([MPICC], [C compiler wrapper of the Open MPI to build for (default: mpicc)])
 AC_MSG_CHECKING([for Open MPI])
@@ -63,11 +63,36 @@ AS_IF([test ! -x "$ompi_info"], [ompi_info=ompi_info])
 host_plugindir=`"$ompi_info" --parsable --path pkglibdir | sed -n 's/^path:pkglibdir://p'`
 AC_MSG_RESULT([${host_plugindir:-unknown}])
 AC_SUBST([host_plugindir])
-AS_IF([test "$prefix$exec_prefix$libdir" != 'NONENONE${exec_prefix}/lib'],
+AC_ARG_WITH([plugindir], [AS_HELP_STRING([--with-plugindir=DIR],
+    [install the plug-in there (default: Open MPI's own folder, or LIBDIR/openmpi with a prefix)])],
+    [AS_CASE([$withval], [/*], [], [AC_MSG_ERROR([--with-plugindir needs an absolute path.])])])
+AS_IF([test -n "$with_plugindir"], [plugindir=$with_plugindir],
+    [test "$prefix$exec_prefix$libdir" != 'NONENONE${exec_prefix}/lib'],
         [plugindir='${libdir}/openmpi'],
     [test -n "$host_plugindir"], [plugindir=$host_plugindir],
     [AC_MSG_ERROR([ompi_info did not run. Install it (on Debian: openmpi-bin), or pass --prefix.])])
 AC_SUBST([plugindir])
+
+AC_ARG_WITH([component-name], [AS_HELP_STRING([--with-component-name=NAME],
+    [rdmax (the default), or rdma to take the place of Open MPI's own osc/rdma])],
+    [component=$withval], [component=rdmax])
+AS_CASE([$component], [rdmax|rdma], [],
+    [AC_MSG_ERROR([the component's name is rdmax or rdma, not $component.])])
+AC_SUBST([component])
+
+AC_ARG_ENABLE([plugin], [AS_HELP_STRING([--disable-plugin],
+    [build only the commands and tests, for an Open MPI that has rdmax in its own tree])])
+AM_CONDITIONAL([PLUGIN_RDMAX], [test "$enable_plugin" != no && test $component = rdmax])
+AM_CONDITIONAL([PLUGIN_RDMA], [test "$enable_plugin" != no && test $component = rdma])
+
+AS_IF([test "$enable_plugin" != no && test $component = rdma], [
+    AS_IF([test ! -f "$host_plugindir/mca_osc_rdma.so"], [
+        AS_IF(["$ompi_info" --parsable | grep '^mca:osc:rdma:' >/dev/null],
+            [AC_MSG_WARN([this Open MPI has osc/rdma linked in, so a plug-in of that name never loads.
+Keep the name rdmax, or build rdmax in Open MPI's own tree; see docs/installing.md.])])],
+        [test "$plugindir" = "$host_plugindir" && ! grep rdmax "$plugindir/mca_osc_rdma.so" >/dev/null],
+        [AC_MSG_ERROR([installing would overwrite Open MPI's own $plugindir/mca_osc_rdma.so.
+Pass --prefix, or move that file away first; see docs/installing.md.])])])
 
 dnl For a plug-in in check_LTLIBRARIES: without -rpath, libtool builds no shared object.
 AC_SUBST([TEST_PLUGIN_LDFLAGS], ['-module -avoid-version -rpath $(abs_builddir)/test-plugins'])

@@ -1,5 +1,7 @@
 dnl The component's checks, in the form that Open MPI's own build reads. configure.ac reuses them.
 
+m4_define([OSC_RDMAX_VERSION], [0.1.0])
+
 dnl OSC_RDMAX_CHECK_SYSTEM([action-if-usable], [action-if-not])
 AC_DEFUN([OSC_RDMAX_CHECK_SYSTEM], [
     osc_rdmax_usable=yes
@@ -16,13 +18,14 @@ AC_DEFUN([OSC_RDMAX_CHECK_SYSTEM], [
     AS_IF([test "$osc_rdmax_usable" = yes], [$1], [$2])
 ])
 
-dnl MCA_ompi_osc_rdmax_CONFIG([action-if-can-compile], [action-if-cannot])
-AC_DEFUN([MCA_ompi_osc_rdmax_CONFIG], [
-    AC_CONFIG_FILES([ompi/mca/osc/rdmax/Makefile])
+dnl MCA_ompi_osc_rdma_CONFIG([action-if-can-compile], [action-if-cannot])
+AC_DEFUN([MCA_ompi_osc_rdma_CONFIG], [
+    AC_CONFIG_FILES([ompi/mca/osc/rdma/Makefile])
+    AC_SUBST([osc_rdma_version], [OSC_RDMAX_VERSION])
     OSC_RDMAX_CHECK_SYSTEM([$1], [$2])
 ])
 
-dnl MCA_ompi_osc_rdmax_POST_CONFIG(will-build)
-AC_DEFUN([MCA_ompi_osc_rdmax_POST_CONFIG], [
+dnl MCA_ompi_osc_rdma_POST_CONFIG(will-build)
+AC_DEFUN([MCA_ompi_osc_rdma_POST_CONFIG], [
     AS_IF([test "$1" = 1], [OMPI_REQUIRE_ENDPOINT_TAG([BML])])
 ])

@@ -1,18 +1,11 @@
 #!/bin/bash
-# A user's build from a clean copy of the sources: what it installs and where, and what configure
+# A user's build from the tarball: what it holds, what it installs and where, and what configure
 # says about a host that cannot take it.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/user.sh"
 
-installs_only() {
-    local found
-    found=$(find "$1" ! -type d)
-    [ "$found" = "$2" ] || fail "expected $2 to be installed, and found: $found"
-}
-
-mkdir "$work/source"
-tar -C "$top" -c --exclude={'*.o','*.lo','*.la',.libs,.deps,.dirstamp} autogen.sh configure.{ac,m4} \
-    Makefile.am osc_rdma commands examples tests bench | tar -C "$work/source" -x
-cd "$work/source"
+copy_sources "$work/checkout"
+cd "$work/checkout"
+source_files | grep -E '^\./(.*/|\.clang|\.git|configure\.|Makefile|autogen|README|LICENSE)' >"$work/sources"
 succeeds ./autogen.sh
 
 fails ./configure MPICC=cc
@@ -32,26 +25,24 @@ fails ./configure MPICC="$work/mpicc"
 says 'internal headers of Open MPI .* are missing'
 says 'install libopenmpi-dev'
 
-succeeds ./configure MPICC="$mpicc" CFLAGS=-O0
-succeeds make
-succeeds make install DESTDIR="$work/stage"
-host_plugins=$(readlink "$build/host-plugins")
-installs_only "$work/stage" "$work/stage$host_plugins/mca_osc_rdmax.so"
-succeeds make uninstall DESTDIR="$work/stage"
-installs_only "$work/stage" ''
+succeeds ./configure MPICC="$mpicc"
+touch tests/unit/stray.o tests/unit/apply
+succeeds make dist
+tar -C "$work" -xf rdmax-*.tar.gz
+cd "$work"/rdmax-*/
+rm -rf "$work/checkout"
+source_files | diff "$work/sources" - >"$work/output" ||
+    fail "the checkout (<) and the tarball (>) differ: $(<"$work/output")"
+[ ! -e tests/unit/stray.o ] || fail "the tarball holds an object file"
 
-succeeds ./configure MPICC="$mpicc" CFLAGS=-O0 --prefix="$work/prefix"
-succeeds make install
-plugin=$work/prefix/lib/openmpi/mca_osc_rdmax.so
-installs_only "$work/prefix" "$plugin"
+succeeds as_user ./configure MPICC="$mpicc" CFLAGS=-O0
+succeeds as_user make -j2
+succeeds as_user make install DESTDIR="$work/stage"
+holds_only "$work/stage$host_plugins" "$work/stage$host_plugins/mca_osc_rdmax.so"
+succeeds as_user make uninstall DESTDIR="$work/stage"
+holds_only "$work/stage"
 
-exported=$(nm -D --defined-only --format=just-symbols "$plugin")
-[ "$exported" = mca_osc_rdmax_component ] || fail "the plug-in exports: $exported"
-
-# Lazy binding would hide a missing function until its first call.
-unresolved=$(ldd -r "$plugin" 2>&1 | grep 'undefined symbol') && fail "$unresolved"
-
-succeeds "$top/tools/launch" -x "OMPI_MCA_mca_base_component_path=${plugin%/*}:$host_plugins" \
-    shm 2 examples/histogram
-says 'served by rdmax'
+succeeds as_user ./configure MPICC="$mpicc" CFLAGS=-O0 --prefix="$prefix"
+succeeds as_user make install
+check_install_stands_alone
 echo ok

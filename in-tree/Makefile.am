@@ -1,0 +1,21 @@
+# The Makefile.am of ompi/mca/osc/rdma, when rdmax takes that folder in Open MPI's own tree.
+# configure.m4 and osc_rdma/ sit beside it there; see docs/installing.md.
+include osc_rdma/sources.am
+
+AM_CPPFLAGS = -I$(srcdir)/osc_rdma -D_GNU_SOURCE -DRX_COMPONENT=rdma \
+	-DRDMAX_VERSION='"$(osc_rdma_version)"'
+AM_CFLAGS = -std=gnu11 -fvisibility=hidden
+
+if MCA_BUILD_ompi_osc_rdma_DSO
+mcacomponentdir = $(ompilibdir)
+mcacomponent_LTLIBRARIES = mca_osc_rdma.la
+else
+noinst_LTLIBRARIES = libmca_osc_rdma.la
+endif
+
+mca_osc_rdma_la_SOURCES = $(core_sources) $(component_sources)
+mca_osc_rdma_la_LDFLAGS = -module -avoid-version
+mca_osc_rdma_la_LIBADD = $(top_builddir)/ompi/lib@OMPI_LIBMPI_NAME@.la
+
+libmca_osc_rdma_la_SOURCES = $(core_sources) $(component_sources)
+libmca_osc_rdma_la_LDFLAGS = -module -avoid-version

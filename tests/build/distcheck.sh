@@ -1,0 +1,19 @@
+#!/bin/bash
+# `make distcheck` passes, and the tests run from the tarball.
+source "$(dirname "$0")/user.sh"
+
+copy_sources "$work/checkout"
+cd "$work/checkout"
+succeeds as_user ./autogen.sh
+succeeds as_user ./configure MPICC="$mpicc"
+succeeds as_user make -j2 distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
+says 'archives ready for distribution'
+
+tar -C "$work" -xf rdmax-*.tar.gz
+cd "$work"/rdmax-*/
+rm -rf "$work/checkout"
+succeeds tools/check --long --list
+"$top/tools/check" --long --list | cmp -s - "$work/output" || fail "the tarball lists other jobs"
+succeeds env -u RDMAX_BUILD RDMAX_CFLAGS=-O0 tools/check --match 'unit/regions|^tcp .*mpi/selection'
+says '^[1-9][0-9]* passed, 0 failed'
+echo ok
