@@ -1,6 +1,7 @@
 #include "api/call.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "accumulate/accumulate.h"
 #include "api/entries.h"
@@ -111,6 +112,24 @@ RX_NOINLINE static rx_status refuse_range(const job *self, __int128_t low, __int
                    "%" PRIu64 " bytes at offset %" PRId64
                    " are outside rank %d's window of %" PRIu64 " bytes",
                    (uint64_t)(high - low), (int64_t)low, call->rank, self->peer->size);
+}
+
+RX_NOINLINE static rx_status refuse_epoch(const job *self)
+{
+    const rx_call *call = self->call;
+    const ompi_datatype_t *type = call->target.type;
+    uint64_t bytes = type ? (uint64_t)call->target.count * type->super.size : 0;
+    char place[96];
+    if (self->win->dynamic)
+        (void)snprintf(place, sizeof place, "address %#" PRIx64 " of its dynamic window",
+                       call->target.address);
+    else
+        (void)snprintf(place, sizeof place, "offset %" PRId64 " of its window of %" PRIu64 " bytes",
+                       (int64_t)(call->target.address * (uint64_t)self->peer->disp_unit),
+                       self->peer->size);
+    return rx_fail(self->win, RX_ERR_SYNC, call->name,
+                   "no epoch covers rank %d, the target of %" PRIu64 " bytes at %s: %s", call->rank,
+                   bytes, place, rx_epoch_describe(self->win));
 }
 
 /* A dynamic window's own regions can be asked directly, unless the BTL needs their handles. */
@@ -224,6 +243,8 @@ RX_INLINE rx_status prepare_and_issue(job *self)
 {
     const rx_call *call = self->call;
     rx_status status = rx_epoch_admit(self->win, call->rank, call->name, &self->peer);
+    if (RX_UNLIKELY(status == RX_ERR_SYNC))
+        return refuse_epoch(self);
     if (!status)
         status = check_sizes(self);
     if (!status && call->accumulates)
@@ -231,8 +252,10 @@ RX_INLINE rx_status prepare_and_issue(job *self)
     if (status || !self->op.bytes)
         return status;
 
+    uint64_t bytes = self->op.bytes;
     status = issue(self);
-    rx_tally(&self->peer->operations, !status || is_stored(self->win, status));
+    if (!status || is_stored(self->win, status))
+        rx_peer_count(self->peer, bytes);
     if (self->op.target.layout)
         rx_layout_release(&self->target_layout);
     if (self->op.source.layout)
@@ -246,6 +269,7 @@ RX_INLINE rx_status prepare_and_issue(job *self)
 
 int rx_call_run(rx_window *win, const rx_call *call)
 {
+    rx_calling(call->name);
     job self;
     self.win = win;
     self.call = call;

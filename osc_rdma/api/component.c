@@ -3,7 +3,10 @@
 
 #include "api/entries.h"
 #include "api/hints.h"
+#include "api/name.h"
+#include "api/report.h"
 #include "api/settings.h"
+#include "api/spelling.h"
 #include "core/defer.h"
 #include "core/packet.h"
 #include "epoch/epoch.h"
@@ -16,15 +19,15 @@ enum {
     BELOW_UCX = 50
 };
 
-__attribute__((visibility("default"))) extern ompi_osc_base_component_t mca_osc_rdmax_component;
+__attribute__((visibility("default"))) extern ompi_osc_base_component_t RX_COMPONENT_SYMBOL;
 
 /* This is our first code to run, so it must be the one to notice a wrong host. */
 static int on_register(void)
 {
     if (!rx_host_fits())
         return OMPI_ERR_NOT_AVAILABLE;
-    rx_counters_register(&mca_osc_rdmax_component.osc_version);
-    return rx_settings_register(&mca_osc_rdmax_component.osc_version);
+    rx_counters_register();
+    return rx_settings_register(&RX_COMPONENT_SYMBOL.osc_version);
 }
 
 static int on_open(void)
@@ -34,11 +37,24 @@ static int on_open(void)
     return OMPI_SUCCESS;
 }
 
+static void set_up_waiting(void)
+{
+    const double longest = 1e9;
+    double seconds = rx_settings.stall_seconds;
+    rx_waiting.stall_nanoseconds =
+        seconds > 0 && seconds < longest ? (uint64_t)(seconds * 1e9) + 1 : 0;
+    rx_waiting.has_thread = rx_settings.progress_thread;
+    if (rx_settings.report)
+        rx_waiting.timed = true;
+}
+
 static int on_init(bool progress_threads, bool mpi_threads)
 {
     (void)progress_threads;
     (void)mpi_threads;
     rx_threaded = opal_using_threads();
+    rx_spelling_check();
+    set_up_waiting();
     rx_devices_find();
     rx_kernels_init(rx_kernels_best());
     return OMPI_SUCCESS;
@@ -46,6 +62,7 @@ static int on_init(bool progress_threads, bool mpi_threads)
 
 static int on_finalize(void)
 {
+    rx_report_summary();
     rx_windows_forget();
     rx_rails_forget();
     rx_spares_forget();
@@ -104,6 +121,7 @@ static void destroy(rx_window *win)
 static int on_free(ompi_win_t *host)
 {
     rx_window *win = rx_window_of(host);
+    rx_calling("MPI_Win_free");
     rx_host_restore_window(host, &win->spared_index);
     if (!rx_host_is_finalizing()) {
         rx_status status = rx_epochs_check_closed(win);
@@ -116,6 +134,7 @@ static int on_free(ompi_win_t *host)
     } else if (win->plan.uses_rdma) {
         rx_routes_settle(win);
     }
+    rx_report_count(win);
     destroy(win);
     return MPI_SUCCESS;
 }
@@ -123,6 +142,30 @@ static int on_free(ompi_win_t *host)
 bool rx_serves(const ompi_win_t *win)
 {
     return win && win->w_osc_module && win->w_osc_module->osc_free == on_free;
+}
+
+static const char *creating_call(int flavor)
+{
+    switch (flavor) {
+    case MPI_WIN_FLAVOR_ALLOCATE:
+        return "MPI_Win_allocate";
+    case MPI_WIN_FLAVOR_SHARED:
+        return "MPI_Win_allocate_shared";
+    case MPI_WIN_FLAVOR_DYNAMIC:
+        return "MPI_Win_create_dynamic";
+    default:
+        return "MPI_Win_create";
+    }
+}
+
+static rx_status set_up(rx_window *win, const rx_wishes *wishes)
+{
+    rx_calling(creating_call(win->flavor));
+    rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_CREATION);
+    rx_waiter_watch(&waiter);
+    rx_status status = rx_window_setup(win, wishes);
+    rx_waiter_unwatch(&waiter);
+    return status;
 }
 
 static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
@@ -143,13 +186,14 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
         .stage_devices = rx_settings.disable_hmem,
         .routes = (unsigned)rx_settings.routes,
         .btls = rx_settings.btls ? rx_settings.btls : "",
+        .btls_optional = rx_settings.btls_optional,
         .directory = rx_settings.backing_directory ? rx_settings.backing_directory : "",
         .start_routes = rx_routes_start,
         .stop_routes = rx_routes_stop,
     };
     rx_status status = rx_hints_read(win, info, &wishes);
     if (!status)
-        status = rx_window_setup(win, &wishes);
+        status = set_up(win, &wishes);
     if (status) {
         destroy(win);
         return rx_return(status);
@@ -166,17 +210,18 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
     win->ready = true;
     start_thread(win);
     rx_hints_publish(win);
+    rx_report_window(win);
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED)
         *base = rx_pointer(win->exposed.base);
     *model = MPI_WIN_UNIFIED;
     return MPI_SUCCESS;
 }
 
-ompi_osc_base_component_t mca_osc_rdmax_component = {
+ompi_osc_base_component_t RX_COMPONENT_SYMBOL = {
     .osc_version =
         {
             OMPI_OSC_BASE_VERSION_3_0_0,
-            .mca_component_name = "rdmax",
+            .mca_component_name = RX_COMPONENT_NAME,
             MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
                                   OMPI_RELEASE_VERSION),
             .mca_open_component = on_open,

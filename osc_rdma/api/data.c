@@ -32,7 +32,8 @@ RX_NOINLINE static int put_unmapped(const void *origin, int count, ompi_datatype
                                     ompi_datatype_t *target_type, ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
-    if (issue_plain(win, rank, displacement, (plain_op){RX_PUT, RX_TYPE_NONE, bytes, origin, NULL}))
+    if (issue_plain(win, rank, displacement,
+                    (plain_op){"MPI_Put", RX_PUT, RX_TYPE_NONE, bytes, origin, NULL}))
         return MPI_SUCCESS;
     return on_rput(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
 }
@@ -71,8 +72,8 @@ RX_NOINLINE static int get_unmapped(void *origin, int count, ompi_datatype_t *ty
                                     ompi_datatype_t *target_type, ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
-    if (origin &&
-        issue_plain(win, rank, displacement, (plain_op){RX_GET, RX_TYPE_NONE, bytes, NULL, origin}))
+    if (origin && issue_plain(win, rank, displacement,
+                              (plain_op){"MPI_Get", RX_GET, RX_TYPE_NONE, bytes, NULL, origin}))
         return MPI_SUCCESS;
     return on_rget(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
 }
@@ -117,8 +118,9 @@ RX_NOINLINE static int accumulate_any(const void *origin, int count, ompi_dataty
 {
     rx_code code = updating_code(op);
     if (count == target_count && type == target_type &&
-        accumulate_plain(win, rank, displacement, count,
-                         (plain_op){code, plain_element(code, type), 0, origin, NULL}))
+        accumulate_plain(
+            win, rank, displacement, count,
+            (plain_op){"MPI_Accumulate", code, plain_element(code, type), 0, origin, NULL}))
         return MPI_SUCCESS;
     return on_raccumulate(origin, count, type, rank, displacement, target_count, target_type, op,
                           win, NULL);
@@ -162,7 +164,8 @@ static int on_get_accumulate(const void *origin, int count, ompi_datatype_t *typ
     if (result && result_count == target_count && result_type == target_type &&
         (code == RX_NO_OP || (count == target_count && type == target_type)) &&
         accumulate_plain(win, rank, displacement, target_count,
-                         (plain_op){code, plain_element(code, target_type), 0, origin, result}))
+                         (plain_op){"MPI_Get_accumulate", code, plain_element(code, target_type), 0,
+                                    origin, result}))
         return MPI_SUCCESS;
     return on_rget_accumulate(origin, count, type, result, result_count, result_type, rank,
                               displacement, target_count, target_type, op, win, NULL);
@@ -190,7 +193,8 @@ RX_NOINLINE static int fetch_and_op_any(const void *origin, void *result, ompi_d
 {
     rx_code code = rx_code_of(op);
     if (result && accumulate_plain(win, rank, displacement, 1,
-                                   (plain_op){code, plain_element(code, type), 0, origin, result}))
+                                   (plain_op){"MPI_Fetch_and_op", code, plain_element(code, type),
+                                              0, origin, result}))
         return MPI_SUCCESS;
     return rx_call_element(code, origin, NULL, result, place(displacement, 1, type), rank, win);
 }
@@ -213,7 +217,7 @@ static int on_compare_and_swap(const void *origin, const void *compare, void *re
         rx_copy_flat(values, origin, rx_type_size[known]);
         rx_copy_flat(values + rx_type_size[known], compare, rx_type_size[known]);
         if (accumulate_plain(win, rank, displacement, 1,
-                             (plain_op){RX_CAS, known, 0, values, result}))
+                             (plain_op){"MPI_Compare_and_swap", RX_CAS, known, 0, values, result}))
             return MPI_SUCCESS;
     }
     return rx_call_element(RX_CAS, origin, compare, result, place(displacement, 1, type), rank,

@@ -18,6 +18,7 @@ typedef enum {
     NONCONTIGUOUS,
     SINGLE_INTRINSIC,
     ALIGNMENT,
+    GRANULARITY,
     COMPONENT,
     ROUTES,
     BTL,
@@ -67,12 +68,12 @@ static const char *parse_ops(const char *text)
     return !strcmp(text, "same_op") || !strcmp(text, "same_op_no_op") ? text : NULL;
 }
 
-static const char *parse_size(const char *text)
+static const char *parse_number(const char *text)
 {
     char *end;
     errno = 0;
-    return isdigit((unsigned char)*text) && strtoull(text, &end, 10) && !errno && !*end ? text
-                                                                                        : NULL;
+    (void)strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && !errno && !*end ? text : NULL;
 }
 
 static const struct {
@@ -86,7 +87,8 @@ static const struct {
     [SAME_DISP_UNIT] = {"same_disp_unit", parse_truth},
     [NONCONTIGUOUS] = {"alloc_shared_noncontig", parse_truth},
     [SINGLE_INTRINSIC] = {"acc_single_intrinsic", parse_truth},
-    [ALIGNMENT] = {"mpi_minimum_memory_alignment", parse_size},
+    [ALIGNMENT] = {"mpi_minimum_memory_alignment", parse_number},
+    [GRANULARITY] = {"mpi_accumulate_granularity", parse_number},
     [COMPONENT] = {"osc_component", NULL},
     [ROUTES] = {"rdmax_routes", NULL},
     [BTL] = {"rdmax_btl", NULL},
@@ -126,6 +128,7 @@ rx_status rx_hints_read(rx_window *win, opal_info_t *info, rx_wishes *wishes)
     set_truth(win, SAME_DISP_UNIT, false);
     set_truth(win, NONCONTIGUOUS, false);
     set_truth(win, SINGLE_INTRINSIC, rx_settings.acc_single_intrinsic);
+    set(win, GRANULARITY, "0");
     for (int which = 0; which < FIRST_REPORTED; which++) {
         char text[2 * VALUE_BYTES];
         if (rx_info_get(info, keys[which].name, text, sizeof text))
@@ -138,7 +141,10 @@ rx_status rx_hints_read(rx_window *win, opal_info_t *info, rx_wishes *wishes)
     (void)snprintf(win->hints->values[ALIGNMENT], VALUE_BYTES, "%llu",
                    (unsigned long long)wishes->alignment);
     wishes->noncontiguous = is_true(win, NONCONTIGUOUS);
-    wishes->single_intrinsic = is_true(win, SINGLE_INTRINSIC);
+    /* A grain of one element is what the network's atomics give. */
+    uint64_t grain = strtoull(win->hints->values[GRANULARITY], NULL, 10);
+    wishes->single_intrinsic =
+        is_true(win, SINGLE_INTRINSIC) || (grain && grain <= sizeof(uint64_t));
     return RX_OK;
 }
 
@@ -170,6 +176,16 @@ static void list_routes(rx_window *win)
             length += snprintf(list + length, (size_t)(VALUE_BYTES - length), "%s%s",
                                length ? "," : "", rx_route_names[route]);
     }
+}
+
+bool rx_hints_fact(const rx_window *win, int index, const char **name, const char **value)
+{
+    int which = ROUTES + index;
+    if (which >= KEY_COUNT)
+        return false;
+    *name = strchr(keys[which].name, '_') + 1;
+    *value = win->hints->values[which];
+    return true;
 }
 
 void rx_hints_publish(rx_window *win)

@@ -34,6 +34,7 @@ static int on_detach(ompi_win_t *host, const void *base)
     rx_window *win = rx_window_of(host);
     if (!win->dynamic)
         return refuse_static(win, call);
+    rx_calling(call);
     rx_handle *registration;
     rx_status status = rx_dynamic_detach(win, rx_address(base), &registration);
     if (status == RX_ERR_BASE)

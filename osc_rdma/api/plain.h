@@ -6,6 +6,7 @@
 #include "accumulate/accumulate.h"
 #include "host/datatype.h"
 #include "route/view.h"
+#include "window/wait.h"
 
 /* The bytes of a mapped window that a call names, if it is allowed to touch them. */
 typedef struct {
@@ -29,7 +30,7 @@ RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacem
         displacement < 0 || found->offset >= size || bytes - 1 >= size - found->offset)
         return false;
     found->memory = rx_pointer(peer->base + found->offset);
-    rx_tally(&peer->operations, 1);
+    rx_peer_count(peer, bytes);
     return true;
 }
 
@@ -89,6 +90,7 @@ RX_INLINE rx_type plain_element(rx_code code, const ompi_datatype_t *datatype)
 }
 
 typedef struct {
+    const char *call;
     rx_code code;
     rx_type type;
     uint64_t bytes;
@@ -121,7 +123,8 @@ RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacem
     op.source = (rx_span){rx_address(plain.source), NULL, 0};
     op.sink = (rx_span){rx_address(plain.sink), NULL, 0};
     op.ticket = NULL;
-    rx_tally(&peer->operations, 1);
+    rx_calling(plain.call);
+    rx_peer_count(peer, plain.bytes);
     rx_issue(peer, &op);
     if (plain.sink && peer->route == RX_MAPPED)
         rx_window_tick(win, &peer->ticks);

@@ -10,7 +10,7 @@ rx_status rx_epoch_refuse_rank(const rx_window *win, int rank, const char *call)
                    win->size);
 }
 
-rx_status rx_epoch_refuse(const rx_window *win, const char *call)
+const char *rx_epoch_describe(const rx_window *win)
 {
     static const char *const texts[] = {
         [RX_ACCESS_NONE] = "no access epoch is open",
@@ -19,7 +19,12 @@ rx_status rx_epoch_refuse(const rx_window *win, const char *call)
         [RX_ACCESS_LOCK] = "the open access epoch is that of MPI_Win_lock",
         [RX_ACCESS_LOCK_ALL] = "the open access epoch is that of MPI_Win_lock_all",
     };
-    return rx_fail(win, RX_ERR_SYNC, call, "%s", texts[win->epochs.access]);
+    return texts[win->epochs.access];
+}
+
+rx_status rx_epoch_refuse(const rx_window *win, const char *call)
+{
+    return rx_fail(win, RX_ERR_SYNC, call, "%s", rx_epoch_describe(win));
 }
 
 rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_peer **found)
@@ -43,7 +48,7 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
     rx_unlock(&epochs->mutex);
 
     if (closed && !opens)
-        return rx_fail(win, RX_ERR_SYNC, call, "no access epoch is open to rank %d", rank);
+        return RX_ERR_SYNC;
     /* A failure has broken the window, and the next synchronisation reports it. */
     if (opens && locks)
         rx_epoch_acquire(peer, epochs->unchecked);
@@ -81,7 +86,10 @@ void rx_epochs_part(rx_window *win)
     rx_route_flush_all(win, RX_REMOTE);
     if (win->comm) {
         rx_routes_settle(win);
+        rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_FREE);
+        rx_waiter_watch(&waiter);
         rx_window_meet(win);
+        rx_waiter_unwatch(&waiter);
     } else if (rx_barrier(win)) {
         rx_window_raise_alarm(win);
     }

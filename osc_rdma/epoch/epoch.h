@@ -7,10 +7,12 @@
 
 #include "route/state.h"
 #include "window/fault.h"
+#include "window/wait.h"
 
 rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_peer **found);
 
-/* Gives the peer for a data call, or refuses the call. */
+/* Gives the peer for a data call, or refuses the call. RX_ERR_SYNC is left for the caller to
+ * explain. */
 RX_INLINE rx_status rx_epoch_admit(rx_window *win, int rank, const char *call, rx_peer **peer)
 {
     if (RX_LIKELY(rx_window_has_rank(win, rank))) {
@@ -23,6 +25,9 @@ RX_INLINE rx_status rx_epoch_admit(rx_window *win, int rank, const char *call, r
 
 /* Refuses a rank that the window does not have. */
 rx_status rx_epoch_refuse_rank(const rx_window *win, int rank, const char *call);
+
+/* Says in words which access epoch is open. */
+const char *rx_epoch_describe(const rx_window *win);
 
 /* Refuses a call because of the access epoch that is open, or because none is. */
 rx_status rx_epoch_refuse(const rx_window *win, const char *call);

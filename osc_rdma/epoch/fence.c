@@ -16,8 +16,11 @@ static rx_status disseminate(rx_window *win, bool behind)
         if (!partner)
             return rx_window_break(win, rank, RX_ERR_MEMORY);
         status = (behind ? rx_state_signal_behind : rx_state_signal)(partner, word, 1);
+        int source =
+            (int)(((unsigned)(win->rank + win->size) - (1U << round)) % (unsigned)win->size);
         if (!status)
-            status = rx_window_await(win, &win->state->barrier[round], count);
+            status = rx_waiter_reach(rx_waiter_for(win, source, RX_FOR_ARRIVAL),
+                                     &win->state->barrier[round], count);
         if (!status)
             status = rx_state_depart(partner);
     }
@@ -49,6 +52,7 @@ rx_status rx_fence(rx_window *win, bool last)
         return rx_epoch_refuse(win, call);
     if (win->epochs.posted)
         return rx_fail(win, RX_ERR_SYNC, call, "the epoch of MPI_Win_post is open");
+    rx_calling(call);
     rx_status status = complete_and_meet(win);
     rx_epoch_close_all(win, last ? RX_ACCESS_NONE : RX_ACCESS_FENCE);
     return rx_window_conclude(win, call, status);

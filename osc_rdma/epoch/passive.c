@@ -85,6 +85,7 @@ rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
     if (!closed)
         return rx_fail(win, RX_ERR_SYNC, call, "this rank has locked rank %d already", rank);
 
+    rx_calling(call);
     if (earlier)
         rx_state_confirm(earlier);
     rx_status status = rx_epoch_acquire(peer, unchecked);
@@ -104,6 +105,7 @@ rx_status rx_unlock_one(rx_window *win, int rank)
         return rx_fail(win, RX_ERR_SYNC, call, "this rank has not called MPI_Win_lock on rank %d",
                        rank);
 
+    rx_calling(call);
     return end_lock(peer, call);
 }
 
@@ -136,6 +138,7 @@ rx_status rx_lock_all(rx_window *win, bool unchecked)
         return rx_epoch_refuse(win, call);
 
     /* Memory that the user can load from is locked now, and the rest on first use. */
+    rx_calling(call);
     rx_peer *peer;
     rx_status status = RX_OK;
     int first = win->queried ? 0 : win->rank, last = win->queried ? win->size - 1 : win->rank;
@@ -151,12 +154,14 @@ rx_status rx_unlock_all(rx_window *win)
     static const char call[] = "MPI_Win_unlock_all";
     if (win->epochs.access != RX_ACCESS_LOCK_ALL)
         return rx_epoch_refuse(win, call);
+    rx_calling(call);
     return end_lock_all(win, call);
 }
 
 rx_status rx_expose(rx_window *win, int rank)
 {
     static const char call[] = "MPI_Win_shared_query";
+    rx_calling(call);
     win->queried = true;
     rx_peer *peer = win->peers[rank];
     rx_status status = RX_OK;
@@ -179,6 +184,7 @@ rx_status rx_flush_slowly(rx_window *win, int rank, rx_level level, const char *
         return rx_fail(win, RX_ERR_SYNC, call, "this rank has not locked rank %d", rank);
     if (!open)
         return rx_flush_end(win, &win->ticks, level, call, RX_OK);
+    rx_calling(call);
     rx_status status = rx_route_flush(peer, level);
     atomic_thread_fence(memory_order_seq_cst);
     rx_window_tick_seldom(win, &peer->ticks);

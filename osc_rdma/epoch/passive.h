@@ -35,7 +35,10 @@ RX_INLINE rx_status rx_flush_all(rx_window *win, rx_level level, const char *cal
 {
     if (RX_UNLIKELY(win->epochs.access < RX_ACCESS_LOCK))
         return rx_epoch_refuse(win, call);
-    return rx_flush_end(win, &win->ticks, level, call, rx_route_flush_all(win, level));
+    if (!rx_route_any_is_busy(win))
+        return rx_flush_end(win, &win->ticks, level, call, RX_OK);
+    rx_calling(call);
+    return rx_flush_end(win, &win->ticks, level, call, rx_route_flush_busy(win, level));
 }
 
 RX_INLINE rx_status rx_sync(rx_window *win)

@@ -24,6 +24,7 @@ rx_status rx_post(rx_window *win, ompi_group_t *group, bool unchecked)
     if (status)
         return status;
 
+    rx_calling(call);
     epochs->completes += (uint64_t)epochs->origins.count;
     atomic_thread_fence(memory_order_release);
     uint64_t bit = rx_set_bit(win->rank);
@@ -43,8 +44,9 @@ static rx_status await_post(rx_peer *peer)
     const rx_word *word = rx_state_word(win->state, rx_post_word(peer->rank));
     peer->posts_received = !peer->posts_received;
     rx_status status = RX_OK;
-    for (unsigned turns = 0; !status && !(*word & rx_set_bit(peer->rank)) == peer->posts_received;)
-        status = rx_window_pause(win, &turns);
+    for (rx_waiter waiter = rx_waiter_for(win, peer->rank, RX_FOR_POST);
+         !status && !(*word & rx_set_bit(peer->rank)) == peer->posts_received;)
+        status = rx_waiter_pause(&waiter);
     return status;
 }
 
@@ -58,6 +60,7 @@ rx_status rx_start(rx_window *win, ompi_group_t *group, bool unchecked)
     if (status)
         return status;
 
+    rx_calling(call);
     rx_epoch_set_access(epochs, RX_ACCESS_START);
     for (int i = 0; i < epochs->targets.count; i++) {
         rx_peer *peer = win->peers[epochs->targets.ranks[i]];
@@ -78,6 +81,7 @@ rx_status rx_complete(rx_window *win)
     const rx_party *targets = &win->epochs.targets;
     if (win->epochs.access != RX_ACCESS_START)
         return rx_epoch_refuse(win, call);
+    rx_calling(call);
     rx_status status = rx_route_flush_all(win, win->plan.uses_rdma ? RX_REMOTE : RX_LOCAL);
     for (int i = 0; !status && i < targets->count; i++)
         status =
@@ -97,7 +101,9 @@ rx_status rx_wait(rx_window *win)
     static const char call[] = "MPI_Win_wait";
     if (!win->epochs.posted)
         return refuse_unposted(win, call);
-    rx_status status = rx_window_await(win, &win->state->completes, win->epochs.completes);
+    rx_calling(call);
+    rx_status status = rx_waiter_reach(rx_waiter_for(win, RX_ANY_RANK, RX_FOR_COMPLETES),
+                                       &win->state->completes, win->epochs.completes);
     win->epochs.posted = false;
     return rx_window_conclude(win, call, status);
 }
@@ -107,8 +113,8 @@ rx_status rx_test(rx_window *win, int *flag)
     static const char call[] = "MPI_Win_test";
     if (!win->epochs.posted)
         return refuse_unposted(win, call);
-    unsigned turns = 0;
-    rx_status status = rx_window_pause(win, &turns);
+    opal_progress();
+    rx_status status = rx_window_listen(win);
     *flag = status || win->state->completes >= win->epochs.completes;
     win->epochs.posted = !*flag;
     return rx_window_conclude(win, call, status);

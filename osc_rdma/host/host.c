@@ -62,6 +62,11 @@ uint64_t rx_host_node(void)
     return rx_hash(0, name, strlen(name));
 }
 
+unsigned rx_host_process(void)
+{
+    return OPAL_PROC_MY_NAME.vpid;
+}
+
 int rx_error_class(rx_status status)
 {
     static const int classes[RX_STATUS_COUNT] = {

@@ -15,6 +15,9 @@ bool rx_host_pml_uses_btls(void);
 /* The same on all processes that Open MPI takes to share a node. */
 uint64_t rx_host_node(void);
 
+/* This process's number in its job, which is its rank in MPI_COMM_WORLD. */
+unsigned rx_host_process(void);
+
 int rx_error_class(rx_status status);
 bool rx_host_errors_are_fatal(const ompi_win_t *win);
 bool rx_host_is_verbose(void);

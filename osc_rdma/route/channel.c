@@ -52,8 +52,8 @@ rx_status rx_channel_begin(rx_channel *channel)
 rx_status rx_channel_ship(rx_channel *channel)
 {
     rx_status status = RX_OK;
-    for (unsigned turns = 0; !status && !channel->kind->ship(channel);)
-        status = channel->kind->pause(channel, &turns);
+    for (rx_waiter waiter = rx_channel_waiter(channel); !status && !channel->kind->ship(channel);)
+        status = channel->kind->pause(channel, &waiter);
     return status;
 }
 

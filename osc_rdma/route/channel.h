@@ -8,6 +8,7 @@
 #include "core/defer.h"
 #include "core/results.h"
 #include "route/route.h"
+#include "window/wait.h"
 
 typedef struct rx_channel rx_channel;
 
@@ -18,7 +19,7 @@ typedef struct {
     /* Looks for finished batches, and returns whether it should be called again. May be NULL. */
     bool (*collect)(rx_channel *channel);
     /* One turn of a wait for either. */
-    rx_status (*pause)(rx_channel *channel, unsigned *turns);
+    rx_status (*pause)(rx_channel *channel, rx_waiter *waiter);
 } rx_channel_kind;
 
 /* A batch lies this far into its packet, which leaves room for the route's headers. */
@@ -34,6 +35,7 @@ struct rx_channel {
     rx_word shipped, finished;
     rx_word goal[2]; /* by level, for all operations so far */
     rx_word gate;    /* before the peer's memory may be touched by other means than a batch */
+    rx_word grant;   /* before the last lock is known to be held */
     rx_word copies;  /* before a record may tell the peer that our operations are over */
     _Atomic bool queued;
     unsigned idle_passes;
@@ -60,6 +62,14 @@ RX_INLINE void rx_channel_set(rx_word *word, uint64_t value)
 RX_INLINE bool rx_channel_has_reached(const rx_channel *channel, const rx_word *goal)
 {
     return rx_channel_get(&channel->finished) >= rx_channel_get(goal);
+}
+
+/* A wait for the peer to finish batches. */
+RX_INLINE rx_waiter rx_channel_waiter(const rx_channel *channel)
+{
+    rx_peer *peer = channel->peer;
+    bool locking = !rx_channel_has_reached(channel, &channel->grant);
+    return rx_waiter_for(peer->win, peer->rank, locking ? RX_FOR_GRANT : RX_FOR_ANSWER);
 }
 
 /* Under the mutex: makes a goal include the open batch, or the next to be opened. */
@@ -90,7 +100,7 @@ typedef struct {
     rx_record record;
     uint64_t address;  /* the payload of RX_RECORD_PUSH and RX_RECORD_PULL */
     rx_result result;  /* with no bytes if there is no reply */
-    rx_word *goals[2]; /* to extend, or NULL */
+    rx_word *goals[3]; /* to extend, or NULL */
 } rx_control_record;
 
 rx_status rx_channel_control(rx_channel *channel, const rx_control_record *control);

@@ -28,8 +28,10 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
     rx_header header = {.number = (uint32_t)channel->shipped, .wants_reply = ask};
     rx_batch batch = rx_channel_take(channel);
     header.reply = batch.reply;
-    if (ask || batch.reply)
+    if (ask || batch.reply) {
         wire->asked = channel->shipped;
+        rx_tally(&channel->peer->round_trips[RX_MESSAGE], 1);
+    }
     rx_unlock(&channel->mutex);
     rx_wire_send(wire, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);
     return true;
@@ -40,9 +42,10 @@ static bool ship(rx_channel *channel)
     return ship_for((rx_wire *)channel, 0);
 }
 
-static rx_status pause_for_peer(rx_channel *channel, unsigned *turns)
+static rx_status pause_for_peer(rx_channel *channel, rx_waiter *waiter)
 {
-    return rx_window_pause(channel->peer->win, turns);
+    (void)channel;
+    return rx_waiter_pause(waiter);
 }
 
 static const rx_channel_kind kind = {ship, NULL, pause_for_peer};
@@ -106,8 +109,8 @@ static void close_wire(rx_peer *peer)
 static rx_status ask(rx_wire *wire, uint64_t goal)
 {
     rx_status status = RX_OK;
-    for (unsigned turns = 0; !status && !ship_for(wire, goal);)
-        status = rx_window_pause(wire->outlet.win, &turns);
+    for (rx_waiter waiter = rx_channel_waiter(&wire->channel); !status && !ship_for(wire, goal);)
+        status = rx_waiter_pause(&waiter);
     return status;
 }
 
@@ -120,17 +123,17 @@ rx_status rx_message_reach(rx_peer *peer, const rx_word *goal)
         return RX_OK;
     rx_status status = ask(wire, count);
     if (!status)
-        status = rx_window_await(peer->win, &wire->channel.finished, count);
+        status = rx_waiter_reach(rx_channel_waiter(&wire->channel), &wire->channel.finished, count);
     if (status)
         rx_channel_abandon(&wire->channel, status);
     return status;
 }
 
-static rx_status drain(rx_window *win, const rx_word *unsent)
+static rx_status drain(rx_window *win, int rank, const rx_word *unsent)
 {
     rx_status status = RX_OK;
-    for (unsigned turns = 0; !status && *unsent;)
-        status = rx_window_pause(win, &turns);
+    for (rx_waiter waiter = rx_waiter_for(win, rank, RX_FOR_SENDS); !status && *unsent;)
+        status = rx_waiter_pause(&waiter);
     return status;
 }
 
@@ -138,7 +141,7 @@ rx_status rx_message_depart(rx_peer *peer)
 {
     rx_wire *wire = rx_wire_of(peer);
     rx_status status = ask(wire, 0);
-    return status ? status : drain(peer->win, &wire->outlet.unsent);
+    return status ? status : drain(peer->win, peer->rank, &wire->outlet.unsent);
 }
 
 bool rx_message_has_bulk(const rx_peer *peer)
@@ -155,7 +158,7 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
     rx_channel *channel = &wire->channel;
     uint64_t limit = rx_min(wire->outlet.link.btl->btl_put_limit, LARGEST_PUT);
     rx_status status = rx_message_reach(peer, &channel->gate);
-    unsigned turns = 0;
+    rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
     for (uint64_t done = 0; !status && done < op->bytes;) {
         uint64_t part = rx_min(op->bytes - done, limit);
         rx_ticket_hold(op->ticket);
@@ -163,10 +166,11 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
             rx_carrier_put(&wire->outlet, op->source.address + done,
                            peer->base + op->target.address + done, part, op->ticket)) {
             done += part;
+            waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
             continue;
         }
         rx_ticket_drop(op->ticket, RX_OK);
-        status = rx_window_pause(peer->win, &turns);
+        status = rx_waiter_pause(&waiter);
     }
     rx_lock(&channel->mutex);
     rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
@@ -202,7 +206,7 @@ static rx_status wait_for_peer(rx_peer *peer, rx_level level)
     rx_wire *wire = rx_wire_of(peer);
     rx_status status = rx_message_reach(peer, &wire->channel.goal[level]);
     if (!status && !rx_channel_has_reached(&wire->channel, &wire->puts))
-        status = drain(peer->win, &wire->outlet.unsent);
+        status = drain(peer->win, peer->rank, &wire->outlet.unsent);
     return status;
 }
 
@@ -243,7 +247,7 @@ void rx_message_settle(rx_window *win)
         if (peer && peer->route == RX_MESSAGE)
             rx_message_reach(peer, &rx_channel_of(peer)->shipped);
     }
-    drain(win, &win->unsent);
+    drain(win, RX_ANY_RANK, &win->unsent);
 }
 
 void rx_message_stop(rx_window *win)

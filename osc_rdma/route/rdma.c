@@ -248,8 +248,10 @@ static void land_writes(rx_peer *peer, rx_traffic *traffic)
 static rx_status wait_for_peer(rx_peer *peer, rx_level level)
 {
     rx_traffic *traffic = peer->channel;
-    for (unsigned turns = 0; traffic->unfinished[level];)
-        rx_transfer_pause(peer->win, &turns);
+    if (traffic->unfinished[level] || (level == RX_REMOTE && traffic->writes != traffic->flushed))
+        rx_tally(&peer->round_trips[RX_RDMA], 1);
+    for (rx_waiter waiter = rx_transfer_waiter(peer); traffic->unfinished[level];)
+        rx_transfer_pause(&waiter);
     if (level == RX_REMOTE)
         land_writes(peer, traffic);
     return peer->win->fault.broken;

@@ -75,11 +75,14 @@ RX_INLINE rx_status rx_route_flush(rx_peer *peer, rx_level level)
 
 rx_status rx_route_flush_busy(rx_window *win, rx_level level);
 
+RX_INLINE bool rx_route_any_is_busy(const rx_window *win)
+{
+    return atomic_load_explicit(&win->busy.count, memory_order_acquire) != 0;
+}
+
 RX_INLINE rx_status rx_route_flush_all(rx_window *win, rx_level level)
 {
-    if (!atomic_load_explicit(&win->busy.count, memory_order_acquire))
-        return RX_OK;
-    return rx_route_flush_busy(win, level);
+    return rx_route_any_is_busy(win) ? rx_route_flush_busy(win, level) : RX_OK;
 }
 
 #endif

@@ -157,6 +157,7 @@ static bool post(outbox *self)
 
     self->postings[number % RX_INBOX_SLOTS] =
         (posting){word, (uint16_t)index, (uint16_t)batch->used, (uint16_t)batch->reply};
+    rx_tally(&channel->peer->round_trips[RX_SINGLE_COPY], 1);
     rx_packet_free(rx_channel_take(channel).records - RX_CHANNEL_HEADROOM);
     return true;
 }
@@ -187,13 +188,15 @@ static bool ship(rx_channel *channel)
 }
 
 /* The wait is short and needs nothing of the host. The peer may be waiting for our own inbox. */
-static rx_status pause_briefly(rx_channel *channel, unsigned *turns)
+static rx_status pause_briefly(rx_channel *channel, rx_waiter *waiter)
 {
     if (!can_stand_in((outbox *)channel))
-        return rx_window_pause(channel->peer->win, turns);
-    rx_relax(turns);
-    if (*turns % 4 == 0)
+        return rx_waiter_pause(waiter);
+    rx_waiter_begin_turn(waiter);
+    rx_relax(&waiter->turns);
+    if (waiter->turns % 4 == 0)
         rx_defer_run();
+    rx_waiter_end_turn(waiter);
     return channel->peer->win->fault.broken;
 }
 
@@ -221,8 +224,9 @@ static rx_status reach(rx_channel *channel, const rx_word *goal)
 {
     uint64_t count = rx_channel_get(goal);
     rx_status status = count > rx_channel_get(&channel->shipped) ? rx_channel_ship(channel) : RX_OK;
-    for (unsigned turns = 0; !status && rx_channel_get(&channel->finished) < count;) {
-        status = pause_briefly(channel, &turns);
+    for (rx_waiter waiter = rx_channel_waiter(channel);
+         !status && rx_channel_get(&channel->finished) < count;) {
+        status = pause_briefly(channel, &waiter);
         collect(channel);
     }
     return status;

@@ -33,12 +33,18 @@ static rx_status add(rx_peer *peer, size_t word, uint64_t delta)
     return RX_OK;
 }
 
+static rx_waiter lock_waiter(const rx_peer *peer, size_t word)
+{
+    return rx_waiter_for(peer->win, peer->rank,
+                         word == offsetof(rx_state, lock) ? RX_FOR_LOCK : RX_FOR_UPDATE_LOCK);
+}
+
 static rx_status lock_by_btl(rx_peer *peer, size_t word, uint64_t holder)
 {
     rx_lock_attempt attempt = {.holder = holder};
     rx_status status = peer->win->fault.broken;
     uint64_t seen = 0;
-    for (unsigned turns = 0; !status;) {
+    for (rx_waiter waiter = lock_waiter(peer, word); !status;) {
         uint64_t expected = seen, proposed = rx_lock_propose(&attempt, expected);
         status = rx_state_swap(peer, word, expected, proposed, &seen);
         if (status || seen != expected)
@@ -46,7 +52,7 @@ static rx_status lock_by_btl(rx_peer *peer, size_t word, uint64_t holder)
         if (rx_lock_swapped(&attempt, expected, proposed))
             break;
         seen = proposed;
-        status = rx_window_pause(peer->win, &turns);
+        status = rx_waiter_pause(&waiter);
     }
     return status;
 }
@@ -57,14 +63,16 @@ rx_status rx_state_lock_slowly(rx_peer *peer, size_t word, uint64_t holder)
         return lock_by_btl(peer, word, holder);
     if (rx_state_rides(peer)) {
         rx_channel *channel = rx_channel_of(peer);
-        rx_control_record control = {.record = {.kind = RX_RECORD_LOCK, .offset = holder},
-                                     .goals = {&channel->goal[RX_REMOTE], &channel->gate}};
+        rx_control_record control = {
+            .record = {.kind = RX_RECORD_LOCK, .offset = holder},
+            .goals = {&channel->goal[RX_REMOTE], &channel->gate, &channel->grant}};
         return rx_channel_control(channel, &control);
     }
     rx_lock_attempt attempt = {.holder = holder};
     rx_status status = RX_OK;
-    for (unsigned turns = 0; !status && !rx_lock_try(rx_state_word(peer->state, word), &attempt);)
-        status = rx_window_pause(peer->win, &turns);
+    for (rx_waiter waiter = lock_waiter(peer, word);
+         !status && !rx_lock_try(rx_state_word(peer->state, word), &attempt);)
+        status = rx_waiter_pause(&waiter);
     return status;
 }
 

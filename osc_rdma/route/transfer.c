@@ -75,23 +75,26 @@ rx_status rx_transfers_start(rx_window *win)
 }
 
 /* Most turns ask only our BTL, since the host's progress may make a system call for another. */
-void rx_transfer_pause(const rx_window *win, unsigned *turns)
+void rx_transfer_pause(rx_waiter *waiter)
 {
     mca_btl_base_component_progress_fn_t progress =
-        win->plan.rail->btl->btl_component->btl_progress;
+        waiter->win->plan.rail->btl->btl_component->btl_progress;
+    unsigned *turns = &waiter->turns;
+    rx_waiter_begin_turn(waiter);
     if (progress && *turns < OWN_TURNS && *turns % HOST_TURN != HOST_TURN - 1) {
         ++*turns;
         progress();
     } else {
         rx_pause(turns);
     }
+    rx_waiter_end_turn(waiter);
 }
 
 /* A BTL completes every operation, if only with an error, so this ends in a broken window too. */
 void rx_transfers_settle(rx_window *win)
 {
-    for (unsigned turns = 0; win->unsent;)
-        rx_transfer_pause(win, &turns);
+    for (rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_TRANSFERS); win->unsent;)
+        rx_transfer_pause(&waiter);
 }
 
 void rx_transfers_stop(rx_window *win)
@@ -111,7 +114,8 @@ rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
 {
     pool *self = peer->win->pool;
     rx_transfer **list = &self->free[bytes > RX_SMALL_BOUNCE], *transfer;
-    for (unsigned turns = 0;; rx_transfer_pause(peer->win, &turns)) {
+    for (rx_waiter waiter = rx_waiter_for(peer->win, RX_ANY_RANK, RX_FOR_TRANSFERS);;
+         rx_transfer_pause(&waiter)) {
         rx_lock(&self->mutex);
         transfer = *list;
         if (transfer)
@@ -173,11 +177,11 @@ static void on_completion(rx_btl *btl, rx_endpoint *endpoint, void *address, rx_
 
 /* Deals with what a post returned, and says whether to post again. After a 0, the transfer may be
  * another thread's already. */
-static bool must_retry(rx_transfer *transfer, int code, unsigned *turns)
+static bool must_retry(rx_transfer *transfer, int code, rx_waiter *waiter)
 {
     if (code == OPAL_SUCCESS)
         return false;
-    if (rx_btl_is_busy(code) && !rx_window_pause(transfer->peer->win, turns))
+    if (rx_btl_is_busy(code) && !rx_waiter_pause(waiter))
         return true;
     complete(transfer, code == 1);
     return false;
@@ -193,7 +197,7 @@ static rx_handle *keep_handle(rx_transfer *transfer, const rx_handle *handle)
 
 void rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes)
 {
-    const rx_window *win = transfer->peer->win;
+    rx_window *win = transfer->peer->win;
     rx_btl *btl = win->plan.rail->btl;
     void *local = transfer->direct ? rx_pointer(transfer->direct) : transfer->bounce;
     rx_handle *local_handle = transfer->direct ? transfer->registration : win->pool->registration;
@@ -203,13 +207,14 @@ void rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uin
     rx_count(&transfer->traffic->unfinished[RX_LOCAL], holds_user_buffer(transfer));
     rx_count(&transfer->traffic->unfinished[RX_REMOTE], 1);
 
-    int code;
-    unsigned turns = 0;
-    do {
-        code = (writing ? btl->btl_put : btl->btl_get)(
+    for (rx_waiter waiter = rx_transfer_waiter(transfer->peer);;
+         rx_tally(&win->retries[writing], 1)) {
+        int code = (writing ? btl->btl_put : btl->btl_get)(
             btl, remote.endpoint, local, remote.address, local_handle, remote_handle, bytes, 0,
             MCA_BTL_NO_ORDER, on_completion, transfer, NULL);
-    } while (must_retry(transfer, code, &turns));
+        if (!must_retry(transfer, code, &waiter))
+            return;
+    }
 }
 
 static int post_atomic(rx_transfer *transfer, rx_remote remote, const rx_atomic *atomic)
@@ -230,15 +235,16 @@ static int post_atomic(rx_transfer *transfer, rx_remote remote, const rx_atomic 
 rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old)
 {
     rx_transfer *transfer = rx_transfer_take(peer, sizeof *old);
-    unsigned turns = 0;
+    rx_waiter waiter = rx_transfer_waiter(peer);
     transfer->awaited = old != NULL;
-    while (must_retry(transfer, post_atomic(transfer, remote, &atomic), &turns))
+    while (must_retry(transfer, post_atomic(transfer, remote, &atomic), &waiter))
         continue;
     if (!old)
         return RX_OK;
 
+    rx_tally(&peer->round_trips[RX_RDMA], 1);
     while (!atomic_load_explicit(&transfer->done, memory_order_acquire))
-        rx_transfer_pause(peer->win, &turns);
+        rx_transfer_pause(&waiter);
     uint32_t narrow;
     memcpy(&narrow, transfer->bounce, sizeof narrow);
     memcpy(old, transfer->bounce, sizeof *old);

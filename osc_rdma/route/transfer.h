@@ -5,6 +5,7 @@
 #define RX_ROUTE_TRANSFER_H
 
 #include "window/peer.h"
+#include "window/wait.h"
 
 enum {
     RX_SMALL_BOUNCE = 256,
@@ -49,7 +50,12 @@ void rx_transfers_settle(rx_window *win);
 void rx_transfers_stop(rx_window *win);
 
 /* One turn of a wait for our own transfers. */
-void rx_transfer_pause(const rx_window *win, unsigned *turns);
+void rx_transfer_pause(rx_waiter *waiter);
+
+RX_INLINE rx_waiter rx_transfer_waiter(const rx_peer *peer)
+{
+    return rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);
+}
 
 /* Waits for a free transfer whose buffer holds `bytes`. */
 rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes);

@@ -47,8 +47,9 @@ static rx_status read_by_btl(rx_peer *peer, rx_remote remote, void *data, uint64
         rx_transfer_move(transfer, false, remote, length);
         done += part;
     }
-    for (unsigned turns = 0; traffic.unfinished[RX_REMOTE];)
-        rx_transfer_pause(peer->win, &turns);
+    rx_tally(&peer->round_trips[RX_RDMA], 1);
+    for (rx_waiter waiter = rx_transfer_waiter(peer); traffic.unfinished[RX_REMOTE];)
+        rx_transfer_pause(&waiter);
     return peer->win->fault.broken;
 }
 
@@ -177,13 +178,13 @@ static rx_status refresh(rx_peer *peer)
     rx_journal_page *page = (rx_journal_page *)rx_packet_new();
     peer->view.detaches = peer->win->state->detaches;
     rx_status status = page ? subscribe(peer) : RX_ERR_MEMORY;
-    unsigned turns = 0;
+    rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_REGIONS);
     for (size_t capacity = FIRST_PAGE_BYTES; !status; capacity = PAGE_BYTES) {
         status = fetch(peer, page, capacity);
         if (status)
             break;
         if (rx_stamp_edition(page->stamp) % 2) {
-            status = rx_window_pause(peer->win, &turns);
+            status = rx_waiter_pause(&waiter);
             continue;
         }
         status = replay(peer, page, capacity);

@@ -117,20 +117,11 @@ rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
                    refused == RX_ERR_RANGE ? "on memory that it has detached" : "as malformed");
 }
 
-rx_status rx_window_pause(rx_window *win, unsigned *turns)
+rx_status rx_window_listen(rx_window *win)
 {
-    rx_pause(turns);
     if (win->fault.alarm ? rx_comm_is_done(win->fault.alarm) : win->state->alarm)
         hear_alarm(win);
     return win->fault.broken;
-}
-
-rx_status rx_window_await(rx_window *win, const rx_word *word, uint64_t count)
-{
-    rx_status status = RX_OK;
-    for (unsigned turns = 0; !status && atomic_load_explicit(word, memory_order_acquire) < count;)
-        status = rx_window_pause(win, &turns);
-    return status;
 }
 
 rx_status rx_window_arm(rx_window *win)

@@ -27,11 +27,8 @@ RX_INLINE rx_status rx_window_conclude(rx_window *win, const char *call, rx_stat
     return rx_window_report(win, call, status);
 }
 
-/* One turn of a wait for a peer. Returns an error once waiting is pointless. */
-rx_status rx_window_pause(rx_window *win, unsigned *turns);
-
-/* Waits until a word of this rank's state has reached a count. */
-rx_status rx_window_await(rx_window *win, const rx_word *word, uint64_t count);
+/* Looks for another rank's alarm, and returns the error that has broken the window, if any. */
+rx_status rx_window_listen(rx_window *win);
 
 /* Tells the other ranks of a broken window, unless the news came from one of them. */
 void rx_window_raise_alarm(rx_window *win);

@@ -41,7 +41,7 @@ struct rx_peer {
     uint64_t base; /* as this process addresses it if mapped, otherwise as the peer does */
     uint64_t size;
     int64_t disp_unit;
-    rx_word operations;
+    rx_word operations, bytes;
     rx_word ticks;
     rx_stripes *stripes; /* NULL unless near */
     rx_route_kind route;
@@ -69,6 +69,8 @@ struct rx_peer {
     rx_handle *data_handle;
     rx_state_link state_link;
 
+    rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */
+
     rx_view view;
     void *channel; /* the route's own */
 };
@@ -77,6 +79,12 @@ struct rx_peer {
  * and is needed only if rx_peer_needs_leader says so. NULL with no memory. */
 rx_peer *rx_peer_new(rx_window *win, int rank, const rx_peer *leader);
 void rx_peer_delete(rx_peer *peer);
+
+RX_INLINE void rx_peer_count(rx_peer *peer, uint64_t bytes)
+{
+    rx_tally(&peer->operations, 1);
+    rx_tally(&peer->bytes, bytes);
+}
 
 RX_INLINE bool rx_peer_needs_leader(const rx_window *win, int rank)
 {

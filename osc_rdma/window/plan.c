@@ -52,10 +52,10 @@ static int64_t preference(const char *names, const rx_btl *btl)
     return *names ? place_in_list(names, rx_btl_name(btl)) : (int64_t)btl->btl_latency;
 }
 
-static void survey_rails(rx_agreement *self, rx_hello *hello, rx_btl **loaded, size_t count)
+static void survey_rails(rx_agreement *self, rx_hello *hello, const char *names, rx_btl **loaded,
+                         size_t count)
 {
     const rx_window *win = self->win;
-    const char *names = self->wishes->btls;
     size_t listed = 0;
     hello->flags |= RX_FLAG_LOOPBACK;
     for (size_t i = 0; i < count; i++) {
@@ -88,13 +88,18 @@ void rx_plan_survey(rx_agreement *self, rx_hello *hello)
     size_t count = rx_btl_list_rdma(loaded, RX_MAX_RAILS);
     /* A PML with a network of its own is a better carrier than whatever BTL is left. */
     bool carry = rx_host_pml_uses_btls();
-    if (!*self->wishes->btls)
+    const char *names = self->wishes->btls;
+    if (!*names || self->wishes->btls_optional)
         hello->flags |= RX_FLAG_UNNAMED;
     if ((!carry && !count) || !rx_btl_connect(self->win->host->w_group))
         return;
     if (carry && sends_to_all(self->win))
         hello->flags |= RX_FLAG_SENDS;
-    survey_rails(self, hello, loaded, count);
+    survey_rails(self, hello, names, loaded, count);
+    if (*names && hello->rails[0])
+        hello->flags &= ~(uint32_t)RX_FLAG_UNNAMED;
+    else if (*names && self->wishes->btls_optional)
+        survey_rails(self, hello, "", loaded, count);
 }
 
 bool rx_plan_probe(const rx_agreement *self)
@@ -172,6 +177,43 @@ static bool btl_may_reach_devices(const rx_agreement *self)
            btl->btl_put_alignment <= 1;
 }
 
+static rx_obstacle obstacle_to_mapping(const rx_agreement *self)
+{
+    int flavor = self->win->flavor;
+    if (flavor == MPI_WIN_FLAVOR_CREATE || flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        return RX_USERS_MEMORY;
+    return rx_agreement_allows(self, RX_MAPPED) ? RX_NO_ROOM : RX_MAPPED_IS_OFF;
+}
+
+static rx_obstacle obstacle_to_single_copy(const rx_agreement *self)
+{
+    if (!rx_agreement_allows(self, RX_SINGLE_COPY))
+        return RX_SINGLE_COPY_IS_OFF;
+    return self->single_copy ? RX_BTL_IS_NAMED : RX_COPY_FORBIDDEN;
+}
+
+static rx_obstacle obstacle_to_rdma(const rx_agreement *self)
+{
+    if (!rx_agreement_allows(self, RX_RDMA))
+        return RX_RDMA_IS_OFF;
+    return self->win->plan.devices && common_btl(self) ? RX_DEVICE_UNREACHED : RX_NO_RDMA_BTL;
+}
+
+static unsigned find_obstacles(const rx_agreement *self)
+{
+    const rx_plan *plan = &self->win->plan;
+    unsigned found = self->sharing == RX_SHARE_NOTHING ? 1U << RX_UNSHARED : 0;
+    if (plan->self == RX_RDMA)
+        return found | 1U << RX_ALIGNED_PUTS;
+    if (plan->near != RX_MAPPED)
+        found |= 1U << obstacle_to_mapping(self);
+    if (plan->near != RX_MAPPED && plan->near != RX_SINGLE_COPY)
+        found |= 1U << obstacle_to_single_copy(self);
+    if (!self->one_node && plan->far == RX_MESSAGE)
+        found |= 1U << obstacle_to_rdma(self);
+    return found;
+}
+
 void rx_plan_choose(rx_agreement *self)
 {
     rx_plan *plan = &self->win->plan;
@@ -203,5 +245,6 @@ void rx_plan_choose(rx_agreement *self)
         plan->carrier = self->flags & RX_FLAG_SENDS ? RX_CARRIER_BTL : RX_CARRIER_PML;
     }
     self->win->poll_mask = plan->uses_rdma || plan->carrier ? POLL_OFTEN : POLL_RARELY;
+    plan->obstacles = find_obstacles(self);
     check_routes(self, named);
 }

@@ -22,6 +22,7 @@ typedef struct {
     bool noncontiguous, single_intrinsic, reuse, stage_devices;
     unsigned routes; /* a bit for each rx_route_kind that is allowed */
     const char *btls;
+    bool btls_optional; /* if none of them is there, one is chosen as if none were named */
     const char *directory;
     /* Called for the routes to get ready before the last exchange, and to undo that. */
     rx_status (*start_routes)(rx_window *win);

@@ -1,5 +1,6 @@
 #include "window/window.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/defer.h"
@@ -25,6 +26,7 @@ typedef struct {
 static struct {
     rx_mutex mutex;
     place *places;
+    unsigned made;
     uint32_t capacity;
     uint32_t first_free; /* `capacity` when there is none */
 } table;
@@ -51,6 +53,7 @@ static bool enter_table(rx_window *win)
         table.first_free = entry->next_free;
         entry->win = win;
         win->id = entry->id;
+        win->number = table.made++;
     }
     rx_unlock(&table.mutex);
     return room;
@@ -78,6 +81,30 @@ void rx_windows_forget(void)
     free(table.places);
     table.places = NULL;
     table.capacity = table.first_free = 0;
+}
+
+static const char *flavor_name(int flavor)
+{
+    switch (flavor) {
+    case MPI_WIN_FLAVOR_ALLOCATE:
+        return "allocated";
+    case MPI_WIN_FLAVOR_SHARED:
+        return "shared";
+    case MPI_WIN_FLAVOR_DYNAMIC:
+        return "dynamic";
+    default:
+        return "created";
+    }
+}
+
+const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES])
+{
+    const char *name = win->host->w_name;
+    int length =
+        snprintf(title, RX_TITLE_BYTES, "%s window %u", flavor_name(win->flavor), win->number);
+    if (*name)
+        (void)snprintf(title + length, (size_t)(RX_TITLE_BYTES - length), " \"%s\"", name);
+    return title;
 }
 
 static void free_arrays(rx_window *win)

@@ -53,12 +53,29 @@ typedef struct {
     uint32_t slot; /* the member's place among the ranks of its node */
 } rx_member;
 
-/* The same on all ranks of a node, and but for `near` and `loadable` on all ranks. */
+/* What kept a window from a faster route. */
+typedef enum {
+    RX_UNSHARED,
+    RX_USERS_MEMORY,
+    RX_NO_ROOM,
+    RX_MAPPED_IS_OFF,
+    RX_ALIGNED_PUTS,
+    RX_SINGLE_COPY_IS_OFF,
+    RX_COPY_FORBIDDEN,
+    RX_BTL_IS_NAMED,
+    RX_RDMA_IS_OFF,
+    RX_DEVICE_UNREACHED,
+    RX_NO_RDMA_BTL,
+    RX_OBSTACLE_COUNT
+} rx_obstacle;
+
+/* The same on all ranks of a node, and but for `near`, `obstacles` and `loadable` on all ranks. */
 typedef struct {
     rx_rail *rail;
     rx_route_kind self, near, far;
     rx_domain domain;
     rx_carrier_kind carrier;
+    unsigned obstacles; /* a bit for each rx_obstacle */
     bool uses_rdma;
     bool devices;       /* some rank's memory is, or is likely to be, on a device */
     bool all_map_state; /* so that no card touches a state word */
@@ -149,6 +166,10 @@ typedef struct rx_window {
         void (*alarm_by_message)(struct rx_window *win); /* the message route's */
     } fault;
 
+    unsigned number;    /* how many windows this process had begun before */
+    rx_word waited;     /* nanoseconds; see window/wait.h */
+    rx_word retries[2]; /* of the BTL's gets and puts */
+
     struct rx_hints *hints;
     bool holds_thread;
     int spared_index; /* see rx_host_spare_window */
@@ -203,6 +224,13 @@ RX_INLINE void rx_window_tick_seldom(const rx_window *win, rx_word *counter)
     if (RX_UNLIKELY(!(rx_tally(counter, 1) & (win->poll_mask | 63))))
         rx_poll_if_due();
 }
+
+enum {
+    RX_TITLE_BYTES = 48 + MPI_MAX_OBJECT_NAME
+};
+
+/* Writes and returns what messages call the window. */
+const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES]);
 
 /* An empty window that messages can already be addressed to. NULL with no memory. */
 rx_window *rx_window_new(ompi_win_t *host, int flavor);

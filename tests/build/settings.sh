@@ -4,10 +4,16 @@ source "$(dirname "$0")/common.sh"
 
 show_parameters() {
     OMPI_MCA_mca_base_component_path=$build/plugins:$build/host-plugins \
-        "$(dirname "$(command -v "$mpicc")")/ompi_info" --parsable --level 9 --param osc rdmax
+        "$(dirname "$(command -v "$mpicc")")/ompi_info" --parsable --param osc rdmax "$@"
 }
 
 succeeds show_parameters
+for everyday in priority routes btls backing_directory progress_thread report stall_seconds; do
+    says "^mca:osc:rdmax:param:osc_rdmax_$everyday:help:"
+done
+
+succeeds show_parameters --level 9
+says '^mca:osc:rdmax:param:osc_rdmax_locking_mode:enumerator:value:1:on_demand$'
 for route in mapped single-copy rdma message; do
     says "^mca:osc:rdmax:param:osc_rdmax_routes:enumerator:value:[0-9]+:$route\$"
 done
@@ -17,6 +23,12 @@ shown=$(sed -n 's/^mca:osc:rdmax:param:\(osc_rdmax_[a-z_]*\):value:.*/\1/p' "$wo
 listed=$(sed -n 's/^| `\(osc_rdmax_[a-z_]*\)`.*/\1/p' "$top/docs/settings.md" | sort)
 [ "$listed" = "$shown" ] ||
     fail "docs/settings.md (<) and ompi_info (>) differ: $(diff <(echo "$listed") <(echo "$shown"))"
+
+shown=$(sed -n 's/^mca:osc:rdmax:pvar:osc_rdmax_\([a-z_]*\):class:.*/\1/p' "$work/output")
+[ -n "$shown" ] || fail "ompi_info shows no performance variable"
+for counter in $shown; do
+    grep -q "^|.*\`$counter\`" "$top/docs/settings.md" || fail "docs/settings.md lacks $counter"
+done
 
 fails "$top/tools/launch" --mca osc rdmax --mca osc_rdmax_routes mapped,pigeon shm 1 examples/histogram
 says 'osc_rdmax_routes'

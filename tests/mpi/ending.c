@@ -30,6 +30,16 @@ static void fatal_message(enum flavour flavour)
     window_free(w);
 }
 
+static void no_epoch(enum flavour flavour)
+{
+    char bytes[56] = {0};
+    struct window *w = window_make(flavour, 7331);
+    if (w->rank == 0)
+        MPI_Put(bytes, sizeof bytes, MPI_BYTE, 2, 7209, sizeof bytes, MPI_BYTE, w->win);
+    check(w->rank != 0, "the fatal handler returned");
+    window_free(w);
+}
+
 static int one_round(const struct window *w, int target)
 {
     static int64_t one = 1, before;
@@ -122,6 +132,7 @@ int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(fatal_message, ON_CREATED | ON_ALLOCATED | IF_NAMED),
+        SCENARIO(no_epoch, ON_CREATED | IF_NAMED),
         SCENARIO(killed_rank, ON_ALL | IF_NAMED),
         SCENARIO(cut_link, ON_CREATED | ON_ALLOCATED | IF_NAMED),
     };

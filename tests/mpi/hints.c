@@ -40,6 +40,7 @@ static void check_defaults(const struct window *w)
     check_info(w->win, "same_size", "false");
     check_info(w->win, "same_disp_unit", "false");
     check_info(w->win, "acc_single_intrinsic", "false");
+    check_info(w->win, "mpi_accumulate_granularity", "0");
     if (w->flavour == FLAVOUR_SHARED)
         check_info(w->win, "alloc_shared_noncontig", "false");
 }
@@ -95,6 +96,7 @@ static void misspelt_values_are_ignored(enum flavour flavour)
         {"mpi_minimum_memory_alignment", "page"},
         {"mpi_minimum_memory_alignment", "-4096"},
         {"mpi_minimum_memory_alignment", "99999999999999999999999"},
+        {"mpi_accumulate_granularity", "-8"},
         {"no_such_key", "true"},
     };
     for (int i = 0; i < LENGTH(hints); i++) {
@@ -126,6 +128,21 @@ static void minimum_alignment(enum flavour flavour)
     check_equal((uintptr_t)w->base % 262144, 0);
     check_ring(w, w->size, 3);
     window_free(w);
+}
+
+/* For a configuration with the rdma route. */
+static void granularity_chooses_atomics(enum flavour flavour)
+{
+    static const char *const domains[][2] = {
+        {"0", "network"}, {"1", "lock-free"}, {"8", "lock-free"}, {"4096", "network"}};
+    for (int i = 0; i < LENGTH(domains); i++) {
+        struct window *w =
+            hinted(flavour, info_of("mpi_accumulate_granularity", domains[i][0], NULL));
+        check_info(w->win, "mpi_accumulate_granularity", domains[i][0]);
+        check_info(w->win, "rdmax_atomicity", domains[i][1]);
+        check_ordered_under_a_lock(w);
+        window_free(w);
+    }
 }
 
 /* The keys that tests trust cannot be written by the program. */
@@ -161,6 +178,7 @@ int main(int argc, char **argv)
         SCENARIO(no_locks_refuses_locks, ON_ALL),
         SCENARIO(misspelt_values_are_ignored, ON_ALL),
         SCENARIO(minimum_alignment, ON_ALLOCATED | ON_SHARED),
+        SCENARIO(granularity_chooses_atomics, ON_CREATED | IF_NAMED),
         SCENARIO(reports_cannot_be_forged, ON_ALL),
         SCENARIO(parameters_give_the_defaults, ON_ALL | IF_NAMED),
     };

@@ -1,0 +1,124 @@
+#include "window/wait.h"
+
+#include <stdio.h>
+
+#include "core/defer.h"
+#include "host/host.h"
+#include "window/fault.h"
+
+enum {
+    RANKS_LISTED = 8
+};
+
+rx_waiting_type rx_waiting;
+const char *rx_only_call;
+_Thread_local const char *rx_thread_call;
+
+/* The rank goes between the two halves. */
+static const struct {
+    const char *before, *after;
+    bool needs_target_in_mpi;
+} texts[RX_AWAITED_COUNT] = {
+    [RX_FOR_CREATION] = {"", " of the communicator to create the window too", false},
+    [RX_FOR_FREE] = {"", " to call MPI_Win_free too", false},
+    [RX_FOR_COMPLETES] = {"", " to call MPI_Win_complete", false},
+    [RX_FOR_ARRIVAL] = {"", " to make the same call, or to hear from a rank before it", false},
+    [RX_FOR_POST] = {"", " to call MPI_Win_post", false},
+    [RX_FOR_LOCK] = {"the lock on ", ", which another rank holds", false},
+    [RX_FOR_UPDATE_LOCK] = {"another rank's accumulate at ", " to end", false},
+    [RX_FOR_GRANT] = {"", " to grant a lock, which another rank may hold", true},
+    [RX_FOR_ANSWER] = {"", " to carry out earlier operations", true},
+    [RX_FOR_SENDS] = {"", " to take in the messages sent to it", true},
+    [RX_FOR_TRANSFERS] = {"the BTL to finish transfers with ", "", true},
+    [RX_FOR_REGIONS] = {"", " to finish an attach or a detach", false},
+};
+
+static const char *current_call(void)
+{
+    const char *call = rx_threaded ? rx_thread_call : rx_only_call;
+    return call ? call : "a one-sided call";
+}
+
+/* One count stands for all completes, so we know how many are due but not whose. */
+static void name_origins(const rx_window *win, char *text, size_t capacity)
+{
+    const rx_party *origins = &win->epochs.origins;
+    int length = origins->count == 1
+                     ? snprintf(text, capacity, "rank ")
+                     : snprintf(text, capacity, "%d of the ranks ",
+                                (int)(win->epochs.completes - win->state->completes));
+    for (int i = 0; i < origins->count && i < RANKS_LISTED; i++)
+        length += snprintf(text + length, capacity - (size_t)length, "%s%d", i ? ", " : "",
+                           origins->ranks[i]);
+    if (origins->count > RANKS_LISTED)
+        (void)snprintf(text + length, capacity - (size_t)length, " and %d more",
+                       origins->count - RANKS_LISTED);
+}
+
+static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
+{
+    const rx_window *win = self->win;
+    char who[192] = "the other ranks", title[RX_TITLE_BYTES];
+    if (self->what == RX_FOR_COMPLETES)
+        name_origins(win, who, sizeof who);
+    else if (self->rank != RX_ANY_RANK)
+        (void)snprintf(who, sizeof who, "rank %d", self->rank);
+    bool thread_helps = texts[self->what].needs_target_in_mpi && !rx_waiting.has_thread;
+    rx_say("stall: %s on rank %d of %s has waited %.1f s for %s%s%s.%s",
+           self->call ? self->call : current_call(), win->rank, rx_window_title(win, title),
+           (double)nanoseconds / 1e9, texts[self->what].before, who, texts[self->what].after,
+           thread_helps ? " If the target is computing outside MPI, \"--mca "
+                          "osc_rdmax_progress_thread true\" lets it answer meanwhile."
+                        : "");
+}
+
+void rx_waiter_look(rx_waiter *self)
+{
+    uint64_t now = rx_nanoseconds(), limit = rx_waiting.stall_nanoseconds;
+    if (!self->since)
+        self->since = self->counted = now;
+    if (rx_waiting.timed)
+        rx_count(&self->win->waited, (int64_t)(now - self->counted));
+    self->counted = now;
+    if (limit && now - self->since >= limit && !self->reported) {
+        self->reported = true;
+        report_stall(self, now - self->since);
+    }
+}
+
+rx_status rx_waiter_pause(rx_waiter *self)
+{
+    rx_waiter_begin_turn(self);
+    rx_pause(&self->turns);
+    rx_waiter_end_turn(self);
+    return rx_window_listen(self->win);
+}
+
+rx_status rx_waiter_reach(rx_waiter self, const rx_word *word, uint64_t count)
+{
+    rx_status status = RX_OK;
+    while (!status && atomic_load_explicit(word, memory_order_acquire) < count)
+        status = rx_waiter_pause(&self);
+    return status;
+}
+
+static rx_work_state take_turn(void *argument)
+{
+    rx_waiter *self = argument;
+    self->turns++;
+    rx_waiter_end_turn(self);
+    return RX_WORK_IDLE;
+}
+
+/* With no memory for the work, the wait goes unwatched. */
+void rx_waiter_watch(rx_waiter *self)
+{
+    self->call = current_call();
+    rx_waiter_begin_turn(self);
+    rx_defer(self, take_turn, self, NULL);
+}
+
+void rx_waiter_unwatch(rx_waiter *self)
+{
+    rx_defer_cancel(self);
+}

@@ -1,0 +1,172 @@
+/* The performance variables for bytes, round trips, waiting and retries. report.sh expects the
+ * numbers of `a_known_load` in the summary. */
+#include "support/flags.h"
+#include "support/scenario.h"
+
+#include <stdio.h>
+
+static const char *const route_words[ROUTE_COUNT] = {"mapped", "single_copy", "rdma", "message"};
+
+static MPI_T_pvar_session session;
+
+static MPI_T_pvar_handle counter_of(struct window *w, const char *first, const char *second)
+{
+    char name[64];
+    int index, count;
+    MPI_T_pvar_handle handle;
+    snprintf(name, sizeof name, "osc_rdmax_%s_%s", first, second);
+    require(MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_COUNTER, &index) == MPI_SUCCESS,
+            "there is no counter %s", name);
+    require(MPI_T_pvar_handle_alloc(session, index, &w->win, &handle, &count) == MPI_SUCCESS &&
+                count == 1,
+            "counter %s cannot be bound", name);
+    return handle;
+}
+
+/* What a counter has added since it was bound. It is released. */
+static unsigned long long take(MPI_T_pvar_handle handle)
+{
+    unsigned long long value = 0;
+    check_equal(MPI_T_pvar_read(session, handle, &value), MPI_SUCCESS);
+    MPI_T_pvar_handle_free(session, &handle);
+    return value;
+}
+
+static void begin(void)
+{
+    MPI_T_pvar_session_create(&session);
+}
+
+static void end(struct window *w)
+{
+    MPI_T_pvar_session_free(&session);
+    window_free(w);
+}
+
+/* Rank 0 makes 5 calls that name 24 + 40 + 8 + 8 + 16 bytes. Gaps do not count. */
+static void a_known_load(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 256);
+    const int64_t values[5] = {1, 2, 3, 4, 5};
+    int64_t got[5];
+    MPI_T_pvar_handle bytes[ROUTE_COUNT];
+    MPI_Datatype sparse;
+    MPI_Type_vector(2, 1, 3, MPI_INT64_T, &sparse);
+    MPI_Type_commit(&sparse);
+    begin();
+    for (enum route route = 0; route < ROUTE_COUNT; route++)
+        bytes[route] = counter_of(w, route_words[route], "bytes");
+    if (w->rank == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, w->win);
+        MPI_Put(values, 3, MPI_INT64_T, 1, word_disp(w, 1, 0), 3, MPI_INT64_T, w->win);
+        MPI_Get(got, 5, MPI_INT64_T, 1, word_disp(w, 1, 4), 5, MPI_INT64_T, w->win);
+        word_add(w, 1, 10, values);
+        word_swap_if(w, 1, 11, 0, 1);
+        MPI_Accumulate(values, 2, MPI_INT64_T, 1, word_disp(w, 1, 12), 1, sparse, MPI_SUM, w->win);
+        MPI_Win_unlock(1, w->win);
+    }
+    for (enum route route = 0; route < ROUTE_COUNT; route++)
+        check_equal(take(bytes[route]), w->rank == 0 && route == w->peers[1].route ? 96 : 0);
+    MPI_Type_free(&sparse);
+    end(w);
+}
+
+static void round_trips(enum flavour flavour)
+{
+    enum {
+        FLUSHES = 7
+    };
+    struct window *w = window_make(flavour, 256);
+    const int64_t value = 1;
+    enum route route = w->peers[1].route;
+    begin();
+    if (w->rank == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, w->win);
+        word_get(w, 1, 0);
+        MPI_T_pvar_handle trips = counter_of(w, route_words[route], "round_trips");
+        for (int i = 0; i < FLUSHES; i++) {
+            word_put(w, 1, 0, &value);
+            word_put(w, 1, 1, &value);
+            MPI_Win_flush(1, w->win);
+            MPI_Win_flush(1, w->win);
+        }
+        unsigned long long counted = take(trips);
+        /* Once the target has let a batch lie, the origin no longer uses its inbox. */
+        if (route == ROUTE_SINGLE_COPY)
+            check(counted <= FLUSHES, "%llu round trips", counted);
+        else
+            check_equal(counted, FLUSHES);
+        MPI_Win_unlock(1, w->win);
+    }
+    end(w);
+}
+
+/* Rank 0 waits in a fence at least until the others have seen it enter. */
+static void waiting(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 8);
+    atomic_long *flags = flags_make(w->comm);
+    begin();
+    check_equal(take(counter_of(w, "wait", "nanoseconds")), 0);
+    MPI_T_pvar_handle waited = counter_of(w, "wait", "nanoseconds");
+    double start = MPI_Wtime();
+    unsigned long long nanoseconds = 0;
+    /* Rank 0 may lose its core until the others have arrived, so they repeat until it has waited.
+     */
+    for (long round = 1; !flags[1]; round++) {
+        if (w->rank == 0) {
+            flags[0] = round;
+        } else {
+            flag_await(&flags[0], round);
+            linger();
+        }
+        MPI_Win_fence(MPI_MODE_NOSUCCEED, w->win);
+        MPI_T_pvar_read(session, waited, &nanoseconds);
+        if (w->rank == 0 && (nanoseconds || round == 100))
+            flags[1] = 1;
+        MPI_Barrier(w->comm);
+    }
+    double all = MPI_Wtime() - start;
+    nanoseconds = take(waited);
+    check(w->rank != 0 || nanoseconds > 0, "no waiting was counted");
+    check((double)nanoseconds <= all * 1.01e9, "%llu ns of waiting in %g s", nanoseconds, all);
+    flags_free(flags);
+    end(w);
+}
+
+/* For a BTL that is often out of resources. */
+static void retries(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 8);
+    const int64_t value = 1;
+    begin();
+    MPI_Win_lock_all(0, w->win);
+    MPI_T_pvar_handle puts = counter_of(w, "put", "retry_count"),
+                      gets = counter_of(w, "get", "retry_count");
+    for (int i = 0; w->rank == 0 && i < 1000; i++)
+        word_put(w, 1, 0, &value);
+    MPI_Win_flush_all(w->win);
+    check_equal(take(puts) > 0, w->rank == 0);
+    check_equal(take(gets), 0);
+
+    puts = counter_of(w, "put", "retry_count");
+    gets = counter_of(w, "get", "retry_count");
+    for (int i = 0; w->rank == 0 && i < 1000; i++)
+        word_get(w, 1, 0);
+    check_equal(take(puts), 0);
+    check_equal(take(gets) > 0, w->rank == 0);
+    MPI_Win_unlock_all(w->win);
+    end(w);
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        SCENARIO(a_known_load, ON_CREATED | ON_ALLOCATED | ON_DYNAMIC),
+        SCENARIO(round_trips, ON_CREATED | ON_DYNAMIC),
+        SCENARIO(waiting, ON_ALLOCATED),
+        SCENARIO(retries, ON_CREATED | IF_NAMED),
+    };
+    test_start(&argc, &argv);
+    return test_run(argc, argv, scenarios, LENGTH(scenarios));
+}
