@@ -1,7 +1,11 @@
 /*
  * Preloaded into programs that know nothing of rdmax. It ends the job unless rdmax serves every
  * window by the routes that tools/launch expects, and reports how many windows it saw.
+ *
+ * Open MPI's Fortran bindings call the PMPI names, so it stands in for both names of each call.
  */
+#define _GNU_SOURCE 1
+#include <dlfcn.h>
 #include <mpi.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -12,7 +16,11 @@ enum {
     VALUE_SIZE = 128
 };
 
+#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+#define ALSO_AS(name) extern __typeof__(name)(name) __attribute__((alias("P" #name)))
+
 static atomic_int windows_seen;
+static atomic_int windows_across_hosts;
 
 static const char *expected(const char *variable)
 {
@@ -35,21 +43,21 @@ static void refuse(const char *key, const char *value)
     PMPI_Abort(MPI_COMM_WORLD, 3);
 }
 
+static int ranks_on_this_host(MPI_Comm comm)
+{
+    int ranks;
+    MPI_Comm node;
+    PMPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    PMPI_Comm_size(node, &ranks);
+    PMPI_Comm_free(&node);
+    return ranks;
+}
+
 /* A rank maps its own memory; each other rank is reached by the near or the far route. */
-static void expected_routes(MPI_Comm comm, const char *near_variable, char list[VALUE_SIZE])
+static void expected_routes(const char *near, const char *far, char list[VALUE_SIZE])
 {
     static const char *const routes[] = {"mapped", "single-copy", "rdma", "message"};
-    int ranks;
-    int neighbours;
-    MPI_Comm node;
-    PMPI_Comm_size(comm, &ranks);
-    PMPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    PMPI_Comm_size(node, &neighbours);
-    PMPI_Comm_free(&node);
-
     const char *self = getenv("RDMAX_EXPECT_SELF");
-    const char *near = neighbours > 1 ? expected(near_variable) : "";
-    const char *far = ranks > neighbours ? expected("RDMAX_EXPECT_FAR") : "";
     int length = 0;
     list[0] = '\0';
     for (size_t i = 0; i < sizeof routes / sizeof routes[0]; i++) {
@@ -75,8 +83,12 @@ static int witness(int status, const MPI_Win *window, MPI_Comm comm, const char 
     read_key(info, "rdmax_btl", btl);
     PMPI_Info_free(&info);
 
+    int ranks;
+    PMPI_Comm_size(comm, &ranks);
+    int neighbours = ranks_on_this_host(comm);
     char wanted[VALUE_SIZE];
-    expected_routes(comm, near_variable, wanted);
+    expected_routes(neighbours > 1 ? expected(near_variable) : "",
+                    ranks > neighbours ? expected("RDMAX_EXPECT_FAR") : "", wanted);
     if (strcmp(component, "rdmax") != 0)
         refuse("osc_component", component);
     if (strcmp(routes, wanted) != 0)
@@ -84,39 +96,59 @@ static int witness(int status, const MPI_Win *window, MPI_Comm comm, const char 
     if (strstr(routes, "rdma") && strcmp(btl, expected("RDMAX_EXPECT_BTL")) != 0)
         refuse("rdmax_btl", btl);
     windows_seen++;
+    windows_across_hosts += ranks > neighbours;
     return status;
 }
 
-int MPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
-                   MPI_Win *win)
+int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
+                    MPI_Win *win)
 {
-    int status = PMPI_Win_create(base, size, disp_unit, info, comm, win);
+    int status = REAL(PMPI_Win_create)(base, size, disp_unit, info, comm, win);
     return witness(status, win, comm, "RDMAX_EXPECT_NEAR_CREATED");
 }
 
-int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
+int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
-    int status = PMPI_Win_create_dynamic(info, comm, win);
+    int status = REAL(PMPI_Win_create_dynamic)(info, comm, win);
     return witness(status, win, comm, "RDMAX_EXPECT_NEAR_CREATED");
 }
 
-int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
-                     MPI_Win *win)
+int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
+                      MPI_Win *win)
 {
-    int status = PMPI_Win_allocate(size, disp_unit, info, comm, baseptr, win);
+    int status = REAL(PMPI_Win_allocate)(size, disp_unit, info, comm, baseptr, win);
     return witness(status, win, comm, "RDMAX_EXPECT_NEAR_ALLOCATED");
 }
 
-int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
-                            void *baseptr, MPI_Win *win)
+int PMPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
+                             void *baseptr, MPI_Win *win)
 {
-    int status = PMPI_Win_allocate_shared(size, disp_unit, info, comm, baseptr, win);
+    int status = REAL(PMPI_Win_allocate_shared)(size, disp_unit, info, comm, baseptr, win);
     return witness(status, win, comm, "RDMAX_EXPECT_NEAR_ALLOCATED");
 }
 
-int MPI_Finalize(void)
+static void report(void)
 {
-    printf("witness: rdmax served %d windows\n", windows_seen);
+    printf("witness: rdmax served %d windows, %d across hosts\n", windows_seen,
+           windows_across_hosts);
     (void)fflush(stdout);
-    return PMPI_Finalize();
 }
+
+int PMPI_Finalize(void)
+{
+    report();
+    return REAL(PMPI_Finalize)();
+}
+
+/* OpenCoarrays ends a program this way at a STOP statement. */
+int MPI_Abort(MPI_Comm comm, int errorcode)
+{
+    report();
+    return PMPI_Abort(comm, errorcode);
+}
+
+ALSO_AS(MPI_Win_create);
+ALSO_AS(MPI_Win_create_dynamic);
+ALSO_AS(MPI_Win_allocate);
+ALSO_AS(MPI_Win_allocate_shared);
+ALSO_AS(MPI_Finalize);
