@@ -30,7 +30,12 @@ for counter in $shown; do
     grep -q "^|.*\`$counter\`" "$top/docs/settings.md" || fail "docs/settings.md lacks $counter"
 done
 
-fails "$top/tools/launch" --mca osc rdmax --mca osc_rdmax_routes mapped,pigeon shm 1 examples/histogram
+# Open MPI 4.1's mpirun can lose a rank's message, so the words are taken from ompi_info.
+OMPI_MCA_osc_rdmax_routes=mapped,pigeon show_parameters >"$work/output" 2>&1 || true
 says 'osc_rdmax_routes'
 says 'pigeon'
+! grep -q '^mca:osc:rdmax:param:osc_rdmax_stall_seconds' "$work/output" || fail "the value was taken"
+launch=("$top/tools/launch" --mca osc rdmax --mca osc_rdmax_routes)
+succeeds "${launch[@]}" mapped shm 1 examples/histogram
+fails "${launch[@]}" mapped,pigeon shm 1 examples/histogram
 echo ok

@@ -117,12 +117,35 @@ static void nobody_has_memory(enum flavour flavour)
     window_free(w);
 }
 
+/* From MPI 4.1: an allocated window shows the memory of this node, and no bytes of any other. */
+static void allocated_windows_answer(enum flavour flavour)
+{
+    struct window *w = window_make_with(
+        (struct window_spec){.flavour = flavour, .size = 100 + (size_t)world_rank, .unit = 4});
+    MPI_Win_lock_all(0, w->win);
+    fill_pattern(w->base, w->size, (uint64_t)w->rank);
+    MPI_Win_sync(w->win);
+    MPI_Barrier(w->comm);
+    MPI_Win_sync(w->win);
+    for (int rank = 0; rank < w->ranks; rank++) {
+        struct part part = query(w, rank);
+        bool near = window_is_near(w, rank);
+        if (check_equal(part.size, near ? w->peers[rank].size : 0) && near) {
+            check_equal(part.unit, 4);
+            check_pattern(part.base, (size_t)part.size, (uint64_t)rank);
+        }
+    }
+    MPI_Win_unlock_all(w->win);
+    window_free(w);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(contiguous, ON_SHARED),
         SCENARIO(noncontiguous, ON_SHARED),
         SCENARIO(nobody_has_memory, ON_SHARED),
+        SCENARIO(allocated_windows_answer, ON_ALLOCATED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));
