@@ -38,7 +38,8 @@ source_files | diff "$work/sources" - >"$work/output" ||
 succeeds as_user ./configure MPICC="$mpicc" CFLAGS=-O0
 succeeds as_user make -j2
 succeeds as_user make install DESTDIR="$work/stage"
-holds_only "$work/stage$host_plugins" "$work/stage$host_plugins/mca_osc_rdmax.so"
+holds_only "$work/stage" "$work/stage$host_plugins/mca_osc_rdmax.so" \
+    "$work"/stage/usr/local/{bin/rdmax-{check,exec},share/man/man1/rdmax-{check,exec}.1}
 succeeds as_user make uninstall DESTDIR="$work/stage"
 holds_only "$work/stage"
 

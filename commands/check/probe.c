@@ -1,0 +1,108 @@
+/* What the component says of itself, through MPI_T and window info. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "check.h"
+
+static const char *const counters[ROUTE_COUNT] = {PREFIX "mapped_ops", PREFIX "single_copy_ops",
+                                                  PREFIX "rdma_ops", PREFIX "message_ops"};
+
+static int counter_index(route which)
+{
+    int index;
+    return MPI_T_pvar_get_index(counters[which], MPI_T_PVAR_CLASS_COUNTER, &index) ? -1 : index;
+}
+
+/* Stock osc/rdma lacks this counter. */
+bool is_loaded(void)
+{
+    return counter_index(MAPPED) >= 0;
+}
+
+/* Gives the value, to be freed, or NULL. Shorter types are padded with zeros to an int. */
+static void *read_parameter(const char *name)
+{
+    int index, count;
+    MPI_T_cvar_handle handle;
+    if (MPI_T_cvar_get_index(name, &index) != MPI_SUCCESS ||
+        MPI_T_cvar_handle_alloc(index, NULL, &handle, &count) != MPI_SUCCESS)
+        return NULL;
+    void *value = allocate((count + 1) * sizeof(int));
+    if (MPI_T_cvar_read(handle, value) != MPI_SUCCESS) {
+        free(value);
+        value = NULL;
+    }
+    MPI_T_cvar_handle_free(&handle);
+    return value;
+}
+
+int read_setting(const char *name, int otherwise)
+{
+    int *value = read_parameter(name);
+    int setting = value ? *value : otherwise;
+    free(value);
+    return setting;
+}
+
+/* The parameter lists the components to use or, after a caret, those to leave out. */
+bool is_filtered_out(void)
+{
+    char *list = read_parameter("osc");
+    bool inclusive = list && *list && *list != '^', listed = false;
+    for (char *rest = list, *word; (word = strsep(&rest, "^,"));)
+        listed |= strcmp(word, RDMAX_COMPONENT) == 0;
+    free(list);
+    return listed != inclusive;
+}
+
+/* A handle counts from its allocation. */
+route_watch watch_routes(MPI_Win *win)
+{
+    route_watch watch;
+    MPI_T_pvar_session_create(&watch.session);
+    for (route which = 0; which < ROUTE_COUNT; which++) {
+        int index = counter_index(which), count;
+        if (MPI_T_pvar_handle_alloc(watch.session, index, win, &watch.handles[which], &count))
+            watch.handles[which] = MPI_T_PVAR_HANDLE_NULL;
+    }
+    return watch;
+}
+
+route end_watch(route_watch *watch)
+{
+    route taken = ROUTE_COUNT;
+    for (route which = 0; which < ROUTE_COUNT; which++) {
+        unsigned long long operations = 0;
+        if (watch->handles[which] == MPI_T_PVAR_HANDLE_NULL)
+            continue;
+        MPI_T_pvar_read(watch->session, watch->handles[which], &operations);
+        MPI_T_pvar_handle_free(watch->session, &watch->handles[which]);
+        if (operations)
+            taken = which;
+    }
+    MPI_T_pvar_session_free(&watch->session);
+    return taken;
+}
+
+static void read_key(MPI_Win win, const char *key, char value[TEXT_SIZE])
+{
+    MPI_Info info;
+    int found = 0;
+    MPI_Win_get_info(win, &info);
+    MPI_Info_get(info, key, TEXT_SIZE - 1, value, &found);
+    MPI_Info_free(&info);
+    if (!found)
+        *value = '\0';
+}
+
+bool is_served(MPI_Win win)
+{
+    char component[TEXT_SIZE];
+    read_key(win, "osc_component", component);
+    return strcmp(component, "rdmax") == 0;
+}
+
+void read_btl(MPI_Win win, char name[TEXT_SIZE])
+{
+    read_key(win, "rdmax_btl", name);
+}
