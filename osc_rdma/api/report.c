@@ -11,12 +11,10 @@
 
 static const char *const obstacle_texts[RX_OBSTACLE_COUNT] = {
     [RX_UNSHARED] = "not mapped or single-copy: the ranks of a node could share no memory",
-    [RX_USERS_MEMORY] = "not mapped: the program supplied the memory, and MPI_Win_allocate would "
-                        "let rdmax share it",
+    [RX_USERS_MEMORY] = "not mapped: the program supplied the memory, not MPI_Win_allocate",
     [RX_NO_ROOM] = "not mapped: osc_rdmax_backing_directory had no room for the data",
     [RX_MAPPED_IS_OFF] = "not mapped: osc_rdmax_routes leaves it out",
-    [RX_ALIGNED_PUTS] = "not mapped or single-copy: the BTL's puts need alignment, so all ranks "
-                        "must use it",
+    [RX_ALIGNED_PUTS] = "not mapped or single-copy: the BTL's puts need alignment",
     [RX_SINGLE_COPY_IS_OFF] = "not single-copy: osc_rdmax_routes leaves it out",
     [RX_COPY_FORBIDDEN] = "not single-copy: the system forbids process_vm_readv between the ranks",
     [RX_BTL_IS_NAMED] = "not single-copy: osc_rdmax_btls names a BTL",

@@ -31,7 +31,7 @@ for counter in $shown; do
 done
 
 # Open MPI 4.1's mpirun can lose a rank's message, so the words are taken from ompi_info.
-OMPI_MCA_osc_rdmax_routes=mapped,pigeon show_parameters >"$work/output" 2>&1 || true
+OMPI_MCA_osc_rdmax_routes=mapped,pigeon show_parameters --level 1 >"$work/output" 2>&1 || true
 says 'osc_rdmax_routes'
 says 'pigeon'
 ! grep -q '^mca:osc:rdmax:param:osc_rdmax_stall_seconds' "$work/output" || fail "the value was taken"
