@@ -6,6 +6,9 @@ DEFS = -D_GNU_SOURCE -DRDMAX_VERSION='"$(VERSION)"' -DRX_COMPONENT=$(component)
 AM_CPPFLAGS = -I$(top_srcdir)/osc_rdma -I$(top_srcdir)/tests
 AM_CFLAGS = -std=gnu11 -Wall -Wextra
 
+# For a plug-in in check_LTLIBRARIES: without -rpath, libtool builds no shared object.
+TEST_PLUGIN_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)/test-plugins
+
 check_PROGRAMS =
 check_LTLIBRARIES =
 AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'

@@ -94,8 +94,5 @@ Keep the name rdmax, or build rdmax in Open MPI's own tree; see docs/installing.
         [AC_MSG_ERROR([installing would overwrite Open MPI's own $plugindir/mca_osc_rdma.so.
 Pass --prefix, or move that file away first; see docs/installing.md.])])])
 
-dnl For a plug-in in check_LTLIBRARIES: without -rpath, libtool builds no shared object.
-AC_SUBST([TEST_PLUGIN_LDFLAGS], ['-module -avoid-version -rpath $(abs_builddir)/test-plugins'])
-
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

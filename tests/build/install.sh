@@ -7,6 +7,7 @@ copy_sources "$work/checkout"
 cd "$work/checkout"
 source_files | grep -E '^\./(.*/|\.clang|\.git|configure\.|Makefile|autogen|README|LICENSE)' >"$work/sources"
 succeeds ./autogen.sh
+! grep -E 'error|warning' "$work/output" || fail "autogen.sh complains"
 
 fails ./configure MPICC=cc
 says "cc is not Open MPI's compiler wrapper"
