@@ -34,6 +34,8 @@ for _ in 1 2; do
     serves node0:2 'rdmax; routes from rank 0: mapped'
     serves node0,node1 'rdmax; routes from rank 0: mapped,message'
 done
+succeeds "$top/tools/testnet" timeout 60 mpirun --bind-to none -H node0,node1 rdmax-check
+succeeds test -f /usr/share/man/man1/rdmax-check.1.gz -a -f /usr/share/man/man1/rdmax-exec.1.gz
 
 # An update of PMIx must not hide the plug-in again.
 pmix=$(dpkg-query -W -f '${Package}\n' 'libpmix2*' | tail -n 1)

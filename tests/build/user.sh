@@ -59,10 +59,14 @@ run_installed() {
 check_install_stands_alone() {
     local folder=$PWD
     check_plugin "$prefix/lib/openmpi/mca_osc_rdmax.so"
-    holds_only "$prefix/lib" "$prefix/lib/openmpi/mca_osc_rdmax.so"
+    holds_only "$prefix" "$prefix"/{lib/openmpi/mca_osc_rdmax.so,bin/rdmax-{check,exec}} \
+        "$prefix"/share/man/man1/rdmax-{check,exec}.1
     tar -cf "$work/saved.tar" --format=posix .
     cd "$work" && rm -rf "$folder"
-    run_installed tcp 4
+    succeeds "$top/tools/testnet" timeout 60 "$(dirname "$(command -v "$mpicc")")/mpirun" -n 4 \
+        --bind-to none --oversubscribe --mca mpi_yield_when_idle 1 -H node0:2,node1:2 \
+        "$prefix/bin/rdmax-exec" "$build/examples/histogram"
+    says ' 0 bins differ'
     says 'served by rdmax; routes from rank 0: mapped,message$'
 
     mkdir "$folder" && cd "$folder" && tar -xf "$work/saved.tar"
