@@ -62,13 +62,24 @@ armci_jobs() {
     done
 }
 
+# armci_launch TEST [KEY=VALUE...]
+armci_launch() {
+    local ranks=2
+    # Its windows are on the odd and on the even ranks, and each must span the hosts.
+    if [ "$1" = tests/test_malloc_group ]; then
+        ranks=4
+        [ "$hosts" = 1 ] || options+=(--hosts "node0:2,node1:2")
+    fi
+    launch $ranks env "${@:2}" "$armci/$1"
+}
+
 armci_run() {
-    launch 2 "$armci/$1"
+    armci_launch "$1"
     verdict armci_is_content
 }
 
 armci_run_direct() {
-    launch 2 env ARMCI_VERBOSE=1 ARMCI_{STRIDED,IOV}_METHOD=DIRECT "$armci/$1"
+    armci_launch "$1" ARMCI_VERBOSE=1 ARMCI_{STRIDED,IOV}_METHOD=DIRECT
     verdict armci_went_direct
 }
 

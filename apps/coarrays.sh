@@ -32,10 +32,19 @@ coarrays_images() {
     esac
 }
 
+maps_every_rank() {
+    local route
+    read -r _ _ _ route _ <<<"$(config_row "$config")"
+    [[ $hosts == 1 && $route == mapped ]]
+}
+
 coarrays_jobs() {
     local test
     for test in "${coarrays_tests[@]}"; do
-        if [[ $test == issue-488-* ]]; then
+        if [[ $test == sendget_convert_* ]]; then
+            # OpenCoarrays converts the buffer of an MPI_Get before the unlock that completes it.
+            if maps_every_rank; then job "$test" coarrays_run "$test"; fi
+        elif [[ $test == issue-488-* ]]; then
             job "$test true" coarrays_run "$test" true
             job "$test false" coarrays_run "$test" false
         else
@@ -51,5 +60,5 @@ coarrays_run() {
 }
 
 coarrays_is_content() {
-    grep -q 'Test passed' "$log" && ! grep -qi 'Test failed' "$log"
+    grep -qi 'Test passed' "$log" && ! grep -qi 'Test failed' "$log"
 }
