@@ -15,8 +15,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'
 
 # Whole folders, so that no script or job list is forgotten. dist-hook takes out what was built.
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore autogen.sh LICENSE README.md \
-	bench commands docs examples in-tree osc_rdma tests tools \
-	$(notdir $(wildcard $(top_srcdir)/apps $(top_srcdir)/mtt)) \
+	apps bench commands docs examples in-tree mtt osc_rdma tests tools \
 	debian/changelog debian/control debian/copyright debian/postrm.pmix debian/preinst.pmix \
 	debian/rules debian/source/format
 
