@@ -2,6 +2,7 @@
 #include "support/scenario.h"
 #include "support/usage.h"
 
+#include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,22 +30,26 @@ static long smaller(long a, long b)
     return a < b ? a : b;
 }
 
-/* The host's pools grow now and then, but a leak shows in both halves. The smallest block that
- * could leak is 32 bytes. */
+/* The host's pools and the allocator's caches grow in bursts, but a leak shows in every period. The
+ * smallest block that could leak is 32 bytes. */
 static void usage_stays_flat(enum flavour flavour)
 {
-    long half = test_rounds(250), heap[3], mappings[3], descriptors[3];
-    for (int i = 0; i < 3; i++) {
-        make_and_free(flavour, i == 0 ? 20 : half);
-        heap[i] = heap_bytes();
-        mappings[i] = mapping_count();
-        descriptors[i] = descriptor_count();
+    enum {
+        PERIODS = 5
+    };
+    long windows = test_rounds(250), heap_growth = LONG_MAX, mapping_growth = LONG_MAX;
+    make_and_free(flavour, 20);
+    long descriptors = descriptor_count();
+    for (int i = 0; i < PERIODS; i++) {
+        long heap = heap_bytes(), mappings = mapping_count();
+        make_and_free(flavour, windows);
+        heap_growth = smaller(heap_growth, heap_bytes() - heap);
+        mapping_growth = smaller(mapping_growth, mapping_count() - mappings);
     }
-    long growth = smaller(heap[1] - heap[0], heap[2] - heap[1]);
-    check(growth < 16 * half, "the heap grows by %ld bytes in %ld windows", growth, half);
-    growth = smaller(mappings[1] - mappings[0], mappings[2] - mappings[1]);
-    check(growth <= 0, "%ld more mappings after %ld windows", growth, half);
-    check_equal(descriptors[2], descriptors[0]);
+    check(heap_growth < 16 * windows, "the heap grows by %ld bytes in %ld windows", heap_growth,
+          windows);
+    check(mapping_growth <= 0, "%ld more mappings after %ld windows", mapping_growth, windows);
+    check_equal(descriptor_count(), descriptors);
 }
 
 static void free_all(struct window **windows, long count)
