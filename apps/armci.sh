@@ -4,8 +4,8 @@
 armci_release=0.4
 armci_tarball=$cache/armci-mpi_$armci_release.orig.tar.gz
 # The benchmarks check nothing, and the others make no window.
-armci_left_out='^benchmarks/|/ctree/|/test_(groups|group_split|igop)$'
-armci_test_count=32
+armci_left_out='^benchmarks/|/ctree/|/test_(groups|group_split)$'
+armci_test_count=33
 
 # A private source list leaves the machine's apt settings alone.
 armci_download() {
