@@ -7,21 +7,6 @@ armci_tarball=$cache/armci-mpi_$armci_release.orig.tar.gz
 armci_left_out='^benchmarks/|/ctree/|/test_(groups|group_split)$'
 armci_test_count=33
 
-# A private source list leaves the machine's apt settings alone.
-armci_download() {
-    local work mirror
-    mirror=$(debian_mirror)
-    work=$(mktemp -d "$cache/download.XXXXXX")
-    mkdir -p "$work/lists/partial"
-    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
-        "$mirror trixie main" >"$work/sources.list"
-    local apt=(apt-get -qq -oDir::Etc::SourceList="$work/sources.list" -oDir::Etc::SourceParts=-
-        -oDir::State::Lists="$work/lists" -oDir::Cache="$work" -oAPT::Sandbox::User="$(id -un)")
-    (cd "$work" && "${apt[@]}" update && "${apt[@]}" source --download-only --tar-only armci-mpi) >&2
-    mv "$work/${armci_tarball##*/}" "$armci_tarball"
-    rm -rf "$work"
-}
-
 armci_build() {
     echo "building ARMCI-MPI's tests in $armci" >&2
     rm -rf "$armci"
@@ -42,7 +27,7 @@ armci_prepare() {
     mkdir -p "$cache"
     (
         flock 9
-        [ -f "$armci_tarball" ] || armci_download
+        [ -f "$armci_tarball" ] || download_source trixie armci-mpi "$armci_tarball"
         [ -f "$armci/ready" ] || armci_build
     ) 9>"$armci_tarball.lock"
     # shellcheck disable=SC2016

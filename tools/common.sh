@@ -54,6 +54,22 @@ debian_mirror() {
     "${query[@]}" | sed -n 1p | grep . || die "apt knows of no Debian archive"
 }
 
+# download_source SUITE PACKAGE TARBALL fetches the upstream tarball of a Debian source package. A
+# private source list leaves the machine's apt settings alone.
+download_source() {
+    local work mirror
+    mirror=$(debian_mirror)
+    work=$(mktemp -d "$cache/download.XXXXXX")
+    mkdir -p "$work/lists/partial"
+    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+        "$mirror $1 main" >"$work/sources.list"
+    local apt=(apt-get -qq -oDir::Etc::SourceList="$work/sources.list" -oDir::Etc::SourceParts=-
+        -oDir::State::Lists="$work/lists" -oDir::Cache="$work" -oAPT::Sandbox::User="$(id -un)")
+    (cd "$work" && "${apt[@]}" update && "${apt[@]}" source --download-only --tar-only "$2") >&2
+    mv "$work/${3##*/}" "$3"
+    rm -rf "$work"
+}
+
 # Sets $version to Open MPI's and $build to the build folder.
 find_build() {
     version=$("$mpicc" --showme:version 2>&1 | sed -n 's/.*Open MPI \([0-9][^ ]*\).*/\1/p') || true

@@ -14,7 +14,8 @@ enum {
 };
 
 enum {
-    POLL_NANOSECONDS = 4000
+    POLL_NANOSECONDS = 4000,
+    ASKS_IN_A_TIGHT_LOOP = 8
 };
 
 static rx_mutex mutex;
@@ -52,14 +53,16 @@ void rx_pause(unsigned *turns)
         sched_yield();
 }
 
-void rx_poll_if_due(void)
+bool rx_poll_if_due(void)
 {
-    static rx_word due;
+    static rx_word due, early_asks;
     uint64_t now = rx_nanoseconds();
     if (now < atomic_load_explicit(&due, memory_order_relaxed))
-        return;
+        return rx_tally(&early_asks, 1) >= ASKS_IN_A_TIGHT_LOOP;
     opal_progress();
+    atomic_store_explicit(&early_asks, 0, memory_order_relaxed);
     atomic_store_explicit(&due, rx_nanoseconds() + POLL_NANOSECONDS, memory_order_relaxed);
+    return false;
 }
 
 uint64_t rx_nanoseconds(void)

@@ -13,8 +13,9 @@ void rx_progress_release(void);
 /* One turn of a wait for another process. `*turns` starts at 0. Never from inside a callback. */
 void rx_pause(unsigned *turns);
 
-/* Calls progress, unless that was done a moment ago: with a network it costs a system call. */
-void rx_poll_if_due(void);
+/* Calls progress, unless that was done a moment ago: with a network it costs a system call.
+ * Returns whether it has been asked many times since, as in a tight loop. */
+bool rx_poll_if_due(void);
 
 uint64_t rx_nanoseconds(void);
 

@@ -73,6 +73,7 @@ rx_peer *rx_peer_new(rx_window *win, int rank, const rx_peer *leader)
     peer->rank = rank;
     peer->route = rx_window_route(win, rank);
     peer->base = peer->route == RX_MAPPED ? rx_window_mapping(win, rank) : member->base;
+    peer->ticks = win->poll_lead;
     peer->size = member->size;
     peer->on_device = member->on_device;
     peer->disp_unit = member->disp_unit;

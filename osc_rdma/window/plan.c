@@ -6,11 +6,12 @@
 #include "host/host.h"
 #include "window/agreement.h"
 
-/* Local fast paths look at the clock every fourth time where peers depend on our polling, and
- * rarely otherwise. */
+/* How many local calls there are to one look at the clock. Where peers depend on our polling it is
+ * often, but less so in a tight loop, where the looks would cost more than the calls. */
 enum {
-    POLL_OFTEN = 3,
-    POLL_RARELY = 255
+    POLL_OFTEN = 4,
+    POLL_IN_A_LOOP = 64,
+    POLL_RARELY = 256
 };
 
 /* The place of `name` in a comma list, or -1. */
@@ -244,7 +245,10 @@ void rx_plan_choose(rx_agreement *self)
     } else if (!self->one_node || plan->near == RX_MESSAGE) {
         plan->carrier = self->flags & RX_FLAG_SENDS ? RX_CARRIER_BTL : RX_CARRIER_PML;
     }
-    self->win->poll_mask = plan->uses_rdma || plan->carrier ? POLL_OFTEN : POLL_RARELY;
+    bool peers_need_us = plan->uses_rdma || plan->carrier;
+    self->win->poll_mask = (peers_need_us ? POLL_IN_A_LOOP : POLL_RARELY) - 1;
+    self->win->poll_lead = peers_need_us ? POLL_IN_A_LOOP - POLL_OFTEN : 0;
+    self->win->ticks = self->win->poll_lead;
     plan->obstacles = find_obstacles(self);
     check_routes(self, named);
 }

@@ -83,6 +83,12 @@ void rx_windows_forget(void)
     table.capacity = table.first_free = 0;
 }
 
+void rx_window_poll(const rx_window *win, rx_word *counter)
+{
+    if (!rx_poll_if_due())
+        rx_tally(counter, win->poll_lead);
+}
+
 static const char *flavor_name(int flavor)
 {
     switch (flavor) {

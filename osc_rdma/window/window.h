@@ -128,6 +128,7 @@ typedef struct rx_window {
     int size, rank;
     _Atomic bool troubled; /* see window/fault.h */
     uint32_t poll_mask;    /* local fast paths may poll when a count has none of these bits */
+    uint32_t poll_lead;    /* added to the count then, unless the calls come in a tight loop */
     rx_word ticks;
     rx_epochs epochs;
     rx_busy_list busy;
@@ -211,17 +212,19 @@ RX_INLINE uint64_t rx_window_mapping(const rx_window *win, int rank)
     return rx_address(win->segment.memory) + win->members[rank].data_offset;
 }
 
+void rx_window_poll(const rx_window *win, rx_word *counter);
+
 /* A rank that spins on memory of its own node must still serve its peers now and then. */
 RX_INLINE void rx_window_tick(const rx_window *win, rx_word *counter)
 {
     if (RX_UNLIKELY(!(rx_tally(counter, 1) & win->poll_mask)))
-        rx_poll_if_due();
+        rx_window_poll(win, counter);
 }
 
 /* The same after a call that has used a route, and so has most likely just polled. */
 RX_INLINE void rx_window_tick_seldom(const rx_window *win, rx_word *counter)
 {
-    if (RX_UNLIKELY(!(rx_tally(counter, 1) & (win->poll_mask | 63))))
+    if (RX_UNLIKELY(!(rx_tally(counter, 1) & win->poll_mask)))
         rx_poll_if_due();
 }
 

@@ -5,21 +5,6 @@ mpich_version=4.0.2
 tarball=$cache/mpich_$mpich_version.orig.tar.xz
 suite=$cache/mpich-tests-$version
 
-# A private source list leaves the machine's apt settings alone.
-download_suite() {
-    local work mirror
-    mirror=$(debian_mirror)
-    work=$(mktemp -d "$cache/download.XXXXXX")
-    mkdir -p "$work/lists/partial"
-    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
-        "$mirror bookworm main" >"$work/sources.list"
-    local apt=(apt-get -qq -oDir::Etc::SourceList="$work/sources.list" -oDir::Etc::SourceParts=-
-        -oDir::State::Lists="$work/lists" -oDir::Cache="$work" -oAPT::Sandbox::User="$(id -un)")
-    (cd "$work" && "${apt[@]}" update && "${apt[@]}" source --download-only --tar-only mpich) >&2
-    mv "$work/${tarball##*/}" "$tarball"
-    rm -rf "$work"
-}
-
 configure_suite() {
     rm -rf "$suite"
     mkdir "$suite"
@@ -46,7 +31,7 @@ prepare_suite() {
     mkdir -p "$cache"
     (
         flock 9
-        [ -f "$tarball" ] || download_suite
+        [ -f "$tarball" ] || download_source bookworm mpich "$tarball"
     ) 9>"$tarball.lock"
     (
         flock 9

@@ -13,6 +13,8 @@ job() {
     status=0
     "$top/tools/launch" "${options[@]}" "${RDMAX_TEST_CONFIG:?}" "${RDMAX_TEST_RANKS:?}" \
         "tests/mpi/$2" "${@:3}" >"$output" 2>&1 || status=$?
+    # Open MPI's own messages may end in a NUL, which would hide the start of the next line.
+    sed -i 's/\x0//g' "$output"
 }
 
 # The job's own verdict is indented, so that it cannot pass for the script's.
