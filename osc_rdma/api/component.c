@@ -94,13 +94,26 @@ static int on_query(ompi_win_t *host, void **base, size_t size, int disp_unit,
     return yields && rx_settings.priority > BELOW_UCX ? BELOW_UCX : rx_settings.priority;
 }
 
+static bool is_reached_by_events(const rx_window *win)
+{
+    if (win->plan.carrier != RX_CARRIER_BTL || win->plan.devices)
+        return false;
+    for (int rank = 0; rank < win->size; rank++) {
+        if (rx_window_route(win, rank) == RX_MESSAGE &&
+            !rx_btl_is_event_driven(rx_btl_send_link(win->host->w_group, rank).btl))
+            return false;
+    }
+    return true;
+}
+
 /* Ranks of one node need no thread, since they never wait for each other to call MPI. */
 static void start_thread(rx_window *win)
 {
     if (!rx_settings.progress_thread ||
         !(win->plan.carrier || win->plan.uses_rdma || win->plan.devices))
         return;
-    win->holds_thread = !rx_thread_hold();
+    win->reached_by_events = is_reached_by_events(win);
+    win->holds_thread = !rx_thread_hold(win->reached_by_events);
     if (!win->holds_thread)
         rx_say("cannot start the progress thread, so peers wait until this rank calls MPI.");
 }
@@ -109,7 +122,7 @@ static void destroy(rx_window *win)
 {
     win->host->w_osc_module = NULL;
     if (win->holds_thread)
-        rx_thread_release();
+        rx_thread_release(win->reached_by_events);
     rx_window_retire(win);
     rx_routes_stop(win);
     rx_epochs_release(win);

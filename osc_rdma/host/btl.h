@@ -47,6 +47,12 @@ RX_INLINE bool rx_btl_puts_in_stream(const rx_btl *btl)
            !btl->btl_register_mem && btl->btl_put_alignment <= 1;
 }
 
+/* A BTL with no progress function of its own gets its messages through the host's event loop. */
+RX_INLINE bool rx_btl_is_event_driven(const rx_btl *btl)
+{
+    return !btl->btl_component->btl_progress;
+}
+
 /* Whether a refusal means "not now". */
 RX_INLINE bool rx_btl_is_busy(int code)
 {

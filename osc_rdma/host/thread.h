@@ -7,6 +7,7 @@
 extern __attribute__((visibility("hidden"))) struct rx_thread_signs {
     _Atomic bool polled;  /* some thread has called progress */
     _Atomic bool traffic; /* a message has come */
+    _Atomic bool backlog; /* work is left that no socket will announce */
 } rx_thread_signs;
 
 extern rx_word rx_thread_polls;
@@ -14,9 +15,10 @@ extern rx_word rx_thread_polls;
 /* Makes the host safe for a second thread. Only before its PML starts. */
 void rx_thread_allow(void);
 
-/* The thread runs while any window holds it. Holding fails if it cannot start. */
-rx_status rx_thread_hold(void);
-void rx_thread_release(void);
+/* The thread runs while any window holds it. Holding fails if it cannot start. A window
+ * whose peers all reach it `by_events` lets the thread sleep on the host's sockets. */
+rx_status rx_thread_hold(bool by_events);
+void rx_thread_release(bool by_events);
 
 /* Looks first, so that threads that poll share the line and do not pass it around. */
 RX_INLINE void rx_thread_note(_Atomic bool *sign)

@@ -5,6 +5,7 @@
 #include "core/defer.h"
 #include "core/packet.h"
 #include "host/comm.h"
+#include "host/thread.h"
 #include "window/fault.h"
 
 enum {
@@ -132,6 +133,8 @@ static rx_work_state retry(void *argument)
 {
     parcel *self = argument;
     bool gone = self->outlet->link.btl ? send_by_btl(self) : send_by_pml(self);
+    if (!gone)
+        rx_thread_note(&rx_thread_signs.backlog);
     return gone ? RX_WORK_DONE : RX_WORK_IDLE;
 }
 

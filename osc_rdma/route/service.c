@@ -137,6 +137,7 @@ bool rx_wire_serve(void *context, const void *message, size_t length)
         return true;
     }
     /* A local unlock runs no handler, so a stalled request has to keep asking. */
+    rx_thread_note(&rx_thread_signs.backlog);
     if (rx_defer_once(&wire->resuming, wire->outlet.win, resume, wire))
         rx_window_break(wire->outlet.win, wire->outlet.rank, RX_ERR_MEMORY);
     return false;

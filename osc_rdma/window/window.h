@@ -172,7 +172,7 @@ typedef struct rx_window {
     rx_word retries[2]; /* of the BTL's gets and puts */
 
     struct rx_hints *hints;
-    bool holds_thread;
+    bool holds_thread, reached_by_events;
     int spared_index; /* see rx_host_spare_window */
 } rx_window;
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 enum {
@@ -25,7 +26,25 @@ enum {
 struct census {
     int threads;
     long naps; /* how often they have gone to sleep */
+    bool on_sockets;
 };
+
+/* Whether the thread is in a poll of its bell and at least one socket. */
+static bool sleeps_on_sockets(const char *id)
+{
+    char line[300], *rest;
+    snprintf(line, sizeof line, "/proc/self/task/%s/syscall", id);
+    FILE *file = fopen(line, "r");
+    if (!file)
+        return false;
+    bool read = fgets(line, sizeof line, file);
+    fclose(file);
+    long call = read ? strtol(line, &rest, 10) : -1;
+#ifdef SYS_poll
+    call = call == SYS_poll ? SYS_ppoll : call;
+#endif
+    return call == SYS_ppoll && strtoull(rest, &rest, 16) && strtoull(rest, NULL, 16) >= 2;
+}
 
 static void count_task(const char *id, struct census *census)
 {
@@ -37,6 +56,7 @@ static void count_task(const char *id, struct census *census)
         return;
     bool ours = fgets(line, sizeof line, file) && strcmp(line, "Name:\trdmax-progress\n") == 0;
     census->threads += ours;
+    census->on_sockets |= ours && sleeps_on_sockets(id);
     while (ours && fgets(line, sizeof line, file))
         if (strncmp(line, naps, strlen(naps)) == 0)
             census->naps += strtol(line + strlen(naps), NULL, 10);
@@ -130,6 +150,14 @@ static void one_thread_lives_with_the_windows(enum flavour flavour)
     check_equal(passes_in_progress(), 0);
 }
 
+static void the_idle_thread_sleeps_on_sockets(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 64);
+    check_ring(w, w->size, 5);
+    EVENTUALLY(census().on_sockets, rest());
+    window_free(w);
+}
+
 static void no_thread_for_one_node(enum flavour flavour)
 {
     await_threads(0);
@@ -175,6 +203,7 @@ int main(int argc, char **argv)
         SCENARIO(no_thread_unless_asked, ON_ALL | IF_NAMED),
         SCENARIO(the_program_keeps_its_thread_level, ON_CREATED),
         SCENARIO(one_thread_lives_with_the_windows, ON_ALL & ~ON_SHARED),
+        SCENARIO(the_idle_thread_sleeps_on_sockets, ON_CREATED),
         SCENARIO(no_thread_for_one_node, ON_SHARED),
         SCENARIO(the_thread_yields_to_the_program, ON_CREATED),
         SCENARIO(finalize_stops_the_thread, ON_CREATED),

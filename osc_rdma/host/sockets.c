@@ -1,0 +1,70 @@
+#include "host/sockets.h"
+
+#include <poll.h>
+#include <stdlib.h>
+
+#include "host/ompi.h"
+
+#if OMPI_MAJOR_VERSION >= 5
+#include <opal/util/event.h>
+#else
+#include <opal/mca/event/event.h>
+#endif
+
+static struct {
+    struct pollfd *entries;
+    size_t count, capacity;
+} list;
+
+static bool add(int descriptor, int wanted)
+{
+    if (list.count == list.capacity) {
+        size_t capacity = 2 * list.capacity + 16;
+        struct pollfd *entries = realloc(list.entries, capacity * sizeof *entries);
+        if (!entries)
+            return false;
+        list.entries = entries;
+        list.capacity = capacity;
+    }
+    list.entries[list.count++] = (struct pollfd){descriptor, (short)wanted, 0};
+    return true;
+}
+
+#if defined(LIBEVENT_VERSION_NUMBER) && LIBEVENT_VERSION_NUMBER >= 0x02010200
+static int add_event(const struct event_base *base, const struct event *event, void *unused)
+{
+    (void)base;
+    (void)unused;
+    int kinds = event_get_events(event);
+    int wanted = (kinds & EV_READ ? POLLIN : 0) | (kinds & EV_WRITE ? POLLOUT : 0);
+    return wanted && !add(event_get_fd(event), wanted);
+}
+
+static bool add_events(void)
+{
+    return opal_sync_event_base && !event_base_foreach_event(opal_sync_event_base, add_event, NULL);
+}
+#else
+/* The libevent that Open MPI 4.1 bundles cannot list its events. */
+static bool add_events(void)
+{
+    return false;
+}
+#endif
+
+rx_sockets_state rx_sockets_await(int bell, int milliseconds)
+{
+    list.count = 0;
+    int ready =
+        add(bell, POLLIN) && add_events() ? poll(list.entries, list.count, milliseconds) : -1;
+    if (ready < 0)
+        return RX_SOCKETS_UNKNOWN;
+    return ready ? RX_SOCKETS_READY : RX_SOCKETS_QUIET;
+}
+
+void rx_sockets_forget(void)
+{
+    free(list.entries);
+    list.entries = NULL;
+    list.capacity = 0;
+}
