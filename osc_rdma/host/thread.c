@@ -53,10 +53,8 @@ static bool take(_Atomic bool *sign)
 }
 
 /* A sign may be from a call that has long returned, so it takes a fresh one to keep us off. */
-static bool program_is_polling(void)
+static bool program_still_polls(void)
 {
-    if (!take(&rx_thread_signs.polled))
-        return false;
     sleep_for(GLANCE);
     return take(&rx_thread_signs.polled);
 }
@@ -68,7 +66,8 @@ static void *run(void *unused)
     prctl(PR_SET_TIMERSLACK, TIMER_SLACK);
     rx_sockets_state sockets = RX_SOCKETS_UNKNOWN;
     for (long pause = LONGEST_SLEEP; !thread.stopping;) {
-        if (rx_host_is_finalizing() || program_is_polling()) {
+        bool was_in_mpi = take(&rx_thread_signs.polled);
+        if (rx_host_is_finalizing() || (was_in_mpi && program_still_polls())) {
             pause = LONGEST_SLEEP;
             sleep_for(pause);
             continue;
@@ -79,8 +78,9 @@ static void *run(void *unused)
         take(&rx_thread_signs.polled); /* our own */
         pause = take(&rx_thread_signs.traffic) ? SHORTEST_SLEEP : pause + pause / 4;
         pause = pause < LONGEST_SLEEP ? pause : LONGEST_SLEEP;
-        /* A socket that has woken us with nothing of ours may stay ready, so the clock is next. */
-        bool idle = !take(&rx_thread_signs.backlog) && pause == LONGEST_SLEEP &&
+        /* The program's own messages would wake us too, and a socket that has woken us with nothing
+         * of ours may stay ready. In both cases the clock is cheaper. */
+        bool idle = !take(&rx_thread_signs.backlog) && pause == LONGEST_SLEEP && !was_in_mpi &&
                     !thread.clock_holders && sockets != RX_SOCKETS_READY;
         sockets = idle ? rx_sockets_await(thread.bell, IDLE_MILLISECONDS) : RX_SOCKETS_UNKNOWN;
         if (sockets == RX_SOCKETS_UNKNOWN)
