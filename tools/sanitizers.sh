@@ -9,6 +9,9 @@ sanitizer_flags=(-O1 -g -fno-omit-frame-pointer '-fsanitize=address,undefined'
 send_reports_to() {
     export ASAN_OPTIONS="log_path=$1:exitcode=0:allocator_may_return_null=1:quarantine_size_mb=16"
     ASAN_OPTIONS+=":stack_trace_format='  #%n %f %S (%m)'"
+    # GCC 12's runtime guesses the extent of a plug-in's thread-local block, and its leak scan crashes
+    # when the guess is wrong. Without the guess the scan has fewer roots, so it misses no leak.
+    ASAN_OPTIONS+=:intercept_tls_get_addr=0
     export UBSAN_OPTIONS=print_stacktrace=1:exitcode=1
 }
 
