@@ -115,9 +115,15 @@ static struct cost cost_of_pieces(enum flavour flavour, int count)
     struct cost start = cost_so_far();
     MPI_Accumulate(places, count, MPI_INT, w->next, window_disp(w, w->next, 0), 1, type, MPI_SUM,
                    w->win);
+    long under_way = cost_since(start).bytes;
+    MPI_Win_flush_all(w->win);
+    MPI_Barrier(MPI_COMM_WORLD);
     struct cost cost = cost_since(start);
     MPI_Win_unlock_all(w->win);
-    cost.seconds = cost_since(start).seconds;
+    /* How many batches are still queued is up to the socket, so flow control is their bound. */
+    under_way -= cost.bytes;
+    check(under_way <= 4 * (long)MIB, "%d pieces hold %ld bytes until the flush", count, under_way);
+    MPI_Barrier(MPI_COMM_WORLD);
     for (int i = 0; i < count; i++)
         check_equal(((int *)w->base)[places[i]], places[i]);
     MPI_Type_free(&type);
