@@ -131,6 +131,20 @@ RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacem
     return true;
 }
 
+/* A reduction of several elements of a mapped window. Returns false if it is not that. */
+RX_INLINE bool reduce_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacement,
+                             plain_op plain)
+{
+    spot at;
+    if (plain.code <= RX_CAS || !find_mapped(host, rank, displacement, plain.bytes, true, &at))
+        return false;
+    rx_reduce_flat(at.peer->stripes, at.offset, plain.code, plain.type, at.memory, plain.source,
+                   plain.sink, plain.bytes);
+    if (plain.sink)
+        rx_window_tick(at.peer->win, &at.peer->ticks);
+    return true;
+}
+
 /* Returns false unless it has issued the accumulate. */
 RX_INLINE bool accumulate_plain(const ompi_win_t *win, int rank, ptrdiff_t displacement, int count,
                                 plain_op plain)
@@ -141,7 +155,8 @@ RX_INLINE bool accumulate_plain(const ompi_win_t *win, int rank, ptrdiff_t displ
         update_mapped(win, rank, displacement, plain.code, plain.type, plain.source, plain.sink))
         return true;
     plain.bytes = (uint64_t)count * rx_type_size[plain.type];
-    return issue_plain(win, rank, displacement, plain);
+    return reduce_mapped(win, rank, displacement, plain) ||
+           issue_plain(win, rank, displacement, plain);
 }
 
 #endif

@@ -112,15 +112,17 @@ static void apply_by_stripe(const rx_op *op, rx_walk *walk, rx_stripes *stripes)
     }
 }
 
-static void reduce_flat(const rx_op *op, uint64_t base, rx_stripes *stripes)
+void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type type, void *target,
+                    const void *source, void *sink, uint64_t bytes)
 {
-    rx_kernel *kernel = rx_kernels[op->type][op->code];
-    for (uint64_t done = 0, part; done < op->bytes; done += part) {
-        uint64_t offset = op->target.address + done;
-        part = part_in_stripe(offset, op->bytes - done, rx_type_size[op->type]);
-        rx_mutex *stripe = rx_stripe_of(stripes, offset);
+    rx_kernel *kernel = rx_kernels[type][code];
+    for (uint64_t done = 0, part; done < bytes; done += part) {
+        part = part_in_stripe(offset + done, bytes - done, rx_type_size[type]);
+        rx_mutex *stripe = rx_stripe_of(stripes, offset + done);
         rx_spin_lock(stripe);
-        kernel(rx_pointer(base + offset), rx_pointer(op->source.address + done), part, 1, 0, 0);
+        if (sink)
+            rx_copy_flat((char *)sink + done, (char *)target + done, part);
+        kernel((char *)target + done, (const char *)source + done, part, 1, 0, 0);
         rx_spin_unlock(stripe);
     }
 }
@@ -152,8 +154,10 @@ void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
         rx_apply_guarded(stripes, op->target.address, op->code, op->type, target,
                          rx_pointer(op->source.address),
                          op->fetches ? rx_pointer(op->sink.address) : NULL);
-    else if (flat && op->code > RX_CAS && !op->fetches && stripes)
-        reduce_flat(op, base, stripes);
+    else if (flat && op->code > RX_CAS && stripes)
+        rx_reduce_flat(stripes, op->target.address, op->code, op->type, target,
+                       rx_pointer(op->source.address),
+                       op->fetches ? rx_pointer(op->sink.address) : NULL, op->bytes);
     else
         apply_walking(op, base, stripes);
 }

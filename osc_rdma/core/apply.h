@@ -80,6 +80,10 @@ RX_INLINE void rx_apply_guarded(rx_stripes *stripes, uint64_t offset, rx_code co
         rx_spin_unlock(rx_stripe_of(stripes, offset));
 }
 
+/* A reduction of packed elements, one stripe at a time. `sink` may be NULL. */
+void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type type, void *target,
+                    const void *source, void *sink, uint64_t bytes);
+
 /* The next `bytes` of an operation, with no lock. */
 void rx_apply_part(const rx_op *op, rx_walk *walk, uint64_t bytes);
 

@@ -12,9 +12,11 @@ enum {
     /* A polling owner claims a batch well within this; doing it ourselves takes about as long. */
     PATIENCE_NANOSECONDS = 4000,
     LOOKS_BETWEEN_CLOCKS = 16,
-    /* From this size, a contiguous transfer is faster if each side copies half through the kernel.
+    /* From this size, one copy through the kernel beats the inbox's two for a contiguous transfer.
      */
-    SHARED_BYTES = 48 * 1024,
+    DIRECT_BYTES = 4 * 1024,
+    /* From this one, it is faster still if each side copies half. */
+    SHARED_BYTES = 32 * 1024,
     /* With the owner away, batching only pays for operations below this size. */
     UNATTENDED_BYTES = 1024,
 };
@@ -254,7 +256,7 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     outbox *self = peer->channel;
     if (RX_LIKELY(op->bytes < UNATTENDED_BYTES) || !can_stand_in(self))
         return rx_channel_submit(&self->channel, op);
-    bool bulk = op->bytes >= SHARED_BYTES && !rx_code_is_atomic(op->code) && rx_op_is_flat(op);
+    bool bulk = op->bytes >= DIRECT_BYTES && !rx_code_is_atomic(op->code) && rx_op_is_flat(op);
     if (bulk || owner_is_absent(self))
         return submit_directly(self, op);
     return rx_channel_submit(&self->channel, op);
