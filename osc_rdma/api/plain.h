@@ -151,12 +151,11 @@ RX_INLINE bool accumulate_plain(const ompi_win_t *win, int rank, ptrdiff_t displ
 {
     if (!plain.type || count <= 0)
         return false;
-    if (count == 1 &&
-        update_mapped(win, rank, displacement, plain.code, plain.type, plain.source, plain.sink))
-        return true;
     plain.bytes = (uint64_t)count * rx_type_size[plain.type];
-    return reduce_mapped(win, rank, displacement, plain) ||
-           issue_plain(win, rank, displacement, plain);
+    bool done = count == 1 ? update_mapped(win, rank, displacement, plain.code, plain.type,
+                                           plain.source, plain.sink)
+                           : reduce_mapped(win, rank, displacement, plain);
+    return done || issue_plain(win, rank, displacement, plain);
 }
 
 #endif
