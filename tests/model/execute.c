@@ -5,17 +5,22 @@
 #include "model.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
     GUARD = 128,
-    GUARD_SEED = 7
+    GUARD_SEED = 7,
+    LARGEST_REPEATED = 2048,
+    REPEATS = 200
 };
 
 struct share {
     struct execution *execution;
     pthread_t thread;
     size_t index, of;
+    bool contested; /* another thread flushes the window all the while */
 };
 
 static bool is_ours(const struct execution *x, const struct op *op)
@@ -23,29 +28,78 @@ static bool is_ours(const struct execution *x, const struct op *op)
     return op->origin == x->window->rank;
 }
 
+/* A flush that returns early shows only if it meets another thread's within nanoseconds, so a get,
+ * which changes nothing, is made many times over, with each form of flush. */
+static void repeat_get(struct execution *x, struct op *op)
+{
+    static const enum follow flushes[] = {FLUSH, FLUSH_LOCAL, FLUSH_ALL, FLUSH_LOCAL_ALL};
+    struct buffer *result = &op->result_buffer;
+    void *blank = memcpy(test_alloc(result->size + 1), result->memory, result->size);
+    for (int i = 0; i <= REPEATS / options.thin; i++) {
+        memcpy(result->memory, blank, result->size);
+        op->follow = flushes[i % LENGTH(flushes)];
+        op->settled = false;
+        issue_op(x, op);
+    }
+    free(blank);
+}
+
 static void *issue_share(void *argument)
 {
     const struct share *share = argument;
     struct execution *x = share->execution;
-    for (struct op *op = x->round->ops; op < x->round->ops + x->round->op_count; op++)
-        if (is_ours(x, op) && op->area % share->of == share->index)
+    for (struct op *op = x->round->ops; op < x->round->ops + x->round->op_count; op++) {
+        if (!is_ours(x, op) || op->area % share->of != share->index)
+            continue;
+        if (share->contested && op->call == GET && op->result_buffer.size <= LARGEST_REPEATED)
+            repeat_get(x, op);
+        else
             issue_op(x, op);
+    }
+    return NULL;
+}
+
+struct flusher {
+    MPI_Win win;
+    pthread_t thread;
+    atomic_bool started, stop;
+};
+
+/* A flush with nothing of its own to complete still changes the books that other threads' flushes
+ * rely on. */
+static void *flush_until_stopped(void *argument)
+{
+    struct flusher *self = argument;
+    for (unsigned turn = 0; !self->stop; turn++) {
+        (turn % 64 ? MPI_Win_flush_local_all : MPI_Win_flush_all)(self->win);
+        self->started = true;
+    }
     return NULL;
 }
 
 /* An area stays with one thread, which keeps its operations in order. */
-static void issue_all(struct execution *x)
+static void issue_all(struct execution *x, bool may_flush)
 {
     size_t count = (size_t)options.sharers;
+    struct flusher flusher = {.win = x->window->win};
+    bool flushing = may_flush && count > 1;
+    if (flushing)
+        require(!pthread_create(&flusher.thread, NULL, flush_until_stopped, &flusher), "no thread");
+    while (flushing && !flusher.started)
+        sched_yield();
+
     struct share *shares = test_alloc(count * sizeof *shares);
     for (size_t i = 0; i < count; i++)
-        shares[i] = (struct share){.execution = x, .index = i, .of = count};
+        shares[i] = (struct share){.execution = x, .index = i, .of = count, .contested = flushing};
     for (size_t i = 1; i < count; i++)
         require(!pthread_create(&shares[i].thread, NULL, issue_share, &shares[i]), "no thread");
     issue_share(&shares[0]);
     for (size_t i = 1; i < count; i++)
         pthread_join(shares[i].thread, NULL);
     free(shares);
+    flusher.stop = true;
+    if (flushing)
+        pthread_join(flusher.thread, NULL);
 }
 
 static void settle(struct execution *x, struct op *first, const struct op *end)
@@ -65,7 +119,7 @@ static void run_fence(struct execution *x)
     const struct round *round = x->round;
     if (!round->starts_open)
         MPI_Win_fence(round->asserts ? MPI_MODE_NOPRECEDE : 0, x->window->win);
-    issue_all(x);
+    issue_all(x, false);
     int last = round->ends_open ? 0 : MPI_MODE_NOSUCCEED;
     MPI_Win_fence(round->asserts ? MPI_MODE_NOSTORE | last : 0, x->window->win);
     settle_all(x);
@@ -110,7 +164,7 @@ static void run_pscw(struct execution *x)
         window_barrier(x->window);
     MPI_Win_start(targets, mode, win);
     MPI_Group_free(&targets);
-    issue_all(x);
+    issue_all(x, false);
     MPI_Win_complete(win);
     settle_all(x);
     if (mix(x->round->seed, (uint64_t)x->window->rank) % 3)
@@ -152,7 +206,7 @@ static void issue_under_many_locks(struct execution *x)
     for (int target = 0; target < w->ranks; target++)
         if (is_linked(x->round, w->rank, target))
             MPI_Win_lock(MPI_LOCK_SHARED, target, x->round->asserts ? MPI_MODE_NOCHECK : 0, w->win);
-    issue_all(x);
+    issue_all(x, is_linked(x->round, w->rank, w->next));
     for (int target = 0; target < w->ranks; target++)
         if (is_linked(x->round, w->rank, target))
             MPI_Win_unlock(target, w->win);
@@ -164,7 +218,7 @@ static void issue_under_lock_all(struct execution *x)
     const struct round *round = x->round;
     if (!round->starts_open)
         MPI_Win_lock_all(round->asserts ? MPI_MODE_NOCHECK : 0, x->window->win);
-    issue_all(x);
+    issue_all(x, true);
     if (round->ends_open)
         MPI_Win_flush_all(x->window->win);
     else
