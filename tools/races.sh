@@ -23,13 +23,9 @@ findings() {
             return frame ~ /\/include\/openmpi\/| on_packet_sent / ||
                 (frame ~ /\.so[.0-9]*\)$/ && frame !~ /mca_osc_rdmax|mca_btl_strict/)
         }
-        function is_excused(access, other) {
-            return is_hosts(actor(access)) ||
-                (access ~ / rx_serve / && actor(other) ~ / tests\/(mpi|model|support)\//)
-        }
         /WARNING: ThreadSanitizer: data race/ {
             split($0, part, "\n\n")
-            if (is_excused(part[1], part[2]) || is_excused(part[2], part[1])) next
+            if (is_hosts(actor(part[1])) || is_hosts(actor(part[2]))) next
             if (part[3] ~ /opal_free_list_grow/ || part[2] ~ /failed to restore the stack/) next
         }
         /(WARNING|ERROR|FATAL): ThreadSanitizer|CHECK failed/' "$@"

@@ -51,8 +51,9 @@ static rx_status apply_excluding(rx_peer *peer, const rx_op *op)
         rx_status status = rx_route_submit(peer, op);
         return rx_first_error(status, rx_route_flush(peer, RX_REMOTE));
     }
-    bool single = op->bytes == rx_type_size[op->type] && rx_op_is_flat(op) &&
-                  rx_intrinsic_is_single(peer, op) &&
+    /* A get reads as fast as an atomic, and also where the memory cannot be written. */
+    bool single = op->code != RX_NO_OP && op->bytes == rx_type_size[op->type] &&
+                  rx_op_is_flat(op) && rx_intrinsic_is_single(peer, op) &&
                   rx_intrinsic_reaches(peer, op->type, op->target.address);
     return single ? rx_intrinsic_apply(peer, op) : apply_staged(peer, op);
 }

@@ -24,15 +24,15 @@ static uint64_t address_of(const rx_peer *peer, uint64_t offset)
     return peer->win->members[peer->rank].base + offset;
 }
 
-/* An element that straddles two attached regions has no one handle, and a BTL that puts to
- * a device need not have atomics there. */
+/* An element that straddles two attached regions has no one handle. A BTL that puts to a
+ * device need not have atomics there, and every atomic writes. */
 bool rx_intrinsic_reaches(rx_peer *peer, rx_type type, uint64_t offset)
 {
     uint64_t size = rx_type_size[type], address = address_of(peer, offset);
     bool narrow = size == sizeof(uint32_t) && (abilities(peer) & MCA_BTL_ATOMIC_SUPPORTS_32BIT);
     rx_area area;
     return (size == sizeof(uint64_t) || narrow) && address % size == 0 &&
-           !rx_rdma_locate(peer, address, &area) && area.high - address >= size && !area.on_device;
+           !rx_rdma_locate(peer, address, &area) && area.high - address >= size && !area.no_atomics;
 }
 
 bool rx_intrinsic_is_single(const rx_peer *peer, const rx_op *op)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "accumulate/accumulate.h"
 #include "api/entries.h"
@@ -14,6 +15,8 @@ typedef struct {
     rx_window *win;
     const rx_call *call;
     rx_peer *peer;
+    bool in_task; /* the call has returned, or may at any wait */
+    bool stray;   /* no epoch covers it */
     uint64_t source_bytes;
     rx_op op;
     rx_layout target_layout, source_layout, sink_layout;
@@ -72,26 +75,63 @@ RX_INLINE rx_type element_of(ompi_datatype_t *type)
     return RX_LIKELY(known) ? known : rx_element_type(type);
 }
 
+/* Where the types differ and yet nothing is computed across them, the bytes are copied. */
+RX_NOINLINE static rx_status reconcile_types(job *self)
+{
+    const rx_call *call = self->call;
+    rx_op *op = &self->op;
+    bool computes = op->code > RX_CAS && self->source_bytes;
+    if ((computes && (!op->type || element_of(call->origin.type) != op->type)) ||
+        !rx_tolerate(self->win, RX_LOOSE_MIXED_TYPES, call->name))
+        return rx_fail(self->win, RX_ERR_TYPE, call->name,
+                       "the datatypes are not all made of one and the same predefined type");
+    uint64_t size = rx_type_size[op->type];
+    if (!size || op->bytes % size || self->source_bytes % size)
+        op->type = RX_UINT8;
+    return RX_OK;
+}
+
+/* Anything but one integer is compared as an integer of its size, if there is one. */
+RX_NOINLINE static rx_status reconcile_swap(job *self)
+{
+    const rx_call *call = self->call;
+    const ompi_datatype_t *type = call->target.type;
+    uint64_t bytes = self->op.bytes;
+    bool is_integer =
+        rx_code_accepts(RX_CAS, self->op.type) && bytes == rx_type_size[self->op.type];
+    bool fits = bytes <= 2 * sizeof(uint64_t) && !(bytes & (bytes - 1)) &&
+                rx_datatype_is_dense(type, 1) && !type->super.true_lb;
+    if (!fits || (!is_integer && !rx_tolerate(self->win, RX_LOOSE_SWAP, call->name)))
+        return rx_fail(self->win, RX_ERR_TYPE, call->name,
+                       "the operation is not defined on the datatype %s", type->name);
+    self->op.type =
+        bytes > sizeof(uint64_t) ? RX_INT128 : (rx_type)(RX_UINT8 + __builtin_ctzl(bytes));
+    return RX_OK;
+}
+
 RX_INLINE rx_status check_elements(job *self)
 {
     const rx_call *call = self->call;
     ompi_datatype_t *target = call->target.type;
     if (call->code < RX_NO_OP)
         return rx_fail(self->win, RX_ERR_OP, call->name, "the operation is not a predefined one");
-    if (call->predefined_only && !rx_datatype_is_predefined(target))
-        return rx_fail(self->win, RX_ERR_TYPE, call->name, "the datatype is not a predefined one");
+    bool derived_element = call->predefined_only && !rx_datatype_is_predefined(target);
+    if (derived_element)
+        rx_tolerate(self->win, RX_LOOSE_DERIVED_ELEMENT, call->name);
     if (!self->op.bytes)
         return RX_OK;
 
     rx_type type = self->op.type = element_of(target);
+    if (call->code == RX_CAS && (derived_element || !rx_code_accepts(RX_CAS, type)))
+        return reconcile_swap(self);
+    rx_status status = RX_OK;
     if (!type || (self->source_bytes && element_of(call->origin.type) != type) ||
         (call->fetches && element_of(call->result.type) != type))
-        return rx_fail(self->win, RX_ERR_TYPE, call->name,
-                       "the datatypes are not all made of one and the same predefined type");
-    if (!rx_code_accepts(call->code, type))
-        return rx_fail(self->win, call->code == RX_CAS ? RX_ERR_TYPE : RX_ERR_OP, call->name,
+        status = reconcile_types(self);
+    if (!status && !rx_code_accepts(call->code, self->op.type))
+        return rx_fail(self->win, RX_ERR_OP, call->name,
                        "the operation is not defined on the datatype %s", target->name);
-    return RX_OK;
+    return status;
 }
 
 RX_NOINLINE static rx_status refuse_range(const job *self, __int128_t low, __int128_t high)
@@ -132,13 +172,27 @@ RX_NOINLINE static rx_status refuse_epoch(const job *self)
                    bytes, place, rx_epoch_describe(self->win));
 }
 
+RX_INLINE rx_status describe(const job *self, const rx_buffer *buffer, rx_layout *layout,
+                             rx_span *span)
+{
+    rx_status status = rx_describe(buffer, layout, span);
+    if (RX_LIKELY(!status))
+        return RX_OK;
+    return rx_fail(self->win, status, self->call->name, "a datatype %s",
+                   status == RX_ERR_MEMORY ? "does not fit in memory" : "is nested too deeply");
+}
+
 /* A dynamic window's own regions can be asked directly, unless the BTL needs their handles. */
 RX_INLINE rx_status check_attached(const job *self)
 {
     const rx_window *win = self->win;
-    if (self->peer->rank == win->rank && !win->plan.uses_rdma)
-        return rx_exposed_holds(&win->exposed, &self->op) ? RX_OK : RX_ERR_RANGE;
-    return rx_view_check(self->peer, &self->op);
+    const rx_op *op = &self->op;
+    rx_status status = RX_OK;
+    if (self->peer->rank != win->rank || win->plan.uses_rdma)
+        status = rx_view_check(self->peer, op);
+    else if (!rx_exposed_holds(&win->exposed, op))
+        status = RX_ERR_RANGE;
+    return status == RX_ERR_RANGE ? refuse_range(self, op->low, op->high) : status;
 }
 
 RX_INLINE rx_status place_target(job *self)
@@ -146,7 +200,7 @@ RX_INLINE rx_status place_target(job *self)
     const rx_call *call = self->call;
     rx_op *op = &self->op;
     rx_buffer shape = {0, call->target.count, call->target.type};
-    rx_status status = rx_describe(&shape, &self->target_layout, &op->target);
+    rx_status status = describe(self, &shape, &self->target_layout, &op->target);
     if (status)
         return status;
 
@@ -161,8 +215,7 @@ RX_INLINE rx_status place_target(job *self)
     op->target.address = (uint64_t)start;
     op->low = (uint64_t)low;
     op->high = (uint64_t)high;
-    status = self->win->dynamic ? check_attached(self) : RX_OK;
-    return status == RX_ERR_RANGE ? refuse_range(self, low, high) : status;
+    return RX_OK;
 }
 
 /* The first byte tells, since a buffer lies on one side as a whole. */
@@ -173,9 +226,14 @@ static bool is_on_device(rx_span span)
     return rx_device_holds(rx_cursor_peek(&cursor, 1).start);
 }
 
+RX_INLINE bool is_staged(const rx_op *op)
+{
+    return RX_UNLIKELY(rx_devices) && (is_on_device(op->source) || is_on_device(op->sink));
+}
+
 RX_INLINE rx_status issue_op(rx_peer *peer, const rx_op *op)
 {
-    if (RX_UNLIKELY(rx_devices) && (is_on_device(op->source) || is_on_device(op->sink)))
+    if (is_staged(op))
         return rx_issue_staged(peer, op);
     return rx_issue(peer, op);
 }
@@ -210,16 +268,36 @@ static rx_status join_values(job *self)
     return RX_OK;
 }
 
+/* Whether the operation can be checked and issued with no wait for another rank. */
+static bool is_prompt(const job *self)
+{
+    rx_peer *peer = self->peer;
+    const rx_op *op = &self->op;
+    if (!rx_backlog_is_empty(peer) || !rx_route_is_prompt(peer, op) ||
+        (self->win->plan.domain != RX_DOMAIN_CPU && rx_code_is_atomic(op->code)))
+        return false;
+    return peer->route != RX_MESSAGE ||
+           (!is_staged(op) && (!self->win->dynamic || rx_view_holds(peer, op)));
+}
+
+static rx_status put_off(const job *self);
+
 RX_INLINE rx_status issue(job *self)
 {
     const rx_call *call = self->call;
     rx_op *op = &self->op;
     rx_status status = place_target(self);
     if (!status && self->source_bytes)
-        status = rx_describe(&call->origin, &self->source_layout, &op->source);
+        status = describe(self, &call->origin, &self->source_layout, &op->source);
     if (!status && call->fetches)
-        status = rx_describe(&call->result, &self->sink_layout, &op->sink);
+        status = describe(self, &call->result, &self->sink_layout, &op->sink);
     if (status)
+        return status;
+    if (op->ticket && !self->in_task && !self->stray && !is_prompt(self))
+        return put_off(self);
+    if (!op->ticket || self->stray)
+        rx_backlog_await(self->peer);
+    if (self->win->dynamic && (status = check_attached(self)))
         return status;
 
     if (call->code == RX_CAS) {
@@ -239,29 +317,107 @@ static bool is_stored(const rx_window *win, rx_status status)
     return status == win->fault.broken;
 }
 
-RX_INLINE rx_status prepare_and_issue(job *self)
+RX_INLINE void begin(job *self, rx_window *win, const rx_call *call, rx_ticket *ticket)
 {
-    const rx_call *call = self->call;
-    rx_status status = rx_epoch_admit(self->win, call->rank, call->name, &self->peer);
-    if (RX_UNLIKELY(status == RX_ERR_SYNC))
-        return refuse_epoch(self);
-    if (!status)
-        status = check_sizes(self);
-    if (!status && call->accumulates)
+    self->win = win;
+    self->call = call;
+    self->in_task = self->stray = false;
+    self->op = (rx_op){.code = call->code, .fetches = call->fetches, .ticket = ticket};
+}
+
+/* Gives the bytes that the call names. */
+static rx_status check_and_issue(job *self, uint64_t *bytes)
+{
+    rx_status status = check_sizes(self);
+    if (!status && self->call->accumulates)
         status = check_elements(self);
-    if (status || !self->op.bytes)
+    *bytes = self->op.bytes;
+    if (status || !*bytes)
         return status;
 
-    uint64_t bytes = self->op.bytes;
     status = issue(self);
-    if (!status || is_stored(self->win, status))
-        rx_peer_count(self->peer, bytes);
     if (self->op.target.layout)
         rx_layout_release(&self->target_layout);
     if (self->op.source.layout)
         rx_layout_release(&self->source_layout);
     if (self->op.sink.layout)
         rx_layout_release(&self->sink_layout);
+    return status;
+}
+
+/* An error that is not stored in the window has had its explanation. */
+static void drop_ticket(const job *self, rx_status status)
+{
+    if (self->op.ticket && status && !is_stored(self->win, status))
+        self->op.ticket->explained = true;
+    rx_ticket_drop(self->op.ticket, status);
+}
+
+/* A call that has passed all checks that need no other rank. It holds its datatypes and ticket. */
+typedef struct {
+    rx_task super;
+    rx_call call;
+    rx_peer *peer;
+    rx_ticket *ticket;
+} task;
+
+static void hold_types(const rx_call *call, bool hold)
+{
+    rx_datatype_hold(call->target.type, hold);
+    if (has_source(call))
+        rx_datatype_hold(call->origin.type, hold);
+    if (call->fetches)
+        rx_datatype_hold(call->result.type, hold);
+}
+
+static void run_task(rx_task *base, rx_status error)
+{
+    task *saved = (task *)base;
+    job self;
+    uint64_t bytes;
+    begin(&self, saved->peer->win, &saved->call, saved->ticket);
+    self.peer = saved->peer;
+    self.in_task = true;
+    error = rx_first_error(error, self.win->fault.broken);
+    drop_ticket(&self, error ? error : check_and_issue(&self, &bytes));
+    hold_types(&saved->call, false);
+    free(saved);
+}
+
+/* A refusal that comes before the call returns is the call's own. */
+static rx_status put_off(const job *self)
+{
+    rx_ticket *ticket = self->op.ticket;
+    task *saved = malloc(sizeof *saved);
+    if (!saved)
+        return rx_fail(self->win, RX_ERR_MEMORY, self->call->name, "out of memory");
+    *saved = (task){{NULL, run_task}, *self->call, self->peer, ticket};
+    hold_types(self->call, true);
+    rx_ticket_hold(ticket);
+    rx_backlog_add(self->peer, &saved->super);
+    rx_route_mark_busy(self->peer);
+    return ticket->explained ? ticket->status : RX_OK;
+}
+
+RX_INLINE rx_status admit_and_issue(job *self)
+{
+    const rx_call *call = self->call;
+    rx_status status = rx_epoch_admit(self->win, call->rank, call->name, &self->peer);
+    if (RX_UNLIKELY(status == RX_ERR_SYNC)) {
+        self->stray = rx_tolerate(self->win, RX_LOOSE_NO_EPOCH, call->name);
+        status = self->stray ? RX_OK : refuse_epoch(self);
+    }
+    if (status)
+        return status;
+    uint64_t bytes;
+    status = check_and_issue(self, &bytes);
+    if (!bytes || (status && !is_stored(self->win, status)))
+        return status;
+    if (RX_UNLIKELY(self->stray)) {
+        status = rx_first_error(status, rx_route_flush(self->peer, RX_REMOTE));
+        atomic_thread_fence(memory_order_seq_cst);
+    }
+    rx_peer_count_and_serve(self->peer, bytes);
     if (call->fetches && self->peer->route == RX_MAPPED)
         rx_window_tick(self->win, &self->peer->ticks);
     return status;
@@ -270,17 +426,14 @@ RX_INLINE rx_status prepare_and_issue(job *self)
 int rx_call_run(rx_window *win, const rx_call *call)
 {
     rx_calling(call->name);
+    rx_ticket *ticket = NULL;
+    if (call->request &&
+        !(ticket = rx_request_new(win->host, call->name, call->rank, call->request)))
+        return rx_return(rx_fail(win, RX_ERR_MEMORY, call->name, "out of memory"));
     job self;
-    self.win = win;
-    self.call = call;
-    self.op = (rx_op){.code = call->code, .fetches = call->fetches};
-    if (call->request) {
-        self.op.ticket = rx_request_new(win->host, call->request);
-        if (!self.op.ticket)
-            return rx_return(rx_fail(win, RX_ERR_MEMORY, call->name, "out of memory"));
-    }
-    rx_status status = prepare_and_issue(&self);
-    rx_ticket_drop(self.op.ticket, status);
+    begin(&self, win, call, ticket);
+    rx_status status = admit_and_issue(&self);
+    drop_ticket(&self, status);
     if (RX_LIKELY(!status) || is_stored(win, status))
         return MPI_SUCCESS;
     if (call->request)

@@ -1,6 +1,7 @@
-/* The component: being loaded, winning a window, and making and freeing it. */
+/* The component: being loaded, and making and freeing a window. */
 #include <stdlib.h>
 
+#include "api/bid.h"
 #include "api/entries.h"
 #include "api/hints.h"
 #include "api/name.h"
@@ -8,16 +9,15 @@
 #include "api/settings.h"
 #include "api/spelling.h"
 #include "core/defer.h"
+#include "core/fiber.h"
 #include "core/packet.h"
+#include "epoch/ending.h"
 #include "epoch/epoch.h"
-#include "host/comm.h"
+#include "host/census.h"
 #include "host/device.h"
 #include "host/thread.h"
-
-/* Just below osc/ucx. */
-enum {
-    BELOW_UCX = 50
-};
+#include "window/inboxes.h"
+#include "window/notice.h"
 
 __attribute__((visibility("default"))) extern ompi_osc_base_component_t RX_COMPONENT_SYMBOL;
 
@@ -34,6 +34,7 @@ static int on_open(void)
 {
     if (rx_settings.progress_thread)
         rx_thread_allow();
+    rx_bid_prepare();
     return OMPI_SUCCESS;
 }
 
@@ -66,20 +67,14 @@ static int on_finalize(void)
     rx_windows_forget();
     rx_rails_forget();
     rx_spares_forget();
+    rx_inboxes_forget();
+    rx_census_forget();
+    rx_thread_forget();
+    rx_host_forget();
+    rx_fiber_trim();
     rx_packet_trim();
     rx_defer_trim();
     return OMPI_SUCCESS;
-}
-
-/* Whether the PML has a network between these ranks that we could use only for messages. The
- * ranks agree on it, since the host does not compare their choices. */
-static bool pml_is_faster(ompi_communicator_t *comm)
-{
-    if (rx_host_pml_uses_btls() || !ompi_group_have_remote_peers(comm->c_local_group))
-        return false;
-    rx_btl *btl;
-    int lacking = !(rx_settings.routes & 1 << RX_RDMA) || !rx_btl_list_rdma(&btl, 1);
-    return rx_comm_sum(comm, &lacking) || lacking;
 }
 
 static int on_query(ompi_win_t *host, void **base, size_t size, int disp_unit,
@@ -90,63 +85,83 @@ static int on_query(ompi_win_t *host, void **base, size_t size, int disp_unit,
     (void)size;
     (void)disp_unit;
     (void)info;
-    bool yields = flavor != MPI_WIN_FLAVOR_SHARED && pml_is_faster(comm);
-    return yields && rx_settings.priority > BELOW_UCX ? BELOW_UCX : rx_settings.priority;
+    return rx_bid(comm, flavor);
 }
 
-static bool is_reached_by_events(const rx_window *win)
+/* The ranks of one node need no thread, since they never wait for each other to call MPI. */
+static unsigned watch_transports(const rx_window *win)
 {
-    if (win->plan.carrier != RX_CARRIER_BTL || win->plan.devices)
-        return false;
-    for (int rank = 0; rank < win->size; rank++) {
-        if (rx_window_route(win, rank) == RX_MESSAGE &&
-            !rx_btl_is_event_driven(rx_btl_send_link(win->host->w_group, rank).btl))
-            return false;
+    const rx_plan *plan = &win->plan;
+    unsigned reach = plan->devices ? RX_BY_POLLING : 0;
+    if (plan->uses_rdma)
+        reach |= rx_thread_watch(plan->rail->btl);
+    if (plan->carrier == RX_CARRIER_PML)
+        reach |= RX_BY_PML;
+    for (int rank = 0; plan->carrier == RX_CARRIER_BTL && rank < win->size; rank++) {
+        if (rx_window_route(win, rank) == RX_MESSAGE)
+            reach |= rx_thread_watch(rx_btl_send_link(win->host->w_group, rank).btl);
     }
-    return true;
+    return reach;
 }
 
-/* Ranks of one node need no thread, since they never wait for each other to call MPI. */
 static void start_thread(rx_window *win)
 {
-    if (!rx_settings.progress_thread ||
-        !(win->plan.carrier || win->plan.uses_rdma || win->plan.devices))
-        return;
-    win->reached_by_events = is_reached_by_events(win);
-    win->holds_thread = !rx_thread_hold(win->reached_by_events);
-    if (!win->holds_thread)
+    unsigned reach = rx_settings.progress_thread ? watch_transports(win) : 0;
+    if (reach && rx_thread_hold(reach))
         rx_say("cannot start the progress thread, so peers wait until this rank calls MPI.");
+    else
+        win->thread_reach = reach;
+}
+
+static void withdraw(rx_window *win)
+{
+    win->host->w_osc_module = NULL;
+    if (win->thread_reach)
+        rx_thread_release(win->thread_reach);
+    rx_window_retire(win);
 }
 
 static void destroy(rx_window *win)
 {
-    win->host->w_osc_module = NULL;
-    if (win->holds_thread)
-        rx_thread_release(win->reached_by_events);
-    rx_window_retire(win);
+    withdraw(win);
     rx_routes_stop(win);
     rx_epochs_release(win);
     free(win->hints);
     rx_window_delete(win);
 }
 
-/* MPI_Finalize frees the windows that are left, each rank by itself, after all have met. */
+/* The end of MPI frees the windows that are left, in any state and each rank by itself. One that a
+ * transport still works on keeps its memory. */
+static void abandon(rx_window *win)
+{
+    rx_report_count(win);
+    if (rx_routes_wind_down(win)) {
+        destroy(win);
+        return;
+    }
+    withdraw(win);
+    rx_routes_stop_listening(win);
+    rx_notices_stop(win);
+    rx_progress_release();
+}
+
 static int on_free(ompi_win_t *host)
 {
     rx_window *win = rx_window_of(host);
     rx_calling("MPI_Win_free");
     rx_host_restore_window(host, &win->spared_index);
-    if (!rx_host_is_finalizing()) {
-        rx_status status = rx_epochs_check_closed(win);
-        if (status) {
-            rx_host_spare_window(host, &win->spared_index);
-            win->troubled = true;
-            return rx_return(status);
-        }
-        rx_epochs_part(win);
-    } else if (win->plan.uses_rdma) {
-        rx_routes_settle(win);
+    if (rx_host_is_ending()) {
+        abandon(win);
+        return MPI_SUCCESS;
     }
+    rx_status status = rx_epochs_close(win);
+    if (status) {
+        rx_host_spare_window(host, &win->spared_index);
+        win->troubled = true;
+        return rx_return(status);
+    }
+    rx_epochs_part(win);
+    rx_poll_if_overdue();
     rx_report_count(win);
     destroy(win);
     return MPI_SUCCESS;
@@ -189,7 +204,8 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
         rx_threaded = true;
     rx_window *win = rx_window_new(host, flavor);
     if (!win)
-        return rx_return(RX_ERR_MEMORY);
+        return rx_return(rx_window_setup_lacks_memory());
+    rx_host_watch_for_end();
     rx_wishes wishes = {
         .comm = comm,
         .base = flavor == MPI_WIN_FLAVOR_CREATE ? *base : NULL,
@@ -197,6 +213,8 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
         .disp_unit = disp_unit,
         .reuse = rx_settings.reuse_segments,
         .stage_devices = rx_settings.disable_hmem,
+        .on_demand = rx_settings.locking_mode == RX_ON_DEMAND,
+        .fault = *rx_settings.fault ? rx_settings.fault : NULL,
         .routes = (unsigned)rx_settings.routes,
         .btls = rx_settings.btls ? rx_settings.btls : "",
         .btls_optional = rx_settings.btls_optional,
@@ -222,6 +240,8 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
     win->queried = flavor == MPI_WIN_FLAVOR_SHARED;
     win->ready = true;
     start_thread(win);
+    if (win->plan.carrier)
+        rx_host_before_finalize(rx_epochs_finish_all);
     rx_hints_publish(win);
     rx_report_window(win);
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED)

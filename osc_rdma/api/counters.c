@@ -5,6 +5,7 @@
 #include "api/name.h"
 #include "api/settings.h"
 #include "api/usage.h"
+#include "core/defer.h"
 #include "host/thread.h"
 #include "window/wait.h"
 
@@ -58,6 +59,8 @@ static counter counters[] = {
     {"registrations", "Memory registrations with a BTL", IN_PROCESS(rx_registrations)},
     {"deregistrations", "Memory registrations released", IN_PROCESS(rx_deregistrations)},
     {"callback_passes", "Runs of the progress callback", IN_PROCESS(rx_callback_passes)},
+    {"callback_work", "Pieces of deferred work and polling in those runs",
+     IN_PROCESS(rx_defer_calls)},
     {"thread_polls", "Calls of progress by the progress thread", IN_PROCESS(rx_thread_polls)},
 };
 

@@ -11,6 +11,7 @@
 
 typedef enum {
     NO_LOCKS,
+    LAZY_LOCKS,
     ORDERING,
     OPS,
     SAME_SIZE,
@@ -19,6 +20,7 @@ typedef enum {
     SINGLE_INTRINSIC,
     ALIGNMENT,
     GRANULARITY,
+    RESERVE_MEMORY,
     COMPONENT,
     ROUTES,
     BTL,
@@ -81,6 +83,7 @@ static const struct {
     parser *parse;
 } keys[KEY_COUNT] = {
     [NO_LOCKS] = {"no_locks", parse_truth},
+    [LAZY_LOCKS] = {"rdmax_lazy_locks", parse_truth},
     [ORDERING] = {"accumulate_ordering", parse_ordering},
     [OPS] = {"accumulate_ops", parse_ops},
     [SAME_SIZE] = {"same_size", parse_truth},
@@ -89,6 +92,7 @@ static const struct {
     [SINGLE_INTRINSIC] = {"acc_single_intrinsic", parse_truth},
     [ALIGNMENT] = {"mpi_minimum_memory_alignment", parse_number},
     [GRANULARITY] = {"mpi_accumulate_granularity", parse_number},
+    [RESERVE_MEMORY] = {"rdmax_reserve_memory", parse_truth},
     [COMPONENT] = {"osc_component", NULL},
     [ROUTES] = {"rdmax_routes", NULL},
     [BTL] = {"rdmax_btl", NULL},
@@ -116,11 +120,25 @@ static bool is_true(const rx_window *win, key which)
     return !strcmp(win->hints->values[which], "true");
 }
 
+static bool allocates(const rx_window *win)
+{
+    return win->flavor == MPI_WIN_FLAVOR_ALLOCATE || win->flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+/* A grain of one element is what the network's atomics give. */
+static bool has_fine_grain(const rx_window *win)
+{
+    uint64_t grain = strtoull(win->hints->values[GRANULARITY], NULL, 10);
+    return grain && grain <= sizeof(uint64_t);
+}
+
 rx_status rx_hints_read(rx_window *win, opal_info_t *info, rx_wishes *wishes)
 {
     win->hints = calloc(1, sizeof *win->hints);
     if (!win->hints)
-        return RX_ERR_MEMORY;
+        return rx_window_setup_lacks_memory();
+    set_truth(win, LAZY_LOCKS, rx_settings.lazy_locks);
+    set_truth(win, RESERVE_MEMORY, rx_settings.reserve_memory);
     set_truth(win, NO_LOCKS, rx_settings.no_locks);
     set(win, ORDERING, "rar,raw,war,waw");
     set(win, OPS, "same_op_no_op");
@@ -137,15 +155,30 @@ rx_status rx_hints_read(rx_window *win, opal_info_t *info, rx_wishes *wishes)
 
     uint64_t asked = strtoull(win->hints->values[ALIGNMENT], NULL, 10);
     uint64_t least = rx_settings.minimum_memory_alignment;
-    wishes->alignment = asked & (asked - 1) ? asked : rx_max(asked, least);
-    (void)snprintf(win->hints->values[ALIGNMENT], VALUE_BYTES, "%llu",
-                   (unsigned long long)wishes->alignment);
+    if (allocates(win))
+        wishes->alignment = asked & (asked - 1) ? asked : rx_max(asked, least);
     wishes->noncontiguous = is_true(win, NONCONTIGUOUS);
-    /* A grain of one element is what the network's atomics give. */
-    uint64_t grain = strtoull(win->hints->values[GRANULARITY], NULL, 10);
-    wishes->single_intrinsic =
-        is_true(win, SINGLE_INTRINSIC) || (grain && grain <= sizeof(uint64_t));
+    wishes->unreserved = !is_true(win, RESERVE_MEMORY);
+    wishes->single_intrinsic = is_true(win, SINGLE_INTRINSIC) || has_fine_grain(win);
     return RX_OK;
+}
+
+/* Some hints count only if all ranks give them, or only for allocated memory. */
+static void keep_what_holds(rx_window *win)
+{
+    const rx_plan *plan = &win->plan;
+    set_truth(win, NONCONTIGUOUS, win->flavor == MPI_WIN_FLAVOR_SHARED && !plan->contiguous);
+    set_truth(win, RESERVE_MEMORY, plan->reserved);
+    (void)snprintf(win->hints->values[ALIGNMENT], VALUE_BYTES, "%llu",
+                   (unsigned long long)plan->alignment);
+    if (!allocates(win)) {
+        set(win, ALIGNMENT, "");
+        set(win, RESERVE_MEMORY, "");
+    }
+    if (!plan->single_intrinsic)
+        set_truth(win, SINGLE_INTRINSIC, false);
+    if (!plan->single_intrinsic && has_fine_grain(win))
+        set(win, GRANULARITY, "0");
 }
 
 static const char *filter(ompi_win_t *host, const char *name, const char *value)
@@ -156,13 +189,12 @@ static const char *filter(ompi_win_t *host, const char *name, const char *value)
         which++;
     if (which == KEY_COUNT)
         return NULL;
-    if (which < FIRST_FIXED && value)
+    /* The layout is made, so its hint can only be withdrawn. */
+    if (which < FIRST_FIXED && value && (which != NONCONTIGUOUS || is_true(win, NONCONTIGUOUS)))
         set(win, (key)which, keys[which].parse(value));
-    if (which == NO_LOCKS && is_true(win, NO_LOCKS))
-        host->w_flags |= OMPI_WIN_NO_LOCKS;
-    else if (which == NO_LOCKS)
-        host->w_flags &= (uint16_t)~OMPI_WIN_NO_LOCKS;
-    return win->hints->values[which];
+    win->epochs.no_locks = is_true(win, NO_LOCKS);
+    win->epochs.lazy_locks = is_true(win, LAZY_LOCKS);
+    return *win->hints->values[which] ? win->hints->values[which] : NULL;
 }
 
 static void list_routes(rx_window *win)
@@ -193,6 +225,7 @@ void rx_hints_publish(rx_window *win)
     static const char *const domains[] = {"cpu", "network", "lock-free"};
     static const char *const carriers[] = {"none", "btl", "pml"};
     const rx_plan *plan = &win->plan;
+    keep_what_holds(win);
     set(win, COMPONENT, "rdmax");
     list_routes(win);
     set(win, BTL, plan->rail ? rx_btl_name(plan->rail->btl) : "none");
@@ -203,6 +236,7 @@ void rx_hints_publish(rx_window *win)
     else
         set(win, DEVICE_MEMORY, "none");
     set(win, CARRIER, carriers[plan->carrier]);
+    rx_info_reset(win->host);
     for (int which = 0; which < KEY_COUNT; which++)
         rx_info_publish(win->host, keys[which].name, win->hints->values[which], filter,
                         which < FIRST_FIXED);

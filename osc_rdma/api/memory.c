@@ -18,13 +18,15 @@ static int on_attach(ompi_win_t *host, void *base, size_t size)
     if (!win->dynamic)
         return refuse_static(win, call);
     rx_status status = rx_dynamic_attach(win, rx_address(base), size);
+    rx_window_tick(win, &win->ticks);
     if (!status)
         return MPI_SUCCESS;
-    const char *cause = "cannot be registered; raise the limit on locked memory";
+    const char *cause = "cannot be registered. Raise the limit on locked memory (ulimit -l)";
     if (status == RX_ERR_ATTACH)
-        cause = "overlap attached memory, or are no valid range";
+        cause = "overlap attached memory, or are no valid range. Attach each byte once";
     if (status == RX_ERR_TYPE)
-        cause = "are on a device; start using the device before the window is created";
+        cause = "are on a device, which the window's BTL does not reach. Use the device before the "
+                "window is created, or leave \"rdma\" out of osc_rdmax_routes";
     return rx_return(rx_fail(win, RX_ERR_ATTACH, call, "%zu bytes at %p %s", size, base, cause));
 }
 
@@ -41,6 +43,7 @@ static int on_detach(ompi_win_t *host, const void *base)
         return rx_return(rx_fail(win, status, call, "no attached region starts at %p", base));
     status = rx_first_error(status, rx_view_announce(win));
     rx_rail_deregister(win->plan.rail, &registration);
+    rx_window_tick(win, &win->ticks);
     return status ? rx_return(rx_window_conclude(win, call, status)) : MPI_SUCCESS;
 }
 

@@ -27,7 +27,8 @@ RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacem
     uint64_t size = atomic_load_explicit(updates ? &peer->direct_update_size : &peer->direct_size,
                                          memory_order_acquire);
     if (__builtin_mul_overflow((uint64_t)displacement, (uint64_t)peer->disp_unit, &found->offset) ||
-        displacement < 0 || found->offset >= size || bytes - 1 >= size - found->offset)
+        displacement < 0 || found->offset >= size || bytes - 1 >= size - found->offset ||
+        rx_peer_must_look_up(peer, bytes))
         return false;
     found->memory = rx_pointer(peer->base + found->offset);
     rx_peer_count(peer, bytes);
@@ -106,6 +107,7 @@ RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacem
     rx_peer *peer = rx_window_has_rank(win, rank) ? win->peers[rank] : NULL;
     int64_t offset;
     if (!peer || peer->phase != RX_PEER_OPEN || !plain.bytes || displacement < 0 ||
+        !rx_backlog_is_empty(peer) ||
         __builtin_mul_overflow(displacement, peer->disp_unit, &offset))
         return false;
     uint64_t low = (uint64_t)offset, high = low + plain.bytes;
@@ -124,8 +126,8 @@ RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacem
     op.sink = (rx_span){rx_address(plain.sink), NULL, 0};
     op.ticket = NULL;
     rx_calling(plain.call);
-    rx_peer_count(peer, plain.bytes);
     rx_issue(peer, &op);
+    rx_peer_count_and_serve(peer, plain.bytes);
     if (plain.sink && peer->route == RX_MAPPED)
         rx_window_tick(win, &peer->ticks);
     return true;

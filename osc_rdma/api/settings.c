@@ -1,6 +1,9 @@
 #include "api/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+
+#include <opal/mca/base/mca_base_vari.h>
 
 #include "api/name.h"
 #include "window/window.h"
@@ -17,7 +20,6 @@ rx_settings_type rx_settings;
 typedef struct {
     bool acc_use_amo;
     unsigned network_max_amo, buffer_size, max_attach;
-    int locking_mode;
     char *mtls;
 } unneeded_type;
 
@@ -55,6 +57,15 @@ static const parameter parameters[] = {
      "Stage windows in device memory through host memory, even if the BTL says it reaches them"},
     {"reuse_segments", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reuse_segments,
      "Keep the memory of a few small freed windows, so that creating their like is fast"},
+    {"reserve_memory", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reserve_memory,
+     "Default of the info key rdmax_reserve_memory: allocated windows get their pages at creation. "
+     "If false they get them on first use, and a full backing directory is then SIGBUS"},
+    {"locking_mode", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_5, &rx_settings.locking_mode,
+     "two_level: MPI_Win_lock_all holds every lock when it returns. on_demand: it locks each rank "
+     "on first use, which can deadlock against exclusive locks"},
+    {"lazy_locks", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.lazy_locks,
+     "Default of the info key rdmax_lazy_locks: MPI_Win_lock may return before the lock is held, "
+     "which saves a round trip on the message route"},
     {"no_locks", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.no_locks,
      "Default of the info key no_locks"},
     {"acc_single_intrinsic", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5,
@@ -72,8 +83,6 @@ static const parameter parameters[] = {
      UNNEEDED "transfers of any size pass through fixed buffers"},
     {"max_attach", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &unneeded.max_attach,
      UNNEEDED "any number of regions can be attached"},
-    {"locking_mode", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_9, &unneeded.locking_mode,
-     UNNEEDED "MPI_Win_lock_all always locks on demand"},
     {"mtls", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_9, (void *)&unneeded.mtls,
      UNNEEDED "the choice of routes follows from the PML and the BTLs"},
 };
@@ -91,22 +100,64 @@ static mca_base_var_enum_flag_t *routes_enumeration(void)
 static mca_base_var_enum_t *locking_enumeration(void)
 {
     static const mca_base_var_enum_value_t values[] = {
-        {0, "two_level"}, {1, "on_demand"}, {0, NULL}};
+        {RX_TWO_LEVEL, "two_level"}, {RX_ON_DEMAND, "on_demand"}, {0, NULL}};
     mca_base_var_enum_t *made = NULL;
     mca_base_var_enum_create("osc_rdmax_locking_mode", values, &made);
     return made;
 }
 
-/* Returns the index, or an error. */
-static int register_one(const mca_base_component_t *component, const parameter *self,
-                        mca_base_var_enum_t *choices)
+/* The value as the user wrote it, or NULL. */
+static const char *text_of(const mca_base_var_t *variable)
+{
+    const char *names[] = {variable->mbv_long_name, variable->mbv_full_name};
+    for (size_t i = 0; i < RX_COUNT_OF(names); i++) {
+        char name[128];
+        (void)snprintf(name, sizeof name, "OMPI_MCA_%s", names[i]);
+        if (getenv(name))
+            return getenv(name);
+    }
+    const mca_base_var_file_value_t *line = (void *)variable->mbv_file_value;
+    return line ? line->mbvfv_value : NULL;
+}
+
+/* The host reads what it can of a number, and takes the rest for nothing. */
+static bool is_number(const char *text, mca_base_var_type_t type)
+{
+    char *end;
+    if (type == MCA_BASE_VAR_TYPE_DOUBLE)
+        return strtod(text, &end) >= 0 && end != text && !*end;
+    bool fits = strtoll(text, &end, 0) >= 0 || type == MCA_BASE_VAR_TYPE_INT;
+    return fits && end != text && (!*end || (strchr("kKmMgG", *end) && !end[1]));
+}
+
+/* A component that fails to register is dropped, and another then serves the windows with no word
+ * of it. So a wrong value is noted here, and makes each creation fail. */
+static void check_value(const char *component, const parameter *self, bool is_choice, int outcome)
+{
+    const mca_base_var_t *variable = NULL;
+    mca_base_var_get(mca_base_var_find("ompi", "osc", component, self->name), &variable);
+    const char *text = variable ? text_of(variable) : NULL;
+    bool numeric = !is_choice && self->type != MCA_BASE_VAR_TYPE_STRING &&
+                   self->type != MCA_BASE_VAR_TYPE_BOOL;
+    if (*rx_settings.fault || (outcome >= 0 && (!numeric || !text || is_number(text, self->type))))
+        return;
+    (void)snprintf(rx_settings.fault, sizeof rx_settings.fault,
+                   "\"%.100s\" is no value for osc_%s_%s. Correct or unset it; \"ompi_info --param "
+                   "osc %s --level 9\" lists what it takes.",
+                   text ? text : "", component, self->name, RX_COMPONENT_NAME);
+}
+
+static void register_one(const mca_base_component_t *component, const parameter *self,
+                         mca_base_var_enum_t *choices)
 {
     int index =
         mca_base_component_var_register(component, self->name, self->help, self->type, choices, 0,
                                         0, self->level, MCA_BASE_VAR_SCOPE_GROUP, self->storage);
+    check_value(RX_COMPONENT_NAME, self, choices, index);
     if (index >= 0 && rx_is_renamed())
-        mca_base_var_register_synonym(index, "ompi", "osc", RX_OWN_NAME, self->name, 0);
-    return index;
+        check_value(
+            RX_OWN_NAME, self, choices,
+            mca_base_var_register_synonym(index, "ompi", "osc", RX_OWN_NAME, self->name, 0));
 }
 
 const char *rx_settings_name(size_t index)
@@ -124,21 +175,22 @@ int rx_settings_register(const mca_base_component_t *component)
         .btls_optional = rx_is_renamed() && !getenv("OMPI_MCA_osc_" RX_OWN_NAME "_btls"),
         .stall_seconds = DEFAULT_STALL_SECONDS,
         .reuse_segments = true,
+        .reserve_memory = true,
         .minimum_memory_alignment = rx_page_size(),
     };
-    unneeded = (unneeded_type){true, 32, 32768, 64, 0, ""};
+    unneeded = (unneeded_type){true, 32, 32768, 64, ""};
     mca_base_var_enum_flag_t *routes = routes_enumeration();
     mca_base_var_enum_t *locking = locking_enumeration();
-    int index = routes && locking ? 0 : OMPI_ERR_OUT_OF_RESOURCE;
-    for (size_t i = 0; index >= 0 && i < RX_COUNT_OF(parameters); i++) {
+    int code = routes && locking ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
+    for (size_t i = 0; !code && i < RX_COUNT_OF(parameters); i++) {
         const parameter *self = &parameters[i];
         mca_base_var_enum_t *choices = self->storage == &rx_settings.routes ? &routes->super : NULL;
-        index = register_one(component, self,
-                             self->storage == &unneeded.locking_mode ? locking : choices);
+        register_one(component, self,
+                     self->storage == &rx_settings.locking_mode ? locking : choices);
     }
     if (locking)
         OBJ_RELEASE(locking);
     if (routes)
         OBJ_RELEASE(routes);
-    return index < 0 ? index : OMPI_SUCCESS;
+    return code;
 }

@@ -4,6 +4,11 @@
 
 #include "host/ompi.h"
 
+enum {
+    RX_TWO_LEVEL,
+    RX_ON_DEMAND
+};
+
 typedef struct {
     int priority;
     int routes; /* a bit for each rx_route_kind */
@@ -12,8 +17,10 @@ typedef struct {
     char *backing_directory;
     bool progress_thread, report, disable_hmem;
     double stall_seconds;
-    bool reuse_segments, no_locks, acc_single_intrinsic;
+    bool reuse_segments, reserve_memory, no_locks, lazy_locks, acc_single_intrinsic;
+    int locking_mode;
     size_t minimum_memory_alignment;
+    char fault[384]; /* the first wrong value, with its remedy; or empty */
 } rx_settings_type;
 
 extern rx_settings_type rx_settings;

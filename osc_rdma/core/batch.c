@@ -166,7 +166,10 @@ static bool read_control(rx_batch_reader *reader, rx_decoded *decoded)
 {
     rx_op *op = &decoded->op;
     switch (decoded->record.kind) {
-    case RX_RECORD_JOURNAL:
+    case RX_RECORD_LOCK:
+        op->sink.address = take_reply(reader, op->bytes ? sizeof(uint64_t) : 0);
+        return op->sink.address || !op->bytes;
+    case RX_RECORD_REGIONS:
         op->sink.address = take_reply(reader, op->bytes);
         return op->sink.address != 0;
     case RX_RECORD_PUSH:

@@ -12,12 +12,14 @@
 
 /* Record kinds beyond the rx_code values. */
 enum {
-    RX_RECORD_LOCK = RX_CODE_COUNT, /* offset: the holder's kind */
-    RX_RECORD_UNLOCK,               /* offset: the same */
-    RX_RECORD_SIGNAL,               /* adds `offset` to the state word at byte `bytes` */
-    RX_RECORD_JOURNAL,              /* offset: the reader's stamp; replies `bytes` of journal */
-    RX_RECORD_PUSH,                 /* writes `bytes` at `offset` straight to the origin's memory */
-    RX_RECORD_PULL,                 /* the same from the origin's memory */
+    /* offset: the holder's kind. With `bytes`, it waits only that many microseconds, and replies
+     * with a word that says whether it got the lock. */
+    RX_RECORD_LOCK = RX_CODE_COUNT,
+    RX_RECORD_UNLOCK,  /* offset: the same */
+    RX_RECORD_SIGNAL,  /* adds `offset` to the state word at byte `bytes` */
+    RX_RECORD_REGIONS, /* replies `bytes` of the regions that end after the address `offset` */
+    RX_RECORD_PUSH,    /* writes `bytes` at `offset` straight to the origin's memory */
+    RX_RECORD_PULL,    /* the same from the origin's memory */
     RX_RECORD_KINDS
 };
 

@@ -23,6 +23,8 @@ static struct {
     item *active;
 } queue;
 
+rx_word rx_defer_calls;
+
 static _Thread_local bool running_here;
 
 rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *))
@@ -116,6 +118,7 @@ int rx_defer_run(void)
     if (atomic_load_explicit(&queue.fresh, memory_order_relaxed))
         admit_at_end();
 
+    rx_tally(&rx_defer_calls, atomic_load_explicit(&queue.length, memory_order_relaxed));
     int events = 0;
     bool cancelled = false;
     for (item **link = &queue.active; *link;) {

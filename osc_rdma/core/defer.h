@@ -45,6 +45,9 @@ void rx_defer_cancel(const void *owner);
 /* Runs each item once, and returns how many got something done. */
 int rx_defer_run(void);
 
+/* How many items all those runs have called. */
+extern rx_word rx_defer_calls;
+
 /* Frees the spare elements. */
 void rx_defer_trim(void);
 

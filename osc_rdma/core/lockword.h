@@ -1,65 +1,80 @@
-/* The window lock as one 64-bit word, changed only by compare-and-swap and add, so that the CPU
- * and every RDMA BTL can run the same protocol.
+/* A lock as one 64-bit word, changed only by compare-and-swap and add, so that the CPU and every
+ * RDMA BTL can run the same protocol. tests/protocols/lock.pml is its model.
  *
- * Waiters announce themselves in the word, and a newcomer lets them go first for a bounded number
- * of tries. So nobody starves, and a waiting writer never blocks for ever a reader that the
- * present readers are waiting for. */
+ *   | next ticket: 20 | ticket being served: 20 | side: 1 | writer: 1 | sharers: 22 |
+ *
+ * Exclusion rests on the low fields alone. The tickets only decide who goes next, so a lost or
+ * stale one costs time and nothing else. Waiters are served in the order of their tickets, except
+ * that:
+ *
+ * - One that leaves a free lock untaken for RX_LOCK_PATIENCE is passed over, and queues again. It
+ *   may be a request at a target that has left MPI. Those behind it then get RX_LOCK_MOMENT each.
+ * - One that could share the lock with its holders joins them after RX_LOCK_PATIENCE, since they
+ *   may be waiting for it. */
 #ifndef RX_CORE_LOCKWORD_H
 #define RX_CORE_LOCKWORD_H
 
 #include "core/base.h"
 
+/* The kinds of holder. Sharers of different sides exclude each other: in the global word of a
+ * two-level lock, the readers are MPI_Win_lock_all and the others hold some exclusive lock. */
 #define RX_LOCK_READER UINT64_C(1)
-#define RX_LOCK_WAITER (UINT64_C(1) << 31)
-#define RX_LOCK_WRITER (UINT64_C(1) << 62)
+#define RX_LOCK_WRITER (UINT64_C(1) << 22)
+#define RX_LOCK_SIDE (UINT64_C(1) << 23)
+#define RX_LOCK_ANY_WRITER (RX_LOCK_SIDE + RX_LOCK_READER)
 
+/* Adding this takes a ticket. */
+#define RX_LOCK_TICKET (UINT64_C(1) << 44)
+
+/* In nanoseconds. The first outlasts a few time slices, for waiters that have to share a core. */
 enum {
-    RX_LOCK_PATIENCE = 64
+    RX_LOCK_PATIENCE = 20000000,
+    RX_LOCK_MOMENT = 2000000
 };
 
-/* Starts as zeros but for `holder`, which is RX_LOCK_READER or RX_LOCK_WRITER. Subtracting
- * `holder` from the word unlocks. */
+/* Starts as zeros but for the first three fields. */
 typedef struct {
     uint64_t holder;
-    unsigned deferred;
-    bool announced;
+    uint64_t timeout; /* 0 for none. With less than RX_LOCK_MOMENT it takes no ticket */
+    bool barges;      /* ignores the queue */
+
+    bool queued;
+    uint32_t ticket;
+    uint64_t deadline;
+    /* Since when, and for how many looks, the lock has been open to us with one waiter first. */
+    uint32_t first, looks;
+    bool passing; /* we have just passed over the one before it */
+    uint64_t open_since;
 } rx_lock_attempt;
 
-RX_INLINE bool rx_lock_is_free_for(uint64_t word, uint64_t holder)
+typedef enum {
+    RX_LOCK_WAIT,
+    RX_LOCK_QUEUE,   /* add RX_LOCK_TICKET, and pass the old word to rx_lock_queued */
+    RX_LOCK_SWAP,    /* swap `*desired` in, and go on */
+    RX_LOCK_TAKE,    /* the same; if the swap succeeds, the lock is held */
+    RX_LOCK_GIVE_UP, /* the time is over */
+} rx_lock_step;
+
+/* What to do about the word as it was last seen. */
+rx_lock_step rx_lock_next(rx_lock_attempt *attempt, uint64_t seen, uint64_t now, uint64_t *desired);
+void rx_lock_queued(rx_lock_attempt *attempt, uint64_t old);
+
+/* Goes as far as it can with the CPU's atomics. Gives RX_LOCK_WAIT, _TAKE or _GIVE_UP. */
+rx_lock_step rx_lock_try(rx_word *word, rx_lock_attempt *attempt, uint64_t now);
+
+/* Subtracting this from the word unlocks. The side stays, and means nothing without sharers. */
+RX_INLINE uint64_t rx_lock_share(uint64_t holder)
 {
-    uint64_t readers = RX_LOCK_WAITER - 1;
-    return !(word & (holder == RX_LOCK_WRITER ? RX_LOCK_WRITER | readers : RX_LOCK_WRITER));
+    return holder & ~RX_LOCK_SIDE;
 }
 
-/* The value to swap in for `seen`. It is `seen` itself when there is nothing to do but wait. */
-RX_INLINE uint64_t rx_lock_propose(rx_lock_attempt *attempt, uint64_t seen)
+/* Takes a lock that nobody waits for, if its holders allow. Only for RX_LOCK_READER and _WRITER. */
+RX_INLINE bool rx_lock_take_at_once(rx_word *word, uint64_t holder)
 {
-    bool queue = seen & (RX_LOCK_WRITER - RX_LOCK_WAITER);
-    if (queue && !attempt->announced && attempt->deferred < RX_LOCK_PATIENCE) {
-        attempt->deferred++;
-        return seen;
-    }
-    if (rx_lock_is_free_for(seen, attempt->holder))
-        return seen + attempt->holder - (attempt->announced ? RX_LOCK_WAITER : 0);
-    return attempt->announced ? seen : seen + RX_LOCK_WAITER;
-}
-
-/* Notes that `proposed` has replaced `seen`, and returns whether that took the lock. */
-RX_INLINE bool rx_lock_swapped(rx_lock_attempt *attempt, uint64_t seen, uint64_t proposed)
-{
-    if (proposed == seen + RX_LOCK_WAITER)
-        attempt->announced = true;
-    return proposed != seen && proposed != seen + RX_LOCK_WAITER;
-}
-
-/* One try with the CPU's atomics. */
-RX_INLINE bool rx_lock_try(rx_word *word, rx_lock_attempt *attempt)
-{
-    uint64_t seen = atomic_load_explicit(word, memory_order_relaxed), proposed;
-    do {
-        proposed = rx_lock_propose(attempt, seen);
-    } while (proposed != seen && !atomic_compare_exchange_weak(word, &seen, proposed));
-    return rx_lock_swapped(attempt, seen, proposed);
+    uint64_t seen = 0;
+    return atomic_compare_exchange_strong(word, &seen, holder) ||
+           (holder == RX_LOCK_READER && seen < RX_LOCK_WRITER &&
+            atomic_compare_exchange_strong(word, &seen, seen + holder));
 }
 
 #endif

@@ -10,6 +10,7 @@
 typedef struct rx_ticket {
     rx_word parts;
     _Atomic rx_status status;
+    _Atomic bool explained; /* the user has been told why it failed */
     void (*complete)(struct rx_ticket *ticket);
 } rx_ticket;
 

@@ -8,35 +8,70 @@ enum {
     SPARES = 8
 };
 
+/* Lies in front of each packet. */
+typedef struct {
+    _Alignas(RX_CACHE_LINE) size_t size;
+} label;
+
 static struct {
     rx_mutex mutex;
     unsigned count;
-    unsigned char *spare[SPARES];
+    rx_word lent; /* full ones */
+    label *spare[SPARES];
 } pool;
+
+static label *allocate(size_t bytes)
+{
+    label *made = aligned_alloc(sizeof *made, sizeof *made + rx_round_up(bytes, sizeof *made));
+    if (made)
+        made->size = bytes;
+    return made;
+}
 
 unsigned char *rx_packet_new(void)
 {
     rx_lock(&pool.mutex);
-    unsigned char *packet = pool.count ? pool.spare[--pool.count] : NULL;
+    label *found = pool.count ? pool.spare[--pool.count] : allocate(RX_PACKET_BYTES);
+    rx_tally(&pool.lent, found != NULL);
     rx_unlock(&pool.mutex);
-    return packet ? packet : aligned_alloc(RX_CACHE_LINE, RX_PACKET_BYTES);
+    return found ? (unsigned char *)(found + 1) : NULL;
+}
+
+unsigned char *rx_packet_for(size_t bytes)
+{
+    if (atomic_load_explicit(&pool.lent, memory_order_relaxed) < SPARES || bytes >= RX_PACKET_BYTES)
+        return rx_packet_new();
+    label *made = allocate(bytes);
+    return made ? (unsigned char *)(made + 1) : NULL;
+}
+
+size_t rx_packet_size(const void *packet)
+{
+    return ((const label *)packet - 1)->size;
 }
 
 void rx_packet_free(void *packet)
 {
     if (!packet)
         return;
-    rx_lock(&pool.mutex);
-    bool keep = pool.count < SPARES;
-    if (keep)
-        pool.spare[pool.count++] = packet;
-    rx_unlock(&pool.mutex);
+    label *own = (label *)packet - 1;
+    bool keep = false;
+    if (own->size == RX_PACKET_BYTES) {
+        rx_lock(&pool.mutex);
+        rx_tally(&pool.lent, UINT64_MAX);
+        keep = pool.count < SPARES;
+        if (keep)
+            pool.spare[pool.count++] = own;
+        rx_unlock(&pool.mutex);
+    }
     if (!keep)
-        free(packet);
+        free(own);
 }
 
 void rx_packet_trim(void)
 {
+    rx_lock(&pool.mutex);
     while (pool.count)
         free(pool.spare[--pool.count]);
+    rx_unlock(&pool.mutex);
 }

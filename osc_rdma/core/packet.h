@@ -1,5 +1,5 @@
-/* Buffers for batches and replies. A few are kept, so that an idle window holds none and a busy
- * one does not allocate. */
+/* Buffers for batches and replies. A few full ones are kept, so that an idle window holds none and
+ * a busy one does not allocate. */
 #ifndef RX_CORE_PACKET_H
 #define RX_CORE_PACKET_H
 
@@ -9,8 +9,13 @@ enum {
     RX_PACKET_BYTES = 128 * 1024
 };
 
-/* NULL when memory has run out. */
+/* A full one. Both give NULL when memory has run out. */
 unsigned char *rx_packet_new(void);
+/* A full one while few are in use, and otherwise one of `bytes`: a process may have a little to say
+ * to each of many ranks. */
+unsigned char *rx_packet_for(size_t bytes);
+size_t rx_packet_size(const void *packet);
+
 /* Accepts NULL. */
 void rx_packet_free(void *packet);
 void rx_packet_trim(void);

@@ -7,8 +7,9 @@
 typedef struct rx_region {
     struct rx_region *child[2];
     uint64_t base, size;
-    bool on_device;
-    void *registration;                        /* the owner's, to release it by */
+    bool on_device, read_only;
+    uint32_t copies;    /* of a region of no bytes, which may be attached many times */
+    void *registration; /* the owner's, to release it by */
     _Alignas(uint64_t) unsigned char handle[]; /* what a peer shows the BTL to reach the range */
 } rx_region;
 

@@ -14,15 +14,27 @@ struct rx_sink {
     rx_node nodes[];
 };
 
-rx_sink *rx_sink_new(rx_span span)
+/* A cursor gets past a node only after all bytes of the strips up to it. */
+static size_t nodes_reached(const rx_layout *layout, uint64_t bytes)
 {
-    size_t size = span.layout->length * sizeof(rx_node);
-    rx_sink *sink = malloc(sizeof *sink + size);
+    size_t length = 0;
+    for (uint64_t passed = 0; passed < bytes && length < layout->length; length++)
+        passed += layout->nodes[length].strip.block * layout->nodes[length].strip.count;
+    return length;
+}
+
+rx_sink *rx_sink_new(rx_span span, uint64_t bytes)
+{
+    size_t length = nodes_reached(span.layout, span.skip + bytes);
+    rx_sink *sink = malloc(sizeof *sink + length * sizeof(rx_node));
     if (!sink)
         return NULL;
     sink->holds = 1;
-    memcpy(sink->nodes, span.layout->nodes, size);
-    rx_layout copy = {.nodes = sink->nodes, .length = span.layout->length};
+    for (size_t i = 0; i < length; i++) {
+        sink->nodes[i] = span.layout->nodes[i];
+        sink->nodes[i].body = rx_min(sink->nodes[i].body, length - i - 1);
+    }
+    rx_layout copy = {.nodes = sink->nodes, .length = length};
     span.layout = &copy;
     rx_cursor_open(&sink->cursor, span);
     return sink;

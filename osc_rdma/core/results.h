@@ -9,7 +9,8 @@
 /* A sink that is not contiguous, kept for as long as an operation's replies take. */
 typedef struct rx_sink rx_sink;
 
-rx_sink *rx_sink_new(rx_span span);
+/* Copies as much of the layout as `bytes` can reach. */
+rx_sink *rx_sink_new(rx_span span, uint64_t bytes);
 void rx_sink_release(rx_sink *sink);
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "core/serve.h"
 
+#include "core/order.h"
+
 bool rx_regions_cover_op(rx_regions *table, const rx_op *op)
 {
     if (rx_regions_cover(table, op->low, op->high))
@@ -76,8 +78,11 @@ rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control
     rx_status first = RX_OK;
     rx_decoded decoded;
     while (reader->next != reader->end) {
-        if (serve_plain(reader, memory))
+        RX_ORDER_BEFORE_SERVING();
+        if (serve_plain(reader, memory)) {
+            RX_ORDER_AFTER_SERVING();
             continue;
+        }
         rx_batch_reader before = *reader;
         if (rx_batch_read(reader, &decoded)) {
             reader->next = reader->end;
@@ -85,6 +90,7 @@ rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control
         }
         bool stall = false;
         first = rx_first_error(first, serve_record(&decoded, memory, control, context, &stall));
+        RX_ORDER_AFTER_SERVING();
         if (stall) {
             *reader = before;
             return first;

@@ -1,9 +1,5 @@
 #include "epoch/epoch.h"
 
-#include "epoch/fence.h"
-#include "epoch/party.h"
-#include "route/state.h"
-
 rx_status rx_epoch_refuse_rank(const rx_window *win, int rank, const char *call)
 {
     return rx_fail(win, RX_ERR_RANK, call, "there is no rank %d in a window of %d ranks", rank,
@@ -38,10 +34,11 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
     rx_epochs *epochs = &win->epochs;
     rx_lock(&epochs->mutex);
     rx_access access = epochs->access;
-    bool closed = peer->phase == RX_PEER_CLOSED, locks = access == RX_ACCESS_LOCK_ALL;
-    bool opens = closed && (locks || access == RX_ACCESS_FENCE);
+    bool closed = peer->phase == RX_PEER_CLOSED, passive = access == RX_ACCESS_LOCK_ALL;
+    bool opens = closed && (passive || access == RX_ACCESS_FENCE);
+    bool locks = opens && passive && epochs->locks_on_use;
     if (opens) {
-        peer->holder = locks ? RX_LOCK_READER : 0;
+        peer->holder = passive ? RX_LOCK_READER : 0;
         rx_epoch_set_phase(peer, locks ? RX_PEER_OPENING : RX_PEER_OPEN);
         rx_epoch_enlist(peer);
     }
@@ -50,8 +47,10 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
     if (closed && !opens)
         return RX_ERR_SYNC;
     /* A failure has broken the window, and the next synchronisation reports it. */
-    if (opens && locks)
-        rx_epoch_acquire(peer, epochs->unchecked);
+    if (locks) {
+        rx_epoch_acquire(peer, false, true);
+        rx_epoch_set_phase(peer, RX_PEER_OPEN);
+    }
     for (unsigned turns = 0; peer->phase == RX_PEER_OPENING;)
         rx_pause(&turns);
     return RX_OK;
@@ -63,6 +62,7 @@ void rx_epoch_close_all(rx_window *win, rx_access next)
     rx_lock(&epochs->mutex);
     for (rx_peer *peer = epochs->opened; peer; peer = peer->next_opened) {
         peer->holder = 0;
+        peer->nested = false;
         rx_epoch_set_phase(peer, RX_PEER_CLOSED);
     }
     epochs->opened = NULL;
@@ -70,34 +70,15 @@ void rx_epoch_close_all(rx_window *win, rx_access next)
     rx_unlock(&epochs->mutex);
 }
 
-rx_status rx_epochs_check_closed(rx_window *win)
+bool rx_epoch_make_way(rx_window *win, const char *call)
 {
-    if (win->epochs.posted)
-        return rx_fail(win, RX_ERR_SYNC, "MPI_Win_free", "the epoch of MPI_Win_post is open");
-    if (win->epochs.access > RX_ACCESS_FENCE)
-        return rx_epoch_refuse(win, "MPI_Win_free");
-    return RX_OK;
-}
-
-/* Any error has been reported by the call that ended its epoch. What is left to do here is to tell
- * the other ranks, so that they do not wait. */
-void rx_epochs_part(rx_window *win)
-{
+    rx_access access = win->epochs.access;
+    if (access > RX_ACCESS_START ||
+        !rx_tolerate(
+            win, access == RX_ACCESS_START ? RX_LOOSE_LOCK_AND_START : RX_LOOSE_AFTER_FENCE, call))
+        return false;
+    /* A failure has broken the window, which the new epoch's call reports. */
     rx_route_flush_all(win, RX_REMOTE);
-    if (win->comm) {
-        rx_routes_settle(win);
-        rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_FREE);
-        rx_waiter_watch(&waiter);
-        rx_window_meet(win);
-        rx_waiter_unwatch(&waiter);
-    } else if (rx_barrier(win)) {
-        rx_window_raise_alarm(win);
-    }
-    rx_routes_settle(win);
-}
-
-void rx_epochs_release(rx_window *win)
-{
-    rx_party_release(&win->epochs.targets);
-    rx_party_release(&win->epochs.origins);
+    rx_epoch_close_all(win, RX_ACCESS_NONE);
+    return true;
 }

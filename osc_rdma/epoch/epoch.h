@@ -1,7 +1,7 @@
 /* Access epochs: which peers this rank may reach now, and under what lock.
  *
- * A peer is opened by its own lock or by a start, or else on first use in a fence or lock_all
- * epoch, so that an epoch costs nothing for the ranks that it does not touch. */
+ * A peer is opened by its lock or by a start, or else on first use in a fence or lock_all epoch, so
+ * that an epoch costs nothing for the ranks that it need not ask. */
 #ifndef RX_EPOCH_EPOCH_H
 #define RX_EPOCH_EPOCH_H
 
@@ -61,28 +61,25 @@ RX_INLINE void rx_epoch_enlist(rx_peer *peer)
     peer->win->epochs.opened = peer;
 }
 
-/* Takes the lock that `peer->holder` names, unless `unchecked`, and opens the peer. */
-RX_INLINE rx_status rx_epoch_acquire(rx_peer *peer, bool unchecked)
+/* Takes the lock that `peer->holder` names, unless `unchecked`. One that rides is only sent on its
+ * way if it may be `lazy`. */
+RX_INLINE rx_status rx_epoch_acquire(rx_peer *peer, bool unchecked, bool lazy)
 {
-    rx_status status = RX_OK;
-    if (!unchecked)
-        status = rx_state_lock(peer, offsetof(rx_state, lock), peer->holder);
-    peer->holds_word = !unchecked && !status;
-    peer->alone = peer->holder == RX_LOCK_WRITER && !rx_threaded;
+    if (unchecked)
+        return RX_OK;
+    rx_status status = rx_state_lock(peer, offsetof(rx_state, lock), peer->holder);
+    peer->holds_word = !status;
     /* Memory that the user can load from is not protected by a lock that is only on its way. */
-    if (rx_state_rides(peer) && !status && peer->state && peer->win->queried)
+    if (rx_state_rides(peer) && !status && (!lazy || (peer->state && peer->win->queried)))
         status = rx_state_confirm(peer);
-    rx_epoch_set_phase(peer, RX_PEER_OPEN);
     return status;
 }
 
+/* For an epoch that begins inside that of a fence or a start, if that is tolerated: completes the
+ * other's operations and closes its peers. Returns whether the new one may begin. */
+bool rx_epoch_make_way(rx_window *win, const char *call);
+
 /* Closes the enlisted peers, and goes over to another kind of epoch. */
 void rx_epoch_close_all(rx_window *win, rx_access next);
-
-/* For MPI_Win_free. The first refuses if an epoch is open. The second is collective: after it no
- * rank works on the window. */
-rx_status rx_epochs_check_closed(rx_window *win);
-void rx_epochs_part(rx_window *win);
-void rx_epochs_release(rx_window *win);
 
 #endif

@@ -32,11 +32,11 @@ rx_status rx_barrier(rx_window *win)
     return disseminate(win, false);
 }
 
-static rx_status complete_and_meet(rx_window *win)
+static rx_status complete_and_meet(rx_window *win, bool alone)
 {
     /* With no third rank, only our own next operations could overtake these, and they queue behind
      * them. So nobody needs to hear that they have landed, unless results are due anyway. */
-    bool pair = win->size == 2 && !win->queried && !win->plan.uses_rdma;
+    bool pair = alone && win->size == 2 && !win->queried && !win->plan.uses_rdma;
     rx_status status = rx_route_flush_all(win, pair ? RX_LOCAL : RX_REMOTE);
     if (!status)
         status = disseminate(win, pair);
@@ -48,12 +48,14 @@ static rx_status complete_and_meet(rx_window *win)
 rx_status rx_fence(rx_window *win, bool last)
 {
     static const char call[] = "MPI_Win_fence";
-    if (win->epochs.access > RX_ACCESS_FENCE)
-        return rx_epoch_refuse(win, call);
-    if (win->epochs.posted)
-        return rx_fail(win, RX_ERR_SYNC, call, "the epoch of MPI_Win_post is open");
+    const rx_epochs *epochs = &win->epochs;
+    bool alone = epochs->access <= RX_ACCESS_FENCE && !epochs->posted && !epochs->started;
+    if (!alone)
+        rx_tolerate(win, RX_LOOSE_FENCE, call);
     rx_calling(call);
-    rx_status status = complete_and_meet(win);
-    rx_epoch_close_all(win, last ? RX_ACCESS_NONE : RX_ACCESS_FENCE);
+    rx_status status = complete_and_meet(win, alone);
+    if (epochs->access <= RX_ACCESS_FENCE)
+        rx_epoch_close_all(win, last ? RX_ACCESS_NONE : RX_ACCESS_FENCE);
+    rx_window_tick_seldom(win, &win->ticks);
     return rx_window_conclude(win, call, status);
 }

@@ -26,7 +26,8 @@ RX_INLINE rx_status rx_flush_end(rx_window *win, rx_word *ticks, rx_level level,
 RX_INLINE rx_status rx_flush(rx_window *win, int rank, rx_level level, const char *call)
 {
     rx_peer *peer = rx_window_has_rank(win, rank) ? win->peers[rank] : NULL;
-    if (RX_UNLIKELY(!peer || peer->busy || peer->phase != RX_PEER_OPEN || !peer->holder))
+    if (RX_UNLIKELY(!peer || peer->load != RX_PEER_IDLE || peer->phase != RX_PEER_OPEN ||
+                    !peer->holder))
         return rx_flush_slowly(win, rank, level, call);
     return rx_flush_end(win, &peer->ticks, level, call, RX_OK);
 }
@@ -34,7 +35,7 @@ RX_INLINE rx_status rx_flush(rx_window *win, int rank, rx_level level, const cha
 RX_INLINE rx_status rx_flush_all(rx_window *win, rx_level level, const char *call)
 {
     if (RX_UNLIKELY(win->epochs.access < RX_ACCESS_LOCK))
-        return rx_epoch_refuse(win, call);
+        rx_tolerate(win, RX_LOOSE_FLUSH, call);
     if (!rx_route_any_is_busy(win))
         return rx_flush_end(win, &win->ticks, level, call, RX_OK);
     rx_calling(call);

@@ -54,24 +54,34 @@ rx_status rx_start(rx_window *win, ompi_group_t *group, bool unchecked)
 {
     static const char call[] = "MPI_Win_start";
     rx_epochs *epochs = &win->epochs;
-    if (!rx_epoch_is_over(epochs))
+    if (epochs->started)
+        return rx_fail(win, RX_ERR_SYNC, call, "the epoch of an earlier MPI_Win_start is open");
+    /* Inside a lock, the targets that it does not cover are reached as if no epoch were open. */
+    bool locked = epochs->access >= RX_ACCESS_LOCK;
+    if (locked ? !rx_tolerate(win, RX_LOOSE_LOCK_AND_START, call)
+               : !rx_epoch_is_over(epochs) && !rx_epoch_make_way(win, call))
         return rx_epoch_refuse(win, call);
     rx_status status = rx_party_set(win, &epochs->targets, group, call);
     if (status)
         return status;
 
     rx_calling(call);
-    rx_epoch_set_access(epochs, RX_ACCESS_START);
+    if (!locked)
+        rx_epoch_set_access(epochs, RX_ACCESS_START);
     for (int i = 0; i < epochs->targets.count; i++) {
         rx_peer *peer = win->peers[epochs->targets.ranks[i]];
         if (!unchecked && !status)
             status = await_post(peer);
+        if (locked)
+            continue;
         rx_epoch_enlist(peer);
         rx_epoch_set_phase(peer, RX_PEER_OPEN);
     }
-    if (!status && !win->fault.broken)
+    epochs->started = !status && !win->fault.broken;
+    if (epochs->started)
         return RX_OK;
-    rx_epoch_close_all(win, RX_ACCESS_NONE);
+    if (!locked)
+        rx_epoch_close_all(win, RX_ACCESS_NONE);
     return rx_window_conclude(win, call, status);
 }
 
@@ -79,7 +89,7 @@ rx_status rx_complete(rx_window *win)
 {
     static const char call[] = "MPI_Win_complete";
     const rx_party *targets = &win->epochs.targets;
-    if (win->epochs.access != RX_ACCESS_START)
+    if (!win->epochs.started)
         return rx_epoch_refuse(win, call);
     rx_calling(call);
     rx_status status = rx_route_flush_all(win, win->plan.uses_rdma ? RX_REMOTE : RX_LOCAL);
@@ -87,7 +97,10 @@ rx_status rx_complete(rx_window *win)
         status =
             rx_state_signal_behind(win->peers[targets->ranks[i]], offsetof(rx_state, completes), 1);
     status = depart(win, targets, status);
-    rx_epoch_close_all(win, RX_ACCESS_NONE);
+    win->epochs.started = false;
+    if (win->epochs.access == RX_ACCESS_START)
+        rx_epoch_close_all(win, RX_ACCESS_NONE);
+    rx_window_tick_seldom(win, &win->ticks);
     return rx_window_conclude(win, call, status);
 }
 
@@ -105,6 +118,7 @@ rx_status rx_wait(rx_window *win)
     rx_status status = rx_waiter_reach(rx_waiter_for(win, RX_ANY_RANK, RX_FOR_COMPLETES),
                                        &win->state->completes, win->epochs.completes);
     win->epochs.posted = false;
+    rx_window_tick_seldom(win, &win->ticks);
     return rx_window_conclude(win, call, status);
 }
 

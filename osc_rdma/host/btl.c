@@ -1,5 +1,6 @@
 #include "host/btl.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 
 #include "core/mutex.h"
 #include "core/packet.h"
+#include "host/host.h"
 
 enum {
     SMALLEST_LIMIT = 64
@@ -30,6 +32,35 @@ static bool completes_remotely(const rx_btl *btl)
 #endif
 }
 
+/* The one judgement by name. libfabric's net provider claims atomics that it lacks, and btl/ofi
+ * ends the process at the first, so there is nothing to probe. Open MPI 5.0 leaves that provider
+ * out itself. In 4.1 the provider's description is the first field after the module's common part.
+ */
+static bool only_claims_atomics(const rx_btl *btl)
+{
+#if OMPI_MAJOR_VERSION < 5
+    enum {
+        FI_TYPE_INFO = 0
+    };
+    static rx_mutex mutex; /* the text is in a buffer of libfabric's */
+    static const rx_btl *judged;
+    static bool verdict;
+    if (strcmp(rx_btl_name(btl), "ofi") != 0)
+        return false;
+    rx_lock(&mutex);
+    char *(*describe)(const void *, int) = btl == judged ? NULL : dlsym(RTLD_DEFAULT, "fi_tostr");
+    if (describe)
+        verdict = strstr(describe(*(void *const *)(btl + 1), FI_TYPE_INFO), "prov_name: net\n");
+    judged = btl;
+    bool lacking = verdict;
+    rx_unlock(&mutex);
+    return lacking;
+#else
+    (void)btl;
+    return false;
+#endif
+}
+
 static bool suits_rdma(const rx_btl *btl)
 {
     const uint32_t flags = MCA_BTL_FLAGS_RDMA | MCA_BTL_FLAGS_ATOMIC_FOPS;
@@ -37,7 +68,8 @@ static bool suits_rdma(const rx_btl *btl)
     return (btl->btl_flags & flags) == flags && (btl->btl_atomic_flags & atomics) == atomics &&
            btl->btl_put && btl->btl_get && btl->btl_atomic_fop && btl->btl_atomic_cswap &&
            alignment_suits(btl->btl_put_alignment, btl->btl_put_limit) &&
-           alignment_suits(btl->btl_get_alignment, btl->btl_get_limit) && completes_remotely(btl);
+           alignment_suits(btl->btl_get_alignment, btl->btl_get_limit) && completes_remotely(btl) &&
+           !only_claims_atomics(btl);
 }
 
 size_t rx_btl_list_rdma(rx_btl **list, size_t capacity)
@@ -157,13 +189,18 @@ static rx_receiver *_Atomic listener;
 /* A BTL that maps the sender's memory delivers a lent message in two segments. */
 RX_NOINLINE static void deliver_joined(const mca_btl_base_segment_t *segments, size_t count)
 {
-    unsigned char whole[RX_PACKET_BYTES];
+    unsigned char *whole = rx_packet_new();
+    if (!whole) {
+        rx_say("out of memory for a message, which is lost. Free some, or raise the limits on it.");
+        return;
+    }
     size_t length = 0;
-    for (size_t i = 0; i < count && segments[i].seg_len <= sizeof whole - length; i++) {
+    for (size_t i = 0; i < count && segments[i].seg_len <= RX_PACKET_BYTES - length; i++) {
         memcpy(whole + length, segments[i].seg_addr.pval, segments[i].seg_len);
         length += segments[i].seg_len;
     }
     atomic_load (&listener)(whole, length);
+    rx_packet_free(whole);
 }
 
 static void deliver(const mca_btl_base_segment_t *segments, size_t count)

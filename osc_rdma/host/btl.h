@@ -9,7 +9,8 @@ typedef struct mca_btl_base_endpoint_t rx_endpoint;
 typedef mca_btl_base_registration_handle_t rx_handle;
 
 enum {
-    RX_BTL_LARGEST_ALIGNMENT = 256
+    RX_BTL_LARGEST_ALIGNMENT = 256,
+    RX_BTL_SMALLEST_SEND = 512 /* below this a batch has no room beside the headers */
 };
 
 typedef struct {
@@ -45,12 +46,6 @@ RX_INLINE bool rx_btl_puts_in_stream(const rx_btl *btl)
 {
     return (btl->btl_flags & MCA_BTL_FLAGS_RDMA) == MCA_BTL_FLAGS_PUT && btl->btl_put &&
            !btl->btl_register_mem && btl->btl_put_alignment <= 1;
-}
-
-/* A BTL with no progress function of its own gets its messages through the host's event loop. */
-RX_INLINE bool rx_btl_is_event_driven(const rx_btl *btl)
-{
-    return !btl->btl_component->btl_progress;
 }
 
 /* Whether a refusal means "not now". */

@@ -1,36 +1,10 @@
 #include "host/comm.h"
 
-#include <ompi/mca/coll/coll.h>
+#include <string.h>
+
 #include <ompi/mca/pml/pml.h>
 
 #include "host/progress.h"
-
-static rx_status outcome(int code)
-{
-    return code == OMPI_SUCCESS ? RX_OK : RX_ERR_TRANSPORT;
-}
-
-rx_status rx_comm_allgather(ompi_communicator_t *comm, const void *mine, void *all, size_t size)
-{
-    return outcome(comm->c_coll->coll_allgather(mine, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE,
-                                                comm, comm->c_coll->coll_allgather_module));
-}
-
-rx_status rx_comm_sum(ompi_communicator_t *comm, int *value)
-{
-    int mine = *value;
-    return outcome(comm->c_coll->coll_allreduce(&mine, value, 1, MPI_INT, MPI_SUM, comm,
-                                                comm->c_coll->coll_allreduce_module));
-}
-
-rx_status rx_comm_private(ompi_communicator_t *comm, ompi_communicator_t **copy)
-{
-    ompi_communicator_t *made;
-    if (ompi_comm_split(comm, 0, ompi_comm_rank(comm), &made, false) != OMPI_SUCCESS)
-        return RX_ERR_SETUP;
-    *copy = made;
-    return RX_OK;
-}
 
 ompi_request_t *rx_comm_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,
                              size_t length)
@@ -41,28 +15,76 @@ ompi_request_t *rx_comm_send(ompi_communicator_t *comm, int rank, rx_tag tag, co
     return code == OMPI_SUCCESS ? request : NULL;
 }
 
-ompi_request_t *rx_comm_receive(ompi_communicator_t *comm, rx_tag tag, void *data, size_t capacity)
+ompi_request_t *rx_comm_receive(ompi_communicator_t *comm, int rank, rx_tag tag, void *data,
+                                size_t capacity)
 {
     ompi_request_t *request;
-    int code =
-        MCA_PML_CALL(irecv(data, capacity, MPI_BYTE, MPI_ANY_SOURCE, (int)tag, comm, &request));
+    int code = MCA_PML_CALL(irecv(data, capacity, MPI_BYTE, rank, (int)tag, comm, &request));
     return code == OMPI_SUCCESS ? request : NULL;
 }
 
 rx_status rx_comm_finish(ompi_request_t *request)
 {
-    rx_status status = outcome(request->req_status.MPI_ERROR);
+    bool well = request->req_status.MPI_ERROR == OMPI_SUCCESS;
     ompi_request_free(&request);
+    return well ? RX_OK : RX_ERR_TRANSPORT;
+}
+
+/* Waits for all, though one has failed: the others still use their buffers. */
+static rx_status finish_all(ompi_request_t **requests, int count)
+{
+    rx_status status = RX_OK;
+    for (int i = 0; i < count; i++) {
+        for (unsigned turns = 0; requests[i] && !rx_comm_is_done(requests[i]);)
+            rx_pause(&turns);
+        status =
+            rx_first_error(status, requests[i] ? rx_comm_finish(requests[i]) : RX_ERR_TRANSPORT);
+    }
     return status;
 }
 
-void rx_comm_withdraw(ompi_request_t *request)
+static int rank_at(ompi_communicator_t *comm, int64_t distance)
 {
-    if (!request)
-        return;
-    if (!rx_comm_is_done(request))
-        ompi_request_cancel(request);
-    for (unsigned turns = 0; !rx_comm_is_done(request);)
-        rx_pause(&turns);
-    ompi_request_free(&request);
+    int64_t size = ompi_comm_size(comm);
+    return (int)((ompi_comm_rank(comm) + size + distance) % size);
+}
+
+/* Bruck's algorithm. Before each round a rank has the blocks from its own up to the distance, in a
+ * ring. They go straight to their places, and so in two pieces where they wrap. */
+rx_status rx_comm_allgather(ompi_communicator_t *comm, const void *mine, void *all, size_t size)
+{
+    size_t ranks = (size_t)ompi_comm_size(comm), own = (size_t)ompi_comm_rank(comm);
+    char *blocks = all;
+    memcpy(blocks + own * size, mine, size);
+    rx_status status = RX_OK;
+    for (int64_t distance = 1; !status && (size_t)distance < ranks; distance *= 2) {
+        int source = rank_at(comm, distance), target = rank_at(comm, -distance), used = 0;
+        size_t count = rx_min((size_t)distance, ranks - (size_t)distance);
+        size_t in = rx_min(count, ranks - (size_t)source), out = rx_min(count, ranks - own);
+        const rx_tag tag = RX_TAG_COLLECTIVE;
+        ompi_request_t *requests[4];
+        requests[used++] =
+            rx_comm_receive(comm, source, tag, blocks + (size_t)source * size, in * size);
+        if (in < count)
+            requests[used++] = rx_comm_receive(comm, source, tag, blocks, (count - in) * size);
+        requests[used++] = rx_comm_send(comm, target, tag, blocks + own * size, out * size);
+        if (out < count)
+            requests[used++] = rx_comm_send(comm, target, tag, blocks, (count - out) * size);
+        status = finish_all(requests, used);
+    }
+    return status;
+}
+
+rx_status rx_comm_any(ompi_communicator_t *comm, bool *flag)
+{
+    rx_status status = RX_OK;
+    for (int64_t distance = 1; !status && distance < ompi_comm_size(comm); distance *= 2) {
+        bool heard = false;
+        ompi_request_t *requests[2];
+        requests[0] = rx_comm_receive(comm, rank_at(comm, distance), RX_TAG_COLLECTIVE, &heard, 1);
+        requests[1] = rx_comm_send(comm, rank_at(comm, -distance), RX_TAG_COLLECTIVE, flag, 1);
+        status = finish_all(requests, 2);
+        *flag |= heard;
+    }
+    return status;
 }

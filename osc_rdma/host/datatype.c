@@ -16,6 +16,17 @@ const uint8_t rx_codes[OMPI_OP_BASE_FORTRAN_OP_MAX] = {
     [OMPI_OP_BASE_FORTRAN_NO_OP] = RX_NO_OP,
 };
 
+void rx_datatype_hold(ompi_datatype_t *type, bool hold)
+{
+    if (rx_datatype_is_predefined(type))
+        return;
+    if (hold) {
+        OBJ_RETAIN(type);
+    } else {
+        OBJ_RELEASE(type);
+    }
+}
+
 /* Reads the host's committed description, which costs one step for each of its entries and none
  * for each element. Its displacements are from the start of the type, also inside loops. */
 static rx_status add_description(rx_layout *layout, const dt_type_desc_t *description)

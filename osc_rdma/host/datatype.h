@@ -25,6 +25,9 @@ RX_INLINE bool rx_datatype_is_predefined(const ompi_datatype_t *type)
     return type->super.flags & OMPI_DATATYPE_FLAG_PREDEFINED;
 }
 
+/* Keeps a datatype that the program may free, or lets it go. */
+void rx_datatype_hold(ompi_datatype_t *type, bool hold);
+
 rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span *span);
 
 /* Gives the span of a buffer that is not empty. If that has a layout it is `*layout`, which the

@@ -6,18 +6,28 @@ bool rx_devices;
 
 #if OMPI_MAJOR_VERSION >= 5
 #include <opal/mca/accelerator/accelerator.h>
+#include <opal/mca/accelerator/base/base.h>
 
+static _Atomic bool seen; /* the program has shown us device memory */
+static bool always_has_device;
+
+/* With CUDA a process has a device once it has used one, which may be before MPI starts. With ROCm
+ * every process on a node with a GPU has one from the start, so that tells nothing. */
 void rx_devices_find(void)
 {
     int device;
-    rx_devices = opal_accelerator.get_device &&
-                 opal_accelerator.get_device(&device) != OPAL_ERR_NOT_IMPLEMENTED;
+    int code = opal_accelerator.get_device ? opal_accelerator.get_device(&device)
+                                           : OPAL_ERR_NOT_IMPLEMENTED;
+    const char *name = opal_accelerator_base_selected_component.base_version.mca_component_name;
+    rx_devices = code != OPAL_ERR_NOT_IMPLEMENTED;
+    always_has_device = code == OPAL_SUCCESS && strcmp(name, "cuda") != 0;
 }
 
 bool rx_device_is_in_use(void)
 {
     int device;
-    return rx_devices && opal_accelerator.get_device(&device) == OPAL_SUCCESS;
+    return rx_devices &&
+           (seen || (!always_has_device && opal_accelerator.get_device(&device) == OPAL_SUCCESS));
 }
 
 static bool locate(uint64_t address, int *device)
@@ -30,23 +40,23 @@ static bool locate(uint64_t address, int *device)
 bool rx_device_ask(uint64_t address)
 {
     int device;
-    return locate(address, &device);
+    bool on_device = locate(address, &device);
+    if (on_device && !seen)
+        seen = true;
+    return on_device;
 }
 
 rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes)
 {
-    static const opal_accelerator_transfer_type_t kinds[2][2] = {
-        {MCA_ACCELERATOR_TRANSFER_HTOH, MCA_ACCELERATOR_TRANSFER_HTOD},
-        {MCA_ACCELERATOR_TRANSFER_DTOH, MCA_ACCELERATOR_TRANSFER_DTOD},
-    };
     int target, source;
     bool to_device = locate(to, &target), from_device = locate(from, &source);
     if (!to_device && !from_device) {
         memmove(rx_pointer(to), rx_pointer(from), bytes);
         return RX_OK;
     }
+    /* Given a direction, ROCm makes small copies with the CPU. */
     int code = opal_accelerator.mem_copy(target, source, rx_pointer(to), rx_pointer(from), bytes,
-                                         kinds[from_device][to_device]);
+                                         MCA_ACCELERATOR_TRANSFER_UNSPEC);
     return code == OPAL_SUCCESS ? RX_OK : RX_ERR_TRANSPORT;
 }
 

@@ -9,7 +9,7 @@ extern __attribute__((visibility("hidden"))) bool rx_devices;
 
 void rx_devices_find(void);
 
-/* Whether the program has begun to use it. */
+/* Whether the program is known to have begun to use it. */
 bool rx_device_is_in_use(void);
 
 bool rx_device_ask(uint64_t address);

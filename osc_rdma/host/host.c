@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include <ompi/mca/osc/base/base.h>
-#include <ompi/mca/pml/base/base.h>
 #include <ompi/runtime/mpiruntime.h>
 #include <opal/util/proc.h>
 
@@ -38,14 +37,93 @@ bool rx_host_fits(void)
     return false;
 }
 
-bool rx_host_is_finalizing(void)
+static bool is_in_finalize(void)
 {
     return ompi_mpi_state == OMPI_MPI_STATE_FINALIZE_PAST_COMM_SELF_DESTRUCT;
 }
 
+static _Atomic bool watching, ending;
+
+#if OMPI_MAJOR_VERSION >= 5
+static void note_end(void)
+{
+    ending = true;
+}
+
+/* The host runs these in reverse order, so ours comes before its own for windows. */
+void rx_host_watch_for_end(void)
+{
+    if (!atomic_exchange(&watching, true))
+        ompi_mpi_instance_append_finalize(note_end);
+}
+
+bool rx_host_is_ending(void)
+{
+    return ending;
+}
+#else
+void rx_host_watch_for_end(void)
+{
+}
+
+bool rx_host_is_ending(void)
+{
+    return is_in_finalize();
+}
+#endif
+
+static void (*_Atomic before_finalize)(void);
+
+static int on_self_freed(MPI_Comm comm, int key, void *value, void *extra)
+{
+    (void)comm;
+    (void)key;
+    (void)value;
+    (void)extra;
+    before_finalize();
+    return MPI_SUCCESS;
+}
+
+void rx_host_before_finalize(void (*function)(void))
+{
+    int key;
+    if (ompi_mpi_state != OMPI_MPI_STATE_INIT_COMPLETED ||
+        atomic_exchange(&before_finalize, function) ||
+        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_self_freed, &key, NULL))
+        return;
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
+void rx_host_forget(void)
+{
+    watching = ending = false;
+}
+
+bool rx_host_is_closing(void)
+{
+    return ending || is_in_finalize();
+}
+
+/* MPI_Comm_spawn passes on every OMPI_MCA_ variable, but the launcher of 5.0 may then overwrite the
+ * usual name of the path. It leaves the full name alone, and the host prefers that one. */
+void rx_host_hand_on_path(void)
+{
+    const char *path = getenv("OMPI_MCA_mca_base_component_path");
+    if (path)
+        setenv("OMPI_MCA_opal_mca_base_component_path", path, false);
+}
+
+uint64_t rx_host_shared_bytes(void)
+{
+    const uint64_t each_process = 4 << 20;
+    return each_process * ((uint64_t)opal_process_info.num_local_peers + 1);
+}
+
+/* Only such a PML listens on them. Its name may be that of a wrapper, such as pml/monitoring. */
 bool rx_host_pml_uses_btls(void)
 {
-    return !strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ob1");
+    return mca_btl_base_active_message_trigger[MCA_BTL_TAG_PML + 1].cbfunc != NULL;
 }
 
 uint64_t rx_hash(uint64_t seed, const void *data, size_t length)
@@ -159,15 +237,25 @@ static info_text *on_info(opal_infosubscriber_t *object, info_text *key, info_te
     return (info_text *)atomic_load(&info_filter)((ompi_win_t *)object, key, value);
 }
 
+void rx_info_reset(ompi_win_t *win)
+{
+#if OMPI_MAJOR_VERSION < 5
+    if (win->super.s_info)
+        OBJ_RELEASE(win->super.s_info);
+    win->super.s_info = OBJ_NEW(opal_info_t);
+#else
+    (void)win;
+#endif
+}
+
 void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_info_filter *filter,
                      bool may_change)
 {
     info_filter = filter;
 #if OMPI_MAJOR_VERSION < 5
     /* Subscribing is slow, and on 4.1 cannot keep a value from being overwritten. */
-    if (!win->super.s_info)
-        win->super.s_info = OBJ_NEW(opal_info_t);
-    opal_info_set(win->super.s_info, key, value);
+    if (*value)
+        opal_info_set(win->super.s_info, key, value);
     if (!may_change)
         return;
 #else

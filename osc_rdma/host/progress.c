@@ -4,6 +4,8 @@
 #include <time.h>
 
 #include "core/defer.h"
+#include "core/fiber.h"
+#include "host/sockets.h"
 #include "host/thread.h"
 
 /* A wait this long may be for a process that needs our core, whether or not Open MPI knows that
@@ -15,6 +17,7 @@ enum {
 
 enum {
     POLL_NANOSECONDS = 4000,
+    OVERDUE_NANOSECONDS = 250000,
     ASKS_IN_A_TIGHT_LOOP = 8
 };
 
@@ -27,6 +30,7 @@ static int on_progress(void)
 {
     rx_tally(&rx_callback_passes, 1);
     rx_thread_note(&rx_thread_signs.polled);
+    rx_sockets_serve();
     return rx_defer_run();
 }
 
@@ -48,21 +52,39 @@ void rx_progress_release(void)
 
 void rx_pause(unsigned *turns)
 {
+    if (rx_fiber_is_running()) {
+        ++*turns;
+        rx_fiber_yield();
+        return;
+    }
     opal_progress();
     if (++*turns > TURNS_BEFORE_YIELD && *turns % TURNS_BETWEEN_YIELDS == 0)
         sched_yield();
 }
 
+static bool poll_after(uint64_t nanoseconds)
+{
+    static rx_word last;
+    if (rx_nanoseconds() < atomic_load_explicit(&last, memory_order_relaxed) + nanoseconds ||
+        rx_fiber_is_running())
+        return false;
+    opal_progress();
+    atomic_store_explicit(&last, rx_nanoseconds(), memory_order_relaxed);
+    return true;
+}
+
 bool rx_poll_if_due(void)
 {
-    static rx_word due, early_asks;
-    uint64_t now = rx_nanoseconds();
-    if (now < atomic_load_explicit(&due, memory_order_relaxed))
+    static rx_word early_asks;
+    if (!poll_after(POLL_NANOSECONDS))
         return rx_tally(&early_asks, 1) >= ASKS_IN_A_TIGHT_LOOP;
-    opal_progress();
     atomic_store_explicit(&early_asks, 0, memory_order_relaxed);
-    atomic_store_explicit(&due, rx_nanoseconds() + POLL_NANOSECONDS, memory_order_relaxed);
     return false;
+}
+
+void rx_poll_if_overdue(void)
+{
+    poll_after(OVERDUE_NANOSECONDS);
 }
 
 uint64_t rx_nanoseconds(void)

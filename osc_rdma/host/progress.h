@@ -10,12 +10,16 @@ extern rx_word rx_callback_passes;
 void rx_progress_hold(void);
 void rx_progress_release(void);
 
-/* One turn of a wait for another process. `*turns` starts at 0. Never from inside a callback. */
+/* One turn of a wait for another process. `*turns` starts at 0. Never from inside a callback. On a
+ * fiber it yields, and the caller's next progress takes the next turn. */
 void rx_pause(unsigned *turns);
 
 /* Calls progress, unless that was done a moment ago: with a network it costs a system call.
  * Returns whether it has been asked many times since, as in a tight loop. */
 bool rx_poll_if_due(void);
+
+/* The same at longer intervals, for calls that fill batches: progress sends them half empty. */
+void rx_poll_if_overdue(void);
 
 uint64_t rx_nanoseconds(void);
 

@@ -7,6 +7,8 @@
 typedef struct {
     ompi_request_t super;
     rx_ticket ticket;
+    const char *call;
+    int target;
     rx_word owners; /* the user and the operation: either may finish first */
 } request;
 
@@ -26,22 +28,39 @@ static int on_free(ompi_request_t **handle)
     return OMPI_SUCCESS;
 }
 
+static void explain(const request *self, const char *text)
+{
+    const ompi_win_t *win = self->super.req_mpi_object.win;
+    if (rx_host_errors_are_fatal(win) || rx_host_is_verbose())
+        rx_say("%s on rank %d: its request for rank %d %s", self->call,
+               ompi_group_rank(win->w_group), self->target, text);
+}
+
 static int on_cancel(ompi_request_t *handle, int complete)
 {
-    (void)handle;
     (void)complete;
+    const request *self = (request *)handle;
+    rx_say("MPI_Cancel: the request of %s cannot be cancelled. Wait for it instead.", self->call);
     return MPI_ERR_REQUEST;
 }
 
 static void on_complete(rx_ticket *ticket)
 {
     request *self = (request *)((char *)ticket - offsetof(request, ticket));
+    if (ticket->status && !ticket->explained && !rx_host_is_ending())
+        explain(self, ticket->status == RX_ERR_RANGE
+                          ? "names memory that has been detached. Detach a region only once all "
+                            "accesses to it are complete."
+                          : "has failed in transport. Check that rank's host, its memory and the "
+                            "network.");
     self->super.req_status.MPI_ERROR = rx_error_class(ticket->status);
+    /* 5.0 marks the request with no barrier, so a waiter could see that before the data. */
+    atomic_thread_fence(memory_order_release);
     ompi_request_complete(&self->super, true);
     disown(self);
 }
 
-rx_ticket *rx_request_new(ompi_win_t *win, ompi_request_t **handle)
+rx_ticket *rx_request_new(ompi_win_t *win, const char *call, int target, ompi_request_t **handle)
 {
     request *self = malloc(sizeof *self);
     if (!self)
@@ -56,7 +75,10 @@ rx_ticket *rx_request_new(ompi_win_t *win, ompi_request_t **handle)
     self->super.req_cancel = on_cancel;
     atomic_init(&self->ticket.parts, 1);
     atomic_init(&self->ticket.status, RX_OK);
+    atomic_init(&self->ticket.explained, false);
     self->ticket.complete = on_complete;
+    self->call = call;
+    self->target = target;
     atomic_init(&self->owners, 2);
     *handle = &self->super;
     return &self->ticket;

@@ -6,6 +6,6 @@
 #include "host/ompi.h"
 
 /* Returns the ticket, with one hold that is the caller's, or NULL with no memory. */
-rx_ticket *rx_request_new(ompi_win_t *win, ompi_request_t **handle);
+rx_ticket *rx_request_new(ompi_win_t *win, const char *call, int target, ompi_request_t **handle);
 
 #endif

@@ -16,6 +16,26 @@ static struct {
     size_t count, capacity;
 } list;
 
+static _Atomic int loop_flags; /* the host's, while the loop is ours; else 0 */
+
+void rx_sockets_take_over(bool ours)
+{
+    if (ours)
+        loop_flags = opal_progress_set_event_flag(0);
+    else
+        opal_progress_set_event_flag(atomic_exchange(&loop_flags, 0));
+}
+
+void rx_sockets_serve(void)
+{
+    static _Atomic bool running;
+    int flags = atomic_load_explicit(&loop_flags, memory_order_relaxed);
+    if (!flags || atomic_exchange(&running, true))
+        return;
+    opal_event_loop(opal_sync_event_base, flags);
+    running = false;
+}
+
 static bool add(int descriptor, int wanted)
 {
     if (list.count == list.capacity) {

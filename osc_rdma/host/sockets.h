@@ -1,5 +1,5 @@
-/* Sleeping until one of the descriptors of the host's event loop is ready, as btl/tcp's sockets are
- * when a message comes. For one thread at a time. */
+/* The host's event loop, through which btl/tcp gets its messages: running it, and sleeping until
+ * one of its descriptors is ready. */
 #ifndef RX_HOST_SOCKETS_H
 #define RX_HOST_SOCKETS_H
 
@@ -11,7 +11,13 @@ typedef enum {
     RX_SOCKETS_READY
 } rx_sockets_state;
 
-/* Also wakes when `bell` can be read. A socket that is opened meanwhile is not seen. */
+/* The loop bears one runner at a time, and the host's own lock on it is out of reach. So while a
+ * thread of ours runs it, the host leaves it alone and all threads run it through the second. */
+void rx_sockets_take_over(bool ours);
+void rx_sockets_serve(void);
+
+/* Also wakes when `bell` can be read. A socket that is opened meanwhile is not seen. For one thread
+ * at a time. */
 rx_sockets_state rx_sockets_await(int bell, int milliseconds);
 
 void rx_sockets_forget(void);

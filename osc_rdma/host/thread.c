@@ -1,6 +1,8 @@
 /* The thread wakes by the clock: often just after traffic, since more tends to follow, and then
  * ever more seldom. Once idle it sleeps on the host's sockets, if all requests come through them.
- */
+ *
+ * The host's progress also runs non-blocking collectives, and with them a program's own reduction
+ * functions. Unless the program allows threads, the thread therefore polls only our transports. */
 #include "host/thread.h"
 
 #include <pthread.h>
@@ -12,6 +14,7 @@
 
 #include <ompi/runtime/mpiruntime.h>
 
+#include "core/defer.h"
 #include "host/host.h"
 #include "host/sockets.h"
 
@@ -23,13 +26,18 @@ enum {
     IDLE_MILLISECONDS = 10 /* bounds the wait for what the sockets did not announce */
 };
 
+enum {
+    MOST_BTLS = 8
+};
+
 struct rx_thread_signs rx_thread_signs;
 rx_word rx_thread_polls;
 
 static struct {
     pthread_mutex_t mutex;
     unsigned holders;
-    _Atomic unsigned clock_holders; /* those that are not reached by events */
+    _Atomic unsigned polled_holders, event_holders, pml_holders;
+    _Atomic mca_btl_base_component_progress_fn_t btls[MOST_BTLS];
     int bell;
     pthread_t id;
     _Atomic bool stopping;
@@ -59,6 +67,44 @@ static bool program_still_polls(void)
     return take(&rx_thread_signs.polled);
 }
 
+static bool program_allows_threads(void)
+{
+    return ompi_mpi_thread_provided == MPI_THREAD_MULTIPLE;
+}
+
+/* A PML moves only with the host's progress. That is safe while the program has no reduction
+ * function, and with the table of operations locked it cannot make one. */
+static bool poll_host_if_safe(void)
+{
+    static bool warned;
+    opal_pointer_array_t *operations = ompi_op_f_to_c_table;
+    opal_mutex_lock(&operations->lock);
+    bool safe = operations->size - operations->number_free <= OMPI_OP_BASE_FORTRAN_OP_MAX;
+    if (safe)
+        opal_progress();
+    opal_mutex_unlock(&operations->lock);
+    if (!safe && !warned)
+        rx_say("the progress thread leaves the PML alone while the program has an MPI_Op of its "
+               "own, so peers wait until this rank calls MPI. Start MPI with MPI_THREAD_MULTIPLE "
+               "to let it go on.");
+    warned |= !safe;
+    return safe;
+}
+
+static void poll_transports(void)
+{
+    if (program_allows_threads()) {
+        opal_progress();
+        return;
+    }
+    if (thread.pml_holders && poll_host_if_safe())
+        return;
+    for (int i = 0; i < MOST_BTLS && thread.btls[i]; i++)
+        thread.btls[i]();
+    rx_sockets_serve();
+    rx_defer_run();
+}
+
 static void *run(void *unused)
 {
     (void)unused;
@@ -67,21 +113,21 @@ static void *run(void *unused)
     rx_sockets_state sockets = RX_SOCKETS_UNKNOWN;
     for (long pause = LONGEST_SLEEP; !thread.stopping;) {
         bool was_in_mpi = take(&rx_thread_signs.polled);
-        if (rx_host_is_finalizing() || (was_in_mpi && program_still_polls())) {
+        if (rx_host_is_closing() || (was_in_mpi && program_still_polls())) {
             pause = LONGEST_SLEEP;
             sleep_for(pause);
             continue;
         }
         take(&rx_thread_signs.traffic);
         rx_tally(&rx_thread_polls, 1);
-        opal_progress();
+        poll_transports();
         take(&rx_thread_signs.polled); /* our own */
         pause = take(&rx_thread_signs.traffic) ? SHORTEST_SLEEP : pause + pause / 4;
         pause = pause < LONGEST_SLEEP ? pause : LONGEST_SLEEP;
         /* The program's own messages would wake us too, and a socket that has woken us with nothing
          * of ours may stay ready. In both cases the clock is cheaper. */
         bool idle = !take(&rx_thread_signs.backlog) && pause == LONGEST_SLEEP && !was_in_mpi &&
-                    !thread.clock_holders && sockets != RX_SOCKETS_READY;
+                    !thread.polled_holders && !thread.pml_holders && sockets != RX_SOCKETS_READY;
         sockets = idle ? rx_sockets_await(thread.bell, IDLE_MILLISECONDS) : RX_SOCKETS_UNKNOWN;
         if (sockets == RX_SOCKETS_UNKNOWN)
             sleep_for(pause);
@@ -107,25 +153,53 @@ static bool start(void)
     return started;
 }
 
-rx_status rx_thread_hold(bool by_events)
+rx_reach rx_thread_watch(const rx_btl *btl)
+{
+    mca_btl_base_component_progress_fn_t progress = btl->btl_component->btl_progress;
+    for (int i = 0; progress && i < MOST_BTLS; i++) {
+        mca_btl_base_component_progress_fn_t found = NULL;
+        if (atomic_compare_exchange_strong(&thread.btls[i], &found, progress) || found == progress)
+            break;
+    }
+    return progress ? RX_BY_POLLING : RX_BY_EVENTS;
+}
+
+static void count_holder(unsigned reach, int delta)
+{
+    bool had_events = thread.event_holders;
+    thread.holders += delta;
+    thread.polled_holders += reach & RX_BY_POLLING ? delta : 0;
+    thread.event_holders += reach & RX_BY_EVENTS ? delta : 0;
+    thread.pml_holders += reach & RX_BY_PML ? delta : 0;
+    if (had_events == !thread.event_holders && !program_allows_threads())
+        rx_sockets_take_over(!had_events);
+}
+
+rx_status rx_thread_hold(unsigned reach)
 {
     pthread_mutex_lock(&thread.mutex);
     bool running = thread.holders || start();
-    thread.holders += running;
-    thread.clock_holders += running && !by_events;
+    if (running)
+        count_holder(reach, 1);
     pthread_mutex_unlock(&thread.mutex);
     return running ? RX_OK : RX_ERR_MEMORY;
 }
 
-void rx_thread_release(bool by_events)
+void rx_thread_release(unsigned reach)
 {
     pthread_mutex_lock(&thread.mutex);
-    thread.clock_holders -= !by_events;
-    if (--thread.holders == 0) {
+    if (thread.holders == 1) {
         thread.stopping = true;
         eventfd_write(thread.bell, 1);
         pthread_join(thread.id, NULL);
         close(thread.bell);
     }
+    count_holder(reach, -1);
     pthread_mutex_unlock(&thread.mutex);
+}
+
+void rx_thread_forget(void)
+{
+    for (int i = 0; i < MOST_BTLS; i++)
+        thread.btls[i] = NULL;
 }

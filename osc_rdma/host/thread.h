@@ -3,6 +3,7 @@
 #define RX_HOST_THREAD_H
 
 #include "core/mutex.h"
+#include "host/btl.h"
 
 extern __attribute__((visibility("hidden"))) struct rx_thread_signs {
     _Atomic bool polled;  /* some thread has called progress */
@@ -15,10 +16,22 @@ extern rx_word rx_thread_polls;
 /* Makes the host safe for a second thread. Only before its PML starts. */
 void rx_thread_allow(void);
 
-/* The thread runs while any window holds it. Holding fails if it cannot start. A window
- * whose peers all reach it `by_events` lets the thread sleep on the host's sockets. */
-rx_status rx_thread_hold(bool by_events);
-void rx_thread_release(bool by_events);
+/* How a window's peers reach this process. */
+typedef enum {
+    RX_BY_POLLING = 1, /* a BTL's progress function, or an inbox */
+    RX_BY_EVENTS = 2,
+    RX_BY_PML = 4
+} rx_reach;
+
+/* Has the thread call a BTL's progress function from now on, and says how that BTL is reached. */
+rx_reach rx_thread_watch(const rx_btl *btl);
+
+/* The thread runs while any window holds it. Holding fails if it cannot start. `reach` is a set. */
+rx_status rx_thread_hold(unsigned reach);
+void rx_thread_release(unsigned reach);
+
+/* When MPI ends, and the BTLs with it. */
+void rx_thread_forget(void);
 
 /* Looks first, so that threads that poll share the line and do not pass it around. */
 RX_INLINE void rx_thread_note(_Atomic bool *sign)

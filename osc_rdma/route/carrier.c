@@ -1,7 +1,5 @@
 #include "route/carrier.h"
 
-#include <stdlib.h>
-
 #include "core/defer.h"
 #include "core/packet.h"
 #include "host/comm.h"
@@ -22,13 +20,6 @@ typedef struct {
 } parcel;
 
 _Static_assert(sizeof(parcel) <= RX_CARRIER_HEADROOM, "a parcel fits in front of its message");
-
-struct rx_listener {
-    rx_window *win;
-    rx_receiver *receiver;
-    ompi_request_t *request;
-    unsigned char buffer[PML_LIMIT];
-};
 
 static void count_unsent(rx_outlet *outlet, int delta)
 {
@@ -193,46 +184,16 @@ void rx_outlet_init(rx_outlet *outlet, rx_window *win, int rank)
         rx_min(outlet->link.btl->btl_max_send_size, RX_PACKET_BYTES) - BTL_HEADER_ALLOWANCE;
 }
 
-static bool expect(struct rx_listener *self)
-{
-    self->request = rx_comm_receive(self->win->comm, RX_TAG_MESSAGE, self->buffer, PML_LIMIT);
-    return self->request != NULL;
-}
-
-static rx_work_state listen_to_pml(void *argument)
-{
-    struct rx_listener *self = argument;
-    if (!rx_comm_is_done(self->request))
-        return RX_WORK_IDLE;
-    size_t length = self->request->req_status._ucount;
-    bool well = !rx_comm_finish(self->request);
-    self->request = NULL;
-    if (well)
-        self->receiver(self->buffer, length);
-    if (well && expect(self))
-        return RX_WORK_BUSY;
-    rx_window_break(self->win, self->win->rank, RX_ERR_TRANSPORT);
-    return RX_WORK_DONE;
-}
-
 rx_status rx_carrier_start(rx_window *win, rx_receiver *receiver)
 {
     if (win->plan.carrier == RX_CARRIER_BTL)
         return rx_btl_listen(receiver);
-    struct rx_listener *self = win->listener = malloc(sizeof *self);
-    if (!self)
-        return RX_ERR_MEMORY;
-    self->win = win;
-    self->receiver = receiver;
-    return expect(self) ? rx_defer(self, listen_to_pml, self, NULL) : RX_ERR_MEMORY;
+    win->port = rx_port_open(win->comm, RX_TAG_MESSAGE, PML_LIMIT, receiver);
+    return win->port ? RX_OK : RX_ERR_MEMORY;
 }
 
 void rx_carrier_stop(rx_window *win)
 {
-    if (!win->listener)
-        return;
-    rx_defer_cancel(win->listener);
-    rx_comm_withdraw(win->listener->request);
-    free(win->listener);
-    win->listener = NULL;
+    rx_port_close(win->port);
+    win->port = NULL;
 }

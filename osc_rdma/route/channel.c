@@ -13,6 +13,12 @@ enum {
     LARGEST_COPY = 1 << 30
 };
 
+/* While many batches are open they start small, and grow in two steps. */
+enum {
+    FIRST_PACKET = 512,
+    SECOND_PACKET = 8 * 1024 + RX_CHANNEL_HEADROOM
+};
+
 /* Keeps operations moving for a program that waits for a request, or for anything else. */
 static rx_work_state keep_moving(void *argument)
 {
@@ -34,18 +40,23 @@ static rx_work_state keep_moving(void *argument)
     return done ? RX_WORK_DONE : RX_WORK_IDLE;
 }
 
+static uint32_t capacity_in(const rx_channel *channel, const unsigned char *packet)
+{
+    return (uint32_t)rx_min(channel->capacity, rx_packet_size(packet) - RX_CHANNEL_HEADROOM);
+}
+
 rx_status rx_channel_begin(rx_channel *channel)
 {
     if (channel->batch.records)
         return RX_OK;
     rx_window *win = channel->peer->win;
-    unsigned char *packet = rx_packet_new();
+    unsigned char *packet = rx_packet_for(FIRST_PACKET);
     if (!packet || rx_defer_once(&channel->queued, win, keep_moving, channel)) {
         rx_packet_free(packet);
         return rx_window_break(win, channel->peer->rank, RX_ERR_MEMORY);
     }
     channel->idle_passes = 0;
-    channel->batch = (rx_batch){packet + RX_CHANNEL_HEADROOM, 0, 0, channel->capacity};
+    channel->batch = (rx_batch){packet + RX_CHANNEL_HEADROOM, 0, 0, capacity_in(channel, packet)};
     return RX_OK;
 }
 
@@ -55,6 +66,37 @@ rx_status rx_channel_ship(rx_channel *channel)
     for (rx_waiter waiter = rx_channel_waiter(channel); !status && !channel->kind->ship(channel);)
         status = channel->kind->pause(channel, &waiter);
     return status;
+}
+
+/* Under the mutex. With no memory the batch stays as it is, and leaves sooner. */
+static bool grow(rx_channel *channel)
+{
+    rx_batch *batch = &channel->batch;
+    if (!batch->records || batch->capacity == channel->capacity)
+        return false;
+    unsigned char *old = batch->records - RX_CHANNEL_HEADROOM;
+    unsigned char *packet = rx_packet_for(rx_packet_size(old) < SECOND_PACKET
+                                              ? SECOND_PACKET
+                                              : channel->capacity + RX_CHANNEL_HEADROOM);
+    if (!packet) {
+        if (!batch->used)
+            rx_window_break(channel->peer->win, channel->peer->rank, RX_ERR_MEMORY);
+        return false;
+    }
+    batch->records = memcpy(packet + RX_CHANNEL_HEADROOM, batch->records, batch->used);
+    batch->capacity = capacity_in(channel, packet);
+    rx_packet_free(old);
+    return true;
+}
+
+/* For a record that does not fit in the open batch. */
+static rx_status make_room(rx_channel *channel)
+{
+    rx_lock(&channel->mutex);
+    bool grown = grow(channel);
+    rx_unlock(&channel->mutex);
+    return grown ? RX_OK
+                 : rx_first_error(channel->peer->win->fault.broken, rx_channel_ship(channel));
 }
 
 /* Under the mutex: gets ready to add a record. */
@@ -79,7 +121,7 @@ RX_NOINLINE static rx_status submit_in_parts(rx_channel *channel, const rx_op *o
 {
     rx_result result = {op->sink.address, 0, NULL, op->ticket};
     if (op->fetches && op->sink.layout) {
-        result.sink = rx_sink_new(op->sink);
+        result.sink = rx_sink_new(op->sink, op->bytes);
         if (!result.sink)
             return rx_window_break(channel->peer->win, channel->peer->rank, RX_ERR_MEMORY);
     }
@@ -95,7 +137,7 @@ RX_NOINLINE static rx_status submit_in_parts(rx_channel *channel, const rx_op *o
         rx_unlock(&channel->mutex);
         result.address += result.bytes;
         if (!status && !result.bytes)
-            status = rx_channel_ship(channel);
+            status = make_room(channel);
     }
     rx_lock(&channel->mutex);
     rx_sink_release(result.sink);
@@ -142,7 +184,7 @@ rx_status rx_channel_control(rx_channel *channel, const rx_control_record *contr
         added = !status && add_control(channel, control);
         rx_unlock(&channel->mutex);
         if (!status && !added)
-            status = rx_channel_ship(channel);
+            status = make_room(channel);
     }
     rx_route_mark_busy(channel->peer);
     return status;

@@ -19,21 +19,30 @@ typedef struct {
     size_t count;
 } piece_list;
 
-/* Copies in one direction that wait for one system call. */
+/* Copies in one direction that wait for one system call. It lies in a packet, since programs make
+ * RMA calls from threads with small stacks. */
 typedef struct {
     int pid;
     bool writing;
     rx_status status;
     uint64_t bytes;
     piece_list local, remote;
+    rx_decoded decoded;
+    _Alignas(RX_CACHE_LINE) unsigned char hull[HULL_BYTES], stage[STAGE_BYTES];
 } mover;
 
-static void mover_init(mover *self, int pid)
+_Static_assert(sizeof(mover) <= RX_PACKET_BYTES, "a mover fits in a packet");
+
+static mover *mover_new(const rx_peer *peer)
 {
-    self->pid = pid;
+    mover *self = (mover *)rx_packet_new();
+    if (!self)
+        return NULL;
+    self->pid = peer->win->members[peer->rank].pid;
     self->writing = false;
     self->status = RX_OK;
     self->bytes = self->local.count = self->remote.count = 0;
+    return self;
 }
 
 static rx_status mover_flush(mover *self)
@@ -47,6 +56,13 @@ static rx_status mover_flush(mover *self)
     }
     self->bytes = self->local.count = self->remote.count = 0;
     return self->status;
+}
+
+static rx_status mover_finish(mover *self)
+{
+    rx_status status = mover_flush(self);
+    rx_packet_free(self);
+    return status;
 }
 
 static void append(piece_list *list, uint64_t address, uint64_t bytes)
@@ -76,7 +92,7 @@ static void mover_add(mover *self, bool writing, uint64_t local, uint64_t remote
 /* Reads many blocks with their gaps in one piece. Returns how many it took. */
 static uint64_t read_hull(mover *self, rx_strip local, rx_strip remote)
 {
-    unsigned char hull[HULL_BYTES];
+    unsigned char *hull = self->hull;
     uint64_t step = remote.stride < 0 ? -(uint64_t)remote.stride : (uint64_t)remote.stride;
     local.count = remote.count = rx_min(remote.count, HULL_BYTES / rx_max(step, remote.block));
     uint64_t low = rx_strip_low(remote);
@@ -135,9 +151,6 @@ static void update(mover *self, const rx_op *op, rx_walk *walk, rx_cursor *remot
 
 static void accumulate(mover *self, const rx_peer *peer, const rx_op *op, rx_walk *walk)
 {
-    unsigned char *stage = rx_packet_new();
-    if (!stage)
-        self->status = RX_ERR_MEMORY;
     rx_cursor remote;
     rx_cursor_copy(&remote, &walk->target);
     while (walk->left && !mover_flush(self)) {
@@ -145,10 +158,9 @@ static void accumulate(mover *self, const rx_peer *peer, const rx_op *op, rx_wal
         uint64_t low = op->target.address + op->bytes - walk->left;
         uint32_t held = op->target.layout ? rx_stripes_lock(peer->stripes, op->low, op->high)
                                           : rx_stripes_lock(peer->stripes, low, low + part);
-        update(self, op, walk, &remote, stage, part);
+        update(self, op, walk, &remote, self->stage, part);
         rx_stripes_unlock(peer->stripes, held);
     }
-    rx_packet_free(stage);
 }
 
 static void apply(mover *self, const rx_peer *peer, const rx_op *op)
@@ -165,36 +177,45 @@ static void apply(mover *self, const rx_peer *peer, const rx_op *op)
 
 rx_status rx_cross_copy(int pid, bool writing, uint64_t local, uint64_t remote, uint64_t bytes)
 {
-    mover self;
-    mover_init(&self, pid);
-    mover_add(&self, writing, local, remote, bytes);
-    return mover_flush(&self);
+    for (uint64_t done = 0, part; done < bytes; done += part) {
+        part = rx_min(bytes - done, LARGEST_CALL);
+        struct iovec here = {rx_pointer(local + done), part};
+        struct iovec there = {rx_pointer(remote + done), part};
+        if ((writing ? process_vm_writev : process_vm_readv)(pid, &here, 1, &there, 1, 0) !=
+            (ssize_t)part)
+            return RX_ERR_TRANSPORT;
+    }
+    return RX_OK;
 }
 
 rx_status rx_cross_apply(const rx_peer *peer, const rx_op *op)
 {
-    mover self;
-    mover_init(&self, peer->win->members[peer->rank].pid);
-    apply(&self, peer, op);
-    return mover_flush(&self);
+    mover *self = mover_new(peer);
+    if (!self)
+        return RX_ERR_MEMORY;
+    apply(self, peer, op);
+    return mover_finish(self);
 }
 
 rx_status rx_cross_serve(const rx_peer *peer, rx_batch_reader *reader)
 {
-    mover self;
-    rx_decoded decoded;
-    const rx_record *record = &decoded.record;
-    mover_init(&self, peer->win->members[peer->rank].pid);
+    mover *self = mover_new(peer);
+    if (!self)
+        return RX_ERR_MEMORY;
+    const rx_record *record = &self->decoded.record;
+    const rx_op *op = &self->decoded.op;
     while (reader->next != reader->end) {
-        if (rx_batch_read(reader, &decoded))
+        if (rx_batch_read(reader, &self->decoded)) {
+            rx_packet_free(self);
             return RX_ERR_MALFORMED;
+        }
         if (record->kind < RX_CODE_COUNT)
-            apply(&self, peer, &decoded.op);
+            apply(self, peer, op);
         else if (record->kind != RX_RECORD_SIGNAL)
-            mover_add(&self, record->kind == RX_RECORD_PULL, decoded.op.source.address,
+            mover_add(self, record->kind == RX_RECORD_PULL, op->source.address,
                       peer->base + record->offset, record->bytes);
-        else if (!mover_flush(&self))
+        else if (!mover_flush(self))
             rx_state_serve_signal(peer->state, peer->win->size, record->bytes, record->offset);
     }
-    return mover_flush(&self);
+    return mover_finish(self);
 }

@@ -1,15 +1,7 @@
 #include "route/inbox.h"
 
-#include <stdlib.h>
-
 #include "core/defer.h"
 #include "route/cross.h"
-
-/* Each pass looks at the windows that had work last and at one more in turn, so that its cost
- * does not grow with the windows. */
-enum {
-    HOT_WINDOWS = 4
-};
 
 /* After this many passes with no work, only one pass in a few looks at all, so that idle windows
  * do not slow the program's messages. */
@@ -18,21 +10,11 @@ enum {
     IDLE_PERIOD = 8
 };
 
-struct rx_poller {
-    rx_window *win;
-    rx_inbox *inbox;
-    struct rx_poller *previous, *next;
-};
-
-typedef struct rx_poller poller;
-
 static struct {
     rx_mutex mutex;
-    poller *turn; /* in a ring of all */
-    poller *hot[HOT_WINDOWS];
-    unsigned coldest;
+    unsigned windows;
+    rx_inbox *inbox;       /* set before the work is queued */
     uint64_t quiet_passes; /* only the queue's runner touches this */
-    bool queued;
 } polling;
 
 typedef struct {
@@ -81,96 +63,69 @@ static bool is_next(const rx_inbox *inbox, const rx_slot *slot)
                atomic_load_explicit(&slot->after_word, memory_order_relaxed));
 }
 
-/* Returns whether anyone has wanted the owner. */
-RX_INLINE bool poll(const poller *self)
+/* A batch for a window that is not ready, or no longer there, is left to its origin. */
+static bool claim_and_serve(rx_slot *slot, uint32_t word)
 {
-    rx_inbox *inbox = self->inbox;
+    rx_window *win = rx_window_visit(atomic_load_explicit(&slot->window, memory_order_relaxed));
+    if (!win)
+        return false;
+    uint32_t posted = word;
+    bool claimed = win->ready && atomic_compare_exchange_strong(
+                                     &slot->word, &posted, rx_slot_with(word, RX_SLOT_CLAIMED));
+    if (claimed)
+        serve(win, slot, word);
+    rx_window_leave(win);
+    return claimed;
+}
+
+static rx_work_state poll(void *unused)
+{
+    (void)unused;
+    if (++polling.quiet_passes > PASSES_UNTIL_IDLE && polling.quiet_passes % IDLE_PERIOD)
+        return RX_WORK_IDLE;
+    rx_inbox *inbox = polling.inbox;
     bool wanted = false;
     for (int i = 0; i < RX_INBOX_SLOTS; i++) {
         rx_slot *slot = &inbox->slots[i];
         rx_prefetch_to_write(slot);
         uint32_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
-        if (word % RX_SLOT_ROUND != RX_SLOT_POSTED || !self->win->ready || !is_next(inbox, slot) ||
-            !atomic_compare_exchange_strong(&slot->word, &word,
-                                            rx_slot_with(word, RX_SLOT_CLAIMED)))
-            continue;
-        serve(self->win, slot, word);
+        if (word % RX_SLOT_ROUND == RX_SLOT_POSTED && is_next(inbox, slot))
+            wanted |= claim_and_serve(slot, word);
+    }
+    if (atomic_load_explicit(&inbox->absent, memory_order_relaxed)) {
+        atomic_store_explicit(&inbox->absent, false, memory_order_relaxed);
         wanted = true;
     }
-    if (!atomic_load_explicit(&inbox->absent, memory_order_relaxed))
-        return wanted;
-    atomic_store_explicit(&inbox->absent, false, memory_order_relaxed);
-    return true;
-}
-
-static rx_work_state poll_windows(void *unused)
-{
-    (void)unused;
-    if (++polling.quiet_passes > PASSES_UNTIL_IDLE && polling.quiet_passes % IDLE_PERIOD)
-        return RX_WORK_IDLE;
-    rx_lock(&polling.mutex);
-    poller *extra = polling.turn;
-    bool any = polling.queued = extra != NULL, busy = false;
-    if (any)
-        polling.turn = extra->next;
-    for (int i = 0; i < HOT_WINDOWS; i++) {
-        if (polling.hot[i])
-            busy |= poll(polling.hot[i]);
-        if (polling.hot[i] == extra)
-            extra = NULL;
-    }
-    if (extra && poll(extra)) {
-        polling.hot[polling.coldest++ % HOT_WINDOWS] = extra;
-        busy = true;
-    }
-    rx_unlock(&polling.mutex);
-    if (busy)
+    if (wanted)
         polling.quiet_passes = 0;
-    if (!any)
-        return RX_WORK_DONE;
-    return busy ? RX_WORK_BUSY : RX_WORK_IDLE;
+    return wanted ? RX_WORK_BUSY : RX_WORK_IDLE;
 }
 
+/* A process that could make no inbox gets no batches: its peers use the kernel. */
 rx_status rx_inbox_start(rx_window *win)
 {
-    poller *self = malloc(sizeof *self);
-    if (!self)
-        return RX_ERR_MEMORY;
-    size_t place = (size_t)((unsigned char *)win->state - win->segment.memory);
-    *self = (poller){win, rx_inbox_at(win, place / rx_state_size(win->size)), self, self};
-    win->poller = self;
-
+    rx_inbox *inbox = rx_inboxes_find(rx_inboxes_offer());
+    if (!inbox)
+        return RX_OK;
+    rx_status status = RX_OK;
     rx_lock(&polling.mutex);
-    if (polling.turn) {
-        self->next = polling.turn;
-        self->previous = polling.turn->previous;
-        self->next->previous = self->previous->next = self;
+    if (!polling.windows) {
+        polling.inbox = inbox;
+        status = rx_defer(&polling, poll, NULL, NULL);
     }
-    polling.turn = self;
-    rx_status status = polling.queued ? RX_OK : rx_defer(&polling, poll_windows, NULL, NULL);
-    polling.queued = !status;
+    win->polls_inbox = !status;
+    polling.windows += win->polls_inbox;
     rx_unlock(&polling.mutex);
     return status;
 }
 
 void rx_inbox_stop(rx_window *win)
 {
-    poller *self = win->poller;
-    if (!self)
+    if (!win->polls_inbox)
         return;
+    win->polls_inbox = false;
     rx_lock(&polling.mutex);
-    self->next->previous = self->previous;
-    self->previous->next = self->next;
-    polling.turn = self->next == self ? NULL : self->next;
-    for (int i = 0; i < HOT_WINDOWS; i++) {
-        if (polling.hot[i] == self)
-            polling.hot[i] = NULL;
-    }
-    bool last = !polling.turn;
+    if (--polling.windows == 0)
+        rx_defer_cancel(&polling);
     rx_unlock(&polling.mutex);
-    free(self);
-    win->poller = NULL;
-    /* One more round lets the work end, in case the callback goes with this window. */
-    for (int pass = 0; last && pass < IDLE_PERIOD; pass++)
-        rx_defer_run();
 }

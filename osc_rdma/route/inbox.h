@@ -1,4 +1,5 @@
-/* Where the ranks of a node leave batches for one of them, and that rank's polling of it.
+/* Where the processes of a node leave batches for one of them, whatever the window, and that
+ * process's polling of it. tests/protocols/inbox.pml is the model.
  *
  * A posted batch is carried out by whoever claims it first: the owner if it is polling, or else
  * the origin, through the kernel. So nobody ever waits for a rank that computes.
@@ -10,6 +11,7 @@
 #ifndef RX_ROUTE_INBOX_H
 #define RX_ROUTE_INBOX_H
 
+#include "window/inboxes.h"
 #include "window/window.h"
 
 typedef enum {
@@ -37,6 +39,7 @@ typedef struct {
     uint16_t used, reply;
     uint16_t status;
     int32_t origin;
+    _Atomic uint32_t window; /* the owner's id for it */
     _Alignas(RX_RECORD_ALIGNMENT) unsigned char records[RX_SLOT_CAPACITY]; /* then the reply */
 } rx_slot;
 
@@ -46,7 +49,7 @@ typedef struct {
     rx_slot slots[RX_INBOX_SLOTS];
 } rx_inbox;
 
-_Static_assert(sizeof(rx_inbox) <= RX_INBOX_BYTES, "an inbox fits its place in the segment");
+_Static_assert(sizeof(rx_inbox) <= RX_INBOX_BYTES, "an inbox fits its memory");
 
 RX_INLINE uint32_t rx_slot_with(uint32_t word, rx_slot_phase phase)
 {
@@ -65,11 +68,7 @@ RX_INLINE rx_batch_reader rx_slot_reader(rx_slot *slot, uint32_t used, uint32_t 
     return (rx_batch_reader){slot->records, end, end, end + reply};
 }
 
-RX_INLINE rx_inbox *rx_inbox_at(const rx_window *win, uint32_t place)
-{
-    return (rx_inbox *)(win->segment.memory + win->inboxes + (size_t)place * RX_INBOX_BYTES);
-}
-
+/* The inbox is polled while any window has started it. */
 rx_status rx_inbox_start(rx_window *win);
 void rx_inbox_stop(rx_window *win);
 

@@ -32,8 +32,11 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
         wire->asked = channel->shipped;
         rx_tally(&channel->peer->round_trips[RX_MESSAGE], 1);
     }
+    /* Until the carrier has counted it, another thread would take the batch for gone. */
+    rx_count(&wire->outlet.unsent, 1);
     rx_unlock(&channel->mutex);
     rx_wire_send(wire, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);
+    rx_count(&wire->outlet.unsent, -1);
     return true;
 }
 
@@ -151,6 +154,36 @@ bool rx_message_has_bulk(const rx_peer *peer)
            !rx_channel_has_reached(&wire->channel, &wire->channel.copies);
 }
 
+/* Another thread could use up the credits between this look and the operation. */
+bool rx_message_has_room(const rx_peer *peer, const rx_op *op)
+{
+    const rx_channel *channel = rx_channel_of(peer);
+    if (rx_threaded || op->bytes >= IN_PLACE_BYTES)
+        return false;
+    uint64_t for_each_byte = op->target.layout ? 3 + sizeof(rx_wire_strip) : 3;
+    uint64_t batches = 2 + 2 * for_each_byte * op->bytes / channel->capacity;
+    return channel->shipped - channel->finished + batches <= RX_CREDITS;
+}
+
+static rx_status send_apart(rx_peer *peer, rx_header header, uint64_t payload)
+{
+    rx_window *win = peer->win;
+    unsigned char *packet = rx_packet_for(RX_CHANNEL_HEADROOM + sizeof payload);
+    if (!packet)
+        return RX_ERR_MEMORY;
+    memcpy(packet + RX_CHANNEL_HEADROOM, &payload, sizeof payload);
+    rx_count(&win->notices.unreceived, 1);
+    rx_wire_send(rx_wire_of(peer), header, packet, sizeof payload);
+    return RX_OK;
+}
+
+rx_status rx_message_signal(rx_peer *peer, size_t word, uint64_t delta)
+{
+    rx_status status =
+        send_apart(peer, (rx_header){.kind = RX_SIGNAL, .number = (uint32_t)word}, delta);
+    return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
+}
+
 /* The next batch follows the put in the stream, so its reply covers the put too. */
 static rx_status put_in_place(rx_peer *peer, const rx_op *op)
 {
@@ -227,9 +260,8 @@ static void send_alarms(rx_window *win)
 {
     for (int rank = 0; rank < win->size; rank++) {
         rx_peer *peer = rx_window_route(win, rank) == RX_MESSAGE ? rx_route_peer(win, rank) : NULL;
-        unsigned char *packet = peer ? rx_packet_new() : NULL;
-        if (packet)
-            rx_wire_send(rx_wire_of(peer), (rx_header){.is_alarm = true}, packet, 0);
+        if (peer)
+            send_apart(peer, (rx_header){.kind = RX_ALARM}, 0);
     }
 }
 
@@ -239,13 +271,16 @@ rx_status rx_message_start(rx_window *win)
     return rx_carrier_start(win, rx_wire_receive);
 }
 
-/* With the PML every message must have been received before the communicator goes. */
+/* With the PML no message may be left when the ranks part. Asking for an answer can take one more
+ * batch, which the answer that comes first need not cover. */
 void rx_message_settle(rx_window *win)
 {
     for (int rank = 0; win->plan.carrier == RX_CARRIER_PML && rank < win->size; rank++) {
         rx_peer *peer = win->peers[rank];
-        if (peer && peer->route == RX_MESSAGE)
-            rx_message_reach(peer, &rx_channel_of(peer)->shipped);
+        const rx_channel *channel = peer && peer->route == RX_MESSAGE ? rx_channel_of(peer) : NULL;
+        while (channel && !rx_channel_has_reached(channel, &channel->shipped) &&
+               !rx_message_reach(peer, &channel->shipped))
+            continue;
     }
     drain(win, RX_ANY_RANK, &win->unsent);
 }

@@ -11,6 +11,15 @@ enum {
     DENSE_STRIDE = 1024,
 };
 
+/* A peer's channel. */
+typedef struct {
+    rx_traffic traffic;
+    /* The last put that needs reading back. Only without threads. */
+    bool doubted;
+    uint64_t address;
+    _Alignas(uint64_t) unsigned char handle[];
+} rdma_channel;
+
 /* One put or get on its way through. */
 typedef struct {
     rx_peer *peer;
@@ -26,14 +35,14 @@ rx_status rx_rdma_locate(rx_peer *peer, uint64_t address, rx_area *area)
     if (!peer->win->dynamic) {
         area->low = 0;
         area->high = UINT64_MAX;
-        area->on_device = peer->on_device;
+        area->no_atomics = peer->on_device || peer->win->members[peer->rank].read_only;
         area->handle = peer->data_handle;
         return RX_OK;
     }
     rx_lock(&peer->view.mutex);
     const rx_region *region = rx_regions_find(&peer->view.regions, address);
     if (region) {
-        area->on_device = region->on_device;
+        area->no_atomics = region->on_device || region->read_only;
         area->low = region->base;
         area->high = region->base + region->size;
         area->handle = memcpy(area->copy, region->handle, peer->view.regions.handle_size);
@@ -73,6 +82,35 @@ static rx_transfer *take(const mover *self, uint64_t bytes)
     return transfer;
 }
 
+static void read_back(rx_peer *peer, uint64_t address, const rx_handle *handle)
+{
+    uint64_t unit = peer->win->plan.rail->get_unit;
+    rx_transfer *transfer = rx_transfer_take(peer, unit);
+    transfer->traffic = peer->channel;
+    rx_transfer_move(transfer, false,
+                     (rx_remote){peer->data_endpoint, rx_round_down(address, unit), handle}, unit);
+}
+
+/* A put that is reported while it is posted has not been heard of from the target, and the BTL's
+ * flush is no proof either: btl/uct's does nothing while the send queue is full. So a get follows,
+ * which the card keeps behind the put. Each thread may have its own queue, and reads back at once.
+ */
+static void post(const mover *self, rx_transfer *transfer, bool writing, uint64_t remote,
+                 uint64_t bytes)
+{
+    bool reported = rx_transfer_move(transfer, writing, remote_at(self, remote), bytes);
+    if (!writing || !reported || !self->rail->btl->btl_flush)
+        return;
+    if (rx_threaded) {
+        read_back(self->peer, remote, self->area.handle);
+        return;
+    }
+    rdma_channel *channel = self->peer->channel;
+    channel->doubted = true;
+    channel->address = remote;
+    rx_rail_export(self->rail, self->area.handle, channel->handle);
+}
+
 /* Moves the start of a contiguous run straight from or to the user's buffer, if that is allowed
  * and worth it. Returns the bytes, or 0. */
 static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64_t bytes)
@@ -95,7 +133,7 @@ static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64
     transfer->direct = local.start;
     transfer->registration = registration;
     transfer->ticket = self->ticket;
-    rx_transfer_move(transfer, writing, remote_at(self, remote), bytes);
+    post(self, transfer, writing, remote, bytes);
     rx_cursor_advance(self->local, bytes);
     return bytes;
 }
@@ -129,7 +167,7 @@ static uint64_t put_some(mover *self, uint64_t remote, uint64_t bytes)
     bytes = rx_min(rx_round_down(bytes, unit), rx_min(self->rail->put_limit, RX_LARGE_BOUNCE));
     rx_transfer *transfer = take(self, bytes);
     rx_pack(transfer->bounce, self->local, bytes);
-    rx_transfer_move(transfer, true, remote_at(self, remote), bytes);
+    post(self, transfer, true, remote, bytes);
     return bytes;
 }
 
@@ -208,7 +246,7 @@ rx_status rx_rdma_get(rx_peer *peer, rx_cursor *remote, rx_cursor *local, uint64
 
 static rx_status open_traffic(rx_peer *peer)
 {
-    peer->channel = calloc(1, sizeof(rx_traffic));
+    peer->channel = calloc(1, sizeof(rdma_channel) + peer->win->plan.rail->handle_size);
     return peer->channel ? RX_OK : RX_ERR_MEMORY;
 }
 
@@ -228,7 +266,11 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
 
 static rx_status push(rx_peer *peer, rx_level level)
 {
-    (void)level;
+    rdma_channel *channel = peer->channel;
+    if (level == RX_REMOTE && channel->doubted && !peer->win->fault.broken) {
+        channel->doubted = false;
+        read_back(peer, channel->address, (const rx_handle *)channel->handle);
+    }
     return peer->win->fault.broken;
 }
 
@@ -248,10 +290,10 @@ static void land_writes(rx_peer *peer, rx_traffic *traffic)
 static rx_status wait_for_peer(rx_peer *peer, rx_level level)
 {
     rx_traffic *traffic = peer->channel;
-    if (traffic->unfinished[level] || (level == RX_REMOTE && traffic->writes != traffic->flushed))
+    if (!rx_pending_is_empty(&traffic->unfinished[level]) ||
+        (level == RX_REMOTE && traffic->writes != traffic->flushed))
         rx_tally(&peer->round_trips[RX_RDMA], 1);
-    for (rx_waiter waiter = rx_transfer_waiter(peer); traffic->unfinished[level];)
-        rx_transfer_pause(&waiter);
+    rx_transfers_await(peer, &traffic->unfinished[level]);
     if (level == RX_REMOTE)
         land_writes(peer, traffic);
     return peer->win->fault.broken;
@@ -260,7 +302,8 @@ static rx_status wait_for_peer(rx_peer *peer, rx_level level)
 static bool is_idle(rx_peer *peer)
 {
     const rx_traffic *traffic = peer->channel;
-    return !traffic->unfinished[RX_REMOTE] && traffic->writes == traffic->flushed;
+    return rx_pending_is_empty(&traffic->unfinished[RX_REMOTE]) &&
+           traffic->writes == traffic->flushed;
 }
 
 const rx_route rx_rdma_route = {open_traffic, close_traffic, submit, push, wait_for_peer, is_idle};

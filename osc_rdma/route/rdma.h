@@ -11,7 +11,7 @@ extern const rx_route rx_rdma_route;
 /* Memory of a peer that one handle covers. */
 typedef struct {
     uint64_t low, high;
-    bool on_device;
+    bool no_atomics; /* it is on a device, or read-only */
     const rx_handle *handle;
     _Alignas(uint64_t) unsigned char copy[MCA_BTL_REG_HANDLE_MAX_SIZE];
 } rx_area;

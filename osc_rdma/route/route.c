@@ -7,6 +7,10 @@
 #include "route/transfer.h"
 #include "window/fault.h"
 
+enum {
+    WIND_DOWN_NANOSECONDS = 1000000000
+};
+
 const rx_route *const rx_routes[RX_ROUTE_COUNT] = {
     [RX_SINGLE_COPY] = &rx_single_copy_route,
     [RX_RDMA] = &rx_rdma_route,
@@ -63,10 +67,35 @@ void rx_routes_settle(rx_window *win)
         rx_message_settle(win);
 }
 
-void rx_routes_stop(rx_window *win)
+bool rx_routes_wind_down(rx_window *win)
+{
+    /* Broken, it issues nothing more. The other ranks may be anywhere, and need not hear of it. */
+    win->fault.news = RX_NEWS_HEARD;
+    rx_window_break(win, win->rank, RX_ERR_TRANSPORT);
+    uint64_t end = rx_nanoseconds() + WIND_DOWN_NANOSECONDS;
+    for (unsigned turns = 0; win->tasks || (win->plan.uses_rdma && win->unsent);) {
+        if (rx_nanoseconds() > end)
+            return false;
+        for (int rank = 0; rank < win->size; rank++) {
+            if (win->peers[rank] && !rx_backlog_is_empty(win->peers[rank]))
+                rx_backlog_advance(win->peers[rank]);
+        }
+        /* Not otherwise: btl/tcp dies of SIGPIPE if it writes to a rank that has ended. */
+        if (win->plan.uses_rdma)
+            rx_pause(&turns);
+    }
+    return true;
+}
+
+void rx_routes_stop_listening(rx_window *win)
 {
     rx_inbox_stop(win);
     rx_message_stop(win);
+}
+
+void rx_routes_stop(rx_window *win)
+{
+    rx_routes_stop_listening(win);
     for (int rank = 0; rank < win->size; rank++) {
         if (win->peers[rank])
             delete_peer(win->peers[rank]);
@@ -83,32 +112,49 @@ rx_status rx_route_apply_indirectly(rx_peer *self, const rx_op *op)
     return status ? rx_window_break(self->win, self->rank, status) : RX_OK;
 }
 
+bool rx_route_is_prompt(rx_peer *peer, const rx_op *op)
+{
+    if (peer->route == RX_MESSAGE)
+        return rx_message_has_room(peer, op);
+    return peer->route == RX_MAPPED || (peer->route == RX_SINGLE_COPY && !peer->on_device);
+}
+
 void rx_route_enlist(rx_peer *peer)
 {
     rx_busy_list *list = &peer->win->busy;
     rx_lock(&list->mutex);
-    if (!peer->busy) {
+    if (peer->load == RX_PEER_IDLE) {
         int count = list->count;
         list->peers[count] = peer;
         atomic_store_explicit(&list->count, count + 1, memory_order_release);
-        atomic_store_explicit(&peer->busy, true, memory_order_release);
+        atomic_store_explicit(&peer->load, RX_PEER_BUSY, memory_order_release);
     }
     rx_unlock(&list->mutex);
 }
 
-/* The mark is cleared before the look, so a thread that adds work meanwhile enlists the peer. */
+static bool is_idle(rx_peer *peer)
+{
+    return rx_backlog_is_empty(peer) &&
+           (peer->route == RX_MAPPED || rx_routes[peer->route]->is_idle(peer));
+}
+
+/* A flush skips an idle peer with no lock, so no peer may pass for idle before it is known to be.
+ * The doubt comes before the look, so that a thread that adds work meanwhile waits for the mutex.
+ */
 static void drop_idle_peers(rx_busy_list *list)
 {
     int kept = 0;
     for (int i = 0; i < list->count; i++) {
         rx_peer *peer = list->peers[i];
-        atomic_store_explicit(&peer->busy, false, memory_order_relaxed);
-        if (rx_threaded)
+        if (rx_threaded) {
+            peer->load = RX_PEER_IN_DOUBT;
             atomic_thread_fence(memory_order_seq_cst);
-        if (rx_routes[peer->route]->is_idle(peer))
-            continue;
-        atomic_store_explicit(&peer->busy, true, memory_order_relaxed);
-        list->peers[kept++] = peer;
+        }
+        bool idle = is_idle(peer);
+        atomic_store_explicit(&peer->load, idle ? RX_PEER_IDLE : RX_PEER_BUSY,
+                              memory_order_release);
+        if (!idle)
+            list->peers[kept++] = peer;
     }
     atomic_store_explicit(&list->count, kept, memory_order_release);
 }
@@ -124,11 +170,14 @@ rx_status rx_route_flush_busy(rx_window *win, rx_level level)
     rx_status status = RX_OK;
     for (int i = 0; i < count; i++) {
         rx_peer *peer = list->peers[i];
-        status = rx_first_error(status, rx_routes[peer->route]->push(peer, level));
+        rx_backlog_await(peer);
+        if (peer->route != RX_MAPPED)
+            status = rx_first_error(status, rx_routes[peer->route]->push(peer, level));
     }
     for (int i = 0; i < count; i++) {
         rx_peer *peer = list->peers[i];
-        status = rx_first_error(status, rx_routes[peer->route]->wait(peer, level));
+        if (peer->route != RX_MAPPED)
+            status = rx_first_error(status, rx_routes[peer->route]->wait(peer, level));
     }
 
     rx_lock(&list->mutex);

@@ -14,17 +14,27 @@ static rx_work_state resume(void *argument)
     return rx_stream_resume(&wire->requests) ? RX_WORK_DONE : rx_defer_again(&wire->resuming);
 }
 
-static rx_status serve_lock(rx_wire *wire, uint64_t holder, bool *stall)
+/* The request takes its ticket on arrival, and holds up its stream until it has an outcome. */
+static rx_status serve_lock(rx_wire *wire, const rx_decoded *decoded, bool *stall)
 {
     rx_service *service = &wire->service;
+    rx_word *word = &wire->outlet.win->state->lock;
+    uint64_t holder = decoded->record.offset;
     if (service->holder || (holder != RX_LOCK_READER && holder != RX_LOCK_WRITER))
         return RX_ERR_MALFORMED;
-    service->attempt.holder = holder;
-    *stall = !rx_lock_try(&wire->outlet.win->state->lock, &service->attempt);
-    if (!*stall) {
-        service->holder = holder;
-        service->attempt = (rx_lock_attempt){0};
+    rx_lock_step step = RX_LOCK_TAKE;
+    if (service->attempt.holder || !rx_lock_take_at_once(word, holder)) {
+        service->attempt.holder = holder;
+        service->attempt.timeout = UINT64_C(1000) * decoded->record.bytes;
+        step = rx_lock_try(word, &service->attempt, rx_nanoseconds());
     }
+    *stall = step == RX_LOCK_WAIT;
+    if (*stall)
+        return RX_OK;
+    service->holder = step == RX_LOCK_TAKE ? holder : 0;
+    service->attempt = (rx_lock_attempt){0};
+    if (decoded->record.bytes)
+        memcpy(rx_pointer(decoded->op.sink.address), &service->holder, sizeof service->holder);
     return RX_OK;
 }
 
@@ -37,17 +47,17 @@ static rx_status serve_unlock(rx_wire *wire, uint64_t holder)
     return RX_OK;
 }
 
-static rx_status serve_journal(const rx_wire *wire, const rx_decoded *decoded)
+static rx_status serve_regions(const rx_wire *wire, const rx_decoded *decoded)
 {
     rx_window *win = wire->outlet.win;
     int rank = wire->outlet.rank;
-    if (!win->dynamic || decoded->op.bytes < sizeof(rx_journal_page))
+    if (!win->dynamic || decoded->op.bytes < sizeof(rx_region_page))
         return RX_ERR_MALFORMED;
     if (!rx_window_is_near(win, rank))
         atomic_fetch_or(rx_state_word(win->state, rx_watch_word(win->size, rank)),
                         rx_set_bit(rank));
-    rx_dynamic_read(win, decoded->record.offset, rx_pointer(decoded->op.sink.address),
-                    decoded->op.bytes);
+    rx_dynamic_look_up(win, decoded->record.offset, rx_pointer(decoded->op.sink.address),
+                       decoded->op.bytes);
     return RX_OK;
 }
 
@@ -68,13 +78,13 @@ static rx_status serve_control(void *context, const rx_decoded *decoded, bool *s
     const rx_record *record = &decoded->record;
     switch (record->kind) {
     case RX_RECORD_LOCK:
-        return serve_lock(wire, record->offset, stall);
+        return serve_lock(wire, decoded, stall);
     case RX_RECORD_UNLOCK:
         return serve_unlock(wire, record->offset);
     case RX_RECORD_SIGNAL:
         return rx_state_serve_signal(win->state, win->size, record->bytes, record->offset);
-    case RX_RECORD_JOURNAL:
-        return serve_journal(wire, decoded);
+    case RX_RECORD_REGIONS:
+        return serve_regions(wire, decoded);
     case RX_RECORD_PUSH:
         return serve_push(wire, &decoded->op, stall);
     default:
@@ -89,7 +99,7 @@ static void answer(rx_wire *wire, const rx_header *request)
     rx_header header = {.number = service->replies,
                         .served = request->number + 1,
                         .reply = request->reply,
-                        .is_reply = true,
+                        .kind = RX_REPLY,
                         .status = (uint8_t)service->status};
     service->packet = NULL;
     service->consumed = service->fetched = 0;
@@ -129,7 +139,8 @@ bool rx_wire_serve(void *context, const void *message, size_t length)
     rx_header header;
     memcpy(&header, message, sizeof header);
     if (!wire->service.packet)
-        wire->service.packet = rx_packet_new();
+        wire->service.packet =
+            rx_packet_for(RX_CHANNEL_HEADROOM + rx_min(header.reply, wire->outlet.limit));
     if (wire->service.packet &&
         carry_out(wire, &header, (const unsigned char *)message + sizeof header,
                   length - sizeof header)) {
@@ -143,6 +154,20 @@ bool rx_wire_serve(void *context, const void *message, size_t length)
     return false;
 }
 
+static rx_status serve_apart(rx_window *win, const rx_header *header, const void *payload,
+                             size_t length)
+{
+    uint64_t delta;
+    rx_count(&win->notices.unreceived, -1);
+    if (length != sizeof delta)
+        return RX_ERR_MALFORMED;
+    memcpy(&delta, payload, sizeof delta);
+    if (header->kind == RX_SIGNAL)
+        return rx_state_serve_signal(win->state, win->size, header->number, delta);
+    win->state->alarm = true;
+    return RX_OK;
+}
+
 static void dispatch(rx_window *win, const void *message, size_t length)
 {
     rx_header header;
@@ -150,16 +175,14 @@ static void dispatch(rx_window *win, const void *message, size_t length)
     if (!rx_window_has_rank(win, header.source) ||
         rx_window_route(win, header.source) != RX_MESSAGE)
         return;
-    if (header.is_alarm) {
-        win->state->alarm = true;
-        return;
-    }
-    rx_peer *peer = rx_route_peer(win, header.source);
     rx_status status = RX_ERR_MEMORY;
-    if (peer) {
-        rx_wire *wire = rx_wire_of(peer);
-        status = rx_stream_offer(header.is_reply ? &wire->replies : &wire->requests, header.number,
-                                 message, length);
+    if (header.kind > RX_REPLY) {
+        status = serve_apart(win, &header, (const char *)message + sizeof header,
+                             length - sizeof header);
+    } else if (rx_route_peer(win, header.source)) {
+        rx_wire *wire = rx_wire_of(win->peers[header.source]);
+        status = rx_stream_offer(header.kind == RX_REPLY ? &wire->replies : &wire->requests,
+                                 header.number, message, length);
     }
     if (status)
         rx_window_break(win, header.source, status);

@@ -12,6 +12,7 @@ enum {
     /* A polling owner claims a batch well within this; doing it ourselves takes about as long. */
     PATIENCE_NANOSECONDS = 4000,
     LOOKS_BETWEEN_CLOCKS = 16,
+    WITHDRAWAL_NANOSECONDS = 1000000000,
     /* From this size, one copy through the kernel beats the inbox's two for a contiguous transfer.
      */
     DIRECT_BYTES = 4 * 1024,
@@ -34,6 +35,9 @@ typedef struct {
     unsigned looks;    /* at the oldest, while it was unclaimed */
     uint64_t deadline; /* for the owner to claim it */
 } outbox;
+
+/* Stands for an inbox that cannot be reached. */
+static rx_inbox no_inbox = {.absent = true};
 
 /* The kernel cannot reach device memory, so there we always wait for the owner. */
 static bool can_stand_in(const outbox *self)
@@ -154,7 +158,10 @@ static bool post(outbox *self)
     slot->used = (uint16_t)batch->used;
     slot->reply = (uint16_t)batch->reply;
     slot->status = RX_OK;
-    slot->origin = channel->peer->win->rank;
+    const rx_window *win = channel->peer->win;
+    slot->origin = win->rank;
+    atomic_store_explicit(&slot->window, win->members[channel->peer->rank].id,
+                          memory_order_relaxed);
     atomic_store_explicit(&slot->word, word, memory_order_release);
 
     self->postings[number % RX_INBOX_SLOTS] =
@@ -177,6 +184,10 @@ static void serve_ourselves(outbox *self)
 static bool ship(rx_channel *channel)
 {
     outbox *self = (outbox *)channel;
+    if (RX_UNLIKELY(self->inbox == &no_inbox) && !can_stand_in(self)) {
+        rx_window_break(channel->peer->win, channel->peer->rank, RX_ERR_TRANSPORT);
+        return false;
+    }
     rx_lock(&channel->mutex);
     bool gone = !channel->batch.records || (!owner_is_absent(self) && post(self));
     while (!gone && in_flight(self) && collect_oldest(self))
@@ -212,12 +223,32 @@ static rx_status open_outbox(rx_peer *peer)
     self->channel.kind = &kind;
     self->channel.peer = peer;
     self->channel.capacity = RX_SLOT_CAPACITY;
-    self->inbox = rx_inbox_at(peer->win, peer->win->members[peer->rank].slot);
+    rx_inbox *inbox = peer->win->inboxes[peer->win->members[peer->rank].slot];
+    self->inbox = inbox ? inbox : &no_inbox;
     return RX_OK;
+}
+
+/* A broken window may have left batches in the inbox, whose slots other windows need. One that is
+ * being served is waited for, since it may write to our memory; but its owner may be dead. */
+static void withdraw(outbox *self)
+{
+    uint64_t end = in_flight(self) ? rx_nanoseconds() + WITHDRAWAL_NANOSECONDS : 0;
+    for (uint64_t number = self->channel.shipped; number-- > self->channel.finished;) {
+        posting left = self->postings[number % RX_INBOX_SLOTS];
+        _Atomic uint32_t *word = &self->inbox->slots[left.slot].word;
+        uint32_t seen = left.word, freed = rx_slot_with(left.word, RX_SLOT_ROUND);
+        if (atomic_compare_exchange_strong(word, &seen, freed))
+            continue;
+        for (unsigned spins = 0; rx_slot_is_pending(*word, left.word) && rx_nanoseconds() < end;)
+            rx_relax(&spins);
+        seen = rx_slot_with(left.word, RX_SLOT_DONE);
+        atomic_compare_exchange_strong(word, &seen, freed);
+    }
 }
 
 static void close_outbox(rx_peer *peer)
 {
+    withdraw(peer->channel);
     rx_channel_abandon(rx_channel_of(peer), RX_ERR_TRANSPORT);
     free(peer->channel);
 }

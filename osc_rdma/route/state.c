@@ -33,47 +33,70 @@ static rx_status add(rx_peer *peer, size_t word, uint64_t delta)
     return RX_OK;
 }
 
-static rx_waiter lock_waiter(const rx_peer *peer, size_t word)
+/* One step with the BTL's atomics. A swap of a word for itself is how we look at it. */
+static rx_status step_by_btl(rx_peer *peer, size_t word, rx_lock_attempt *attempt, uint64_t *seen,
+                             rx_lock_step *step)
 {
-    return rx_waiter_for(peer->win, peer->rank,
-                         word == offsetof(rx_state, lock) ? RX_FOR_LOCK : RX_FOR_UPDATE_LOCK);
+    uint64_t expected = *seen, desired = *seen;
+    *step = rx_lock_next(attempt, expected, rx_nanoseconds(), &desired);
+    if (*step == RX_LOCK_GIVE_UP)
+        return RX_OK;
+    if (*step == RX_LOCK_QUEUE) {
+        rx_atomic ticket = {.op = MCA_BTL_ATOMIC_ADD, .operand = RX_LOCK_TICKET};
+        rx_status status = rx_transfer_atomic(peer, by_leader(peer, word), ticket, seen);
+        rx_lock_queued(attempt, *seen);
+        *seen += RX_LOCK_TICKET;
+        return status;
+    }
+    rx_status status = rx_state_swap(peer, word, expected, desired, seen);
+    if (*seen == expected)
+        *seen = desired;
+    else
+        *step = RX_LOCK_SWAP;
+    return status;
 }
 
-static rx_status lock_by_btl(rx_peer *peer, size_t word, uint64_t holder)
+static rx_status lock_directly(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held)
 {
-    rx_lock_attempt attempt = {.holder = holder};
+    rx_awaited what = word == offsetof(rx_state, lock)          ? RX_FOR_LOCK
+                      : word == offsetof(rx_state, global_lock) ? RX_FOR_GLOBAL_LOCK
+                                                                : RX_FOR_UPDATE_LOCK;
+    rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, what);
+    rx_lock_step step = RX_LOCK_WAIT;
     rx_status status = peer->win->fault.broken;
-    uint64_t seen = 0;
-    for (rx_waiter waiter = lock_waiter(peer, word); !status;) {
-        uint64_t expected = seen, proposed = rx_lock_propose(&attempt, expected);
-        status = rx_state_swap(peer, word, expected, proposed, &seen);
-        if (status || seen != expected)
-            continue;
-        if (rx_lock_swapped(&attempt, expected, proposed))
-            break;
-        seen = proposed;
-        status = rx_waiter_pause(&waiter);
+    /* The first guess is a word that nobody holds, as our own side leaves it. */
+    uint64_t seen = attempt.holder & RX_LOCK_SIDE;
+    while (!status && step != RX_LOCK_TAKE && step != RX_LOCK_GIVE_UP) {
+        if (peer->state_access == RX_STATE_BY_BTL)
+            status = step_by_btl(peer, word, &attempt, &seen, &step);
+        else
+            step = rx_lock_try(rx_state_word(peer->state, word), &attempt, rx_nanoseconds());
+        if (!status && step == RX_LOCK_WAIT)
+            status = rx_waiter_pause(&waiter);
     }
+    *held = !status && step == RX_LOCK_TAKE ? attempt.holder : 0;
     return status;
+}
+
+rx_status rx_state_try_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held)
+{
+    if (!rx_state_rides(peer))
+        return lock_directly(peer, word, attempt, held);
+    rx_channel *channel = rx_channel_of(peer);
+    rx_control_record control = {
+        .record = {.kind = RX_RECORD_LOCK,
+                   .bytes = (uint32_t)(attempt.timeout / 1000),
+                   .offset = attempt.holder},
+        .result = {.address = rx_address(held), .bytes = attempt.timeout ? sizeof *held : 0},
+        .goals = {&channel->goal[RX_REMOTE], &channel->gate, &channel->grant}};
+    *held = attempt.timeout ? 0 : attempt.holder;
+    return rx_channel_control(channel, &control);
 }
 
 rx_status rx_state_lock_slowly(rx_peer *peer, size_t word, uint64_t holder)
 {
-    if (peer->state_access == RX_STATE_BY_BTL)
-        return lock_by_btl(peer, word, holder);
-    if (rx_state_rides(peer)) {
-        rx_channel *channel = rx_channel_of(peer);
-        rx_control_record control = {
-            .record = {.kind = RX_RECORD_LOCK, .offset = holder},
-            .goals = {&channel->goal[RX_REMOTE], &channel->gate, &channel->grant}};
-        return rx_channel_control(channel, &control);
-    }
-    rx_lock_attempt attempt = {.holder = holder};
-    rx_status status = RX_OK;
-    for (rx_waiter waiter = lock_waiter(peer, word);
-         !status && !rx_lock_try(rx_state_word(peer->state, word), &attempt);)
-        status = rx_waiter_pause(&waiter);
-    return status;
+    uint64_t held;
+    return rx_state_try_lock(peer, word, (rx_lock_attempt){.holder = holder}, &held);
 }
 
 rx_status rx_state_confirm(rx_peer *peer)
@@ -90,19 +113,19 @@ static rx_status end_copies(rx_peer *peer)
 rx_status rx_state_unlock_slowly(rx_peer *peer, size_t word, uint64_t holder)
 {
     if (!rx_state_rides(peer))
-        return add(peer, word, -holder);
+        return add(peer, word, -rx_lock_share(holder));
     rx_control_record control = {.record = {.kind = RX_RECORD_UNLOCK, .offset = holder}};
     rx_status status = end_copies(peer);
     return status ? status : rx_channel_control(rx_channel_of(peer), &control);
 }
 
-static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta, bool behind)
+static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta)
 {
     rx_channel *channel = rx_channel_of(peer);
     rx_control_record control = {
         .record = {.kind = RX_RECORD_SIGNAL, .bytes = (uint32_t)word, .offset = delta}};
     /* Nobody waits for these operations now, so nothing that bypasses the batches may pass them. */
-    if (behind && !rx_channel_has_reached(channel, &channel->goal[RX_REMOTE])) {
+    if (!rx_channel_has_reached(channel, &channel->goal[RX_REMOTE])) {
         control.goals[0] = &channel->gate;
         control.goals[1] = &channel->goal[RX_REMOTE];
     }
@@ -112,8 +135,7 @@ static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta, boo
 
 rx_status rx_state_signal(rx_peer *peer, size_t word, uint64_t delta)
 {
-    return rx_state_rides(peer) ? signal_in_batch(peer, word, delta, false)
-                                : add(peer, word, delta);
+    return rx_state_rides(peer) ? rx_message_signal(peer, word, delta) : add(peer, word, delta);
 }
 
 rx_status rx_state_signal_behind(rx_peer *peer, size_t word, uint64_t delta)
@@ -123,11 +145,11 @@ rx_status rx_state_signal_behind(rx_peer *peer, size_t word, uint64_t delta)
         /* After bulk data a round trip costs little, and spares the next transfer the gate. */
         if (rx_message_has_bulk(peer))
             status = rx_route_flush(peer, RX_REMOTE);
-        return status ? status : signal_in_batch(peer, word, delta, true);
+        return status ? status : signal_in_batch(peer, word, delta);
     }
     if (peer->route == RX_SINGLE_COPY && !peer->win->plan.uses_rdma &&
         !rx_routes[RX_SINGLE_COPY]->is_idle(peer))
-        return signal_in_batch(peer, word, delta, true);
+        return signal_in_batch(peer, word, delta);
     status = rx_route_flush(peer, RX_REMOTE);
     return status ? status : add(peer, word, delta);
 }

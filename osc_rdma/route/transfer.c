@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/fiber.h"
 #include "route/route.h"
 #include "window/fault.h"
 
@@ -10,6 +11,7 @@ enum {
     LARGE_COUNT = 32,
     OWN_TURNS = 512,
     HOST_TURN = 32,
+    FIBER_PATIENCE = 1000000, /* nanoseconds */
     POOL_BYTES = SMALL_COUNT * RX_SMALL_BOUNCE + LARGE_COUNT * RX_LARGE_BOUNCE,
 };
 
@@ -44,7 +46,7 @@ static pool *pool_new(const rx_rail *rail)
     pool *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-    if (rx_segment_private(&self->memory, POOL_BYTES, 0) ||
+    if (rx_segment_private(&self->memory, POOL_BYTES, 0, true) ||
         rx_rail_register(rail, rx_address(self->memory.memory), POOL_BYTES,
                          MCA_BTL_REG_FLAG_ACCESS_ANY, &self->registration)) {
         pool_delete(rail, self);
@@ -74,6 +76,15 @@ rx_status rx_transfers_start(rx_window *win)
     return win->pool ? RX_OK : RX_ERR_MEMORY;
 }
 
+/* A task that yields may hold the target's update lock for as long as the program computes. So it
+ * yields only to a transport that does not answer, as a software provider whose target is away. */
+static bool stays_on_fiber(rx_waiter *waiter)
+{
+    if (!waiter->since)
+        rx_waiter_look(waiter);
+    return rx_nanoseconds() - waiter->since < FIBER_PATIENCE;
+}
+
 /* Most turns ask only our BTL, since the host's progress may make a system call for another. */
 void rx_transfer_pause(rx_waiter *waiter)
 {
@@ -81,13 +92,24 @@ void rx_transfer_pause(rx_waiter *waiter)
         waiter->win->plan.rail->btl->btl_component->btl_progress;
     unsigned *turns = &waiter->turns;
     rx_waiter_begin_turn(waiter);
-    if (progress && *turns < OWN_TURNS && *turns % HOST_TURN != HOST_TURN - 1) {
+    if (progress && rx_fiber_is_running() && stays_on_fiber(waiter)) {
+        rx_relax(turns);
+        progress();
+    } else if (progress && !rx_fiber_is_running() && *turns < OWN_TURNS &&
+               *turns % HOST_TURN != HOST_TURN - 1) {
         ++*turns;
         progress();
     } else {
         rx_pause(turns);
     }
     rx_waiter_end_turn(waiter);
+}
+
+void rx_transfers_await(rx_peer *peer, rx_pending *unfinished)
+{
+    rx_pending_mark mark = rx_pending_now(unfinished);
+    for (rx_waiter waiter = rx_transfer_waiter(peer); !rx_pending_has_passed(unfinished, &mark);)
+        rx_transfer_pause(&waiter);
 }
 
 /* A BTL completes every operation, if only with an error, so this ends in a broken window too. */
@@ -133,6 +155,7 @@ rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
 static void release(rx_transfer *transfer)
 {
     rx_window *win = transfer->peer->win;
+    rx_count(&transfer->uses, 1);
     give_back(win->pool, transfer);
     rx_count(&win->unsent, -1);
 }
@@ -158,8 +181,9 @@ static void complete(rx_transfer *transfer, bool well)
     rx_ticket_drop(transfer->ticket, transfer->status);
     if (traffic) {
         rx_count(&traffic->writes, transfer->writing);
-        rx_count(&traffic->unfinished[RX_LOCAL], -(int)holds_user_buffer(transfer));
-        rx_count(&traffic->unfinished[RX_REMOTE], -1);
+        if (holds_user_buffer(transfer))
+            rx_pending_drop(&traffic->unfinished[RX_LOCAL], transfer->halves[RX_LOCAL]);
+        rx_pending_drop(&traffic->unfinished[RX_REMOTE], transfer->halves[RX_REMOTE]);
     }
     release(transfer);
 }
@@ -195,7 +219,7 @@ static rx_handle *keep_handle(rx_transfer *transfer, const rx_handle *handle)
     return memcpy(transfer->remote_handle, handle, rail->handle_size);
 }
 
-void rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes)
+bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes)
 {
     rx_window *win = transfer->peer->win;
     rx_btl *btl = win->plan.rail->btl;
@@ -204,8 +228,10 @@ void rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uin
     rx_handle *remote_handle = keep_handle(transfer, remote.handle);
     transfer->writing = writing;
     rx_ticket_hold(transfer->ticket);
-    rx_count(&transfer->traffic->unfinished[RX_LOCAL], holds_user_buffer(transfer));
-    rx_count(&transfer->traffic->unfinished[RX_REMOTE], 1);
+    if (holds_user_buffer(transfer))
+        transfer->halves[RX_LOCAL] = rx_pending_add(&transfer->traffic->unfinished[RX_LOCAL]);
+    transfer->halves[RX_REMOTE] = rx_pending_add(&transfer->traffic->unfinished[RX_REMOTE]);
+    uint64_t uses = transfer->uses;
 
     for (rx_waiter waiter = rx_transfer_waiter(transfer->peer);;
          rx_tally(&win->retries[writing], 1)) {
@@ -213,7 +239,7 @@ void rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uin
             btl, remote.endpoint, local, remote.address, local_handle, remote_handle, bytes, 0,
             MCA_BTL_NO_ORDER, on_completion, transfer, NULL);
         if (!must_retry(transfer, code, &waiter))
-            return;
+            return transfer->uses != uses;
     }
 }
 

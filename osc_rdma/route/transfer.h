@@ -4,6 +4,7 @@
 #ifndef RX_ROUTE_TRANSFER_H
 #define RX_ROUTE_TRANSFER_H
 
+#include "core/pending.h"
 #include "window/peer.h"
 #include "window/wait.h"
 
@@ -21,14 +22,15 @@ typedef struct {
 
 /* What is under way to one peer. */
 typedef struct {
-    rx_word unfinished[2];   /* by rx_level */
-    rx_word writes, flushed; /* puts that have completed locally, and those known to have landed */
+    rx_pending unfinished[2]; /* by rx_level */
+    rx_word writes, flushed;  /* puts that have completed locally, and those known to have landed */
 } rx_traffic;
 
 typedef struct rx_transfer {
     struct rx_transfer *next; /* while free */
     unsigned char *bounce;
     bool large;
+    rx_word uses; /* how often it has been released */
 
     /* The taker fills in what it needs of these, which start as zeros. */
     rx_peer *peer;
@@ -39,6 +41,7 @@ typedef struct rx_transfer {
     rx_strip to, from;       /* to copy out of the bounce buffer after a get */
 
     bool writing, awaited;
+    bool halves[2]; /* of the traffic's counts */
     _Atomic bool done;
     rx_status status;
     /* A copy, since a view can change while the BTL still refers to it. */
@@ -60,8 +63,12 @@ RX_INLINE rx_waiter rx_transfer_waiter(const rx_peer *peer)
 /* Waits for a free transfer whose buffer holds `bytes`. */
 rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes);
 
-/* Posts a put or get and gives the transfer up. A failure breaks the window. */
-void rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes);
+/* Waits for the transfers of some traffic that have been posted so far. */
+void rx_transfers_await(rx_peer *peer, rx_pending *unfinished);
+
+/* Posts a put or get and gives the transfer up. A failure breaks the window. Returns whether the
+ * BTL has reported it complete already. */
+bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes);
 
 typedef struct {
     mca_btl_base_atomic_op_t op; /* unless it is a compare-and-swap */

@@ -2,7 +2,8 @@
  *
  * Between two ranks of a window, requests and replies run in separate numbered streams, so that a
  * request that waits for a lock holds up no reply. A request is a batch. A reply says how many
- * requests have been served, and carries the fetched bytes of the last of them. */
+ * requests have been served, and carries the fetched bytes of the last of them. Alarms and signals
+ * that follow no operation are in neither stream, so that nothing holds them up. */
 #ifndef RX_ROUTE_WIRE_H
 #define RX_ROUTE_WIRE_H
 
@@ -11,16 +12,22 @@
 #include "route/carrier.h"
 #include "route/channel.h"
 
+typedef enum {
+    RX_REQUEST,
+    RX_REPLY,
+    RX_ALARM,
+    RX_SIGNAL /* followed by what to add */
+} rx_message_kind;
+
 typedef struct {
     uint32_t window; /* the receiver's id for it */
     int32_t source;
-    uint32_t number; /* in its stream */
+    uint32_t number; /* in its stream; for a signal, the state word */
     uint32_t served; /* replies only */
     uint32_t reply;  /* the bytes that a request fetches */
-    uint8_t is_reply;
+    uint16_t kind;
     uint8_t wants_reply; /* even if it fetches nothing */
     uint8_t status;
-    uint8_t is_alarm; /* outside both streams, which may be stuck */
 } rx_header;
 
 _Static_assert(RX_CARRIER_HEADROOM + sizeof(rx_header) == RX_CHANNEL_HEADROOM,

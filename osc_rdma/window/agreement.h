@@ -16,6 +16,8 @@ enum {
     RX_FLAG_HOST_ONLY =
         64 << RX_ROUTE_COUNT,             /* no window memory is, or is likely to be, on a device */
     RX_FLAG_HMEM = 128 << RX_ROUTE_COUNT, /* a BTL may be tried on device memory */
+    RX_FLAG_LOCKS_AT_ONCE = 256 << RX_ROUTE_COUNT, /* the rank's lock_all is not on demand */
+    RX_FLAG_UNRESERVED = 512 << RX_ROUTE_COUNT,
 };
 
 /* Its size and first two fields never change, so that different builds can tell each other. */
@@ -34,7 +36,8 @@ typedef struct {
 typedef struct {
     uint32_t status;
     bool single_copy;
-    bool made, with_data; /* these and the key are the leader's */
+    bool made, with_data; /* these, the next and the key are the leader's */
+    bool needs_room;      /* and the spares may be what takes it */
     rx_segment_key key;
 } rx_offer;
 
@@ -60,6 +63,8 @@ typedef struct {
     rx_spare spares[RX_SPARES];
     uint64_t token; /* for a new segment */
     bool reusing;
+    bool spares_are_gone; /* they were given back to make room */
+    bool crowded;         /* some rank of this node could not reserve its data */
 
     rx_sharing sharing;
     int leader, slot, neighbours; /* of this node; the count includes this rank */
@@ -74,6 +79,12 @@ void rx_agreement_fail(rx_agreement *self, rx_status status, const char *format,
 RX_INLINE bool rx_agreement_allows(const rx_agreement *self, rx_route_kind route)
 {
     return self->flags & 1U << route;
+}
+
+RX_INLINE bool rx_agreement_allocates(const rx_agreement *self)
+{
+    return self->win->flavor == MPI_WIN_FLAVOR_ALLOCATE ||
+           self->win->flavor == MPI_WIN_FLAVOR_SHARED;
 }
 
 RX_INLINE bool rx_agreement_is_contiguous(const rx_agreement *self)
@@ -97,10 +108,15 @@ void rx_plan_choose(rx_agreement *self);
 
 /* memory.c: gives the window a spare segment if all ranks have it, and puts the others back. */
 void rx_memory_reuse(rx_agreement *self, bool wanted);
-/* memory.c: the leader's part before the offers, and everyone's after. The second returns false
- * if this rank could not attach, and a plainer way of sharing should be tried. */
+/* memory.c: the leader's part before the offers, and everyone's after. */
+typedef enum {
+    RX_PLACED,
+    RX_UNATTACHED, /* a plainer way of sharing should be tried */
+    RX_CROWDED     /* the node's data should stay out of its segment */
+} rx_placing;
+
 void rx_memory_offer(rx_agreement *self, rx_offer *offer);
-bool rx_memory_place(rx_agreement *self);
+rx_placing rx_memory_place(rx_agreement *self);
 /* memory.c: registers what the plan needs, and writes this rank's two handles. Returns false
  * if the BTL refuses device memory, and the window should be tried without it. */
 bool rx_memory_register(rx_agreement *self, unsigned char *handles);

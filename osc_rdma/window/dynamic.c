@@ -6,7 +6,8 @@
 #include "window/staging.h"
 
 enum {
-    FIRST_ENTRIES = 64
+    FIRST_ENTRIES = 64,
+    MOST_ENTRIES = 1 << 22 /* for the sake of a slow reader */
 };
 
 typedef struct volume {
@@ -21,6 +22,7 @@ struct rx_dynamic {
     rx_regions regions;
     rx_regions empty; /* regions of no bytes, entered as one: they can only be detached */
     volume *journal;
+    uint64_t outrun; /* the state's count at the last rewrite */
 };
 
 rx_status rx_dynamic_new(rx_window *win)
@@ -75,11 +77,16 @@ static volume *volume_new(const rx_window *win, size_t capacity)
     return NULL;
 }
 
+static rx_journal_entry entry_of(const rx_region *region)
+{
+    return (rx_journal_entry){region->base, region->size, region->read_only, region->on_device};
+}
+
 /* With no region, the entry is a detach. */
 static void write_entry(const rx_window *win, size_t index, uint64_t base, const rx_region *region)
 {
     unsigned char *place = win->dynamic->journal->entries + index * rx_journal_entry_size(win);
-    rx_journal_entry entry = {base, region ? region->size : 0, region && region->on_device};
+    rx_journal_entry entry = region ? entry_of(region) : (rx_journal_entry){.base = base};
     memset(place, 0, rx_journal_entry_size(win));
     memcpy(place, &entry, sizeof entry);
     if (region)
@@ -91,7 +98,10 @@ static rx_status rewrite(rx_window *win)
 {
     struct rx_dynamic *self = win->dynamic;
     size_t capacity = self->journal ? self->journal->capacity : 0, length = 0;
-    if (2 * self->regions.count >= capacity) {
+    uint64_t outrun = win->state->outrun;
+    if (2 * self->regions.count >= capacity ||
+        (outrun != self->outrun && capacity < MOST_ENTRIES)) {
+        self->outrun = outrun;
         volume *larger = volume_new(win, capacity ? 2 * capacity : FIRST_ENTRIES);
         if (larger) {
             larger->older = self->journal;
@@ -125,74 +135,105 @@ static rx_status publish(rx_window *win, uint64_t base, const rx_region *region)
     return RX_OK;
 }
 
-static rx_status add_region(rx_window *win, uint64_t base, uint64_t size, rx_handle *registration)
+/* Empty arrays often share an address, with each other and with the next array. */
+static rx_status add_empty(struct rx_dynamic *self, uint64_t base)
+{
+    rx_region *region = rx_regions_find(&self->empty, base);
+    rx_status status = region ? RX_OK : rx_regions_insert(&self->empty, base, 1, &region);
+    if (!status)
+        region->copies++;
+    return status;
+}
+
+static bool remove_empty(struct rx_dynamic *self, uint64_t base)
+{
+    rx_region *region = rx_regions_find(&self->empty, base);
+    return region && (--region->copies || rx_regions_remove(&self->empty, base));
+}
+
+static rx_status add_region(rx_window *win, rx_journal_entry wanted, rx_handle *registration)
 {
     struct rx_dynamic *self = win->dynamic;
     rx_region *region;
-    if (size == 0)
-        return rx_regions_insert(&self->empty, base, 1, &region);
-    rx_status status = rx_regions_insert(&self->regions, base, size, &region);
+    if (wanted.size == 0)
+        return add_empty(self, wanted.base);
+    rx_status status = rx_regions_insert(&self->regions, wanted.base, wanted.size, &region);
     if (status)
         return status;
     region->registration = registration;
-    region->on_device = rx_device_holds(base);
+    region->read_only = wanted.read_only;
+    region->on_device = wanted.on_device;
     if (region->on_device)
         win->exposed.indirect = rx_stage_apply;
     rx_rail_export(win->plan.rail, registration, region->handle);
-    status = publish(win, base, region);
+    status = publish(win, wanted.base, region);
     if (status)
-        rx_regions_remove(&self->regions, base);
+        rx_regions_remove(&self->regions, wanted.base);
     return status;
 }
 
 rx_status rx_dynamic_attach(rx_window *win, uint64_t base, uint64_t size)
 {
-    if (size > INT64_MAX || base + size < base)
+    const rx_rail *rail = win->plan.rail;
+    if (size >> 62 || base + size < base)
         return RX_ERR_ATTACH;
-    if (size && win->plan.rail && !win->plan.devices && rx_device_holds(base))
+    bool on_device = size && rx_device_holds(base);
+    if (on_device && rail && !win->plan.reaches_devices)
         return RX_ERR_TYPE;
+    bool read_only = size && rail && !on_device && rx_memory_is_read_only(base);
     rx_handle *registration;
-    rx_status status =
-        rx_rail_register(win->plan.rail, base, size, MCA_BTL_REG_FLAG_ACCESS_ANY, &registration);
+    rx_status status = rx_rail_expose(rail, base, size, read_only, &registration);
     if (status)
         return status;
     rx_lock(&win->dynamic->mutex);
-    status = add_region(win, base, size, registration);
+    status = add_region(win, (rx_journal_entry){base, size, read_only, on_device}, registration);
     rx_unlock(&win->dynamic->mutex);
     if (status)
-        rx_rail_deregister(win->plan.rail, &registration);
+        rx_rail_deregister(rail, &registration);
     return status;
 }
 
+/* Where an empty region and another start at one address, the empty one goes first: the other may
+ * still be in use. */
 rx_status rx_dynamic_detach(rx_window *win, uint64_t base, rx_handle **registration)
 {
     struct rx_dynamic *self = win->dynamic;
-    rx_status status = RX_OK;
+    rx_status status = RX_ERR_BASE;
     *registration = NULL;
     rx_lock(&self->mutex);
     const rx_region *region = rx_regions_find(&self->regions, base);
-    if (region && region->base == base) {
+    if (remove_empty(self, base)) {
+        status = RX_OK;
+    } else if (region && region->base == base) {
         *registration = region->registration;
         rx_regions_remove(&self->regions, base);
         status = publish(win, base, NULL);
-    } else if (!rx_regions_remove(&self->empty, base)) {
-        status = RX_ERR_BASE;
     }
     rx_unlock(&self->mutex);
     return status;
 }
 
-void rx_dynamic_read(rx_window *win, uint64_t reader_stamp, void *page, size_t capacity)
+void rx_dynamic_copy(rx_window *win, void *to, uint64_t address, uint64_t bytes)
 {
-    size_t entry_size = rx_journal_entry_size(win);
+    rx_lock(&win->dynamic->mutex);
+    memcpy(to, rx_pointer(address), bytes);
+    rx_unlock(&win->dynamic->mutex);
+}
+
+void rx_dynamic_look_up(rx_window *win, uint64_t address, void *page, size_t capacity)
+{
+    uint64_t count = 0;
     memset(page, 0, capacity);
     rx_lock(&win->dynamic->mutex);
-    rx_journal_page header =
-        rx_journal_page_for(win, win->state->journal.stamp, reader_stamp, capacity);
-    if (header.count)
-        memcpy((char *)page + sizeof header,
-               win->dynamic->journal->entries + header.first * entry_size,
-               header.count * entry_size);
+    for (size_t used = sizeof count; used + sizeof(rx_journal_entry) <= capacity; count++) {
+        const rx_region *region = rx_regions_next(&win->dynamic->regions, address);
+        if (!region)
+            break;
+        rx_journal_entry entry = entry_of(region);
+        memcpy((char *)page + used, &entry, sizeof entry);
+        used += sizeof entry;
+        address = region->base + region->size;
+    }
     rx_unlock(&win->dynamic->mutex);
-    memcpy(page, &header, sizeof header);
+    memcpy(page, &count, sizeof count);
 }

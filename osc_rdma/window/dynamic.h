@@ -5,7 +5,10 @@
  * changed and not what there is. A full journal is rewritten from the live regions, which starts
  * a new edition. The stamp in the rank's state holds edition and length; the edition is odd
  * during a rewrite, and a reader checks that it is the same before and after it reads. A journal
- * that was outgrown stays readable until the window is freed. */
+ * that was outgrown stays readable until the window is freed. It also grows when a reader says that
+ * editions pass faster than it can read one.
+ *
+ * Peers that come by message read no journal: they ask for the regions at an address. */
 #ifndef RX_WINDOW_DYNAMIC_H
 #define RX_WINDOW_DYNAMIC_H
 
@@ -14,7 +17,8 @@
 /* Followed by the region's handle. */
 typedef struct {
     uint64_t base;
-    uint64_t size : 63; /* 0 for a detach */
+    uint64_t size : 62; /* 0 for a detach */
+    uint64_t read_only : 1;
     uint64_t on_device : 1;
 } rx_journal_entry;
 
@@ -46,30 +50,22 @@ RX_INLINE size_t rx_journal_entry_size(const rx_window *win)
 rx_status rx_dynamic_new(rx_window *win);
 void rx_dynamic_delete(rx_window *win);
 
-/* Gives RX_ERR_TYPE for device memory if the window chose its BTL without expecting any. */
+/* Gives RX_ERR_TYPE for device memory if the window has chosen a BTL that cannot reach it. */
 rx_status rx_dynamic_attach(rx_window *win, uint64_t base, uint64_t size);
 /* Hands over the region's registration, to be released once no peer can still use it. */
 rx_status rx_dynamic_detach(rx_window *win, uint64_t base, rx_handle **registration);
 
-/* What a reader at some stamp gets by message: the entries from `first` on, as many as fit. */
+/* Copies from this rank's own journal, which another thread may be changing. */
+void rx_dynamic_copy(rx_window *win, void *to, uint64_t address, uint64_t bytes);
+
+/* The answer to a look-up: a count, and that many entries without handles. */
 typedef struct {
-    uint64_t stamp;
-    uint32_t first, count;
-} rx_journal_page;
+    uint64_t count;
+    rx_journal_entry entries[];
+} rx_region_page;
 
-RX_INLINE rx_journal_page rx_journal_page_for(const rx_window *win, uint64_t stamp,
-                                              uint64_t reader_stamp, size_t capacity)
-{
-    rx_journal_page page = {stamp, 0, 0};
-    uint32_t length = rx_stamp_length(stamp);
-    if (rx_stamp_edition(reader_stamp) == rx_stamp_edition(stamp))
-        page.first = (uint32_t)rx_min(rx_stamp_length(reader_stamp), length);
-    size_t room = (capacity - sizeof page) / rx_journal_entry_size(win);
-    page.count = (uint32_t)rx_min(length - page.first, room);
-    return page;
-}
-
-/* `capacity` is at least the size of the page's header. */
-void rx_dynamic_read(rx_window *win, uint64_t reader_stamp, void *page, size_t capacity);
+/* Fills a page with the regions that end after `address`, lowest first. `capacity` is at least the
+ * size of its header. */
+void rx_dynamic_look_up(rx_window *win, uint64_t address, void *page, size_t capacity);
 
 #endif

@@ -1,7 +1,9 @@
 /* Laying out and obtaining a window's memory. A node's segment holds the state of each rank, then
- * their inboxes if they may use single-copy, then their data if the window allocates it. */
+ * their data if the window allocates it. Each rank reserves its own, and nobody the padding. */
+#include <errno.h>
 #include <inttypes.h>
 
+#include "core/packet.h"
 #include "host/device.h"
 #include "host/host.h"
 #include "window/agreement.h"
@@ -11,9 +13,9 @@
 /* No sum of sizes goes past this, so none wraps; no system can map it either. */
 #define TOO_LARGE (UINT64_C(1) << 61)
 
-static bool allocates(const rx_window *win)
+static bool reserves(const rx_agreement *self)
 {
-    return win->flavor == MPI_WIN_FLAVOR_ALLOCATE || win->flavor == MPI_WIN_FLAVOR_SHARED;
+    return !(self->flags & RX_FLAG_UNRESERVED);
 }
 
 static uint64_t state_bytes(const rx_agreement *self)
@@ -25,14 +27,7 @@ static uint64_t state_bytes(const rx_agreement *self)
 static rx_segment_shape lay_out(rx_agreement *self, bool with_data)
 {
     rx_window *win = self->win;
-    uint64_t end = state_bytes(self);
-    win->inboxes = 0;
-    if (self->neighbours > 1 && rx_agreement_allows(self, RX_SINGLE_COPY) &&
-        !(with_data && rx_agreement_allows(self, RX_MAPPED))) {
-        win->inboxes = end;
-        end += (uint64_t)self->neighbours * RX_INBOX_BYTES;
-    }
-
+    uint64_t end = state_bytes(self), needed = end;
     bool contiguous = rx_agreement_is_contiguous(self);
     for (int rank = self->leader; with_data && rank < win->size; rank++) {
         if (!rx_agreement_is_near(self, rank))
@@ -40,24 +35,30 @@ static rx_segment_shape lay_out(rx_agreement *self, bool with_data)
         if (!contiguous || rank == self->leader)
             end = rx_round_up(end, self->alignment);
         win->members[rank].data_offset = end;
-        end = rx_min(end + rx_min(self->hellos[rank].size, TOO_LARGE), TOO_LARGE);
+        uint64_t size = rx_min(self->hellos[rank].size, TOO_LARGE);
+        end = rx_min(end + size, TOO_LARGE);
+        if (reserves(self))
+            needed = rx_min(needed + rx_round_up(size, rx_page_size()), TOO_LARGE);
     }
-    return (rx_segment_shape){self->wishes->directory, end, with_data ? self->alignment : 0};
+    return (rx_segment_shape){self->wishes->directory, end, with_data ? self->alignment : 0, needed,
+                              win->flavor == MPI_WIN_FLAVOR_SHARED};
 }
 
-/* All that decides the layout of every node's segment; 0 if they are too large to keep. */
+/* All that decides the layout and the reserved pages of every node's segment; 0 if they are not to
+ * be kept. */
 static uint32_t shape_of(const rx_agreement *self)
 {
     const rx_window *win = self->win;
-    uint64_t common[] = {allocates(win) ? (uint64_t)win->flavor : 0, self->flags, self->alignment};
+    uint64_t common[] = {rx_agreement_allocates(self) ? (uint64_t)win->flavor : 0, self->flags,
+                         self->alignment};
     uint64_t hash = rx_hash(0, common, sizeof common);
     for (int rank = 0; rank < win->size; rank++) {
         const rx_hello *hello = &self->hellos[rank];
-        uint64_t size = allocates(win) ? hello->size : 0;
-        if (size > RX_LARGEST_SPARE || self->alignment > RX_LARGEST_SPARE)
+        uint64_t size = rx_agreement_allocates(self) ? hello->size : 0;
+        if (size > RX_LARGEST_SPARE || self->alignment > RX_LARGEST_SPARE || !reserves(self))
             return 0;
         if (win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
-            size = rx_round_up(size, self->alignment);
+            size = rx_round_up(size, rx_min(self->alignment, rx_page_size()));
         uint64_t own[] = {hello->node, (uint64_t)hello->pid, size};
         hash = rx_hash(hash, own, sizeof own);
     }
@@ -116,39 +117,81 @@ static void warn_once(const rx_segment_shape *shape, int error, const char *cons
                shape->size, shape->directory, strerror(error), consequence);
 }
 
+static void fail_to_share(rx_agreement *self, uint64_t size, int error)
+{
+    rx_agreement_fail(self, RX_ERR_MEMORY,
+                      "cannot make a shared segment of %" PRIu64 " bytes in %s (%s). Make room "
+                      "there, or set osc_rdmax_backing_directory.",
+                      size, self->wishes->directory, strerror(error));
+}
+
+static int make_segment(rx_agreement *self, rx_segment_shape shape)
+{
+    rx_segment *segment = &self->win->segment;
+    int error = rx_segment_create(segment, shape, self->sharing == RX_SHARE_NAMED);
+    if (!error)
+        error = rx_segment_reserve(segment, 0, state_bytes(self));
+    if (error) {
+        rx_segment_seal(segment, shape.directory);
+        rx_segment_release(segment);
+    }
+    return error;
+}
+
+static bool node_has_spares(const rx_agreement *self)
+{
+    for (int rank = self->leader; !self->spares_are_gone && rank < self->win->size; rank++) {
+        if (rx_agreement_is_near(self, rank) && self->hellos[rank].spares[0])
+            return true;
+    }
+    return false;
+}
+
 void rx_memory_offer(rx_agreement *self, rx_offer *offer)
 {
     rx_window *win = self->win;
     if (self->leader != win->rank || self->neighbours == 1)
         return;
-    bool named = self->sharing == RX_SHARE_NAMED;
-    offer->with_data = allocates(win);
+    offer->with_data = rx_agreement_allocates(self) && !self->crowded;
     rx_segment_shape shape = lay_out(self, offer->with_data);
-    int error = rx_segment_create(&win->segment, shape, named);
+    int error = make_segment(self, shape);
+    offer->needs_room = (error == ENOSPC || error == ENOMEM) && node_has_spares(self);
+    if (offer->needs_room)
+        return;
     if (error && win->flavor == MPI_WIN_FLAVOR_SHARED) {
-        rx_agreement_fail(self, RX_ERR_MEMORY,
-                          "cannot make a shared segment of %zu bytes in %s (%s). Make room there, "
-                          "or set osc_rdmax_backing_directory.",
-                          shape.size, shape.directory, strerror(error));
+        fail_to_share(self, shape.size, error);
         return;
     }
+    rx_segment_shape states = lay_out(self, false);
     if (error && offer->with_data) {
         offer->with_data = false;
-        error = rx_segment_create(&win->segment, lay_out(self, false), named);
+        error = make_segment(self, states);
     }
+    /* The states are small, and without them the ranks of the node would wait for each other. */
+    states.directory = NULL;
+    if (error == ENOSPC && self->sharing == RX_SHARE_UNNAMED)
+        error = make_segment(self, states);
     if (error)
         warn_once(&shape, error, "the ranks of this node share no memory");
     offer->made = !error;
     offer->key = win->segment.key;
 }
 
-static void fail_to_allocate(rx_agreement *self, uint64_t size, int error)
+static void allocate_privately(rx_agreement *self, rx_segment *segment, uint64_t size,
+                               uint64_t alignment)
 {
-    rx_agreement_fail(self, RX_ERR_MEMORY,
-                      "cannot allocate %" PRIu64
-                      " bytes (%s). Ask for less, free other windows, or "
-                      "raise the limits on memory and vm.max_map_count.",
-                      size, strerror(error));
+    size_t mapped = rx_min(rx_max(size, 1), TOO_LARGE);
+    int error = rx_segment_private(segment, mapped, alignment, reserves(self));
+    if (error) {
+        rx_spares_forget();
+        rx_packet_trim();
+        error = rx_segment_private(segment, mapped, alignment, reserves(self));
+    }
+    if (error)
+        rx_agreement_fail(self, RX_ERR_MEMORY,
+                          "cannot allocate %" PRIu64 " bytes (%s). Ask for less, free other "
+                          "windows, or raise the limits on memory and vm.max_map_count.",
+                          rx_max(self->wishes->size, state_bytes(self)), strerror(error));
 }
 
 /* Returns the base of this rank's own data. */
@@ -156,18 +199,14 @@ static uint64_t place_data(rx_agreement *self)
 {
     rx_window *win = self->win;
     uint64_t size = self->wishes->size;
-    if (!allocates(win))
+    if (!rx_agreement_allocates(self))
         return rx_address(self->wishes->base);
     if (self->with_data)
         return rx_address(win->segment.memory) + win->members[win->rank].data_offset;
-    int error =
-        rx_segment_private(&win->private_data, rx_min(rx_max(size, 1), TOO_LARGE), self->alignment);
-    if (error)
-        fail_to_allocate(self, size, error);
+    allocate_privately(self, &win->private_data, size, self->alignment);
     return rx_address(win->private_data.memory);
 }
 
-/* The inbox is as its last user left it: empty. */
 static void clear_own_part(rx_agreement *self, rx_segment_shape shape)
 {
     const rx_window *win = self->win;
@@ -181,33 +220,50 @@ static void clear_own_part(rx_agreement *self, rx_segment_shape shape)
         memset(win->segment.memory + win->members[win->rank].data_offset, 0, self->wishes->size);
 }
 
-bool rx_memory_place(rx_agreement *self)
+static bool attach(rx_agreement *self, rx_segment_shape shape)
+{
+    rx_window *win = self->win;
+    int error = rx_segment_attach(&win->segment, shape, self->offers[self->leader].key);
+    if (error && self->sharing == RX_SHARE_NAMED && win->flavor == MPI_WIN_FLAVOR_SHARED)
+        rx_agreement_fail(self, RX_ERR_SHARED,
+                          "cannot attach rank %d's segment in %s (%s). Set "
+                          "osc_rdmax_backing_directory to a folder that all ranks share.",
+                          self->leader, shape.directory, strerror(error));
+    else if (error && self->sharing == RX_SHARE_NAMED)
+        warn_once(&shape, error, "the ranks of this node share no memory");
+    return !error;
+}
+
+/* The leader has looked for room, but another process may have taken it since. */
+static bool reserve_own_part(rx_agreement *self, rx_segment_shape shape)
+{
+    const rx_window *win = self->win;
+    if (!self->with_data || !reserves(self))
+        return true;
+    int error =
+        rx_segment_reserve(&win->segment, win->members[win->rank].data_offset, self->wishes->size);
+    if (error && win->flavor == MPI_WIN_FLAVOR_SHARED)
+        fail_to_share(self, shape.size, error);
+    return !error;
+}
+
+rx_placing rx_memory_place(rx_agreement *self)
 {
     rx_window *win = self->win;
     bool alone = self->neighbours == 1;
-    self->with_data =
-        alone || self->reusing ? allocates(win) : self->offers[self->leader].with_data;
+    self->with_data = alone || self->reusing ? rx_agreement_allocates(self)
+                                             : self->offers[self->leader].with_data;
     rx_segment_shape shape = lay_out(self, self->with_data);
-    if (self->reusing) {
+    if (self->reusing)
         clear_own_part(self, shape);
-    } else if (alone) {
-        int error = rx_segment_private(&win->segment, shape.size, shape.alignment);
-        if (error)
-            fail_to_allocate(self, rx_max(self->wishes->size, state_bytes(self)), error);
-    } else if (self->leader != win->rank) {
-        int error = rx_segment_attach(&win->segment, shape, self->offers[self->leader].key);
-        if (error && self->sharing == RX_SHARE_NAMED && win->flavor == MPI_WIN_FLAVOR_SHARED)
-            rx_agreement_fail(self, RX_ERR_SHARED,
-                              "cannot attach rank %d's segment in %s (%s). Set "
-                              "osc_rdmax_backing_directory to a folder that all ranks share.",
-                              self->leader, shape.directory, strerror(error));
-        else if (error && self->sharing == RX_SHARE_NAMED)
-            warn_once(&shape, error, "the ranks of this node share no memory");
-        if (error)
-            return false;
-    }
+    else if (alone)
+        allocate_privately(self, &win->segment, shape.size, shape.alignment);
+    else if (self->leader != win->rank && !attach(self, shape))
+        return RX_UNATTACHED;
+    else if (!reserve_own_part(self, shape))
+        return RX_CROWDED;
     if (self->status)
-        return true;
+        return RX_PLACED;
 
     win->state = (rx_state *)(win->segment.memory + self->slot * rx_state_size(win->size));
     win->exposed =
@@ -215,13 +271,14 @@ bool rx_memory_place(rx_agreement *self)
                      .size = self->wishes->size,
                      .stripes = &win->state->stripes,
                      .indirect = win->members[win->rank].on_device ? rx_stage_apply : NULL};
-    return true;
+    return RX_PLACED;
 }
 
-static void register_range(rx_agreement *self, uint64_t address, uint64_t size, rx_handle **handle)
+static void register_range(rx_agreement *self, uint64_t address, uint64_t size, bool read_only,
+                           rx_handle **handle)
 {
     const rx_rail *rail = self->win->plan.rail;
-    if (rail && rx_rail_register(rail, address, size, MCA_BTL_REG_FLAG_ACCESS_ANY, handle))
+    if (rail && rx_rail_expose(rail, address, size, read_only, handle))
         rx_agreement_fail(self, RX_ERR_MEMORY,
                           "btl/%s cannot register %" PRIu64 " bytes. Raise the limit on locked "
                           "memory (ulimit -l), or leave \"rdma\" out of osc_rdmax_routes.",
@@ -265,10 +322,13 @@ bool rx_memory_register(rx_agreement *self, unsigned char *handles)
         warn_of_staging(win->plan.rail);
         return false;
     }
+    bool *read_only = &win->members[win->rank].read_only;
+    *read_only = win->plan.rail && !devices && win->flavor == MPI_WIN_FLAVOR_CREATE &&
+                 win->exposed.size && rx_memory_is_read_only(win->exposed.base);
     if (!devices)
-        register_range(self, win->exposed.base, win->exposed.size, &win->data_handle);
+        register_range(self, win->exposed.base, win->exposed.size, *read_only, &win->data_handle);
     if (self->leader == win->rank)
-        register_range(self, rx_address(win->segment.memory), state_bytes(self),
+        register_range(self, rx_address(win->segment.memory), state_bytes(self), false,
                        &win->state_handle);
     rx_rail_export(win->plan.rail, win->data_handle, handles);
     rx_rail_export(win->plan.rail, win->state_handle, handles + rx_window_handle_size(win));

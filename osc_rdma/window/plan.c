@@ -36,15 +36,26 @@ static uint32_t signature(const rx_btl *btl)
     return (uint32_t)rx_hash(hash, traits, sizeof traits) | 1;
 }
 
-static bool reaches_all(const rx_window *win, const rx_btl *btl)
+static bool reaches_all(ompi_group_t *group, const rx_btl *btl)
 {
     bool self_by_cpu = rx_btl_is_coherent(btl) && btl->btl_put_alignment <= 1;
-    for (int rank = 0; rank < win->size; rank++) {
-        if (!rx_btl_rdma_endpoint(win->host->w_group, rank, btl) &&
-            !(rank == win->rank && self_by_cpu))
+    for (int rank = 0; rank < ompi_group_size(group); rank++) {
+        if (!rx_btl_rdma_endpoint(group, rank, btl) &&
+            !(rank == ompi_group_rank(group) && self_by_cpu))
             return false;
     }
     return true;
+}
+
+bool rx_plan_has_rdma(ompi_group_t *group)
+{
+    rx_btl *loaded[RX_MAX_RAILS];
+    size_t count = rx_btl_list_rdma(loaded, RX_MAX_RAILS);
+    if (!count || !rx_btl_connect(group))
+        return false;
+    while (count && !reaches_all(group, loaded[count - 1]))
+        count--;
+    return count > 0;
 }
 
 /* Lower is better: the user's order, or else latency. Negative if the user's list leaves it out. */
@@ -60,7 +71,7 @@ static void survey_rails(rx_agreement *self, rx_hello *hello, const char *names,
     size_t listed = 0;
     hello->flags |= RX_FLAG_LOOPBACK;
     for (size_t i = 0; i < count; i++) {
-        if (preference(names, loaded[i]) < 0 || !reaches_all(win, loaded[i]))
+        if (preference(names, loaded[i]) < 0 || !reaches_all(win->host->w_group, loaded[i]))
             continue;
         size_t place = listed++;
         for (; place && preference(names, self->rails[place - 1]) > preference(names, loaded[i]);
@@ -77,7 +88,8 @@ static void survey_rails(rx_agreement *self, rx_hello *hello, const char *names,
 static bool sends_to_all(const rx_window *win)
 {
     for (int rank = 0; rank < win->size; rank++) {
-        if (rank != win->rank && !rx_btl_send_link(win->host->w_group, rank).btl)
+        const rx_btl *btl = rx_btl_send_link(win->host->w_group, rank).btl;
+        if (rank != win->rank && (!btl || btl->btl_max_send_size < RX_BTL_SMALLEST_SEND))
             return false;
     }
     return true;
@@ -232,6 +244,11 @@ void rx_plan_choose(rx_agreement *self)
     plan->near = shortcut == RX_ROUTE_COUNT ? plan->far : shortcut;
     plan->loadable = self->with_data;
     plan->contiguous = rx_agreement_is_contiguous(self);
+    plan->reaches_devices = plan->rail && btl_may_reach_devices(self);
+    plan->single_intrinsic = self->flags & RX_FLAG_SINGLE_INTRINSIC;
+    plan->reserved = !(self->flags & RX_FLAG_UNRESERVED);
+    plan->alignment = self->alignment;
+    plan->on_demand = self->wishes->on_demand;
     /* The edges of unaligned puts go by the card's atomics, which a CPU's store could race. */
     if (plan->rail && plan->rail->put_unit > 1)
         plan->self = plan->near = RX_RDMA;
@@ -245,6 +262,10 @@ void rx_plan_choose(rx_agreement *self)
     } else if (!self->one_node || plan->near == RX_MESSAGE) {
         plan->carrier = self->flags & RX_FLAG_SENDS ? RX_CARRIER_BTL : RX_CARRIER_PML;
     }
+    /* The global word must change without its owner's help, which rules out messages. Where all
+     * ranks map all words, asking each is cheap, and spares exclusive locks a contended word. */
+    plan->two_level =
+        plan->uses_rdma && !plan->all_map_state && (self->flags & RX_FLAG_LOCKS_AT_ONCE);
     bool peers_need_us = plan->uses_rdma || plan->carrier;
     self->win->poll_mask = (peers_need_us ? POLL_IN_A_LOOP : POLL_RARELY) - 1;
     self->win->poll_lead = peers_need_us ? POLL_IN_A_LOOP - POLL_OFTEN : 0;

@@ -59,6 +59,15 @@ rx_status rx_rail_register(const rx_rail *rail, uint64_t address, uint64_t size,
     return RX_OK;
 }
 
+rx_status rx_rail_expose(const rx_rail *rail, uint64_t address, uint64_t size, bool read_only,
+                         rx_handle **handle)
+{
+    rx_status status = rx_rail_register(rail, address, size, MCA_BTL_REG_FLAG_ACCESS_ANY, handle);
+    if (status && read_only)
+        status = rx_rail_register(rail, address, size, MCA_BTL_REG_FLAG_REMOTE_READ, handle);
+    return status;
+}
+
 void rx_rail_deregister(const rx_rail *rail, rx_handle **handle)
 {
     if (!*handle)

@@ -41,6 +41,10 @@ RX_INLINE bool rx_rail_registers(const rx_rail *rail)
  * not register. The range is widened to the rail's units, which stays within its pages. */
 rx_status rx_rail_register(const rx_rail *rail, uint64_t address, uint64_t size, uint32_t access,
                            rx_handle **handle);
+/* The same for memory that peers access: with every right, unless it is read-only and the BTL
+ * minds. */
+rx_status rx_rail_expose(const rx_rail *rail, uint64_t address, uint64_t size, bool read_only,
+                         rx_handle **handle);
 /* Clears `*handle`, which may be NULL already. */
 void rx_rail_deregister(const rx_rail *rail, rx_handle **handle);
 

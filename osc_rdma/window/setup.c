@@ -11,15 +11,19 @@
 #include "host/host.h"
 #include "window/agreement.h"
 #include "window/dynamic.h"
-#include "window/fault.h"
+#include "window/inboxes.h"
+#include "window/notice.h"
 
 /* Followed by two handles. */
 typedef struct {
     uint32_t status;
-    bool placed, registered;
+    uint8_t placing;
+    bool registered, read_only;
+    bool probe_holds;
     uint64_t base, segment;
     int32_t leader;
     uint32_t slot;
+    rx_segment_key inbox;
 } result;
 
 enum {
@@ -48,8 +52,8 @@ static rx_status fail_together(const rx_agreement *self, int rank, rx_status sta
 {
     if (rank == self->win->rank)
         rx_say("cannot create a window: rank %d: %s", rank, self->cause);
-    int nothing = 0;
-    rx_comm_sum(self->wishes->comm, &nothing);
+    bool nothing = false;
+    rx_comm_any(self->wishes->comm, &nothing);
     return status;
 }
 
@@ -58,8 +62,12 @@ static rx_status exchange(const rx_agreement *self, void *mine, void *all, size_
 {
     uint32_t status = self->status;
     memcpy(mine, &status, sizeof status);
-    if (rx_comm_allgather(self->wishes->comm, mine, all, size))
+    if (rx_comm_allgather(self->wishes->comm, mine, all, size)) {
+        rx_say("cannot create a window: rank %d: an exchange on the communicator has failed. Check "
+               "that all its ranks are alive and have the same build of rdmax.",
+               self->win->rank);
         return RX_ERR_TRANSPORT;
+    }
     for (int rank = 0; rank < self->win->size; rank++) {
         memcpy(&status, (char *)all + (size_t)rank * size, sizeof status);
         if (status)
@@ -112,7 +120,9 @@ static uint32_t wished_flags(const rx_agreement *self)
     return wishes->routes | (wishes->noncontiguous ? RX_FLAG_NONCONTIGUOUS : 0) |
            (wishes->single_intrinsic ? RX_FLAG_SINGLE_INTRINSIC : 0) |
            (wishes->reuse ? RX_FLAG_REUSE : 0) | (devices ? 0 : RX_FLAG_HOST_ONLY) |
-           (wishes->stage_devices ? 0 : RX_FLAG_HMEM);
+           (wishes->stage_devices ? 0 : RX_FLAG_HMEM) |
+           (wishes->on_demand ? 0 : RX_FLAG_LOCKS_AT_ONCE) |
+           (wishes->unreserved && rx_agreement_allocates(self) ? RX_FLAG_UNRESERVED : 0);
 }
 
 /* `probe` lasts until set-up ends, for the neighbour's test of single-copy. */
@@ -132,6 +142,8 @@ static rx_status greet(rx_agreement *self, uint64_t *probe)
         .disp_unit = wishes->disp_unit,
         .pid = getpid(),
     };
+    if (wishes->fault)
+        rx_agreement_fail(self, RX_ERR_SETUP, "%s", wishes->fault);
     if (wishes->alignment & (wishes->alignment - 1))
         rx_agreement_fail(self, RX_ERR_SETUP,
                           "an alignment of %" PRIu64 " is no power of two. Correct the hint "
@@ -191,7 +203,17 @@ static void find_neighbours(rx_agreement *self)
                           "communicator with MPI_COMM_TYPE_SHARED first.");
 }
 
-/* Sets `*usable` unless some leader could not make its segment. */
+/* A spare's room is free once all its ranks have let go of it. */
+static void give_back_spares(rx_agreement *self)
+{
+    bool nothing = false;
+    rx_spares_forget();
+    self->spares_are_gone = true;
+    rx_comm_any(self->wishes->comm, &nothing);
+}
+
+/* Sets `*usable` unless some leader could not make its segment. If so, it sets what the next
+ * attempt gives up. */
 static rx_status exchange_offers(rx_agreement *self, bool *usable)
 {
     *usable = true;
@@ -208,27 +230,20 @@ static rx_status exchange_offers(rx_agreement *self, bool *usable)
         rx_memory_offer(self, &offer);
     rx_status status = exchange(self, &offer, self->offers, sizeof offer);
 
+    bool needs_room = false;
     self->single_copy = true;
     for (int rank = 0; !status && rank < self->win->size; rank++) {
         *usable &= self->offers[rank].made;
+        needs_room |= self->offers[rank].needs_room;
         if (rx_agreement_is_near(self, rank))
             self->single_copy &= self->offers[rank].single_copy;
     }
+    if (needs_room)
+        give_back_spares(self);
+    else if (!*usable)
+        self->sharing = RX_SHARE_NOTHING; /* a name will not help */
+    *usable &= !needs_room;
     return status;
-}
-
-/* The rdma route meets on it, because a rank's state must stay registered until all its peers are
- * done with it; the PML needs it to keep our messages from the user's. */
-static void make_communicator(rx_agreement *self)
-{
-    rx_window *win = self->win;
-    if (!win->plan.uses_rdma && win->plan.carrier != RX_CARRIER_PML)
-        return;
-    if (rx_comm_private(self->wishes->comm, &win->comm))
-        rx_agreement_fail(self, RX_ERR_SETUP,
-                          "no communicator is left. Free other windows or communicators.");
-    else
-        need_memory(self, !rx_window_arm(win));
 }
 
 static void prepare(rx_agreement *self)
@@ -240,6 +255,14 @@ static void prepare(rx_agreement *self)
     }
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         need_memory(self, !rx_dynamic_new(win));
+    /* On the rdma route a rank's state must stay registered until all its peers are done with it,
+     * so the last barrier cannot go through that state. */
+    if (win->plan.uses_rdma || win->plan.carrier == RX_CARRIER_PML)
+        need_memory(self, !rx_notices_start(win, self->wishes->comm));
+    if (win->plan.near == RX_SINGLE_COPY) {
+        win->inboxes = calloc((size_t)self->neighbours, sizeof *win->inboxes);
+        need_memory(self, win->inboxes);
+    }
     if (!self->status && self->wishes->start_routes(win))
         rx_agreement_fail(self, RX_ERR_MEMORY,
                           "cannot allocate or register the buffers of the transport. Raise the "
@@ -250,47 +273,56 @@ static void prepare(rx_agreement *self)
 static bool read_results(rx_agreement *self, const unsigned char *results, size_t handles_size)
 {
     rx_window *win = self->win;
-    bool placed = true, registered = true;
+    bool attached = true, roomy = true, registered = true, probes_hold = true;
     for (int rank = 0; rank < win->size; rank++, results += sizeof(result) + handles_size) {
         result card;
         memcpy(&card, results, sizeof card);
-        placed &= card.placed;
+        bool near = rx_agreement_is_near(self, rank);
+        attached &= card.placing != RX_UNATTACHED;
+        roomy &= card.placing != RX_CROWDED;
+        self->crowded |= near && card.placing == RX_CROWDED;
         registered &= card.registered;
+        probes_hold &= card.probe_holds;
         rx_member *member = &win->members[rank];
         member->base = card.base;
         member->segment = card.segment;
         member->leader = card.leader;
         member->slot = card.slot;
+        member->read_only = card.read_only;
         if (win->handles)
             memcpy(win->handles + (size_t)rank * handles_size, results + sizeof card, handles_size);
+        if (win->inboxes && near)
+            win->inboxes[card.slot] = rx_inboxes_find(card.inbox);
     }
-    if (!placed)
+    if (!attached)
         self->sharing++;
     if (!registered)
         self->flags &= ~(uint32_t)RX_FLAG_HMEM;
-    return placed && registered;
+    return attached && roomy && registered && probes_hold;
 }
 
-/* Sets `*done` unless a plainer way of sharing must be tried. */
+/* Sets `*done` unless it must be tried again, in a plainer way. */
 static rx_status attempt(rx_agreement *self, unsigned char *results, bool *done)
 {
     rx_window *win = self->win;
     find_neighbours(self);
     rx_status status = exchange_offers(self, done);
-    if (status || !*done) {
-        self->sharing = RX_SHARE_NOTHING; /* a name will not help */
+    if (status || !*done)
         return status;
-    }
 
     _Alignas(result) unsigned char mine[LARGEST_RESULT] = {0};
     result *card = (result *)mine;
-    card->placed = rx_memory_place(self);
+    card->placing = rx_memory_place(self);
     rx_plan_choose(self);
-    make_communicator(self);
-    card->registered =
-        !card->placed || self->status || rx_memory_register(self, mine + sizeof *card);
-    if (card->placed && card->registered && !self->status)
+    bool placed = card->placing == RX_PLACED && !self->status;
+    card->registered = !placed || rx_memory_register(self, mine + sizeof *card);
+    if (placed && card->registered && !self->status)
         prepare(self);
+    /* A spare comes with its verdict on single-copy, but a process can change its rights. */
+    card->probe_holds = !self->reusing || win->plan.near != RX_SINGLE_COPY || rx_plan_probe(self);
+    if (win->inboxes)
+        card->inbox = rx_inboxes_offer();
+    card->read_only = win->members[win->rank].read_only;
     card->base = win->exposed.base;
     card->segment = rx_address(win->segment.memory);
     card->leader = self->leader;
@@ -302,12 +334,20 @@ static rx_status attempt(rx_agreement *self, unsigned char *results, bool *done)
     return status;
 }
 
+rx_status rx_window_setup_lacks_memory(void)
+{
+    rx_say(
+        "cannot create a window: out of memory, or more than 2^20 windows. Free other windows or "
+        "data.");
+    return RX_ERR_MEMORY;
+}
+
 rx_status rx_window_setup(rx_window *win, const rx_wishes *wishes)
 {
     size_t count = (size_t)win->size;
     unsigned char *cards = malloc(count * (sizeof(rx_hello) + sizeof(rx_offer) + LARGEST_RESULT));
     if (!cards)
-        return RX_ERR_MEMORY;
+        return rx_window_setup_lacks_memory();
     rx_agreement self = {.win = win, .wishes = wishes, .hellos = (rx_hello *)cards};
     self.offers = (rx_offer *)(self.hellos + count);
 

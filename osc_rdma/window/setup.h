@@ -19,8 +19,9 @@ typedef struct {
     uint64_t size;
     int disp_unit;
     uint64_t alignment;
-    bool noncontiguous, single_intrinsic, reuse, stage_devices;
-    unsigned routes; /* a bit for each rx_route_kind that is allowed */
+    bool noncontiguous, single_intrinsic, reuse, stage_devices, on_demand, unreserved;
+    const char *fault; /* why this rank cannot make any window, or NULL */
+    unsigned routes;   /* a bit for each rx_route_kind that is allowed */
     const char *btls;
     bool btls_optional; /* if none of them is there, one is chosen as if none were named */
     const char *directory;
@@ -31,5 +32,11 @@ typedef struct {
 
 /* On failure the window is left for the caller to retire and delete. */
 rx_status rx_window_setup(rx_window *win, const rx_wishes *wishes);
+
+/* For a rank that cannot even take part. Says so, and returns the error. */
+rx_status rx_window_setup_lacks_memory(void);
+
+/* Whether an RDMA BTL of this process reaches every rank of a group. */
+bool rx_plan_has_rdma(ompi_group_t *group);
 
 #endif

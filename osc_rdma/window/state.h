@@ -20,13 +20,17 @@ typedef struct {
 } rx_journal_head;
 
 typedef struct {
-    /* The lock of MPI_Win_lock, and the one for accumulates in the network domain. By state ops. */
+    /* The lock of MPI_Win_lock; on rank 0, the global word of a two-level lock; and the lock for
+     * accumulates in the network domain. By state ops. */
     _Alignas(RX_CACHE_LINE) rx_word lock;
+    _Alignas(RX_CACHE_LINE) rx_word global_lock;
     _Alignas(RX_CACHE_LINE) rx_word update_lock;
     /* How many MPI_Win_complete calls have ever named this rank. By state ops. */
     _Alignas(RX_CACHE_LINE) rx_word completes;
     /* How often a peer has told this rank of a detach. By state ops. */
     _Alignas(RX_CACHE_LINE) rx_word detaches;
+    /* How often the journal was rewritten under a reader that had tried before. By state ops. */
+    rx_word outrun;
     /* Set by or for a rank whose window has broken. */
     _Atomic bool alarm;
     /* How many fences each round's partner has reached. By state ops. */
@@ -80,10 +84,5 @@ RX_INLINE rx_status rx_state_serve_signal(rx_state *state, int ranks, size_t wor
     atomic_fetch_add(rx_state_word(state, word), delta);
     return RX_OK;
 }
-
-/* Where ranks of the same node leave batches for a rank: see route/inbox.h. */
-enum {
-    RX_INBOX_BYTES = 40 * 1024
-};
 
 #endif

@@ -11,6 +11,7 @@ typedef enum {
     RX_FOR_ARRIVAL,
     RX_FOR_POST,
     RX_FOR_LOCK,
+    RX_FOR_GLOBAL_LOCK,
     RX_FOR_UPDATE_LOCK,
     RX_FOR_GRANT, /* of a lock that went by message */
     RX_FOR_ANSWER,
@@ -83,7 +84,7 @@ rx_status rx_waiter_pause(rx_waiter *self);
 /* Waits until a word has reached a count. */
 rx_status rx_waiter_reach(rx_waiter self, const rx_word *word, uint64_t count);
 
-/* Around a collective of the host, which blocks: the progress callback takes the turns. */
+/* Around an exchange that knows of no window: the progress callback takes the turns. */
 void rx_waiter_watch(rx_waiter *self);
 void rx_waiter_unwatch(rx_waiter *self);
 

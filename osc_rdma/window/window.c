@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "core/defer.h"
-#include "host/comm.h"
 #include "window/dynamic.h"
+#include "window/notice.h"
 
 const char *const rx_route_names[RX_ROUTE_COUNT] = {"mapped", "single-copy", "rdma", "message"};
 
@@ -69,6 +69,14 @@ rx_window *rx_window_visit(uint32_t id)
         rx_count(&win->visitors, 1);
     rx_unlock(&table.mutex);
     return win;
+}
+
+void rx_windows_each(void (*function)(rx_window *))
+{
+    for (uint32_t i = 0; i < table.capacity; i++) {
+        if (table.places[i].win)
+            function(table.places[i].win);
+    }
 }
 
 void rx_window_leave(rx_window *win)
@@ -154,11 +162,9 @@ void rx_window_strip(rx_window *win)
     rx_segment_release(&win->private_data);
     free(win->handles);
     win->handles = NULL;
-    rx_comm_withdraw(win->fault.alarm);
-    win->fault.alarm = NULL;
-    if (win->comm)
-        ompi_comm_free(&win->comm);
-    win->comm = NULL;
+    free((void *)win->inboxes);
+    win->inboxes = NULL;
+    rx_notices_stop(win);
 }
 
 void rx_window_retire(rx_window *win)

@@ -3,6 +3,7 @@
 #define RX_WINDOW_WINDOW_H
 
 #include "core/serve.h"
+#include "host/port.h"
 #include "host/progress.h"
 #include "window/rail.h"
 #include "window/reuse.h"
@@ -50,7 +51,8 @@ typedef struct {
     int32_t pid;
     int32_t leader; /* the lowest rank of the member's node */
     bool on_device;
-    uint32_t slot; /* the member's place among the ranks of its node */
+    bool read_only; /* at least at its start; looked for only where a BTL is selected */
+    uint32_t slot;  /* the member's place among the ranks of its node */
 } rx_member;
 
 /* What kept a window from a faster route. */
@@ -77,10 +79,16 @@ typedef struct {
     rx_carrier_kind carrier;
     unsigned obstacles; /* a bit for each rx_obstacle */
     bool uses_rdma;
-    bool devices;       /* some rank's memory is, or is likely to be, on a device */
-    bool all_map_state; /* so that no card touches a state word */
-    bool contiguous;    /* a shared window whose parts follow each other with no gap */
-    bool loadable;      /* the data of this node's ranks is in its segment */
+    bool devices;          /* some rank's memory is, or is likely to be, on a device */
+    bool reaches_devices;  /* the BTL may be tried on device memory */
+    bool all_map_state;    /* so that no card touches a state word */
+    bool on_demand;        /* MPI_Win_lock_all locks a rank on first use */
+    bool two_level;        /* it takes one global word, as each exclusive lock must too */
+    bool single_intrinsic; /* all ranks have asked for it */
+    bool reserved;         /* allocated memory has its pages from the start */
+    uint64_t alignment;    /* of allocated memory */
+    bool contiguous;       /* a shared window whose parts follow each other with no gap */
+    bool loadable;         /* the data of this node's ranks is in its segment */
 } rx_plan;
 
 /* Whether the other ranks know that the window is broken, and who told whom. */
@@ -103,10 +111,15 @@ typedef struct {
 typedef struct {
     rx_mutex mutex;
     _Atomic rx_access access;
-    bool unchecked;  /* lock_all was given MPI_MODE_NOCHECK */
-    unsigned locks;  /* how many single targets are locked */
-    rx_peer *opened; /* those opened by a fence, start or lock_all epoch */
-    rx_peer *lazy;   /* locked last, by `lazy_thread`, and perhaps not granted yet */
+    bool locks_on_use; /* in this lock_all epoch */
+    bool holds_global; /* it has the global word of a two-level lock */
+    bool started; /* a start awaits its complete, though a lock may have taken over the access */
+    _Atomic bool lazy_locks, no_locks; /* the hints */
+    unsigned locks;                    /* how many single targets are locked */
+    rx_word writers;                   /* how many of these locks have a share of the global word */
+    struct rx_claim *claims;           /* lock_all's, one for each rank; made on first use */
+    rx_peer *opened;                   /* those opened by a fence, start or lock_all epoch */
+    rx_peer *lazy; /* locked last, by `lazy_thread`, and perhaps not granted yet */
     pthread_t lazy_thread;
     rx_party targets, origins; /* of the last start and post */
     bool posted;
@@ -121,6 +134,14 @@ typedef struct {
     _Atomic int count;
     rx_peer **peers;
 } rx_busy_list;
+
+/* What has come by notice: see window/notice.h. */
+typedef struct {
+    rx_port *port;
+    rx_word unreceived;    /* messages that nobody waits for: those sent less those received */
+    rx_word arrivals, sum; /* from the ranks below this one in the tree */
+    rx_word answers, total;
+} rx_notices;
 
 typedef struct rx_window {
     ompi_osc_base_module_t super;
@@ -138,11 +159,12 @@ typedef struct rx_window {
     rx_plan plan;
     rx_member *members;
     unsigned char *handles;    /* for each member, that of its data, then of its node's state */
-    ompi_communicator_t *comm; /* private; only with the rdma route or the PML as carrier */
+    ompi_communicator_t *comm; /* the program's; kept only for the rdma route or the PML */
+    rx_notices notices;
 
     rx_segment segment, private_data;
     rx_spare_label label; /* what the segment is kept under after an orderly free */
-    uint64_t inboxes;     /* offset of the first in the segment, or 0 */
+    void **inboxes;       /* by slot, with the single-copy route: see window/inboxes.h */
     rx_state *state;
     rx_exposed exposed;
     rx_handle *data_handle, *state_handle;
@@ -155,15 +177,15 @@ typedef struct rx_window {
     rx_word unsent;     /* messages and transfers that a transport has yet to finish */
 
     /* The routes' own. */
-    struct rx_listener *listener;
-    struct rx_poller *poller;
+    rx_port *port;
+    bool polls_inbox;
+    rx_word tasks; /* in the backlogs of all peers */
     struct rx_bounce_pool *pool;
 
     struct {
         _Atomic rx_status broken, refused;
         _Atomic int peer;
         _Atomic rx_news news;
-        ompi_request_t *alarm;
         void (*alarm_by_message)(struct rx_window *win); /* the message route's */
     } fault;
 
@@ -172,8 +194,8 @@ typedef struct rx_window {
     rx_word retries[2]; /* of the BTL's gets and puts */
 
     struct rx_hints *hints;
-    bool holds_thread, reached_by_events;
-    int spared_index; /* see rx_host_spare_window */
+    unsigned thread_reach; /* what it holds the progress thread for, or 0 */
+    int spared_index;      /* see rx_host_spare_window */
 } rx_window;
 
 RX_INLINE rx_window *rx_window_of(const ompi_win_t *win)
@@ -237,7 +259,7 @@ const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES]);
 
 /* An empty window that messages can already be addressed to. NULL with no memory. */
 rx_window *rx_window_new(ompi_win_t *host, int flavor);
-/* Releases the memory, registrations and communicator, so that set-up can try again. */
+/* Releases the memory, registrations and notices, so that set-up can try again. */
 void rx_window_strip(rx_window *win);
 /* After this no handler or deferred work touches the window. */
 void rx_window_retire(rx_window *win);
@@ -246,6 +268,9 @@ void rx_window_delete(rx_window *win);
 /* Finds a window for a handler, which then calls rx_window_leave. NULL if it is gone. */
 rx_window *rx_window_visit(uint32_t id);
 void rx_window_leave(rx_window *win);
+
+/* Only while no other thread makes or frees a window. */
+void rx_windows_each(void (*function)(rx_window *));
 
 /* Frees the table of windows when MPI ends. */
 void rx_windows_forget(void);

@@ -34,8 +34,7 @@ done
 OMPI_MCA_osc_rdmax_routes=mapped,pigeon show_parameters --level 1 >"$work/output" 2>&1 || true
 says 'osc_rdmax_routes'
 says 'pigeon'
-! grep -q '^mca:osc:rdmax:param:osc_rdmax_stall_seconds' "$work/output" || fail "the value was taken"
-launch=("$top/tools/launch" --mca osc rdmax --mca osc_rdmax_routes)
+launch=("$top/tools/launch" --mca osc_rdmax_routes)
 succeeds "${launch[@]}" mapped shm 1 examples/histogram
 fails "${launch[@]}" mapped,pigeon shm 1 examples/histogram
 echo ok

@@ -31,7 +31,7 @@ struct block {
 __attribute__((visibility(
     "default"))) extern opal_accelerator_base_component_t mca_accelerator_guarded_component;
 
-static bool enabled;
+static bool enabled, like_rocm;
 static char *arena;
 static atomic_bool in_use;
 
@@ -89,15 +89,12 @@ static char *locate(int id, const void *address, size_t size)
 static int copy(int to_id, int from_id, void *to, const void *from, size_t size,
                 opal_accelerator_transfer_type_t type)
 {
-    static const opal_accelerator_transfer_type_t types[2][2] = {
-        {MCA_ACCELERATOR_TRANSFER_HTOH, MCA_ACCELERATOR_TRANSFER_HTOD},
-        {MCA_ACCELERATOR_TRANSFER_DTOH, MCA_ACCELERATOR_TRANSFER_DTOD}};
     if (size == 0)
         return OPAL_SUCCESS;
     char *real_to = locate(to_id, to, size);
     const char *real_from = locate(from_id, from, size);
-    if (type != MCA_ACCELERATOR_TRANSFER_UNSPEC && type != types[real_from != from][real_to != to])
-        refuse("a copy names the wrong direction", to, size);
+    if (type != MCA_ACCELERATOR_TRANSFER_UNSPEC)
+        refuse("a copy names its direction, so that ROCm would make it with the CPU", to, size);
     memmove(real_to, real_from, size);
     return OPAL_SUCCESS;
 }
@@ -152,10 +149,10 @@ static int get_buffer_id(int id, const void *address, opal_accelerator_buffer_id
     return *buffer ? OPAL_SUCCESS : OPAL_ERR_BAD_PARAM;
 }
 
-/* As with CUDA, a process has no device until it has used one. */
+/* As with CUDA, a process has no device until it has used one. With ROCm it always has. */
 static int get_device(int *id)
 {
-    if (!in_use)
+    if (!in_use && !like_rocm)
         return OPAL_ERROR;
     *id = DEVICE_ID;
     return OPAL_SUCCESS;
@@ -223,6 +220,10 @@ static int register_parameters(void)
                                     "Whether the simulated device is offered",
                                     MCA_BASE_VAR_TYPE_BOOL, NULL, 0, 0, OPAL_INFO_LVL_9,
                                     MCA_BASE_VAR_SCOPE_READONLY, &enabled);
+    mca_base_component_var_register(&mca_accelerator_guarded_component.base_version, "like_rocm",
+                                    "Whether a process has the device before it has used it",
+                                    MCA_BASE_VAR_TYPE_BOOL, NULL, 0, 0, OPAL_INFO_LVL_9,
+                                    MCA_BASE_VAR_SCOPE_READONLY, &like_rocm);
     return OPAL_SUCCESS;
 }
 

@@ -31,14 +31,14 @@ static void check_round_trip(const struct window *w, MPI_Aint disp, const void *
 
 static void attach_late(const struct window *w)
 {
-    bool has_btl = false;
+    bool unreached = false;
     for (int rank = 0; rank < w->ranks; rank++)
-        has_btl |= w->peers[rank].route == ROUTE_RDMA;
+        unreached |= w->peers[rank].route == ROUTE_RDMA && strcmp(expected_way(), "direct") != 0;
     char *late = memory_make(true, NULL, SIZE);
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
-    check_class(MPI_Win_attach(w->win, late, SIZE), has_btl ? MPI_ERR_RMA_ATTACH : MPI_SUCCESS);
+    check_class(MPI_Win_attach(w->win, late, SIZE), unreached ? MPI_ERR_RMA_ATTACH : MPI_SUCCESS);
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_ARE_FATAL);
-    if (!has_btl) {
+    if (!unreached) {
         MPI_Aint own, next;
         MPI_Get_address(late, &own);
         MPI_Sendrecv(&own, 1, MPI_AINT, w->previous, 0, &next, 1, MPI_AINT, w->next, 0, w->comm,
@@ -50,7 +50,7 @@ static void attach_late(const struct window *w)
 }
 
 /* Until the program uses the device, a dynamic window keeps its routes and asks for no copy. If it
- * has a BTL it then refuses device memory, and otherwise stages it. */
+ * has a BTL that cannot reach the device, it then refuses device memory. */
 void idle_device(enum flavour flavour)
 {
     struct window *w =

@@ -88,8 +88,10 @@ static rx_status control(void *context, const rx_decoded *decoded, bool *stall)
     const rx_op *op = &decoded->op;
     unsigned kind = decoded->record.kind;
     REQUIRE(kind >= RX_CODE_COUNT && kind < RX_RECORD_KINDS);
-    if (kind == RX_RECORD_JOURNAL)
+    if (kind == RX_RECORD_REGIONS)
         memset(rx_pointer(op->sink.address), 0, op->bytes);
+    if (kind == RX_RECORD_LOCK && op->bytes)
+        memset(rx_pointer(op->sink.address), 0, sizeof(uint64_t));
     if (kind == RX_RECORD_PUSH || kind == RX_RECORD_PULL) {
         uint64_t start = self->memory.base + op->target.address - ARENA_ADDRESS;
         REQUIRE(start < ARENA_BYTES && op->bytes <= ARENA_BYTES - start);

@@ -102,23 +102,17 @@ static void wrong_operation(enum flavour flavour)
 static void attempt_types(const struct window *w, struct access right)
 {
     MPI_Datatype derived = two_words(0, 8, MPI_INT64_T), mixed = two_words(0, 8, MPI_DOUBLE);
-    const MPI_Op ops[] = {MPI_SUM, MPI_REPLACE};
     struct access a = right;
     a.remote.type = derived;
-    check_calls_refused(w, SINGLES, a, MPI_ERR_TYPE);
+    check_calls_refused(w, 1 << COMPARE_AND_SWAP, a, MPI_ERR_TYPE);
     a.remote.type = MPI_DOUBLE;
     check_calls_refused(w, 1 << COMPARE_AND_SWAP, a, MPI_ERR_TYPE);
-    for (int i = 0; i < LENGTH(ops); i++) {
-        right.op = ops[i];
-        a = right;
-        a.origin.type = MPI_DOUBLE;
-        check_types_refused(w, ACCUMULATES | GET_ACCUMULATES, a);
-        a = right;
-        a.result.type = MPI_DOUBLE;
-        check_types_refused(w, GET_ACCUMULATES, a);
-        a.origin.type = a.remote.type = a.result.type = mixed;
-        check_types_refused(w, ACCUMULATES | GET_ACCUMULATES, a);
-    }
+    /* Where nothing is computed across the types, loose.c has the outcome. */
+    a = right;
+    a.origin.type = MPI_DOUBLE;
+    check_types_refused(w, ACCUMULATES | GET_ACCUMULATES, a);
+    a.origin.type = a.remote.type = a.result.type = mixed;
+    check_types_refused(w, ACCUMULATES | GET_ACCUMULATES | 1 << FETCH_AND_OP, a);
     a = right;
     a.result.type = MPI_DATATYPE_NULL;
     check_calls_refused(w, GETS | GET_ACCUMULATES, a, MPI_ERR_TYPE);

@@ -1,4 +1,5 @@
-/* Calls outside their epoch, and epochs that clash, are refused and leave the window usable. */
+/* Calls outside their epoch, and epochs that clash, are refused and leave the window usable.
+ * loose.c has those that are carried out. */
 #include "refusal.h"
 
 #define check_out_of_turn(call) check_refused(call, MPI_ERR_RMA_SYNC)
@@ -9,12 +10,8 @@ static void check_no_epoch(const struct window *w)
     for (int target = 0; target < w->ranks; target++) {
         check_calls_refused(w, EVERY_CALL, access_to(w, target), MPI_ERR_RMA_SYNC);
         check_out_of_turn(MPI_Win_unlock(target, w->win));
-        check_out_of_turn(MPI_Win_flush(target, w->win));
-        check_out_of_turn(MPI_Win_flush_local(target, w->win));
     }
     check_out_of_turn(MPI_Win_unlock_all(w->win));
-    check_out_of_turn(MPI_Win_flush_all(w->win));
-    check_out_of_turn(MPI_Win_flush_local_all(w->win));
     check_out_of_turn(MPI_Win_complete(w->win));
     check_out_of_turn(MPI_Win_wait(w->win));
     check_out_of_turn(MPI_Win_test(w->win, &done));
@@ -39,10 +36,9 @@ static void outside_any_epoch(enum flavour flavour)
     guarded_free(w);
 }
 
-static void check_cannot_fence_or_free(const struct window *w)
+static void check_cannot_free(const struct window *w)
 {
     MPI_Win copy = w->win;
-    check_out_of_turn(MPI_Win_fence(0, w->win));
     check_out_of_turn(MPI_Win_free(&copy));
     require(copy == w->win, "the window was freed in an open epoch");
 }
@@ -58,10 +54,9 @@ static void inside_a_lock(enum flavour flavour)
     check_out_of_turn(MPI_Win_start(MPI_GROUP_EMPTY, 0, w->win));
     if (w->ranks > 1) {
         check_calls_refused(w, EVERY_CALL, access_to(w, w->rank), MPI_ERR_RMA_SYNC);
-        check_out_of_turn(MPI_Win_flush(w->rank, w->win));
         check_out_of_turn(MPI_Win_unlock(w->rank, w->win));
     }
-    check_cannot_fence_or_free(w);
+    check_cannot_free(w);
     MPI_Win_unlock(w->next, w->win);
     guarded_free(w);
 }
@@ -71,9 +66,9 @@ static void inside_lock_all(enum flavour flavour)
     struct window *w = guarded_make(flavour, 1);
     MPI_Win_lock_all(0, w->win);
     check_out_of_turn(MPI_Win_lock_all(0, w->win));
-    check_out_of_turn(MPI_Win_lock(MPI_LOCK_SHARED, w->next, 0, w->win));
+    check_out_of_turn(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, w->next, 0, w->win));
     check_out_of_turn(MPI_Win_unlock(w->next, w->win));
-    check_cannot_fence_or_free(w);
+    check_cannot_free(w);
     MPI_Win_unlock_all(w->win);
     guarded_free(w);
 }
@@ -83,18 +78,6 @@ static void check_cannot_lock_after_a_get(const struct window *w, int64_t *got)
     MPI_Get(got, 1, MPI_INT64_T, w->next, word_disp(w, w->next, 0), 1, MPI_INT64_T, w->win);
     check_out_of_turn(MPI_Win_lock(MPI_LOCK_SHARED, w->next, 0, w->win));
     check_out_of_turn(MPI_Win_lock_all(0, w->win));
-    check_out_of_turn(MPI_Win_flush(w->next, w->win));
-}
-
-static void inside_a_fence(enum flavour flavour)
-{
-    struct window *w = guarded_make(flavour, 1);
-    int64_t got = 0;
-    MPI_Win_fence(0, w->win);
-    check_cannot_lock_after_a_get(w, &got);
-    MPI_Win_fence(MPI_MODE_NOSUCCEED, w->win);
-    check_equal(got, own_words(w)[0]);
-    guarded_free(w);
 }
 
 static void inside_post_and_start(enum flavour flavour)
@@ -105,7 +88,7 @@ static void inside_post_and_start(enum flavour flavour)
     MPI_Win_post(origin, 0, w->win);
     check_out_of_turn(MPI_Win_post(origin, 0, w->win));
     check_calls_refused(w, EVERY_CALL, access_to(w, w->next), MPI_ERR_RMA_SYNC);
-    check_cannot_fence_or_free(w);
+    check_cannot_free(w);
     MPI_Win_start(target, 0, w->win);
     check_out_of_turn(MPI_Win_start(target, 0, w->win));
     if (w->ranks > 1)
@@ -138,8 +121,8 @@ int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(outside_any_epoch, ON_ALL),     SCENARIO(inside_a_lock, ON_ALL),
-        SCENARIO(inside_lock_all, ON_ALL),       SCENARIO(inside_a_fence, ON_ALL),
-        SCENARIO(inside_post_and_start, ON_ALL), SCENARIO(group_with_a_stranger, ON_ALL),
+        SCENARIO(inside_lock_all, ON_ALL),       SCENARIO(inside_post_and_start, ON_ALL),
+        SCENARIO(group_with_a_stranger, ON_ALL),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

@@ -4,6 +4,7 @@
 #include "support/scenario.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static const char *const route_words[ROUTE_COUNT] = {"mapped", "single_copy", "rdma", "message"};
 
@@ -71,32 +72,65 @@ static void a_known_load(enum flavour flavour)
     end(w);
 }
 
+enum {
+    FLUSHES = 7
+};
+
+static unsigned long long trips_for_flushes(struct window *w)
+{
+    const int64_t value = 1;
+    MPI_T_pvar_handle trips = counter_of(w, route_words[w->peers[1].route], "round_trips");
+    for (int i = 0; i < FLUSHES; i++) {
+        word_put(w, 1, 0, &value);
+        word_put(w, 1, 1, &value);
+        MPI_Win_flush(1, w->win);
+        MPI_Win_flush(1, w->win);
+    }
+    return take(trips);
+}
+
 static void round_trips(enum flavour flavour)
 {
-    enum {
-        FLUSHES = 7
-    };
     struct window *w = window_make(flavour, 256);
-    const int64_t value = 1;
-    enum route route = w->peers[1].route;
     begin();
     if (w->rank == 0) {
         MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, w->win);
         word_get(w, 1, 0);
-        MPI_T_pvar_handle trips = counter_of(w, route_words[route], "round_trips");
-        for (int i = 0; i < FLUSHES; i++) {
-            word_put(w, 1, 0, &value);
-            word_put(w, 1, 1, &value);
-            MPI_Win_flush(1, w->win);
-            MPI_Win_flush(1, w->win);
+        unsigned long long counted = trips_for_flushes(w);
+        /* Once the target has let a batch lie, the origin does not use its inbox until it has
+         * polled. So this goes on until it has been there throughout. */
+        for (double end = MPI_Wtime() + 60;
+             w->peers[1].route == ROUTE_SINGLE_COPY && counted < FLUSHES && MPI_Wtime() < end;) {
+            usleep(100);
+            counted = trips_for_flushes(w);
         }
-        unsigned long long counted = take(trips);
-        /* Once the target has let a batch lie, the origin no longer uses its inbox. */
-        if (route == ROUTE_SINGLE_COPY)
-            check(counted <= FLUSHES, "%llu round trips", counted);
-        else
-            check_equal(counted, FLUSHES);
+        check_equal(counted, FLUSHES);
         MPI_Win_unlock(1, w->win);
+    }
+    end(w);
+}
+
+/* For the message route. */
+static void round_trips_of_a_lock(enum flavour flavour)
+{
+    static const struct {
+        const char *lazy;
+        int assertion, trips;
+    } cases[] = {{"false", 0, 2}, {"false", MPI_MODE_NOCHECK, 1}, {"true", 0, 1}};
+    const int64_t value = 1;
+    struct window *w = window_make(flavour, 8);
+    begin();
+    for (int i = 0; i < LENGTH(cases); i++) {
+        MPI_Info info = info_of("rdmax_lazy_locks", cases[i].lazy, NULL);
+        MPI_Win_set_info(w->win, info);
+        MPI_Info_free(&info);
+        MPI_T_pvar_handle trips = counter_of(w, "message", "round_trips");
+        if (w->rank == 0) {
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, cases[i].assertion, w->win);
+            word_put(w, 1, 0, &value);
+            MPI_Win_unlock(1, w->win);
+        }
+        check_equal(take(trips), w->rank == 0 ? cases[i].trips : 0);
     }
     end(w);
 }
@@ -165,6 +199,7 @@ int main(int argc, char **argv)
         SCENARIO(a_known_load, ON_CREATED | ON_ALLOCATED | ON_DYNAMIC),
         SCENARIO(round_trips, ON_CREATED | ON_DYNAMIC),
         SCENARIO(waiting, ON_ALLOCATED),
+        SCENARIO(round_trips_of_a_lock, ON_ALLOCATED | IF_NAMED),
         SCENARIO(retries, ON_CREATED | IF_NAMED),
     };
     test_start(&argc, &argv);

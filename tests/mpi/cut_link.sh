@@ -3,6 +3,7 @@
 # shellcheck source=tests/mpi/job.sh
 source "$(dirname "$0")/job.sh"
 
-job --time 60 -- ending cut_link "$@"
+# Open MPI 4.1 notices the cut only when its launcher fails to forward btl/tcp's message.
+FORWARD_ERRORS=1 job --time 60 -- ending cut_link "$@"
 expect_abort_or_error
 echo ok

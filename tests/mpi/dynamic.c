@@ -1,9 +1,11 @@
 /* Attach and detach: any number of regions, at any time. */
+#include "support/flags.h"
 #include "support/scenario.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 
 enum {
     REGION = 24,
@@ -178,6 +180,73 @@ static void table_changes_under_access(enum flavour flavour)
     window_free(w);
 }
 
+/* Slices of a pool: the empty ones start where the next one does. */
+static void empty_regions_share_an_address(enum flavour flavour)
+{
+    static int64_t pool[2] = {11, 22};
+    struct window *w = window_make(flavour, 0);
+    MPI_Aint own, theirs;
+    for (int i = 0; i < 5; i++)
+        MPI_Win_attach(w->win, pool, i == 2 ? sizeof pool : 0);
+    MPI_Get_address(pool + 1, &own);
+    MPI_Sendrecv(&own, 1, MPI_AINT, w->previous, 0, &theirs, 1, MPI_AINT, w->next, 0, w->comm,
+                 MPI_STATUS_IGNORE);
+    MPI_Win_lock_all(0, w->win);
+    for (int i = 0; i < 5; i++) {
+        int64_t got = 0;
+        MPI_Get(&got, 1, MPI_INT64_T, w->next, theirs, 1, MPI_INT64_T, w->win);
+        MPI_Win_flush(w->next, w->win);
+        check_equal(got, 22);
+        window_barrier(w);
+        MPI_Win_detach(w->win, pool);
+        window_barrier(w);
+    }
+    MPI_Win_unlock_all(w->win);
+    MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
+    check_class(MPI_Win_detach(w->win, pool), MPI_ERR_BASE);
+    window_free(w);
+}
+
+/* Rank 1 makes no other call than these two until rank 0 has done, however long that takes. */
+static void check_reads_beside_churn(enum flavour flavour, long regions)
+{
+    struct window *w = window_make(flavour, 0);
+    atomic_long *done = flags_make(w->comm);
+    int64_t *words = test_alloc((size_t)(2 * regions + 1) * sizeof *words);
+    MPI_Aint start;
+    for (long i = 0; w->rank == 1 && i < regions; i++) {
+        words[2 * i] = i;
+        MPI_Win_attach(w->win, &words[2 * i], sizeof *words);
+    }
+    MPI_Get_address(words, &start);
+    MPI_Bcast(&start, 1, MPI_AINT, 1, w->comm);
+    for (time_t end = time(NULL) + 30; w->rank == 1 && !*done;) {
+        MPI_Win_attach(w->win, &words[2 * regions], sizeof *words);
+        MPI_Win_detach(w->win, &words[2 * regions]);
+        require(time(NULL) < end, "the reader starves");
+    }
+    if (w->rank == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, w->win);
+        for (long round = 0; round < test_rounds(100); round++) {
+            int64_t got = -1, i = round * 7919 % regions;
+            MPI_Get(&got, 1, MPI_INT64_T, 1, start + 16 * i, 1, MPI_INT64_T, w->win);
+            MPI_Win_flush(1, w->win);
+            check_equal(got, i);
+        }
+        MPI_Win_unlock(1, w->win);
+        *done = 1;
+    }
+    flags_free(done);
+    window_free(w);
+    free(words);
+}
+
+static void churn_starves_no_reader(enum flavour flavour)
+{
+    check_reads_beside_churn(flavour, 1);
+    check_reads_beside_churn(flavour, test_rounds(50000));
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -186,6 +255,8 @@ int main(int argc, char **argv)
         SCENARIO(across_adjacent_regions, ON_DYNAMIC),
         SCENARIO(one_type_over_separate_regions, ON_DYNAMIC),
         SCENARIO(table_changes_under_access, ON_DYNAMIC),
+        SCENARIO(empty_regions_share_an_address, ON_DYNAMIC),
+        SCENARIO(churn_starves_no_reader, ON_DYNAMIC),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

@@ -30,12 +30,27 @@ static void fatal_message(enum flavour flavour)
     window_free(w);
 }
 
-static void no_epoch(enum flavour flavour)
+/* The request of a call that cannot wait to hear of the target's regions. */
+static void unattached(enum flavour flavour)
 {
     char bytes[56] = {0};
     struct window *w = window_make(flavour, 7331);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Win_lock_all(0, w->win);
     if (w->rank == 0)
-        MPI_Put(bytes, sizeof bytes, MPI_BYTE, 2, 7209, sizeof bytes, MPI_BYTE, w->win);
+        MPI_Rput(bytes, sizeof bytes, MPI_BYTE, 2, 0x7309, sizeof bytes, MPI_BYTE, w->win,
+                 &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    check(w->rank != 0, "the fatal handler returned");
+    MPI_Win_unlock_all(w->win);
+    window_free(w);
+}
+
+static void not_locked(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 8);
+    if (w->rank == 0)
+        MPI_Win_unlock(2, w->win);
     check(w->rank != 0, "the fatal handler returned");
     window_free(w);
 }
@@ -132,7 +147,8 @@ int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(fatal_message, ON_CREATED | ON_ALLOCATED | IF_NAMED),
-        SCENARIO(no_epoch, ON_CREATED | IF_NAMED),
+        SCENARIO(unattached, ON_DYNAMIC | IF_NAMED),
+        SCENARIO(not_locked, ON_CREATED | IF_NAMED),
         SCENARIO(killed_rank, ON_ALL | IF_NAMED),
         SCENARIO(cut_link, ON_CREATED | ON_ALLOCATED | IF_NAMED),
     };

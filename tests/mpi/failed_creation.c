@@ -10,6 +10,10 @@ struct holdings {
     long entries, mappings, descriptors;
 };
 
+/* Set for creations that ask for too much, and so get as far as trying private memory. */
+static bool opens_inbox;
+static long hosts_mappings;
+
 static struct holdings holdings_now(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
@@ -18,11 +22,14 @@ static struct holdings holdings_now(void)
     return now;
 }
 
-/* A first window, and a word with every rank, make the host open whatever it keeps. */
+/* A first window that uses single-copy, and a word with every rank, make the host and rdmax open
+ * whatever they keep. */
 static struct holdings holdings_before(void)
 {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     window_free(window_make(FLAVOUR_SHARED, 8));
+    if (opens_inbox)
+        window_free(window_make(FLAVOUR_CREATE, 8));
     greet_everyone(MPI_COMM_WORLD);
     return holdings_now();
 }
@@ -31,7 +38,8 @@ static void check_nothing_is_left(struct holdings before)
 {
     struct holdings now = holdings_now();
     check_equal(now.entries, before.entries);
-    check_equal(now.mappings, before.mappings);
+    /* Kept segments are given back where the room may be short, and then none is left. */
+    check_equal(now.mappings, opens_inbox ? hosts_mappings : before.mappings);
     check_equal(now.descriptors, before.descriptors);
 }
 
@@ -66,6 +74,13 @@ static void check_fails_everywhere(enum flavour flavour, size_t size)
     check_nothing_is_left(before);
 }
 
+static void check_too_much_fails(enum flavour flavour, size_t size)
+{
+    opens_inbox = true;
+    check_fails_everywhere(flavour, size);
+    opens_inbox = false;
+}
+
 static void check_next_window_works(enum flavour flavour)
 {
     struct window *w = window_make(flavour, 4096);
@@ -76,14 +91,14 @@ static void check_next_window_works(enum flavour flavour)
 static void one_rank_asks_too_much(enum flavour flavour)
 {
     size_t size = world_rank == world_ranks - 1 ? (size_t)1 << 56 : 4096;
-    check_fails_everywhere(flavour, size);
+    check_too_much_fails(flavour, size);
     check_next_window_works(flavour);
 }
 
 static void sizes_overflow_together(enum flavour flavour)
 {
     require(world_ranks == 4, "the sizes add up to 2^64 with four ranks");
-    check_fails_everywhere(flavour, (size_t)1 << 62);
+    check_too_much_fails(flavour, (size_t)1 << 62);
     check_next_window_works(flavour);
 }
 
@@ -168,5 +183,7 @@ int main(int argc, char **argv)
         SCENARIO(alignment_parameter_is_no_power_of_two, ON_ALLOCATED | ON_SHARED | IF_NAMED),
     };
     test_start(&argc, &argv);
+    greet_everyone(MPI_COMM_WORLD);
+    hosts_mappings = holdings_now().mappings;
     return test_run(argc, argv, scenarios, LENGTH(scenarios));
 }

@@ -1,17 +1,19 @@
 #!/bin/bash
-# Under the fatal handler, an access outside the window or an epoch ends the job and gives the numbers.
+# Under the fatal handler, a wrong call ends the job with one line: the call, its numbers and a remedy.
 #
-#   fatal_message.sh [no_epoch] [FLAVOUR]
+#   fatal_message.sh [unattached | not_locked] [FLAVOUR]
 # shellcheck source=tests/mpi/job.sh
 source "$(dirname "$0")/job.sh"
 
-scenario=fatal_message offset=7309
-if [ "${1:-}" = no_epoch ]; then scenario=no_epoch offset=7209 && shift; fi
+case ${1:-} in
+unattached) scenario=$1 words=(MPI_Rput 2 0x7309 56 Correct) && shift ;;
+not_locked) scenario=$1 words=(MPI_Win_unlock 2 MPI_Win_lock Open) && shift ;;
+*) scenario=fatal_message words=(MPI_Put 2 7331 7309 56 Correct) ;;
+esac
 job -- ending "$scenario" "$@"
 expect_early_end
 [ "$(grep -ac '^rdmax: ' "$output")" = 1 ] || fail "there is not exactly one message"
-# The call, the target, its window's size, where the access starts, and its length.
-for number in MPI_Put 2 7331 $offset 56; do
-    grep -a '^rdmax: ' "$output" | grep -Eqw "$number" || fail "the message lacks $number"
+for word in "${words[@]}"; do
+    grep -a '^rdmax: ' "$output" | grep -Eqw "$word" || fail "the message lacks $word"
 done
 echo ok

@@ -35,6 +35,7 @@ static void check_ordered_under_a_lock(const struct window *w)
 static void check_defaults(const struct window *w)
 {
     check_info(w->win, "no_locks", "false");
+    check_info(w->win, "rdmax_lazy_locks", "false");
     check_info(w->win, "accumulate_ordering", "rar,raw,war,waw");
     check_info(w->win, "accumulate_ops", "same_op_no_op");
     check_info(w->win, "same_size", "false");
@@ -66,12 +67,10 @@ static void given_at_creation(enum flavour flavour)
     window_free(w);
 }
 
-static void no_locks_refuses_locks(enum flavour flavour)
+static void no_locks_can_be_changed(enum flavour flavour)
 {
     struct window *w = hinted(flavour, info_of("no_locks", "true", NULL));
     check_info(w->win, "no_locks", "true");
-    check_class(MPI_Win_lock(MPI_LOCK_SHARED, w->next, 0, w->win), MPI_ERR_RMA_SYNC);
-    check_class(MPI_Win_lock_all(0, w->win), MPI_ERR_RMA_SYNC);
     check_ring(w, w->size, 2);
 
     set_hint(w, "no_locks", "false");
@@ -81,7 +80,33 @@ static void no_locks_refuses_locks(enum flavour flavour)
 
     set_hint(w, "no_locks", "true");
     check_info(w->win, "no_locks", "true");
-    check_class(MPI_Win_lock(MPI_LOCK_SHARED, w->next, 0, w->win), MPI_ERR_RMA_SYNC);
+    window_free(w);
+}
+
+/* Rank 0 alone gives hints that need all ranks, and an alignment that binds all. */
+static void only_what_holds_is_shown(enum flavour flavour)
+{
+    bool allocated = flavour == FLAVOUR_ALLOCATE || flavour == FLAVOUR_SHARED;
+    MPI_Info info = info_of("no_such_key", "true", NULL);
+    struct window *w = window_make(flavour, 8);
+    bool asks = w->rank == 0, alone = w->ranks == 1;
+    window_free(w);
+    if (asks) {
+        MPI_Info_set(info, "alloc_shared_noncontig", "true");
+        MPI_Info_set(info, "acc_single_intrinsic", "true");
+        MPI_Info_set(info, "mpi_accumulate_granularity", "8");
+        MPI_Info_set(info, "rdmax_reserve_memory", "false");
+        MPI_Info_set(info, "mpi_minimum_memory_alignment", allocated ? "65536" : "3000");
+    }
+    w = hinted(flavour, info);
+    check_info(w->win, "no_such_key", "(absent)");
+    check_info(w->win, "mpi_minimum_memory_alignment", allocated ? "65536" : "(absent)");
+    if (!alone) {
+        if (!HOST_ECHOES_SET_INFO)
+            set_hint(w, "alloc_shared_noncontig", "true");
+        check_defaults(w);
+        check_info(w->win, "rdmax_reserve_memory", allocated ? "true" : "(absent)");
+    }
     window_free(w);
 }
 
@@ -158,9 +183,8 @@ static void reports_cannot_be_forged(enum flavour flavour)
 static void parameters_give_the_defaults(enum flavour flavour)
 {
     struct window *w = window_make(flavour, 24);
-    MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
     check_info(w->win, "acc_single_intrinsic", "true");
-    check_class(MPI_Win_lock_all(0, w->win), MPI_ERR_RMA_SYNC);
+    check_info(w->win, "no_locks", "true");
     if (flavour == FLAVOUR_ALLOCATE)
         check_equal((uintptr_t)w->base % 131072, 0);
     window_free(w);
@@ -175,7 +199,8 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         SCENARIO(defaults, ON_ALL),
         SCENARIO(given_at_creation, ON_ALL),
-        SCENARIO(no_locks_refuses_locks, ON_ALL),
+        SCENARIO(no_locks_can_be_changed, ON_ALL),
+        SCENARIO(only_what_holds_is_shown, ON_ALL),
         SCENARIO(misspelt_values_are_ignored, ON_ALL),
         SCENARIO(minimum_alignment, ON_ALLOCATED | ON_SHARED),
         SCENARIO(granularity_chooses_atomics, ON_CREATED | IF_NAMED),

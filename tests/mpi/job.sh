@@ -8,11 +8,16 @@ output=$scratch/output status=0
 
 # job [tools/launch option...] -- PROGRAM [ARG...] leaves $output and $status.
 job() {
-    local options=()
+    local options=() redirect="2>>\"\$0\""
     while [ "$1" != -- ]; do options+=("$1") && shift; done
     status=0
+    # The ranks append their errors to one file, since a launcher that forwards many splits lines.
+    : >"$scratch/errors"
+    [ -z "${FORWARD_ERRORS:-}" ] || redirect=''
     "$top/tools/launch" "${options[@]}" "${RDMAX_TEST_CONFIG:?}" "${RDMAX_TEST_RANKS:?}" \
-        "tests/mpi/$2" "${@:3}" >"$output" 2>&1 || status=$?
+        sh -c "exec \"\$@\" $redirect" "$scratch/errors" "${RDMAX_BUILD:?}/tests/mpi/$2" "${@:3}" \
+        >"$output" 2>&1 || status=$?
+    cat "$scratch/errors" >>"$output"
     # Open MPI's own messages may end in a NUL, which would hide the start of the next line.
     sed -i 's/\x0//g' "$output"
 }

@@ -3,6 +3,7 @@
 #include "support/scenario.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 static const int64_t one = 1;
 
@@ -182,6 +183,75 @@ static void bystander_is_busy(enum flavour flavour)
     window_free(w);
 }
 
+enum {
+    PAGE = 4096
+};
+
+static char page[PAGE];
+
+static void by_request(const struct window *local)
+{
+    MPI_Request request;
+    MPI_Rget(page, PAGE, MPI_BYTE, local->next, window_disp(local, local->next, 0), PAGE, MPI_BYTE,
+             local->win, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void by_put(const struct window *local)
+{
+    word_put(local, local->next, 0, &one);
+}
+
+static void by_accumulate(const struct window *local)
+{
+    word_add(local, local->next, 0, &one);
+}
+
+static void by_attaching(const struct window *local)
+{
+    MPI_Win_attach(local->win, page, PAGE);
+    MPI_Win_detach(local->win, page);
+}
+
+/* Rank 0 makes one kind of call, on a window of its node, until a far rank has been served. */
+static void check_serves_while_it_calls(const struct window *w, const struct window *local,
+                                        void (*call)(const struct window *))
+{
+    atomic_long *flags = flags_make(w->comm);
+    if (w->rank == 0) {
+        MPI_Win_lock_all(MPI_MODE_NOCHECK, local->win);
+        flags[BUSY] = 1;
+        for (time_t end = time(NULL) + 20; !flags[DONE]; call(local))
+            require(time(NULL) < end, "the far rank is not served");
+        MPI_Win_unlock_all(local->win);
+    } else if (w->rank == 1) {
+        flag_await(&flags[BUSY], 1);
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, w->win);
+        word_fetch(w, 0, 0, MPI_SUM, 1);
+        MPI_Win_unlock(0, w->win);
+        flags[DONE] = 1;
+    }
+    window_barrier(w);
+    flags_free(flags);
+}
+
+static void local_calls_serve_others(enum flavour flavour)
+{
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    struct window *w = window_make(flavour, sizeof(int64_t));
+    struct window *local = window_make_with((struct window_spec){flavour, PAGE, .comm = node});
+    check_serves_while_it_calls(w, local, by_request);
+    check_serves_while_it_calls(w, local, by_put);
+    check_serves_while_it_calls(w, local, by_accumulate);
+    if (flavour == FLAVOUR_DYNAMIC)
+        check_serves_while_it_calls(w, local, by_attaching);
+    check_equal(own_words(w)[0], w->rank ? 0 : 3 + (flavour == FLAVOUR_DYNAMIC));
+    window_free(local);
+    window_free(w);
+    MPI_Comm_free(&node);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -190,6 +260,7 @@ int main(int argc, char **argv)
         SCENARIO(polls_by_swap, ON_ALL),
         SCENARIO(polls_by_sync, ON_ALL),
         SCENARIO(polls_by_locking, ON_ALL),
+        SCENARIO(local_calls_serve_others, (ON_ALL & ~ON_SHARED) | IF_NAMED),
         SCENARIO(target_is_busy, ON_ALL | IF_NAMED),
         SCENARIO(bystander_is_busy, ON_ALL | IF_NAMED),
     };

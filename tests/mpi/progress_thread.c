@@ -4,11 +4,13 @@
 #include "support/scenario.h"
 
 #include <dirent.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     PROBES = 200,
@@ -196,6 +198,42 @@ static void finalize_stops_the_thread(enum flavour flavour)
     check_polls_and_sleeps();
 }
 
+static pthread_t main_thread;
+static atomic_int own_calls, foreign_calls;
+
+/* The signature is MPI's. */
+static void add_and_note_thread(void *from, void *to, int *count, MPI_Datatype *type) // NOLINT
+{
+    (void)type;
+    ++*(pthread_equal(main_thread, pthread_self()) ? &own_calls : &foreign_calls);
+    for (int i = 0; i < *count; i++)
+        ((int *)to)[i] += ((int *)from)[i];
+}
+
+/* A reduction is under way while the ranks are outside MPI and their threads poll. */
+static void reductions_stay_on_the_main_thread(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 8);
+    MPI_Op op;
+    main_thread = pthread_self();
+    MPI_Op_create(add_and_note_thread, true, &op);
+    for (int round = 0; round < 10; round++) {
+        int sum;
+        MPI_Request request;
+        MPI_Iallreduce(&round, &sum, 1, MPI_INT, op, w->comm, &request);
+        unsigned long long polls = count_thread_polls();
+        EVENTUALLY(count_thread_polls() >= polls + 3, usleep(1000));
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        check_equal(sum, round * w->ranks);
+    }
+    MPI_Op_free(&op);
+    int calls = own_calls;
+    MPI_Allreduce(MPI_IN_PLACE, &calls, 1, MPI_INT, MPI_SUM, w->comm);
+    check(calls > 0, "the function was never called");
+    check_equal(foreign_calls, 0);
+    window_free(w);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -206,6 +244,7 @@ int main(int argc, char **argv)
         SCENARIO(the_idle_thread_sleeps_on_sockets, ON_CREATED),
         SCENARIO(no_thread_for_one_node, ON_SHARED),
         SCENARIO(the_thread_yields_to_the_program, ON_CREATED),
+        SCENARIO(reductions_stay_on_the_main_thread, ON_CREATED),
         SCENARIO(finalize_stops_the_thread, ON_CREATED),
     };
     test_start(&argc, &argv);

@@ -106,6 +106,9 @@ void refusal_try(const char *file, int line, const struct window *w, unsigned ca
         char what[100];
         MPI_Request request = MPI_REQUEST_NULL;
         int code = issue(w->win, call, access, &request);
+        /* Such a call does not wait to hear what another rank has attached. */
+        if (code == MPI_SUCCESS && w->flavour == FLAVOUR_DYNAMIC && want == MPI_ERR_RMA_RANGE)
+            code = MPI_Wait(&request, MPI_STATUS_IGNORE);
         snprintf(what, sizeof what, "%s to rank %d at %ld", call_names[call], access.target,
                  (long)access.disp);
         refusal_check(file, line, what, code, want, or_else);

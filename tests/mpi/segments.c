@@ -3,7 +3,10 @@
 #include "support/scenario.h"
 #include "support/usage.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -24,6 +27,14 @@ __attribute__((visibility("default"))) void *mmap(void *addr, size_t len, int pr
         last_mapped = file;
     }
     return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
+}
+
+static size_t reserved_bytes;
+
+__attribute__((visibility("default"))) int posix_fallocate(int fd, off_t offset, off_t len)
+{
+    reserved_bytes += (size_t)len;
+    return syscall(SYS_fallocate, fd, 0, offset, len) ? errno : 0;
 }
 
 static void check_one_for_each_node(const struct window *w)
@@ -115,6 +126,126 @@ static void two_do_not_fit(enum flavour flavour)
     window_free(second);
 }
 
+/* What all ranks have taken of /dev/shm, once all are here. */
+static long taken(void)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    long bytes = shm_bytes();
+    MPI_Barrier(MPI_COMM_WORLD);
+    return bytes;
+}
+
+static struct window *untouched(enum flavour flavour, size_t size, const char *key,
+                                const char *value)
+{
+    struct window_spec spec = {flavour, size, .untouched = true, .info = info_of(key, value, NULL)};
+    struct window *w = window_make_with(spec);
+    MPI_Info_free(&spec.info);
+    return w;
+}
+
+static long mapped_pages(const char *start, size_t size)
+{
+    const long page = sysconf(_SC_PAGESIZE);
+    long count = 0;
+    int map = open("/proc/self/pagemap", O_RDONLY);
+    for (const char *at = start; at < start + size; at += page) {
+        uint64_t entry = 0;
+        require(pread(map, &entry, sizeof entry, (off_t)((uintptr_t)at / page * sizeof entry)) > 0,
+                "cannot read the page map");
+        count += (long)(entry >> 63);
+    }
+    close(map);
+    return count;
+}
+
+/* Linux places a page in the NUMA domain of the process that first has it. */
+static void each_rank_places_its_own_pages(enum flavour flavour)
+{
+    reserved_bytes = 0;
+    struct window *w = untouched(flavour, 2 * MIB, "alloc_shared_noncontig", "true");
+    MPI_Aint size;
+    int unit;
+    char *neighbours;
+    MPI_Win_shared_query(w->win, w->next, &size, &unit, &neighbours);
+    check_equal(mapped_pages(w->base, w->size) * sysconf(_SC_PAGESIZE), w->size);
+    check_equal(mapped_pages(neighbours, (size_t)size), 0);
+    check_equal(reserved_bytes / MIB, w->size / MIB);
+    window_free(w);
+}
+
+static void padding_takes_no_memory(enum flavour flavour)
+{
+    long before = taken();
+    struct window *w = untouched(flavour, 64, "mpi_minimum_memory_alignment", "67108864");
+    check(taken() - before < (long)MIB, "the window takes %ld bytes", shm_bytes() - before);
+    check_ring(w, w->size, 1);
+    window_free(w);
+}
+
+/* The rest need a /dev/shm of 64 MiB. */
+static void a_heap_that_reserves_nothing(enum flavour flavour)
+{
+    long before = taken();
+    struct window *w = untouched(flavour, GIB, "rdmax_reserve_memory", "false");
+    check_info(w->win, "rdmax_reserve_memory", "false");
+    check_ring(w, 100000, 1);
+    check(taken() - before < 2 * (long)MIB, "the window takes %ld bytes", shm_bytes() - before);
+    window_free(w);
+}
+
+/* Windows go on being made after /dev/shm is as full as they may make it. */
+static void the_host_keeps_its_room(enum flavour flavour)
+{
+    enum {
+        WINDOWS = 300,
+        BLOCK = 2048
+    };
+    static MPI_Win windows[WINDOWS];
+    char *base;
+    for (int i = 0; i < WINDOWS; i++) {
+        MPI_Win_allocate(64 * KIB, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &windows[i]);
+        memset(base, 1, 64 * KIB);
+    }
+    check_info(windows[0], "rdmax_routes", "mapped");
+    check_info(windows[WINDOWS - 1], "rdmax_routes", "mapped,single-copy");
+    check(64 * (long)MIB - taken() > 3 * (long)MIB * world_ranks, "%ld bytes are taken",
+          shm_bytes());
+    struct window *w =
+        window_make_with((struct window_spec){flavour, 64 * KIB, .expect_private = true});
+    check_ring(w, w->size, 1);
+    window_free(w);
+    char *blocks = test_alloc((size_t)world_ranks * BLOCK);
+    for (int i = 0; i < 20; i++)
+        MPI_Alltoall(MPI_IN_PLACE, 0, MPI_CHAR, blocks, BLOCK, MPI_CHAR, MPI_COMM_WORLD);
+    free(blocks);
+    for (int i = 0; i < WINDOWS; i++)
+        MPI_Win_free(&windows[i]);
+}
+
+static void a_small_window_is_small(enum flavour flavour)
+{
+    struct window *windows[50];
+    window_free(window_make(flavour, 8));
+    long before = taken();
+    for (int i = 0; i < LENGTH(windows); i++)
+        windows[i] = window_make(flavour, 64);
+    long each = (taken() - before) / LENGTH(windows) / world_ranks;
+    check(each <= 8 * (long)KIB, "%ld bytes for each rank and window", each);
+    for (int i = 0; i < LENGTH(windows); i++)
+        window_free(windows[i]);
+}
+
+/* For two ranks and 8 MiB, of which the host keeps half: the spares take what the window needs. */
+static void spares_make_way(enum flavour flavour)
+{
+    for (size_t i = 0; i < 4; i++)
+        window_free(window_make(flavour, 256 * KIB - i * 8 * KIB));
+    struct window *w = window_make(flavour, 3 * MIB / 2);
+    touch_everything(w);
+    window_free(w);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -123,6 +254,12 @@ int main(int argc, char **argv)
         SCENARIO(too_large_falls_back, ON_ALLOCATED | IF_NAMED),
         SCENARIO(too_large_fails, ON_SHARED | IF_NAMED),
         SCENARIO(two_do_not_fit, ON_ALLOCATED | IF_NAMED),
+        SCENARIO(each_rank_places_its_own_pages, ON_ALLOCATED | ON_SHARED | IF_NAMED),
+        SCENARIO(padding_takes_no_memory, ON_ALLOCATED | IF_NAMED),
+        SCENARIO(a_heap_that_reserves_nothing, ON_ALLOCATED | ON_SHARED | IF_NAMED),
+        SCENARIO(the_host_keeps_its_room, ON_ALLOCATED | IF_NAMED),
+        SCENARIO(a_small_window_is_small, ON_ALL | IF_NAMED),
+        SCENARIO(spares_make_way, ON_ALLOCATED | IF_NAMED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

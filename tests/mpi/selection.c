@@ -3,6 +3,10 @@
 #include "support/scenario.h"
 #include "support/usage.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 static MPI_Win plain_window(int **counter)
 {
     MPI_Win win;
@@ -22,25 +26,29 @@ static void count_and_free(MPI_Win win, int *counter)
     MPI_Win_free(&win);
 }
 
+/* Stock components publish no name, so the job must allow only the one that is meant. */
 static void check_served_by_another(const char *component)
 {
     int *counter;
+    char allowed[64];
     test_case("leaving the window to osc/%s", component);
+    snprintf(allowed, sizeof allowed, "rdmax,%s", component);
+    const char *setting = getenv("OMPI_MCA_osc");
+    require(setting && !strcmp(setting, allowed), "the job must allow just %s", allowed);
     MPI_Win win = plain_window(&counter);
     check_info(win, "osc_component", "(absent)");
     count_and_free(win, counter);
 }
 
-/* Under a PML with a network of its own, who wins depends on what else the host allows. */
-static void some_component_serves(enum flavour flavour)
+/* For a PML with a network of its own, and no other component that can serve across nodes. */
+static void serves_if_no_other_can(enum flavour flavour)
 {
-    int *counter;
-    (void)flavour;
-    MPI_Win win = plain_window(&counter);
-    count_and_free(win, counter);
+    struct window *w = window_make(flavour, 64);
+    check_info(w->win, "rdmax_carrier", "pml");
+    check_ring(w, w->size, 1);
+    window_free(w);
 }
 
-/* The job allows just these two components. */
 static void ranks_below_ucx(enum flavour flavour)
 {
     (void)flavour;
@@ -76,7 +84,7 @@ int main(int argc, char **argv)
     const unsigned across_nodes = (ON_ALL & ~ON_SHARED) | IF_NAMED;
     const struct scenario scenarios[] = {
         SCENARIO(ranks_below_ucx, ON_ALLOCATED | IF_NAMED),
-        SCENARIO(some_component_serves, ON_ALLOCATED | IF_NAMED),
+        SCENARIO(serves_if_no_other_can, ON_ALLOCATED | IF_NAMED),
         SCENARIO(obeys_a_low_priority, ON_ALLOCATED | IF_NAMED),
         SCENARIO(a_btl_carries_messages, across_nodes),
         SCENARIO(the_pml_carries_messages, across_nodes),

@@ -14,15 +14,15 @@ static MPI_Comm family;
 
 static bool is_inherited(const char *variable)
 {
-    static const char *const prefixes[] = {
-        "RDMAX_", "OMPI_MCA_mca_base_component_path=", "ASAN_", "LSAN_", "UBSAN_", "LD_PRELOAD="};
+    static const char *const prefixes[] = {"RDMAX_", "ASAN_", "LSAN_", "UBSAN_", "LD_PRELOAD="};
     for (int i = 0; i < LENGTH(prefixes); i++)
         if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     return false;
 }
 
-/* The launcher sets some variables inside each rank, so the children get them in the same way. */
+/* The launcher sets some variables inside each rank, so the children get the test's own in the same
+ * way. Finding the plug-in is left to rdmax. */
 static MPI_Comm spawn_children(void)
 {
     char program[PATH_MAX] = "", *words[MAX_WORDS] = {NULL};

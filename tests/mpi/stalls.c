@@ -145,7 +145,6 @@ static void for_a_complete(enum flavour flavour)
     end(w);
 }
 
-/* By message a lock is not waited for until something needs it. */
 static void for_a_lock(enum flavour flavour)
 {
     struct window *w = begin(flavour);
@@ -155,7 +154,7 @@ static void for_a_lock(enum flavour flavour)
     }
     MPI_Barrier(MPI_COMM_WORLD);
     if (w->peers[1].route == ROUTE_MESSAGE)
-        expect(w, "MPI_Win_unlock", "rank 1 to grant a lock, which another rank may hold\\..*");
+        expect(w, "MPI_Win_lock", "rank 1 to grant a lock, which another rank may hold\\..*");
     else
         expect(w, "MPI_Win_lock", "the lock on rank 1, which another rank holds\\.");
     if (w->rank == 0)

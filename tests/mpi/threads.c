@@ -238,6 +238,99 @@ static void threads_attach_and_detach(enum flavour flavour)
     window_free(w);
 }
 
+enum {
+    SLOTS = 1024
+};
+
+static atomic_bool gets_are_done;
+
+/* Each get has a buffer of its own for a while, so that a late one cannot pass for the next. */
+static void get_or_keep_flushing(const struct worker *me)
+{
+    static volatile int64_t got[SLOTS];
+    const struct window *w = me->w;
+    if (me->index == 1) {
+        while (!gets_are_done)
+            MPI_Win_flush_local_all(w->win);
+    }
+    if (me->index || w->rank)
+        return;
+    long early = 0;
+    for (long round = 0; round < test_rounds(20000); round++) {
+        size_t i = (size_t)round % SLOTS;
+        got[i] = 0;
+        MPI_Get((int64_t *)&got[i], 1, MPI_INT64_T, 1, word_disp(w, 1, i), 1, MPI_INT64_T, w->win);
+        (round % 2 ? MPI_Win_flush : MPI_Win_flush_local)(1, w->win);
+        early += got[i] != (int64_t)i + 1;
+    }
+    gets_are_done = true;
+    check_equal(early, 0);
+}
+
+static void a_flush_meets_another(enum flavour flavour)
+{
+    struct window *w = window_for_threads(flavour, SLOTS * sizeof(int64_t));
+    for (int i = 0; i < SLOTS; i++)
+        own_words(w)[i] = i + 1;
+    gets_are_done = w->rank != 0;
+    window_barrier(w);
+    MPI_Win_lock_all(0, w->win);
+    RUN_THREADS(get_or_keep_flushing, w, flavour);
+    MPI_Win_unlock_all(w->win);
+    window_free(w);
+}
+
+static atomic_bool lock_is_asked_for;
+
+static void lock_or_post(const struct worker *me)
+{
+    const struct window *w = me->w;
+    if (me->index == 1) {
+        lock_is_asked_for = true;
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, w->win);
+        word_put(w, 1, 0, &one);
+        MPI_Win_unlock(1, w->win);
+    } else if (me->index == 0) {
+        MPI_Group origin = group_of_rank(w, 1);
+        while (!lock_is_asked_for)
+            serve_others();
+        for (int i = 0; i < 5; i++)
+            linger();
+        MPI_Win_post(origin, 0, w->win);
+        MPI_Win_wait(w->win);
+        MPI_Group_free(&origin);
+        check_equal(own_words(w)[0], 1);
+    }
+}
+
+/* Rank 2 holds rank 1's lock, for which a thread of rank 0 waits, until rank 1 has had its post. */
+static void a_post_passes_a_waiting_lock(enum flavour flavour)
+{
+    struct window *w = window_for_threads(flavour, sizeof(int64_t));
+    atomic_long *completed = flags_make(w->comm);
+    lock_is_asked_for = false;
+    if (w->rank == 2) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, w->win);
+        word_get(w, 1, 0);
+    }
+    window_barrier(w);
+    if (w->rank == 0) {
+        RUN_THREADS(lock_or_post, w, flavour);
+    } else if (w->rank == 1) {
+        MPI_Group target = group_of_rank(w, 0);
+        MPI_Win_start(target, 0, w->win);
+        word_put(w, 0, 0, &one);
+        MPI_Win_complete(w->win);
+        MPI_Group_free(&target);
+        *completed = 1;
+    } else if (w->rank == 2) {
+        flag_await(completed, 1);
+        MPI_Win_unlock(1, w->win);
+    }
+    flags_free(completed);
+    window_free(w);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -247,6 +340,8 @@ int main(int argc, char **argv)
         SCENARIO(a_waiting_thread_holds_up_no_other, ON_ALL & ~ON_SHARED),
         SCENARIO(a_fence_completes_every_thread, ON_ALL),
         SCENARIO(threads_attach_and_detach, ON_DYNAMIC),
+        SCENARIO(a_flush_meets_another, ON_CREATED | IF_NAMED),
+        SCENARIO(a_post_passes_a_waiting_lock, ON_CREATED | ON_DYNAMIC | IF_NAMED),
     };
     test_start_threaded(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

@@ -12,7 +12,8 @@ static const char *const counter_names[ROUTE_COUNT] = {
     "osc_rdmax_message_ops"};
 
 static MPI_T_pvar_session session;
-static MPI_T_pvar_handle registrations, deregistrations, callback_passes, thread_polls;
+static MPI_T_pvar_handle registrations, deregistrations, callback_passes, callback_work,
+    thread_polls;
 static atomic_int open_windows;
 
 static MPI_T_pvar_handle counter_open(const char *name, void *object)
@@ -60,6 +61,11 @@ unsigned long long count_callback_passes(void)
     return counter_read(callback_passes);
 }
 
+unsigned long long count_callback_work(void)
+{
+    return counter_read(callback_work);
+}
+
 unsigned long long count_thread_polls(void)
 {
     return counter_read(thread_polls);
@@ -73,6 +79,7 @@ void proof_start(int thread_level)
     registrations = counter_open("osc_rdmax_registrations", NULL);
     deregistrations = counter_open("osc_rdmax_deregistrations", NULL);
     callback_passes = counter_open("osc_rdmax_callback_passes", NULL);
+    callback_work = counter_open("osc_rdmax_callback_work", NULL);
     thread_polls = counter_open("osc_rdmax_thread_polls", NULL);
 }
 
@@ -83,6 +90,7 @@ void proof_finish(void)
     MPI_T_pvar_handle_free(session, &registrations);
     MPI_T_pvar_handle_free(session, &deregistrations);
     MPI_T_pvar_handle_free(session, &callback_passes);
+    MPI_T_pvar_handle_free(session, &callback_work);
     MPI_T_pvar_handle_free(session, &thread_polls);
     MPI_T_pvar_session_free(&session);
     MPI_T_finalize();

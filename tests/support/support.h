@@ -132,6 +132,7 @@ unsigned long long window_counted(const struct window *w, enum route route);
 unsigned long long count_registrations(void);
 unsigned long long count_deregistrations(void);
 unsigned long long count_callback_passes(void);
+unsigned long long count_callback_work(void);
 unsigned long long count_thread_polls(void);
 /* test_finish checks that this is 0, unless a window is left. */
 long live_registrations(void);

@@ -65,7 +65,7 @@ static void issue(channel *self, const rx_op *op)
         expect_reply(self, op, NULL, 0, op->bytes);
         return;
     }
-    rx_sink *sink = op->sink.layout ? rx_sink_new(op->sink) : NULL;
+    rx_sink *sink = op->sink.layout ? rx_sink_new(op->sink, op->bytes) : NULL;
     rx_walk walk;
     rx_walk_open(&walk, op, 0);
     while (walk.left) {

@@ -44,9 +44,29 @@ static void a_freed_packet_is_used_again(void)
     rx_packet_trim();
 }
 
+static void many_small_wishes_get_small_packets(void)
+{
+    unsigned char *packets[MOST_HELD];
+    size_t total = 0;
+    for (int i = 0; i < MOST_HELD; i++) {
+        packets[i] = rx_packet_for(100);
+        CHECK(packets[i] && rx_packet_size(packets[i]) >= 100);
+        packets[i][rx_packet_size(packets[i]) - 1] = 1;
+        total += rx_packet_size(packets[i]);
+    }
+    CHECK(total < MOST_HELD / 2 * (size_t)RX_PACKET_BYTES);
+    for (int i = 0; i < MOST_HELD; i++)
+        rx_packet_free(packets[i]);
+    unsigned char *alone = rx_packet_for(100);
+    CHECK_EQUAL(rx_packet_size(alone), RX_PACKET_BYTES);
+    rx_packet_free(alone);
+    rx_packet_trim();
+}
+
 int main(void)
 {
     RUN(packets_are_distinct_between_threads);
     RUN(a_freed_packet_is_used_again);
+    RUN(many_small_wishes_get_small_packets);
     return passed();
 }

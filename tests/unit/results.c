@@ -64,7 +64,7 @@ static void a_spread_sink_outlives_its_datatype(void)
 
     rx_ticket ticket;
     open_ticket(&ticket);
-    rx_sink *sink = rx_sink_new(side->span);
+    rx_sink *sink = rx_sink_new(side->span, side->bytes);
     CHECK(sink);
     for (int i = 0; i < 3; i++)
         expect((rx_result){0, part, sink, &ticket});
@@ -117,7 +117,7 @@ static void clearing_fails_every_open_request(void)
     unsigned char *before = duplicate(side->memory, side->size);
     rx_ticket ticket;
     open_ticket(&ticket);
-    rx_sink *sink = rx_sink_new(side->span);
+    rx_sink *sink = rx_sink_new(side->span, side->bytes);
     CHECK(sink);
     expect((rx_result){0, 64, sink, &ticket});
     expect((rx_result){rx_address(side->memory), 1, NULL, &ticket});

@@ -139,7 +139,7 @@ static void senseless_headers_are_malformed(void)
         {"missing strips", {RX_GET, 0, 1, 1, 8, 0}, 0, 8},
         {"a short reply", {RX_SUM, RX_INT64, 1, 0, 8, 0}, 8, 7},
         {"a reply that nothing fills", {RX_GET, 0, 1, 0, 8, 0}, 0, 9},
-        {"a journal beyond the reply", {RX_RECORD_JOURNAL, 0, 0, 0, 64, 0}, 0, 63},
+        {"a journal beyond the reply", {RX_RECORD_REGIONS, 0, 0, 0, 64, 0}, 0, 63},
         {"a push with no address", {RX_RECORD_PUSH, 0, 0, 0, 8, 0}, 0, RX_DIRECT_REPLY},
         {"a pull with no reply", {RX_RECORD_PULL, 0, 0, 0, 8, 0}, 8, 0},
         {"an empty pull", {RX_RECORD_PULL, 0, 0, 0, 0, 0}, 8, RX_DIRECT_REPLY},
@@ -276,7 +276,7 @@ static void control_records_reach_their_handler(void)
     CHECK(control.record.offset == zero + SIZE - 16 && control.record.bytes == 16);
     start_batch();
 
-    add((rx_record){.kind = RX_RECORD_JOURNAL, .bytes = 64}, NULL, 0, 64);
+    add((rx_record){.kind = RX_RECORD_REGIONS, .bytes = 64}, NULL, 0, 64);
     add((rx_record){.kind = RX_RECORD_SIGNAL, .bytes = 8, .offset = UINT64_MAX}, NULL, 0, 0);
     control.verdict = RX_ERR_SYNC;
     CHECK_EQUAL(serve(), RX_ERR_SYNC);

@@ -73,9 +73,18 @@ static void land(size_t index)
     lagging_count--;
 }
 
+static void land_all(const struct mca_btl_base_endpoint_t *endpoint)
+{
+    for (size_t i = lagging_count; i-- > 0;)
+        if (!endpoint || lagging[i].endpoint == endpoint)
+            land(i);
+}
+
 static bool may_lag(const struct strict_op *op)
 {
     bool one_way = op->kind == STRICT_PUT || op->kind == STRICT_ATOMIC;
+    if (strict_traits.idle_flush && !op->reported_at_posting)
+        return false;
     return strict_traits.flush && strict_traits.lag && one_way && op->size <= MAX_LAGGING_SIZE;
 }
 
@@ -105,6 +114,9 @@ static void perform(struct strict_op *op)
     strict_check_local(op);
     if (op->status != OPAL_SUCCESS)
         return;
+    /* Such a card keeps a get behind the puts before it. */
+    if (strict_traits.idle_flush && op->kind == STRICT_GET)
+        land_all(op->endpoint);
     if (may_lag(op) && chance(80))
         start_lagging(op);
     else
@@ -169,10 +181,11 @@ static int admit(struct strict_op *op, bool *report_now)
     if (op->status != OPAL_SUCCESS && (strict_faults.at_posting || !op->callback))
         return op->status;
     if (op->status == OPAL_SUCCESS && chance(strict_traits.return_one)) {
+        op->reported_at_posting = true;
         perform(op);
         return 1;
     }
-    *report_now = chance(strict_traits.callback_inline);
+    *report_now = op->reported_at_posting = chance(strict_traits.callback_inline);
     /* A queued operation may also happen at once, and be reported only later. */
     if (*report_now || chance(20))
         perform(op);
@@ -223,9 +236,8 @@ int strict_flush(mca_btl_base_module_t *btl, struct mca_btl_base_endpoint_t *end
         if (!waiting[i].callback)
             waiting[i] = waiting[--waiting_count];
     }
-    for (size_t i = lagging_count; i-- > 0;)
-        if (!endpoint || lagging[i].endpoint == endpoint)
-            land(i);
+    if (!strict_traits.idle_flush)
+        land_all(endpoint);
     pthread_mutex_unlock(&lock);
     maybe_progress(strict_traits.reenter);
     return OPAL_SUCCESS;

@@ -61,6 +61,8 @@ static const struct trait traits[] = {
     {FIELD(reenter), "0,30", 0, 100, "Percent of posts that first run earlier callbacks"},
     {FIELD(device), "0", 0, 1, "Whether device memory is advertised"},
     {FIELD(device_registers), "1", 0, 1, "Whether advertised device memory can be registered"},
+    {FIELD(idle_flush), "0", 0, 1,
+     "Whether btl_flush does nothing, as btl/uct's with a full queue"},
 };
 
 #define TRAITS (sizeof traits / sizeof traits[0])

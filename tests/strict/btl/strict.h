@@ -30,6 +30,7 @@ struct strict_traits {
     size_t flush, lag, delay, depth;
     size_t busy, callback_inline, return_one, reenter;
     size_t device, device_registers;
+    size_t idle_flush;
 };
 
 /* Countdowns, which a test may set and read through MPI_T while it runs. */
@@ -99,7 +100,7 @@ struct strict_op {
     void *context, *data;
     uint64_t due;
     int status;
-    bool performed;
+    bool performed, reported_at_posting;
 };
 
 extern mca_btl_base_module_t strict_module;

@@ -1,0 +1,110 @@
+#include "window/notice.h"
+
+#include "window/wait.h"
+
+/* An alarm is the first field alone, and so can be sent from the table of members. */
+typedef struct {
+    uint32_t window;
+    uint32_t is_answer;
+    uint64_t value;
+} notice;
+
+static void receive(const void *message, size_t length)
+{
+    notice got = {0};
+    memcpy(&got, message, rx_min(length, sizeof got));
+    rx_window *win = rx_window_visit(got.window);
+    if (!win)
+        return;
+    rx_notices *self = &win->notices;
+    if (length < sizeof got) {
+        win->state->alarm = true;
+        self->unreceived--;
+    } else if (got.is_answer) {
+        self->total = got.value;
+        self->answers++;
+    } else {
+        self->sum += got.value;
+        self->arrivals++;
+    }
+    rx_window_leave(win);
+}
+
+rx_status rx_notices_start(rx_window *win, ompi_communicator_t *comm)
+{
+    OBJ_RETAIN(comm);
+    win->comm = comm;
+    win->notices.port = rx_port_open(comm, RX_TAG_NOTICE, sizeof(notice), receive);
+    return win->notices.port ? RX_OK : RX_ERR_MEMORY;
+}
+
+void rx_notices_stop(rx_window *win)
+{
+    rx_port_close(win->notices.port);
+    win->notices.port = NULL;
+    if (win->comm)
+        OBJ_RELEASE(win->comm);
+    win->comm = NULL;
+}
+
+void rx_notices_alarm(rx_window *win)
+{
+    for (int rank = 0; rank < win->size; rank++) {
+        const uint32_t *id = &win->members[rank].id;
+        ompi_request_t *request =
+            rank == win->rank ? NULL : rx_comm_send(win->comm, rank, RX_TAG_NOTICE, id, sizeof *id);
+        if (request) {
+            win->notices.unreceived++;
+            ompi_request_free(&request);
+        }
+    }
+}
+
+/* These waits go on in a broken window, and end only if the PML itself fails. */
+static void take_turn(rx_waiter *waiter)
+{
+    rx_waiter_begin_turn(waiter);
+    rx_pause(&waiter->turns);
+    rx_waiter_end_turn(waiter);
+}
+
+static bool tell(rx_waiter *waiter, int64_t rank, bool is_answer, uint64_t value)
+{
+    const rx_window *win = waiter->win;
+    notice sent = {win->members[rank].id, is_answer, value};
+    ompi_request_t *request = rx_comm_send(win->comm, (int)rank, RX_TAG_NOTICE, &sent, sizeof sent);
+    while (request && !rx_comm_is_done(request))
+        take_turn(waiter);
+    return request && !rx_comm_finish(request);
+}
+
+static bool await(rx_waiter *waiter, const rx_word *word, uint64_t count)
+{
+    while (*word < count && !rx_port_has_failed(waiter->win->notices.port))
+        take_turn(waiter);
+    return *word >= count;
+}
+
+/* Sums `unreceived` up a binary tree and hands the total down, until that is zero. No such message
+ * is sent once a rank is here, so a total of zero cannot be a coincidence. */
+void rx_notices_meet(rx_window *win)
+{
+    rx_notices *self = &win->notices;
+    rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_FREE);
+    int64_t first_child = 2 * (int64_t)win->rank + 1;
+    int children = (first_child < win->size) + (first_child + 1 < win->size);
+    uint64_t total = 1;
+    for (uint64_t wave = 1; total; wave++) {
+        if (!await(&waiter, &self->arrivals, wave * (uint64_t)children))
+            return;
+        total = atomic_exchange(&self->sum, 0) + self->unreceived;
+        if (win->rank) {
+            if (!tell(&waiter, (win->rank - 1) / 2, false, total) ||
+                !await(&waiter, &self->answers, wave))
+                return;
+            total = self->total;
+        }
+        for (int i = 0; i < children; i++)
+            tell(&waiter, first_child + i, true, total);
+    }
+}
