@@ -10,7 +10,9 @@ from .cells import FLAVOURS, KIB, MIB, PLACES
 from .contenders import PEERS
 from .installs import CACHE, TOP
 
-SUITES = ("core", "sweep", "types", "contention", "field", "threads", "progress", "osu", "nwchem")
+SUITES = (
+    "core", "sweep", "types", "locks", "contention", "field", "threads", "progress", "osu", "nwchem"
+)
 SYNCS = ("flush", "flush_local", "lock", "lock_all", "fence", "pscw")
 
 EXAMPLES = """Lists are separated by commas. Examples:

@@ -73,6 +73,12 @@ def type_cells(options: Options) -> Iterator[Cell]:
     return sized_cells(options, names, [512, 8 * KIB, 128 * KIB])
 
 
+def lock_cells(options: Options) -> Iterator[Cell]:
+    for flavour in options.flavours:
+        for name in ("lock", "lock-lazy", "lock-nocheck", "lock-all"):
+            yield Cell(name, name, 8, flavour, yardstick=ROUND_TRIP)
+
+
 def crowd_cells(options: Options, sizes: dict[str, int], crowds: list[int]) -> Iterator[Cell]:
     for flavour in options.flavours:
         for name, size in sizes.items():
@@ -142,6 +148,7 @@ def make_suite(options: Options) -> Suite:
         "core": core_cells,
         "sweep": sweep_cells,
         "types": type_cells,
+        "locks": lock_cells,
         "contention": contention_cells,
         "field": field_cells,
         "threads": thread_cells,

@@ -65,6 +65,7 @@ enum trait {
     TRAIT_CROWD = 1 << 6,     /* works with more than one origin */
     TRAIT_MESSAGES = 1 << 7,  /* send and receive; needs no window */
     TRAIT_OWN_CLOCK = 1 << 8, /* the loop itself adds up the seconds that count */
+    TRAIT_LAZY = 1 << 9,      /* the window allows lazy locks */
 };
 
 struct trial;
@@ -121,6 +122,7 @@ void *memory_allocate(size_t size);
 
 /* Collective. Creates the MPI window over memory that the caller set, or allocates it. */
 int window_create(struct window *window);
+void window_allow_lazy_locks(const struct window *window);
 void window_free(struct window *window);
 /* Collective. The displacement of the first byte of the peer's window. */
 MPI_Aint window_start(const struct window *window, int peer);

@@ -145,6 +145,24 @@ static void lock_put_unlock(struct trial *t, long iterations)
     }
 }
 
+static void unchecked_lock_put_unlock(struct trial *t, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, t->peer, MPI_MODE_NOCHECK, t->window.win);
+        put_layout(t);
+        MPI_Win_unlock(t->peer, t->window.win);
+    }
+}
+
+static void lock_all_put_unlock(struct trial *t, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        MPI_Win_lock_all(0, t->window.win);
+        put_layout(t);
+        MPI_Win_unlock_all(t->window.win);
+    }
+}
+
 static void put_fence(struct trial *t, long iterations)
 {
     for (long i = 0; i < iterations; i++) {
@@ -270,6 +288,9 @@ static const struct operation operations[] = {
     {"tile", read_tile, SHAPE_PATCH, EFFECT_READ, PASSIVE},
     {"create", create_and_free, SHAPE_CONTIGUOUS, EFFECT_NONE, TRAIT_ACTIVE},
     {"lock", lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_CROWD},
+    {"lock-lazy", lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_LAZY},
+    {"lock-nocheck", unchecked_lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, 0},
+    {"lock-all", lock_all_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, 0},
     {"fence", put_fence, SHAPE_CONTIGUOUS, EFFECT_WRITE, FENCED},
     {"pscw", start_put_complete, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_ACTIVE},
     {"halo", halo_by_put, SHAPE_STRIDED, EFFECT_WRITE, FENCED | TRAIT_EXCHANGE},

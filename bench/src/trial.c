@@ -64,6 +64,8 @@ bool trial_open(struct trial *trial, enum flavour flavour, size_t bytes)
         release_memory(trial);
         return false;
     }
+    if (trial_has(trial, TRAIT_LAZY))
+        window_allow_lazy_locks(&trial->window);
     trial->peer = trial_is_origin(trial) ? trial->origins : 0;
     trial->start = window_start(&trial->window, trial->peer) + (MPI_Aint)slice * trial->rank;
     lock_own(trial);

@@ -41,6 +41,15 @@ int window_create(struct window *window)
     return MPI_SUCCESS;
 }
 
+void window_allow_lazy_locks(const struct window *window)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "rdmax_lazy_locks", "true");
+    MPI_Win_set_info(window->win, info);
+    MPI_Info_free(&info);
+}
+
 void window_free(struct window *window)
 {
     if (window->flavour == FLAVOUR_DYNAMIC)
