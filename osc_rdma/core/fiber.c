@@ -15,8 +15,9 @@ enum {
 /* Lies above its stack, in the same mapping. */
 struct rx_fiber {
     ucontext_t own, caller;
-    void (*body)(void *); /* NULL once it has returned */
+    void (*body)(void *);
     void *argument;
+    bool returned;
     /* The sanitizers' notes on the two stacks. */
     void *own_note, *caller_note;
     const void *caller_stack;
@@ -78,7 +79,7 @@ static void run(void)
     NOTE_ENTERED(self);
     for (;;) {
         self->body(self->argument);
-        self->body = NULL;
+        self->returned = true;
         leave(self);
     }
 }
@@ -113,6 +114,7 @@ rx_fiber *rx_fiber_new(void (*body)(void *), void *argument)
     if (self) {
         self->body = body;
         self->argument = argument;
+        self->returned = false;
     }
     return self;
 }
@@ -131,7 +133,7 @@ bool rx_fiber_resume(rx_fiber *fiber)
     NOTE_LEFT(fiber);
     rx_count(&resumed, -1);
     current = outer;
-    if (fiber->body)
+    if (!fiber->returned)
         return false;
     destroy(atomic_exchange(&spare, fiber));
     return true;

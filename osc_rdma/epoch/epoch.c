@@ -56,10 +56,9 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
     return RX_OK;
 }
 
-void rx_epoch_close_all(rx_window *win, rx_access next)
+/* Under the mutex. */
+static void close_all(rx_epochs *epochs, rx_access next)
 {
-    rx_epochs *epochs = &win->epochs;
-    rx_lock(&epochs->mutex);
     for (rx_peer *peer = epochs->opened; peer; peer = peer->next_opened) {
         peer->holder = 0;
         peer->nested = false;
@@ -67,18 +66,32 @@ void rx_epoch_close_all(rx_window *win, rx_access next)
     }
     epochs->opened = NULL;
     rx_epoch_set_access(epochs, next);
-    rx_unlock(&epochs->mutex);
 }
 
-bool rx_epoch_make_way(rx_window *win, const char *call)
+void rx_epoch_close_all(rx_window *win, rx_access next)
 {
-    rx_access access = win->epochs.access;
-    if (access > RX_ACCESS_START ||
-        !rx_tolerate(
-            win, access == RX_ACCESS_START ? RX_LOOSE_LOCK_AND_START : RX_LOOSE_AFTER_FENCE, call))
+    rx_lock(&win->epochs.mutex);
+    close_all(&win->epochs, next);
+    rx_unlock(&win->epochs.mutex);
+}
+
+/* Threads that lock different targets may do this at once, and the first one's lock must stay. */
+bool rx_epoch_make_way(rx_window *win, rx_access open, const char *call)
+{
+    rx_epochs *epochs = &win->epochs;
+    rx_lock(&epochs->mutex);
+    bool over = open == RX_ACCESS_FENCE && !epochs->opened;
+    rx_unlock(&epochs->mutex);
+    if (over)
+        return true;
+    rx_loose kind = open == RX_ACCESS_START ? RX_LOOSE_LOCK_AND_START : RX_LOOSE_AFTER_FENCE;
+    if (open > RX_ACCESS_START || !rx_tolerate(win, kind, call))
         return false;
     /* A failure has broken the window, which the new epoch's call reports. */
     rx_route_flush_all(win, RX_REMOTE);
-    rx_epoch_close_all(win, RX_ACCESS_NONE);
+    rx_lock(&epochs->mutex);
+    if (epochs->access == open)
+        close_all(epochs, RX_ACCESS_NONE);
+    rx_unlock(&epochs->mutex);
     return true;
 }

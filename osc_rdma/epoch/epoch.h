@@ -32,13 +32,6 @@ const char *rx_epoch_describe(const rx_window *win);
 /* Refuses a call because of the access epoch that is open, or because none is. */
 rx_status rx_epoch_refuse(const rx_window *win, const char *call);
 
-/* Whether a new access epoch may begin: a fence with no operations since is as good as none. */
-RX_INLINE bool rx_epoch_is_over(const rx_epochs *epochs)
-{
-    return epochs->access == RX_ACCESS_NONE ||
-           (epochs->access == RX_ACCESS_FENCE && !epochs->opened);
-}
-
 RX_INLINE void rx_epoch_set_access(rx_epochs *epochs, rx_access access)
 {
     atomic_store_explicit(&epochs->access, access, memory_order_release);
@@ -75,9 +68,9 @@ RX_INLINE rx_status rx_epoch_acquire(rx_peer *peer, bool unchecked, bool lazy)
     return status;
 }
 
-/* For an epoch that begins inside that of a fence or a start, if that is tolerated: completes the
- * other's operations and closes its peers. Returns whether the new one may begin. */
-bool rx_epoch_make_way(rx_window *win, const char *call);
+/* Returns whether an epoch may begin although another is `open`. A fence with no operations since
+ * is as good as none. Otherwise, if that is tolerated, this completes and closes the other. */
+bool rx_epoch_make_way(rx_window *win, rx_access open, const char *call);
 
 /* Closes the enlisted peers, and goes over to another kind of epoch. */
 void rx_epoch_close_all(rx_window *win, rx_access next);

@@ -109,10 +109,11 @@ rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
     rx_calling(call);
     if (RX_UNLIKELY(epochs->no_locks))
         rx_tolerate(win, RX_LOOSE_NO_LOCKS, call);
-    if (RX_UNLIKELY(epochs->access == RX_ACCESS_LOCK_ALL))
+    rx_access open = epochs->access; /* read once, since other threads lock and unlock */
+    if (RX_UNLIKELY(open == RX_ACCESS_LOCK_ALL))
         return lock_inside_lock_all(peer, exclusive, call);
-    if (RX_UNLIKELY(epochs->access != RX_ACCESS_LOCK && !rx_epoch_is_over(epochs)) &&
-        !rx_epoch_make_way(win, call))
+    if (RX_UNLIKELY(open != RX_ACCESS_NONE && open != RX_ACCESS_LOCK) &&
+        !rx_epoch_make_way(win, open, call))
         return rx_epoch_refuse(win, call);
 
     bool lazy = false;
@@ -229,7 +230,7 @@ rx_status rx_lock_all(rx_window *win, bool unchecked)
     rx_calling(call);
     if (epochs->no_locks)
         rx_tolerate(win, RX_LOOSE_NO_LOCKS, call);
-    if (!rx_epoch_is_over(epochs) && !rx_epoch_make_way(win, call))
+    if (epochs->access != RX_ACCESS_NONE && !rx_epoch_make_way(win, epochs->access, call))
         return rx_epoch_refuse(win, call);
     epochs->locks_on_use = !unchecked && win->plan.on_demand;
     rx_epoch_set_access(epochs, RX_ACCESS_LOCK_ALL);

@@ -57,9 +57,10 @@ rx_status rx_start(rx_window *win, ompi_group_t *group, bool unchecked)
     if (epochs->started)
         return rx_fail(win, RX_ERR_SYNC, call, "the epoch of an earlier MPI_Win_start is open");
     /* Inside a lock, the targets that it does not cover are reached as if no epoch were open. */
-    bool locked = epochs->access >= RX_ACCESS_LOCK;
+    rx_access open = epochs->access;
+    bool locked = open >= RX_ACCESS_LOCK;
     if (locked ? !rx_tolerate(win, RX_LOOSE_LOCK_AND_START, call)
-               : !rx_epoch_is_over(epochs) && !rx_epoch_make_way(win, call))
+               : open != RX_ACCESS_NONE && !rx_epoch_make_way(win, open, call))
         return rx_epoch_refuse(win, call);
     rx_status status = rx_party_set(win, &epochs->targets, group, call);
     if (status)

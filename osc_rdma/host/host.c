@@ -199,12 +199,16 @@ void rx_host_restore_window(ompi_win_t *win, int *index)
 
 void rx_say(const char *format, ...)
 {
-    char text[1024];
+    char line[1024] = "rdmax: ";
+    size_t length = strlen(line);
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
+    (void)vsnprintf(line + length, sizeof line - length, format, arguments);
     va_end(arguments);
-    (void)fprintf(stderr, "rdmax: %s\n", text);
+    length = strlen(line);
+    line[length] = '\n';
+    /* In one piece: fprintf splits a long line, and those of several ranks then mingle. */
+    (void)fwrite(line, 1, length + 1, stderr);
 }
 
 static rx_info_filter *_Atomic info_filter;

@@ -70,9 +70,10 @@ static rx_work_state deliver(void *argument)
         return RX_WORK_DONE;
     if (!rx_comm_is_done(self->request))
         return RX_WORK_IDLE;
-    self->failed = !take_message(self) || !expect(self);
-    if (self->failed)
+    if (!take_message(self) || !expect(self)) {
+        self->failed = true;
         return RX_WORK_DONE;
+    }
     self->queued = false;
     return rx_comm_is_done(self->request) && !atomic_exchange(&self->queued, true) ? RX_WORK_BUSY
                                                                                    : RX_WORK_DONE;

@@ -104,12 +104,14 @@ rx_status rx_journal_read(rx_peer *peer, uint64_t since, rx_journal_part *part)
     rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_REGIONS);
     for (unsigned outrun = 0;;) {
         bool sound;
-        rx_status status = try_to_read(peer, since, part, &sound);
-        if (!status && sound)
+        rx_journal_part read = {0};
+        rx_status status = try_to_read(peer, since, &read, &sound);
+        if (!status && sound) {
+            *part = read;
             return RX_OK;
-        free(part->entries);
-        part->entries = NULL;
-        if (!status && part->count && ++outrun > TRIES_BEFORE_COMPLAINT)
+        }
+        free(read.entries);
+        if (!status && read.count && ++outrun > TRIES_BEFORE_COMPLAINT)
             status = rx_state_signal(peer, offsetof(rx_state, outrun), 1);
         if (!status)
             status = rx_waiter_pause(&waiter);

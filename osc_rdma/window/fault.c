@@ -12,8 +12,7 @@ enum {
 };
 
 static const char *const remedies[RX_STATUS_COUNT] = {
-    [RX_ERR_RANGE] = "Correct the displacement, count or datatype, or give the target that memory "
-                     "until the access is complete.",
+    [RX_ERR_RANGE] = "Correct the displacement, count or datatype, or give the target that memory.",
     [RX_ERR_SYNC] =
         "Open each epoch once before its calls, and close it once with the matching call.",
     [RX_ERR_RANK] = "Give a rank of the window's communicator.",

@@ -156,6 +156,7 @@ typedef struct rx_window {
 
     ompi_win_t *host;
     int flavor;
+    _Atomic bool queried; /* the user holds pointers into the memory of other ranks */
     rx_plan plan;
     rx_member *members;
     unsigned char *handles;    /* for each member, that of its data, then of its node's state */
@@ -169,7 +170,6 @@ typedef struct rx_window {
     rx_exposed exposed;
     rx_handle *data_handle, *state_handle;
     struct rx_dynamic *dynamic;
-    _Atomic bool queried; /* the user holds pointers into the memory of other ranks */
 
     uint32_t id;
     _Atomic bool ready; /* until then, messages for it are put off */

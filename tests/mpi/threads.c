@@ -140,6 +140,24 @@ static void threads_lock_different_targets(enum flavour flavour)
     window_free(w);
 }
 
+static void lock_and_unlock(const struct worker *me)
+{
+    for (long round = 0; me->index < me->w->ranks && round < test_rounds(1000000); round++) {
+        check_class(MPI_Win_lock(MPI_LOCK_SHARED, me->index, MPI_MODE_NOCHECK, me->w->win),
+                    MPI_SUCCESS);
+        check_class(MPI_Win_unlock(me->index, me->w->win), MPI_SUCCESS);
+    }
+}
+
+/* The window keeps passing between no epoch and one of locks. */
+static void a_lock_begins_as_another_ends(enum flavour flavour)
+{
+    struct window *w = window_for_threads(flavour, 8);
+    if (w->rank == 0)
+        RUN_THREADS(lock_and_unlock, w, flavour);
+    window_free(w);
+}
+
 enum {
     HELD,
     ASKING,
@@ -340,6 +358,7 @@ int main(int argc, char **argv)
         SCENARIO(a_waiting_thread_holds_up_no_other, ON_ALL & ~ON_SHARED),
         SCENARIO(a_fence_completes_every_thread, ON_ALL),
         SCENARIO(threads_attach_and_detach, ON_DYNAMIC),
+        SCENARIO(a_lock_begins_as_another_ends, ON_ALLOCATED | IF_NAMED),
         SCENARIO(a_flush_meets_another, ON_CREATED | IF_NAMED),
         SCENARIO(a_post_passes_a_waiting_lock, ON_CREATED | ON_DYNAMIC | IF_NAMED),
     };

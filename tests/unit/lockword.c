@@ -167,7 +167,8 @@ static void step(remote *rank, unsigned holders[3])
         rank->attempt.timeout = one_in(4) ? random_between(1, RX_LOCK_PATIENCE) : 0;
     } else if (next == RX_LOCK_QUEUE) {
         rx_lock_queued(&rank->attempt, word);
-        rank->seen = word += RX_LOCK_TICKET;
+        word += RX_LOCK_TICKET;
+        rank->seen = word;
     } else if (atomic_compare_exchange_strong(&word, &rank->seen, desired)) {
         rank->holds = next == RX_LOCK_TAKE;
         rank->seen = desired;
