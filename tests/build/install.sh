@@ -5,7 +5,7 @@ source "$(dirname "$0")/user.sh"
 
 copy_sources "$work/checkout"
 cd "$work/checkout"
-source_files | grep -E '^\./(.*/|\.clang|\.git|configure\.|Makefile|autogen|README|LICENSE)' >"$work/sources"
+source_files | grep -E '^\./(.*/|\.clang|\.git|configure\.|Makefile|autogen|README|CHANGELOG|LICENSE)' >"$work/sources"
 succeeds ./autogen.sh
 ! grep -E 'error|warning' "$work/output" || fail "autogen.sh complains"
 
