@@ -282,3 +282,11 @@ rx_status rx_flush_slowly(rx_window *win, int rank, rx_level level, const char *
     rx_window_tick_seldom(win, &peer->ticks);
     return rx_window_conclude(win, call, status);
 }
+
+rx_status rx_flush_all_slowly(rx_window *win, rx_level level, const char *call)
+{
+    if (win->epochs.access < RX_ACCESS_LOCK)
+        rx_tolerate(win, RX_LOOSE_FLUSH, call);
+    rx_calling(call);
+    return rx_flush_end(win, &win->ticks, level, call, rx_route_flush_all(win, level));
+}

@@ -12,6 +12,7 @@ rx_status rx_unlock_all(rx_window *win);
 /* The user now holds a pointer into the memory of a rank, which an open lock must cover. */
 rx_status rx_expose(rx_window *win, int rank);
 
+rx_status rx_flush_all_slowly(rx_window *win, rx_level level, const char *call);
 rx_status rx_flush_slowly(rx_window *win, int rank, rx_level level, const char *call);
 
 /* Stores to mapped memory are complete once they are ordered before all that follows. */
@@ -34,12 +35,9 @@ RX_INLINE rx_status rx_flush(rx_window *win, int rank, rx_level level, const cha
 
 RX_INLINE rx_status rx_flush_all(rx_window *win, rx_level level, const char *call)
 {
-    if (RX_UNLIKELY(win->epochs.access < RX_ACCESS_LOCK))
-        rx_tolerate(win, RX_LOOSE_FLUSH, call);
-    if (!rx_route_any_is_busy(win))
-        return rx_flush_end(win, &win->ticks, level, call, RX_OK);
-    rx_calling(call);
-    return rx_flush_end(win, &win->ticks, level, call, rx_route_flush_busy(win, level));
+    if (RX_UNLIKELY(win->epochs.access < RX_ACCESS_LOCK || rx_route_any_is_busy(win)))
+        return rx_flush_all_slowly(win, level, call);
+    return rx_flush_end(win, &win->ticks, level, call, RX_OK);
 }
 
 RX_INLINE rx_status rx_sync(rx_window *win)

@@ -129,9 +129,11 @@ bool rx_plan_probe(const rx_agreement *self)
     uint64_t value = ~hello->probe_value;
     struct iovec local = {&value, sizeof value};
     struct iovec remote = {rx_pointer(hello->probe_address), sizeof value};
-    return process_vm_readv(hello->pid, &local, 1, &remote, 1, 0) == sizeof value &&
-           value == hello->probe_value &&
-           process_vm_writev(hello->pid, &local, 1, &remote, 1, 0) == sizeof value;
+    if (process_vm_readv(hello->pid, &local, 1, &remote, 1, 0) != sizeof value ||
+        value != hello->probe_value)
+        return false;
+    /* Both calls need the same rights. A filter may forbid just one, which the first probe saw. */
+    return self->reusing || process_vm_writev(hello->pid, &local, 1, &remote, 1, 0) == sizeof value;
 }
 
 static int place_of_rail(const rx_hello *hello, uint32_t wanted)
