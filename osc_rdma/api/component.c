@@ -240,7 +240,7 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
     win->queried = flavor == MPI_WIN_FLAVOR_SHARED;
     win->ready = true;
     start_thread(win);
-    if (win->plan.carrier)
+    if (win->plan.carrier || win->plan.uses_rdma)
         rx_host_before_finalize(rx_epochs_finish_all);
     rx_hints_publish(win);
     rx_report_window(win);

@@ -47,7 +47,7 @@ void rx_epochs_part(rx_window *win)
 /* What is behind a lock that has yet to be granted may never complete. */
 static void finish(rx_window *win)
 {
-    if (win->plan.carrier && !win->epochs.lazy && !win->epochs.locks_on_use)
+    if (!win->epochs.lazy && !win->epochs.locks_on_use)
         rx_route_flush_all(win, RX_REMOTE);
 }
 

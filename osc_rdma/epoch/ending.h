@@ -10,8 +10,8 @@ rx_status rx_epochs_close(rx_window *win);
 /* Collective: after it no rank works on the window. */
 void rx_epochs_part(rx_window *win);
 
-/* MPI_Finalize's part: completes what a program has left under way, since btl/tcp ends a process
- * that writes to a rank that has gone. */
+/* MPI_Finalize's part: completes what a program has left under way. Later its targets may be gone,
+ * and btl/tcp would then end the process. */
 void rx_epochs_finish_all(void);
 
 void rx_epochs_release(rx_window *win);

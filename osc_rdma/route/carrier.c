@@ -40,7 +40,10 @@ static void on_copy_sent(rx_btl *btl, rx_endpoint *endpoint, mca_btl_base_descri
 {
     (void)btl;
     (void)endpoint;
-    depart(descriptor->des_cbdata, status == OPAL_SUCCESS);
+    rx_outlet *outlet = descriptor->des_cbdata;
+    /* Another thread may have sent it, and counted it last. */
+    (void)atomic_load_explicit(&outlet->unsent, memory_order_acquire);
+    depart(outlet, status == OPAL_SUCCESS);
 }
 
 static void on_packet_sent(rx_btl *btl, rx_endpoint *endpoint,

@@ -24,7 +24,7 @@ static void leave_a_window(MPI_Comm comm, state left)
     int64_t got = 0, *words = memory[left];
     MPI_Win win;
     MPI_Group group;
-    MPI_Request request;
+    static MPI_Request request;
     ones[0] = 1;
     words[0] = 0;
     MPI_Win_create(words, sizeof *memory, sizeof *words, MPI_INFO_NULL, comm, &win);
