@@ -65,7 +65,7 @@ class Contender:
             return cell.flavour in ("allocated", "none")
         if self.peer.name == "mpich-ofi" and self.place == "tcp":
             # Its flush of a small put returns in half a round trip, before the target has answered.
-            return not (cell.operation == "put" and cell.size <= 128)
+            return not (cell.operation in ("put", "lock-nocheck") and cell.size <= 128)
         return True
 
     def expected_service(self, cell: Cell) -> tuple[str, str, str]:
