@@ -39,11 +39,11 @@ typedef struct {
     bool barges;      /* ignores the queue */
 
     bool queued;
+    bool passing; /* we have just passed over the waiter before `first` */
     uint32_t ticket;
     uint64_t deadline;
     /* Since when, and for how many looks, the lock has been open to us with one waiter first. */
     uint32_t first, looks;
-    bool passing; /* we have just passed over the one before it */
     uint64_t open_since;
 } rx_lock_attempt;
 
