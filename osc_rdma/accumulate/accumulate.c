@@ -21,7 +21,7 @@ static rx_status update(rx_peer *peer, const rx_op *op, rx_walk *walk, rx_cursor
     if (status)
         return status;
     rx_cursor_flat(&walk->target, rx_address(stage));
-    rx_apply_part(op, walk, bytes);
+    rx_apply_chunk(op, walk, bytes);
     if (op->code == RX_NO_OP)
         return RX_OK;
     rx_cursor_flat(&staged, rx_address(stage));

@@ -293,9 +293,9 @@ RX_INLINE rx_status issue(job *self)
         status = describe(self, &call->result, &self->sink_layout, &op->sink);
     if (status)
         return status;
-    if (op->ticket && !self->in_task && !self->stray && !is_prompt(self))
+    if (op->completion && !self->in_task && !self->stray && !is_prompt(self))
         return put_off(self);
-    if (!op->ticket || self->stray)
+    if (!op->completion || self->stray)
         rx_backlog_await(self->peer);
     if (self->win->dynamic && (status = check_attached(self)))
         return status;
@@ -317,12 +317,12 @@ static bool is_stored(const rx_window *win, rx_status status)
     return status == win->fault.broken;
 }
 
-RX_INLINE void begin(job *self, rx_window *win, const rx_call *call, rx_ticket *ticket)
+RX_INLINE void begin(job *self, rx_window *win, const rx_call *call, rx_completion *completion)
 {
     self->win = win;
     self->call = call;
     self->in_task = self->stray = false;
-    self->op = (rx_op){.code = call->code, .fetches = call->fetches, .ticket = ticket};
+    self->op = (rx_op){.code = call->code, .fetches = call->fetches, .completion = completion};
 }
 
 /* Gives the bytes that the call names. */
@@ -346,19 +346,20 @@ static rx_status check_and_issue(job *self, uint64_t *bytes)
 }
 
 /* An error that is not stored in the window has had its explanation. */
-static void drop_ticket(const job *self, rx_status status)
+static void drop_completion(const job *self, rx_status status)
 {
-    if (self->op.ticket && status && !is_stored(self->win, status))
-        self->op.ticket->explained = true;
-    rx_ticket_drop(self->op.ticket, status);
+    if (self->op.completion && status && !is_stored(self->win, status))
+        self->op.completion->explained = true;
+    rx_completion_drop(self->op.completion, status);
 }
 
-/* A call that has passed all checks that need no other rank. It holds its datatypes and ticket. */
+/* A call that has passed all checks that need no other rank. It holds its datatypes and completion.
+ */
 typedef struct {
     rx_task super;
     rx_call call;
     rx_peer *peer;
-    rx_ticket *ticket;
+    rx_completion *completion;
 } task;
 
 static void hold_types(const rx_call *call, bool hold)
@@ -375,11 +376,11 @@ static void run_task(rx_task *base, rx_status error)
     task *saved = (task *)base;
     job self;
     uint64_t bytes;
-    begin(&self, saved->peer->win, &saved->call, saved->ticket);
+    begin(&self, saved->peer->win, &saved->call, saved->completion);
     self.peer = saved->peer;
     self.in_task = true;
     error = rx_first_error(error, self.win->fault.broken);
-    drop_ticket(&self, error ? error : check_and_issue(&self, &bytes));
+    drop_completion(&self, error ? error : check_and_issue(&self, &bytes));
     hold_types(&saved->call, false);
     free(saved);
 }
@@ -387,16 +388,16 @@ static void run_task(rx_task *base, rx_status error)
 /* A refusal that comes before the call returns is the call's own. */
 static rx_status put_off(const job *self)
 {
-    rx_ticket *ticket = self->op.ticket;
+    rx_completion *completion = self->op.completion;
     task *saved = malloc(sizeof *saved);
     if (!saved)
         return rx_fail(self->win, RX_ERR_MEMORY, self->call->name, "out of memory");
-    *saved = (task){{NULL, run_task}, *self->call, self->peer, ticket};
+    *saved = (task){{NULL, run_task}, *self->call, self->peer, completion};
     hold_types(self->call, true);
-    rx_ticket_hold(ticket);
+    rx_completion_hold(completion);
     rx_backlog_add(self->peer, &saved->super);
     rx_route_mark_busy(self->peer);
-    return ticket->explained ? ticket->status : RX_OK;
+    return completion->explained ? completion->status : RX_OK;
 }
 
 RX_INLINE rx_status admit_and_issue(job *self)
@@ -426,14 +427,14 @@ RX_INLINE rx_status admit_and_issue(job *self)
 int rx_call_run(rx_window *win, const rx_call *call)
 {
     rx_calling(call->name);
-    rx_ticket *ticket = NULL;
+    rx_completion *completion = NULL;
     if (call->request &&
-        !(ticket = rx_request_new(win->host, call->name, call->rank, call->request)))
+        !(completion = rx_request_new(win->host, call->name, call->rank, call->request)))
         return rx_return(rx_fail(win, RX_ERR_MEMORY, call->name, "out of memory"));
     job self;
-    begin(&self, win, call, ticket);
+    begin(&self, win, call, completion);
     rx_status status = admit_and_issue(&self);
-    drop_ticket(&self, status);
+    drop_completion(&self, status);
     if (RX_LIKELY(!status) || is_stored(win, status))
         return MPI_SUCCESS;
     if (call->request)

@@ -78,10 +78,10 @@ static int on_compare_and_swap(const void *origin, const void *compare, void *re
 void rx_install_device_calls(ompi_osc_base_module_t *module)
 {
     static rx_mutex mutex;
-    rx_lock(&mutex);
+    rx_mutex_enter(&mutex);
     if (!plain.osc_put)
         rx_install_data_calls(&plain);
-    rx_unlock(&mutex);
+    rx_mutex_leave(&mutex);
     module->osc_put = on_put;
     module->osc_get = on_get;
     module->osc_accumulate = on_accumulate;

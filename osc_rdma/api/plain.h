@@ -54,9 +54,9 @@ RX_INLINE bool update_mapped(const ompi_win_t *host, int rank, ptrdiff_t displac
     if (!find_mapped(host, rank, displacement, rx_type_size[type], true, &at))
         return false;
     rx_mutex *stripe = rx_stripe_of(at.peer->stripes, at.offset);
-    rx_spin_lock(stripe);
+    rx_spin_enter(stripe);
     rx_apply_element(code, type, at.memory, source, sink);
-    rx_spin_unlock(stripe);
+    rx_spin_leave(stripe);
     if (sink)
         rx_window_tick(at.peer->win, &at.peer->ticks);
     return true;
@@ -73,9 +73,9 @@ RX_INLINE bool update_mapped_word(const ompi_win_t *host, int rank, ptrdiff_t di
         !find_mapped(host, rank, displacement, sizeof(uint64_t), true, &at))
         return false;
     rx_mutex *stripe = rx_stripe_of(at.peer->stripes, at.offset);
-    rx_spin_lock(stripe);
+    rx_spin_enter(stripe);
     rx_apply_word(code, type, at.memory, source, sink);
-    rx_spin_unlock(stripe);
+    rx_spin_leave(stripe);
     if (sink)
         rx_window_tick(at.peer->win, &at.peer->ticks);
     return true;
@@ -124,7 +124,7 @@ RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacem
     op.high = high;
     op.source = (rx_span){rx_address(plain.source), NULL, 0};
     op.sink = (rx_span){rx_address(plain.sink), NULL, 0};
-    op.ticket = NULL;
+    op.completion = NULL;
     rx_calling(plain.call);
     rx_issue(peer, &op);
     rx_peer_count_and_serve(peer, plain.bytes);

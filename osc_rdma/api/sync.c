@@ -6,78 +6,78 @@
 
 static int on_fence(int assertions, ompi_win_t *win)
 {
-    return rx_return(rx_fence(rx_window_of(win), assertions & MPI_MODE_NOSUCCEED));
+    return rx_return(rx_win_fence(rx_window_of(win), assertions & MPI_MODE_NOSUCCEED));
 }
 
 static int on_post(ompi_group_t *group, int assertions, ompi_win_t *win)
 {
-    return rx_return(rx_post(rx_window_of(win), group, assertions & MPI_MODE_NOCHECK));
+    return rx_return(rx_win_post(rx_window_of(win), group, assertions & MPI_MODE_NOCHECK));
 }
 
 static int on_start(ompi_group_t *group, int assertions, ompi_win_t *win)
 {
-    return rx_return(rx_start(rx_window_of(win), group, assertions & MPI_MODE_NOCHECK));
+    return rx_return(rx_win_start(rx_window_of(win), group, assertions & MPI_MODE_NOCHECK));
 }
 
 static int on_complete(ompi_win_t *win)
 {
-    return rx_return(rx_complete(rx_window_of(win)));
+    return rx_return(rx_win_complete(rx_window_of(win)));
 }
 
 static int on_wait(ompi_win_t *win)
 {
-    return rx_return(rx_wait(rx_window_of(win)));
+    return rx_return(rx_win_wait(rx_window_of(win)));
 }
 
 static int on_test(ompi_win_t *win, int *flag)
 {
-    return rx_return(rx_test(rx_window_of(win), flag));
+    return rx_return(rx_win_test(rx_window_of(win), flag));
 }
 
 static int on_lock(int type, int rank, int assertions, ompi_win_t *win)
 {
-    return rx_return(rx_lock_one(rx_window_of(win), rank, type == MPI_LOCK_EXCLUSIVE,
+    return rx_return(rx_win_lock(rx_window_of(win), rank, type == MPI_LOCK_EXCLUSIVE,
                                  assertions & MPI_MODE_NOCHECK));
 }
 
 static int on_unlock(int rank, ompi_win_t *win)
 {
-    return rx_return(rx_unlock_one(rx_window_of(win), rank));
+    return rx_return(rx_win_unlock(rx_window_of(win), rank));
 }
 
 static int on_lock_all(int assertions, ompi_win_t *win)
 {
-    return rx_return(rx_lock_all(rx_window_of(win), assertions & MPI_MODE_NOCHECK));
+    return rx_return(rx_win_lock_all(rx_window_of(win), assertions & MPI_MODE_NOCHECK));
 }
 
 static int on_unlock_all(ompi_win_t *win)
 {
-    return rx_return(rx_unlock_all(rx_window_of(win)));
+    return rx_return(rx_win_unlock_all(rx_window_of(win)));
 }
 
 static int on_sync(ompi_win_t *win)
 {
-    return rx_return(rx_sync(rx_window_of(win)));
+    return rx_return(rx_win_sync(rx_window_of(win)));
 }
 
 static int on_flush(int rank, ompi_win_t *win)
 {
-    return rx_return(rx_flush(rx_window_of(win), rank, RX_REMOTE, "MPI_Win_flush"));
+    return rx_return(rx_win_flush(rx_window_of(win), rank, RX_REMOTE, "MPI_Win_flush"));
 }
 
 static int on_flush_local(int rank, ompi_win_t *win)
 {
-    return rx_return(rx_flush(rx_window_of(win), rank, RX_LOCAL, "MPI_Win_flush_local"));
+    return rx_return(rx_win_flush(rx_window_of(win), rank, RX_LOCAL, "MPI_Win_flush_local"));
 }
 
 static int on_flush_all(ompi_win_t *win)
 {
-    return rx_return(rx_flush_all(rx_window_of(win), RX_REMOTE, "MPI_Win_flush_all"));
+    return rx_return(rx_win_flush_all(rx_window_of(win), RX_REMOTE, "MPI_Win_flush_all"));
 }
 
 static int on_flush_local_all(ompi_win_t *win)
 {
-    return rx_return(rx_flush_all(rx_window_of(win), RX_LOCAL, "MPI_Win_flush_local_all"));
+    return rx_return(rx_win_flush_all(rx_window_of(win), RX_LOCAL, "MPI_Win_flush_local_all"));
 }
 
 void rx_install_sync_calls(ompi_osc_base_module_t *module)

@@ -4,21 +4,21 @@ enum {
     STAGE_BYTES = 2048
 };
 
-uint32_t rx_stripes_lock(rx_stripes *stripes, uint64_t low, uint64_t high)
+uint32_t rx_stripes_enter(rx_stripes *stripes, uint64_t low, uint64_t high)
 {
     uint64_t first = low / RX_STRIPE_BYTES, last = (high - 1) / RX_STRIPE_BYTES;
     uint32_t run = (1U << rx_min(last - first + 1, RX_STRIPE_COUNT)) - 1;
     run <<= first % RX_STRIPE_COUNT;
     uint32_t held = (run | run >> RX_STRIPE_COUNT) & ((1U << RX_STRIPE_COUNT) - 1);
     for (uint32_t left = held; left; left &= left - 1)
-        rx_spin_lock(&stripes->stripe[__builtin_ctz(left)].mutex);
+        rx_spin_enter(&stripes->stripe[__builtin_ctz(left)].mutex);
     return held;
 }
 
-void rx_stripes_unlock(rx_stripes *stripes, uint32_t held)
+void rx_stripes_leave(rx_stripes *stripes, uint32_t held)
 {
     for (; held; held &= held - 1)
-        rx_spin_unlock(&stripes->stripe[__builtin_ctz(held)].mutex);
+        rx_spin_leave(&stripes->stripe[__builtin_ctz(held)].mutex);
 }
 
 void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *source, void *sink)
@@ -42,12 +42,12 @@ static void reduce_pairs(const rx_op *op, rx_walk *walk, uint64_t bytes)
     rx_cursor reader;
     rx_cursor_copy(&reader, &walk->target);
     while (bytes) {
-        uint64_t part = rx_min(bytes, STAGE_BYTES - STAGE_BYTES % rx_type_size[op->type]);
-        rx_pack(target, &reader, part);
-        rx_pack(source, &walk->source, part);
-        rx_kernels[op->type][op->code](target, source, part, 1, 0, 0);
-        rx_unpack(&walk->target, target, part);
-        bytes -= part;
+        uint64_t chunk = rx_min(bytes, STAGE_BYTES - STAGE_BYTES % rx_type_size[op->type]);
+        rx_pack(target, &reader, chunk);
+        rx_pack(source, &walk->source, chunk);
+        rx_kernels[op->type][op->code](target, source, chunk, 1, 0, 0);
+        rx_unpack(&walk->target, target, chunk);
+        bytes -= chunk;
     }
 }
 
@@ -55,9 +55,9 @@ static void reduce(const rx_op *op, rx_walk *walk, uint64_t bytes)
 {
     rx_kernel *kernel = rx_kernels[op->type][op->code];
     while (bytes) {
-        rx_strip target = rx_cursor_peek(&walk->target, bytes);
-        rx_strip source = rx_cursor_peek(&walk->source, bytes);
-        rx_strip_match(&target, &source);
+        rx_vector target = rx_cursor_peek(&walk->target, bytes);
+        rx_vector source = rx_cursor_peek(&walk->source, bytes);
+        rx_vector_match(&target, &source);
         kernel(rx_pointer(target.start), rx_pointer(source.start), target.block, target.count,
                target.stride, source.stride);
         uint64_t done = target.block * target.count;
@@ -67,7 +67,7 @@ static void reduce(const rx_op *op, rx_walk *walk, uint64_t bytes)
     }
 }
 
-void rx_apply_part(const rx_op *op, rx_walk *walk, uint64_t bytes)
+void rx_apply_chunk(const rx_op *op, rx_walk *walk, uint64_t bytes)
 {
     walk->left -= bytes;
     if (op->code == RX_CAS) {
@@ -94,21 +94,21 @@ void rx_apply_part(const rx_op *op, rx_walk *walk, uint64_t bytes)
 
 /* The bytes of the elements that start in the stripe of `offset`. Holding one stripe at a time lets
  * ranks in other parts of the window run in parallel. */
-static uint64_t part_in_stripe(uint64_t offset, uint64_t left, uint32_t size)
+static uint64_t chunk_in_stripe(uint64_t offset, uint64_t left, uint32_t size)
 {
-    uint32_t part = RX_STRIPE_BYTES - offset % RX_STRIPE_BYTES;
-    return part < left ? (uint64_t)((part + size - 1) / size) * size : left;
+    uint32_t chunk = RX_STRIPE_BYTES - offset % RX_STRIPE_BYTES;
+    return chunk < left ? (uint64_t)((chunk + size - 1) / size) * size : left;
 }
 
 static void apply_by_stripe(const rx_op *op, rx_walk *walk, rx_stripes *stripes)
 {
     for (uint64_t offset = op->target.address; walk->left;) {
-        uint64_t part = part_in_stripe(offset, walk->left, rx_type_size[op->type]);
+        uint64_t chunk = chunk_in_stripe(offset, walk->left, rx_type_size[op->type]);
         rx_mutex *stripe = rx_stripe_of(stripes, offset);
-        rx_spin_lock(stripe);
-        rx_apply_part(op, walk, part);
-        rx_spin_unlock(stripe);
-        offset += part;
+        rx_spin_enter(stripe);
+        rx_apply_chunk(op, walk, chunk);
+        rx_spin_leave(stripe);
+        offset += chunk;
     }
 }
 
@@ -116,14 +116,14 @@ void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type 
                     const void *source, void *sink, uint64_t bytes)
 {
     rx_kernel *kernel = rx_kernels[type][code];
-    for (uint64_t done = 0, part; done < bytes; done += part) {
-        part = part_in_stripe(offset + done, bytes - done, rx_type_size[type]);
+    for (uint64_t done = 0, chunk; done < bytes; done += chunk) {
+        chunk = chunk_in_stripe(offset + done, bytes - done, rx_type_size[type]);
         rx_mutex *stripe = rx_stripe_of(stripes, offset + done);
-        rx_spin_lock(stripe);
+        rx_spin_enter(stripe);
         if (sink)
-            rx_copy_flat((char *)sink + done, (char *)target + done, part);
-        kernel((char *)target + done, (const char *)source + done, part, 1, 0, 0);
-        rx_spin_unlock(stripe);
+            rx_copy_flat((char *)sink + done, (char *)target + done, chunk);
+        kernel((char *)target + done, (const char *)source + done, chunk, 1, 0, 0);
+        rx_spin_leave(stripe);
     }
 }
 
@@ -132,13 +132,13 @@ RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes
     rx_walk walk;
     rx_walk_open(&walk, op, base);
     if (!stripes || !rx_code_is_atomic(op->code)) {
-        rx_apply_part(op, &walk, op->bytes);
+        rx_apply_chunk(op, &walk, op->bytes);
     } else if (!op->target.layout) {
         apply_by_stripe(op, &walk, stripes);
     } else {
-        uint32_t held = rx_stripes_lock(stripes, op->low, op->high);
-        rx_apply_part(op, &walk, op->bytes);
-        rx_stripes_unlock(stripes, held);
+        uint32_t held = rx_stripes_enter(stripes, op->low, op->high);
+        rx_apply_chunk(op, &walk, op->bytes);
+        rx_stripes_leave(stripes, held);
     }
 }
 

@@ -26,8 +26,8 @@ RX_INLINE rx_mutex *rx_stripe_of(rx_stripes *stripes, uint64_t offset)
 }
 
 /* Takes every stripe of the offsets from `low` up to `high`, and returns the set to give back. */
-uint32_t rx_stripes_lock(rx_stripes *stripes, uint64_t low, uint64_t high);
-void rx_stripes_unlock(rx_stripes *stripes, uint32_t held);
+uint32_t rx_stripes_enter(rx_stripes *stripes, uint64_t low, uint64_t high);
+void rx_stripes_leave(rx_stripes *stripes, uint32_t held);
 
 void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *source, void *sink);
 
@@ -74,10 +74,10 @@ RX_INLINE void rx_apply_guarded(rx_stripes *stripes, uint64_t offset, rx_code co
                                 void *target, const void *source, void *sink)
 {
     if (stripes)
-        rx_spin_lock(rx_stripe_of(stripes, offset));
+        rx_spin_enter(rx_stripe_of(stripes, offset));
     rx_apply_element(code, type, target, source, sink);
     if (stripes)
-        rx_spin_unlock(rx_stripe_of(stripes, offset));
+        rx_spin_leave(rx_stripe_of(stripes, offset));
 }
 
 /* A reduction of packed elements, one stripe at a time. `sink` may be NULL. */
@@ -85,7 +85,7 @@ void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type 
                     const void *source, void *sink, uint64_t bytes);
 
 /* The next `bytes` of an operation, with no lock. */
-void rx_apply_part(const rx_op *op, rx_walk *walk, uint64_t bytes);
+void rx_apply_chunk(const rx_op *op, rx_walk *walk, uint64_t bytes);
 
 /* A whole operation on the window at `base`. `stripes` is NULL when the caller excludes all other
  * updates by itself. */

@@ -5,7 +5,7 @@
 
 /* A pair can straddle two runs. */
 enum {
-    STRIPS_PER_PAIR = 2
+    VECTORS_PER_PAIR = 2
 };
 
 /* The most bytes of whole elements that fit in the batch beside `overhead` bytes of headers. */
@@ -21,43 +21,43 @@ static uint64_t room_for(const rx_batch *batch, const rx_op *op, uint64_t overhe
     return size & (size - 1) ? room - room % size : rx_round_down(room, size);
 }
 
-/* Pairs get their bytes fixed beforehand, with room for the worst case, so that the strips cannot
+/* Pairs get their bytes fixed beforehand, with room for the worst case, so that the vectors cannot
  * run out in the middle of one. */
 static uint64_t pair_limit(const rx_batch *batch, const rx_op *op)
 {
     uint64_t size = rx_type_size[op->type], space = batch->capacity - batch->used - batch->reply;
-    uint64_t each = 2 * size + STRIPS_PER_PAIR * sizeof(rx_wire_strip);
+    uint64_t each = 2 * size + VECTORS_PER_PAIR * sizeof(rx_wire_vector);
     uint64_t fixed = sizeof(rx_record) + RX_RECORD_ALIGNMENT;
     uint64_t pairs =
-        rx_min(space < fixed ? 0 : (space - fixed) / each, RX_RECORD_STRIPS / STRIPS_PER_PAIR);
+        rx_min(space < fixed ? 0 : (space - fixed) / each, RX_RECORD_VECTORS / VECTORS_PER_PAIR);
     return pairs * size;
 }
 
-/* Writes the strips of the next record in their place, and returns their bytes. */
-static uint64_t add_strips(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_record *record)
+/* Writes the vectors of the next record in their place, and returns their bytes. */
+static uint64_t add_vectors(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_record *record)
 {
     bool pairs = rx_type_is_pair(op->type);
     uint64_t bytes = 0, limit = pairs ? rx_min(walk->left, pair_limit(batch, op)) : walk->left;
-    while (record->strips < RX_RECORD_STRIPS) {
-        uint64_t offset = sizeof *record + record->strips * sizeof(rx_wire_strip);
+    while (record->vectors < RX_RECORD_VECTORS) {
+        uint64_t offset = sizeof *record + record->vectors * sizeof(rx_wire_vector);
         if (!pairs)
-            limit = rx_min(limit, room_for(batch, op, offset + sizeof(rx_wire_strip)));
+            limit = rx_min(limit, room_for(batch, op, offset + sizeof(rx_wire_vector)));
         if (limit <= bytes)
             break;
-        rx_strip strip = rx_cursor_take(&walk->target, limit - bytes);
-        rx_wire_strip wire = {strip.start, strip.stride, strip.block, strip.count};
+        rx_vector vector = rx_cursor_take(&walk->target, limit - bytes);
+        rx_wire_vector wire = {vector.start, vector.stride, vector.block, vector.count};
         memcpy(batch->records + batch->used + offset, &wire, sizeof wire);
-        bytes += strip.block * strip.count;
-        record->strips++;
+        bytes += vector.block * vector.count;
+        record->vectors++;
     }
     return bytes;
 }
 
-uint64_t rx_batch_add_part(rx_batch *batch, const rx_op *op, rx_walk *walk)
+uint64_t rx_batch_add_chunk(rx_batch *batch, const rx_op *op, rx_walk *walk)
 {
     rx_record record = {op->code, op->type, op->fetches, 0, 0, 0};
     if (op->target.layout) {
-        record.bytes = (uint32_t)add_strips(batch, op, walk, &record);
+        record.bytes = (uint32_t)add_vectors(batch, op, walk, &record);
     } else {
         record.bytes = (uint32_t)rx_min(walk->left, room_for(batch, op, sizeof record));
         if (record.bytes)
@@ -66,14 +66,14 @@ uint64_t rx_batch_add_part(rx_batch *batch, const rx_op *op, rx_walk *walk)
     if (!record.bytes)
         return 0;
 
-    uint64_t strips = record.strips * sizeof(rx_wire_strip);
+    uint64_t vectors = record.vectors * sizeof(rx_wire_vector);
     uint64_t source = rx_source_bytes(op->code, record.bytes);
     unsigned char *start = batch->records + batch->used;
-    uint64_t length = sizeof record + strips + rx_round_up(source, RX_RECORD_ALIGNMENT);
+    uint64_t length = sizeof record + vectors + rx_round_up(source, RX_RECORD_ALIGNMENT);
     memcpy(start, &record, sizeof record);
     if (source) {
         memset(start + length - RX_RECORD_ALIGNMENT, 0, RX_RECORD_ALIGNMENT);
-        rx_pack(start + sizeof record + strips, &walk->source, source);
+        rx_pack(start + sizeof record + vectors, &walk->source, source);
     }
     batch->used += (uint32_t)length;
     batch->reply += op->fetches ? record.bytes : 0;
@@ -101,36 +101,36 @@ RX_INLINE uint64_t take_reply(rx_batch_reader *reader, uint64_t bytes)
     return rx_address(start);
 }
 
-static bool strip_is_sound(rx_strip strip)
+static bool vector_is_sound(rx_vector vector)
 {
-    uint64_t step = strip.stride < 0 ? -(uint64_t)strip.stride : (uint64_t)strip.stride, reach;
-    return strip.block && strip.count && strip.start < OFFSET_LIMIT &&
-           !__builtin_mul_overflow(strip.count - 1, step, &reach) && reach < OFFSET_LIMIT &&
-           (strip.stride >= 0 || reach <= strip.start);
+    uint64_t step = vector.stride < 0 ? -(uint64_t)vector.stride : (uint64_t)vector.stride, reach;
+    return vector.block && vector.count && vector.start < OFFSET_LIMIT &&
+           !__builtin_mul_overflow(vector.count - 1, step, &reach) && reach < OFFSET_LIMIT &&
+           (vector.stride >= 0 || reach <= vector.start);
 }
 
-static bool read_strips(rx_batch_reader *reader, rx_decoded *decoded)
+static bool read_vectors(rx_batch_reader *reader, rx_decoded *decoded)
 {
     rx_op *op = &decoded->op;
-    size_t count = decoded->record.strips;
-    const rx_wire_strip *strips = rx_pointer(take_input(reader, count * sizeof *strips));
-    if (!strips || count > RX_RECORD_STRIPS || op->code == RX_CAS)
+    size_t count = decoded->record.vectors;
+    const rx_wire_vector *vectors = rx_pointer(take_input(reader, count * sizeof *vectors));
+    if (!vectors || count > RX_RECORD_VECTORS || op->code == RX_CAS)
         return false;
 
     uint64_t left = op->bytes, uneven = 0;
     op->low = UINT64_MAX;
     op->high = 0;
     for (size_t i = 0; i < count; i++) {
-        rx_wire_strip wire;
-        memcpy(&wire, (const unsigned char *)strips + i * sizeof wire, sizeof wire);
-        rx_strip strip = {wire.start, wire.stride, wire.block, wire.count};
-        if (!strip_is_sound(strip) || strip.block * strip.count > left)
+        rx_wire_vector wire;
+        memcpy(&wire, (const unsigned char *)vectors + i * sizeof wire, sizeof wire);
+        rx_vector vector = {wire.start, wire.stride, wire.block, wire.count};
+        if (!vector_is_sound(vector) || vector.block * vector.count > left)
             return false;
-        left -= strip.block * strip.count;
-        uneven |= strip.block;
-        op->low = rx_min(op->low, rx_strip_low(strip));
-        op->high = rx_max(op->high, rx_strip_high(strip));
-        decoded->nodes[i] = (rx_node){strip, 0};
+        left -= vector.block * vector.count;
+        uneven |= vector.block;
+        op->low = rx_min(op->low, rx_vector_low(vector));
+        op->high = rx_max(op->high, rx_vector_high(vector));
+        decoded->nodes[i] = (rx_node){vector, 0};
     }
     decoded->layout.nodes = decoded->nodes;
     decoded->layout.length = count;
@@ -154,7 +154,7 @@ static bool read_data(rx_batch_reader *reader, rx_decoded *decoded)
     if (op->type >= RX_TYPE_COUNT || !rx_meaning_is_sound(op->code, op->type, op->fetches) ||
         !size_is_sound(op))
         return false;
-    if (decoded->record.strips && !read_strips(reader, decoded))
+    if (decoded->record.vectors && !read_vectors(reader, decoded))
         return false;
     op->source.address = take_input(reader, rx_source_bytes(op->code, op->bytes));
     if (op->fetches)
@@ -201,7 +201,7 @@ rx_status rx_batch_read(rx_batch_reader *reader, rx_decoded *decoded)
     op->high = record->offset + record->bytes;
     op->target = (rx_span){record->offset, NULL, 0};
     op->source = op->sink = (rx_span){0, NULL, 0};
-    op->ticket = NULL;
+    op->completion = NULL;
     bool sound =
         record->kind < RX_CODE_COUNT ? read_data(reader, decoded) : read_control(reader, decoded);
     return sound ? RX_OK : RX_ERR_MALFORMED;

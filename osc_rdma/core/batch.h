@@ -1,7 +1,7 @@
 /* The encoding of operations for another process to carry out.
  *
  * A batch is a run of records, each a multiple of 8 bytes. A data record is a header, then its
- * strips unless it is contiguous, then its packed source bytes. It holds whole elements and needs
+ * vectors unless it is contiguous, then its packed source bytes. It holds whole elements and needs
  * no other record, so a large operation is simply many. The reply to a batch is the fetched bytes
  * of its records, in order and with no framing. Both ends are one build on one architecture. */
 #ifndef RX_CORE_BATCH_H
@@ -27,7 +27,7 @@ typedef struct {
     uint8_t kind;
     uint8_t type;
     uint8_t fetches;
-    uint8_t strips; /* 0: contiguous from `offset` */
+    uint8_t vectors; /* 0: contiguous from `offset` */
     uint32_t bytes;
     uint64_t offset;
 } rx_record;
@@ -36,12 +36,12 @@ typedef struct {
     uint64_t start;
     int64_t stride;
     uint32_t block, count;
-} rx_wire_strip;
+} rx_wire_vector;
 
 /* RX_RECORD_PUSH and RX_RECORD_PULL are followed by the origin's address, and reply with one
  * word, so that their completion has a place among the results. */
 enum {
-    RX_RECORD_STRIPS = 128,
+    RX_RECORD_VECTORS = 128,
     RX_RECORD_ALIGNMENT = 8,
     RX_DIRECT_REPLY = 8,
     RX_BATCH_MINIMUM = 256, /* an empty batch of this size takes part of any operation */
@@ -81,7 +81,7 @@ RX_INLINE bool rx_batch_add_flat(rx_batch *batch, const rx_op *op)
 
 /* Appends one record with as much of the operation as fits, and returns its bytes: 0 if the batch
  * is full. The walk was opened at base 0. Its sink is left alone. */
-uint64_t rx_batch_add_part(rx_batch *batch, const rx_op *op, rx_walk *walk);
+uint64_t rx_batch_add_chunk(rx_batch *batch, const rx_op *op, rx_walk *walk);
 
 typedef struct {
     const unsigned char *next, *end;
@@ -102,7 +102,7 @@ typedef struct {
     rx_record record;
     rx_op op;
     rx_layout layout;
-    rx_node nodes[RX_RECORD_STRIPS];
+    rx_node nodes[RX_RECORD_VECTORS];
 } rx_decoded;
 
 /* Checks everything but whether the offsets are in the window. Reads each field once, so the

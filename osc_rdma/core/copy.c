@@ -1,7 +1,7 @@
 #include "core/copy.h"
 
 /* Inlined with a constant block, so that each copy is a load and a store. */
-RX_INLINE void copy_blocks(const rx_strip *to, const rx_strip *from, size_t block)
+RX_INLINE void copy_blocks(const rx_vector *to, const rx_vector *from, size_t block)
 {
     uint64_t target = to->start, source = from->start;
     const uint64_t target_stride = (uint64_t)to->stride, source_stride = (uint64_t)from->stride;
@@ -13,7 +13,7 @@ RX_INLINE void copy_blocks(const rx_strip *to, const rx_strip *from, size_t bloc
     }
 }
 
-void rx_copy_strip(const rx_strip *to, const rx_strip *from)
+void rx_copy_vector(const rx_vector *to, const rx_vector *from)
 {
     switch (to->block) {
     case 1:
@@ -42,19 +42,19 @@ void rx_copy_strip(const rx_strip *to, const rx_strip *from)
     }
 }
 
-RX_INLINE void copy_run(rx_strip to, rx_strip from)
+RX_INLINE void copy_run(rx_vector to, rx_vector from)
 {
     if (to.count == 1)
         rx_copy_flat(rx_pointer(to.start), rx_pointer(from.start), to.block);
     else
-        rx_copy_strip(&to, &from);
+        rx_copy_vector(&to, &from);
 }
 
 void rx_copy(rx_cursor *to, rx_cursor *from, uint64_t bytes)
 {
     while (bytes) {
-        rx_strip target = rx_cursor_peek(to, bytes), source = rx_cursor_peek(from, bytes);
-        rx_strip_match(&target, &source);
+        rx_vector target = rx_cursor_peek(to, bytes), source = rx_cursor_peek(from, bytes);
+        rx_vector_match(&target, &source);
         copy_run(target, source);
         uint64_t moved = target.block * target.count;
         rx_cursor_advance(to, moved);
@@ -66,8 +66,8 @@ void rx_copy(rx_cursor *to, rx_cursor *from, uint64_t bytes)
 RX_INLINE void copy_packed(rx_cursor *cursor, uint64_t packed, uint64_t bytes, bool packing)
 {
     for (uint64_t end = packed + bytes; packed != end;) {
-        rx_strip spread = rx_cursor_take(cursor, end - packed);
-        rx_strip dense = {packed, (int64_t)spread.block, spread.block, spread.count};
+        rx_vector spread = rx_cursor_take(cursor, end - packed);
+        rx_vector dense = {packed, (int64_t)spread.block, spread.block, spread.count};
         copy_run(packing ? dense : spread, packing ? spread : dense);
         packed += spread.block * spread.count;
     }

@@ -17,8 +17,8 @@ RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
         memmove(to, from, bytes);
 }
 
-/* The strips have the same block and count. */
-void rx_copy_strip(const rx_strip *to, const rx_strip *from);
+/* The vectors have the same block and count. */
+void rx_copy_vector(const rx_vector *to, const rx_vector *from);
 void rx_copy(rx_cursor *to, rx_cursor *from, uint64_t bytes);
 void rx_pack(void *packed, rx_cursor *from, uint64_t bytes);
 void rx_unpack(rx_cursor *to, const void *packed, uint64_t bytes);

@@ -29,7 +29,7 @@ static _Thread_local bool running_here;
 
 rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *))
 {
-    rx_lock(&queue.mutex);
+    rx_mutex_enter(&queue.mutex);
     item *added = queue.spare;
     if (added)
         queue.spare = added->next;
@@ -40,7 +40,7 @@ rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*disc
         atomic_store_explicit(&queue.fresh, added, memory_order_relaxed);
         rx_count(&queue.length, 1);
     }
-    rx_unlock(&queue.mutex);
+    rx_mutex_leave(&queue.mutex);
     return added ? RX_OK : RX_ERR_MEMORY;
 }
 
@@ -68,14 +68,14 @@ static void leave(void)
 /* Appends the fresh items to `*tail`, oldest first. */
 static void admit(item **tail)
 {
-    rx_lock(&queue.mutex);
+    rx_mutex_enter(&queue.mutex);
     for (item *node = queue.fresh, *next; node; node = next) {
         next = node->next;
         node->next = *tail;
         *tail = node;
     }
     atomic_store_explicit(&queue.fresh, NULL, memory_order_relaxed);
-    rx_unlock(&queue.mutex);
+    rx_mutex_leave(&queue.mutex);
 }
 
 static void admit_at_end(void)
@@ -90,11 +90,11 @@ static void retire(item **link)
 {
     item *node = *link;
     *link = node->next;
-    rx_lock(&queue.mutex);
+    rx_mutex_enter(&queue.mutex);
     node->next = queue.spare;
     queue.spare = node;
     rx_count(&queue.length, -1);
-    rx_unlock(&queue.mutex);
+    rx_mutex_leave(&queue.mutex);
 }
 
 /* Removes cancelled items. Only for when no item is running. */
@@ -155,11 +155,11 @@ void rx_defer_cancel(const void *owner)
 
 void rx_defer_trim(void)
 {
-    rx_lock(&queue.mutex);
+    rx_mutex_enter(&queue.mutex);
     while (queue.spare) {
         item *node = queue.spare;
         queue.spare = node->next;
         free(node);
     }
-    rx_unlock(&queue.mutex);
+    rx_mutex_leave(&queue.mutex);
 }

@@ -22,13 +22,13 @@ void rx_layout_release(rx_layout *layout)
         free(layout->nodes);
 }
 
-void rx_layout_add(rx_layout *layout, rx_strip strip)
+void rx_layout_add(rx_layout *layout, rx_vector vector)
 {
-    if (strip.block == 0 || strip.count == 0)
+    if (vector.block == 0 || vector.count == 0)
         return;
-    if (strip.count == 1 || strip.stride == (int64_t)strip.block)
-        strip = (rx_strip){strip.start, 0, strip.block * strip.count, 1};
-    layout->nodes[layout->length++] = (rx_node){strip, 0};
+    if (vector.count == 1 || vector.stride == (int64_t)vector.block)
+        vector = (rx_vector){vector.start, 0, vector.block * vector.count, 1};
+    layout->nodes[layout->length++] = (rx_node){vector, 0};
 }
 
 size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride)
@@ -46,11 +46,11 @@ void rx_layout_close_loop(rx_layout *layout, size_t loop)
     if (node->body != 1)
         return;
 
-    rx_strip inner = node[1].strip;
+    rx_vector inner = node[1].vector;
     if (inner.count == 1)
-        inner.stride = node->strip.stride;
-    if (inner.count * (uint64_t)inner.stride == (uint64_t)node->strip.stride) {
-        inner.count *= node->strip.count;
+        inner.stride = node->vector.stride;
+    if (inner.count * (uint64_t)inner.stride == (uint64_t)node->vector.stride) {
+        inner.count *= node->vector.count;
         layout->length = loop;
         rx_layout_add(layout, inner);
     }
@@ -71,7 +71,7 @@ bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
             depth--;
         const rx_node *node = &layout->nodes[i];
         int64_t travel;
-        if (__builtin_mul_overflow(node->strip.count - 1, node->strip.stride, &travel))
+        if (__builtin_mul_overflow(node->vector.count - 1, node->vector.stride, &travel))
             return false;
         struct reach reach = {i + 1 + node->body, loops[depth].down + (travel < 0 ? travel : 0),
                               loops[depth].up + (travel > 0 ? travel : 0)};
@@ -79,8 +79,8 @@ bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
             loops[++depth] = reach;
             continue;
         }
-        reach.down += (int64_t)node->strip.start;
-        reach.up += (int64_t)node->strip.start + (__int128_t)node->strip.block;
+        reach.down += (int64_t)node->vector.start;
+        reach.up += (int64_t)node->vector.start + (__int128_t)node->vector.block;
         lowest = reach.down < lowest ? reach.down : lowest;
         highest = reach.up > highest ? reach.up : highest;
     }
@@ -109,12 +109,12 @@ void rx_cursor_copy(rx_cursor *copy, const rx_cursor *cursor)
 void rx_cursor_skip(rx_cursor *cursor, uint64_t bytes)
 {
     while (bytes) {
-        rx_strip strip = rx_cursor_take(cursor, bytes);
-        bytes -= strip.block * strip.count;
+        rx_vector vector = rx_cursor_take(cursor, bytes);
+        bytes -= vector.block * vector.count;
     }
 }
 
-/* Repeats, leaves and enters loops until `next` is a strip. Inside a loop, `end` is the end of
+/* Repeats, leaves and enters loops until `next` is a vector. Inside a loop, `end` is the end of
  * the innermost body. */
 void rx_cursor_turn(rx_cursor *cursor)
 {
@@ -124,18 +124,18 @@ void rx_cursor_turn(rx_cursor *cursor)
         if (cursor->next != cursor->end)
             break;
         if (--cursor->loops[cursor->depth - 1].left) {
-            cursor->shift += (uint64_t)loop->strip.stride;
+            cursor->shift += (uint64_t)loop->vector.stride;
             cursor->next = loop + 1;
             break;
         }
-        cursor->shift -= (loop->strip.count - 1) * (uint64_t)loop->strip.stride;
+        cursor->shift -= (loop->vector.count - 1) * (uint64_t)loop->vector.stride;
         cursor->depth--;
     }
     /* A flat cursor has no nodes, but also never runs out. */
     while (cursor->next->body) { // NOLINT(clang-analyzer-core.NullDereference)
         const rx_node *loop = cursor->next++;
         cursor->loops[cursor->depth].loop = loop;
-        cursor->loops[cursor->depth++].left = loop->strip.count;
+        cursor->loops[cursor->depth++].left = loop->vector.count;
         cursor->end = cursor->next + loop->body;
     }
 }

@@ -12,12 +12,12 @@ typedef struct {
     int64_t stride;
     uint64_t block;
     uint64_t count;
-} rx_strip;
+} rx_vector;
 
-/* A strip, or, where `body` is not zero, a loop: the next `body` nodes, `count` times at
+/* A vector, or, where `body` is not zero, a loop: the next `body` nodes, `count` times at
  * `stride`. */
 typedef struct {
-    rx_strip strip;
+    rx_vector vector;
     size_t body;
 } rx_node;
 
@@ -36,8 +36,8 @@ typedef struct {
 /* Makes room for `capacity` nodes: the builder calls below add at most one each. */
 rx_status rx_layout_init(rx_layout *layout, size_t capacity);
 void rx_layout_release(rx_layout *layout);
-void rx_layout_add(rx_layout *layout, rx_strip strip);
-/* A loop needs a count of two or more. Closing folds it into a strip where that is possible. */
+void rx_layout_add(rx_layout *layout, rx_vector vector);
+/* A loop needs a count of two or more. Closing folds it into a vector where that is possible. */
 size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride);
 void rx_layout_close_loop(rx_layout *layout, size_t loop);
 /* The lowest displacement in a layout that is not empty, and the one past the highest. Returns
@@ -57,8 +57,8 @@ RX_INLINE void rx_span_skip(rx_span *span, uint64_t bytes)
 }
 
 typedef struct {
-    rx_strip rest; /* what is left of the current strip */
-    uint64_t used; /* bytes already taken from its first block */
+    rx_vector rest; /* what is left of the current vector */
+    uint64_t used;  /* bytes already taken from its first block */
     uint64_t shift;
     const rx_node *next, *end;
     unsigned depth;
@@ -75,44 +75,44 @@ void rx_cursor_turn(rx_cursor *cursor);
 
 RX_INLINE void rx_cursor_flat(rx_cursor *cursor, uint64_t address)
 {
-    cursor->rest = (rx_strip){address, 0, INT64_MAX, 1};
+    cursor->rest = (rx_vector){address, 0, INT64_MAX, 1};
     cursor->used = cursor->shift = 0;
     cursor->next = cursor->end = NULL;
     cursor->depth = 0;
 }
 
-/* Cuts a strip down to whole blocks, or to part of its first, of at most `limit` bytes. */
-RX_INLINE rx_strip rx_strip_clip(rx_strip strip, uint64_t limit)
+/* Cuts a vector down to whole blocks, or to part of its first, of at most `limit` bytes. */
+RX_INLINE rx_vector rx_vector_clip(rx_vector vector, uint64_t limit)
 {
-    if (strip.block >= limit) {
-        strip.block = limit;
-        strip.count = 1;
-    } else if (strip.block * strip.count > limit) {
-        strip.count = limit / strip.block;
+    if (vector.block >= limit) {
+        vector.block = limit;
+        vector.count = 1;
+    } else if (vector.block * vector.count > limit) {
+        vector.count = limit / vector.block;
     }
-    return strip;
+    return vector;
 }
 
 /* The longest regular run ahead, of at most `limit` bytes. The caller counts the bytes, and never
  * reads past the end. */
-RX_INLINE rx_strip rx_cursor_peek(rx_cursor *cursor, uint64_t limit)
+RX_INLINE rx_vector rx_cursor_peek(rx_cursor *cursor, uint64_t limit)
 {
     if (cursor->rest.count == 0) {
         if (cursor->next == cursor->end || cursor->next->body)
             rx_cursor_turn(cursor);
-        cursor->rest = cursor->next++->strip;
+        cursor->rest = cursor->next++->vector;
         cursor->rest.start += cursor->shift;
     }
-    rx_strip strip = cursor->rest;
+    rx_vector vector = cursor->rest;
     if (cursor->used)
-        strip = (rx_strip){strip.start + cursor->used, 0, strip.block - cursor->used, 1};
-    return rx_strip_clip(strip, limit);
+        vector = (rx_vector){vector.start + cursor->used, 0, vector.block - cursor->used, 1};
+    return rx_vector_clip(vector, limit);
 }
 
 /* Moves past bytes that the last peek showed. */
 RX_INLINE void rx_cursor_advance(rx_cursor *cursor, uint64_t bytes)
 {
-    rx_strip *rest = &cursor->rest;
+    rx_vector *rest = &cursor->rest;
     uint64_t used = cursor->used + bytes;
     if (used == rest->block * rest->count) {
         rest->count = used = 0;
@@ -125,18 +125,18 @@ RX_INLINE void rx_cursor_advance(rx_cursor *cursor, uint64_t bytes)
     cursor->used = used;
 }
 
-RX_INLINE rx_strip rx_cursor_take(rx_cursor *cursor, uint64_t limit)
+RX_INLINE rx_vector rx_cursor_take(rx_cursor *cursor, uint64_t limit)
 {
-    rx_strip strip = rx_cursor_peek(cursor, limit);
-    rx_cursor_advance(cursor, strip.block * strip.count);
-    return strip;
+    rx_vector vector = rx_cursor_peek(cursor, limit);
+    rx_cursor_advance(cursor, vector.block * vector.count);
+    return vector;
 }
 
 /* Reshapes two runs to the longest start of both that has one block size and count. */
-RX_INLINE void rx_strip_match(rx_strip *a, rx_strip *b)
+RX_INLINE void rx_vector_match(rx_vector *a, rx_vector *b)
 {
     if (a->block != b->block) {
-        rx_strip *coarse = a->block > b->block ? a : b, *fine = a->block > b->block ? b : a;
+        rx_vector *coarse = a->block > b->block ? a : b, *fine = a->block > b->block ? b : a;
         bool whole = fine->block * fine->count <= coarse->block;
         coarse->count = whole ? fine->count : coarse->block / fine->block;
         coarse->block = fine->block;
@@ -145,16 +145,16 @@ RX_INLINE void rx_strip_match(rx_strip *a, rx_strip *b)
     a->count = b->count = rx_min(a->count, b->count);
 }
 
-/* The lowest address of a strip, and the one past its highest. */
-RX_INLINE uint64_t rx_strip_low(rx_strip strip)
+/* The lowest address of a vector, and the one past its highest. */
+RX_INLINE uint64_t rx_vector_low(rx_vector vector)
 {
-    return strip.start + (strip.stride < 0 ? (strip.count - 1) * (uint64_t)strip.stride : 0);
+    return vector.start + (vector.stride < 0 ? (vector.count - 1) * (uint64_t)vector.stride : 0);
 }
 
-RX_INLINE uint64_t rx_strip_high(rx_strip strip)
+RX_INLINE uint64_t rx_vector_high(rx_vector vector)
 {
-    uint64_t last = strip.stride > 0 ? (strip.count - 1) * (uint64_t)strip.stride : 0;
-    return strip.start + last + strip.block;
+    uint64_t last = vector.stride > 0 ? (vector.count - 1) * (uint64_t)vector.stride : 0;
+    return vector.start + last + vector.block;
 }
 
 #endif

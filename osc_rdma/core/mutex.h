@@ -19,27 +19,27 @@ void rx_spin_contended(rx_mutex *mutex);
 void rx_relax(unsigned *spins);
 
 /* These two work whether or not the program has threads, so also between processes. */
-RX_INLINE void rx_spin_lock(rx_mutex *mutex)
+RX_INLINE void rx_spin_enter(rx_mutex *mutex)
 {
     if (RX_UNLIKELY(atomic_exchange_explicit(&mutex->held, 1, memory_order_acquire)))
         rx_spin_contended(mutex);
 }
 
-RX_INLINE void rx_spin_unlock(rx_mutex *mutex)
+RX_INLINE void rx_spin_leave(rx_mutex *mutex)
 {
     atomic_store_explicit(&mutex->held, 0, memory_order_release);
 }
 
-RX_INLINE void rx_lock(rx_mutex *mutex)
+RX_INLINE void rx_mutex_enter(rx_mutex *mutex)
 {
     if (RX_UNLIKELY(rx_threaded))
-        rx_spin_lock(mutex);
+        rx_spin_enter(mutex);
 }
 
-RX_INLINE void rx_unlock(rx_mutex *mutex)
+RX_INLINE void rx_mutex_leave(rx_mutex *mutex)
 {
     if (RX_UNLIKELY(rx_threaded))
-        rx_spin_unlock(mutex);
+        rx_spin_leave(mutex);
 }
 
 /* Adds to a counter that only this process's threads share, and returns the new value. */

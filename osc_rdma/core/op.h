@@ -6,29 +6,29 @@
 #include "core/layout.h"
 #include "core/mutex.h"
 
-/* Counts the unfinished parts of a request. Whoever drops the last one calls `complete`. */
-typedef struct rx_ticket {
-    rx_word parts;
+/* Counts the unfinished chunks of a request. Whoever drops the last one calls `complete`. */
+typedef struct rx_completion {
+    rx_word count;
     _Atomic rx_status status;
     _Atomic bool explained; /* the user has been told why it failed */
-    void (*complete)(struct rx_ticket *ticket);
-} rx_ticket;
+    void (*complete)(struct rx_completion *completion);
+} rx_completion;
 
 /* Both accept NULL, for an operation with no request. */
-RX_INLINE void rx_ticket_hold(rx_ticket *ticket)
+RX_INLINE void rx_completion_hold(rx_completion *completion)
 {
-    if (ticket)
-        rx_count(&ticket->parts, 1);
+    if (completion)
+        rx_count(&completion->count, 1);
 }
 
-RX_INLINE void rx_ticket_drop(rx_ticket *ticket, rx_status status)
+RX_INLINE void rx_completion_drop(rx_completion *completion, rx_status status)
 {
-    if (!ticket)
+    if (!completion)
         return;
     if (status)
-        ticket->status = status;
-    if (rx_count(&ticket->parts, -1) == 0)
-        ticket->complete(ticket);
+        completion->status = status;
+    if (rx_count(&completion->count, -1) == 0)
+        completion->complete(completion);
 }
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     uint64_t low, high; /* bounds of the target span */
     rx_span source;     /* for RX_CAS, the new value followed by the one to compare with */
     rx_span sink;
-    rx_ticket *ticket;
+    rx_completion *completion;
 } rx_op;
 
 RX_INLINE bool rx_code_is_atomic(rx_code code)

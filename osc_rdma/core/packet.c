@@ -30,10 +30,10 @@ static label *allocate(size_t bytes)
 
 unsigned char *rx_packet_new(void)
 {
-    rx_lock(&pool.mutex);
+    rx_mutex_enter(&pool.mutex);
     label *found = pool.count ? pool.spare[--pool.count] : allocate(RX_PACKET_BYTES);
     rx_tally(&pool.lent, found != NULL);
-    rx_unlock(&pool.mutex);
+    rx_mutex_leave(&pool.mutex);
     return found ? (unsigned char *)(found + 1) : NULL;
 }
 
@@ -57,12 +57,12 @@ void rx_packet_free(void *packet)
     label *own = (label *)packet - 1;
     bool keep = false;
     if (own->size == RX_PACKET_BYTES) {
-        rx_lock(&pool.mutex);
+        rx_mutex_enter(&pool.mutex);
         rx_tally(&pool.lent, UINT64_MAX);
         keep = pool.count < SPARES;
         if (keep)
             pool.spare[pool.count++] = own;
-        rx_unlock(&pool.mutex);
+        rx_mutex_leave(&pool.mutex);
     }
     if (!keep)
         free(own);
@@ -70,8 +70,8 @@ void rx_packet_free(void *packet)
 
 void rx_packet_trim(void)
 {
-    rx_lock(&pool.mutex);
+    rx_mutex_enter(&pool.mutex);
     while (pool.count)
         free(pool.spare[--pool.count]);
-    rx_unlock(&pool.mutex);
+    rx_mutex_leave(&pool.mutex);
 }

@@ -105,12 +105,12 @@ bool rx_regions_cover(rx_regions *table, uint64_t low, uint64_t high)
     return true;
 }
 
-bool rx_regions_cover_strip(rx_regions *table, rx_strip strip)
+bool rx_regions_cover_vector(rx_regions *table, rx_vector vector)
 {
-    if (rx_regions_cover(table, rx_strip_low(strip), rx_strip_high(strip)))
+    if (rx_regions_cover(table, rx_vector_low(vector), rx_vector_high(vector)))
         return true;
-    for (; strip.count; strip.count--, strip.start += (uint64_t)strip.stride) {
-        if (!rx_regions_cover(table, strip.start, strip.start + strip.block))
+    for (; vector.count; vector.count--, vector.start += (uint64_t)vector.stride) {
+        if (!rx_regions_cover(table, vector.start, vector.start + vector.block))
             return false;
     }
     return true;

@@ -40,6 +40,6 @@ rx_region *rx_regions_next(const rx_regions *table, uint64_t address);
 
 /* Whether regions hold every byte, be it one region or several. */
 bool rx_regions_cover(rx_regions *table, uint64_t low, uint64_t high);
-bool rx_regions_cover_strip(rx_regions *table, rx_strip strip);
+bool rx_regions_cover_vector(rx_regions *table, rx_vector vector);
 
 #endif

@@ -14,12 +14,12 @@ struct rx_sink {
     rx_node nodes[];
 };
 
-/* A cursor gets past a node only after all bytes of the strips up to it. */
+/* A cursor gets past a node only after all bytes of the vectors up to it. */
 static size_t nodes_reached(const rx_layout *layout, uint64_t bytes)
 {
     size_t length = 0;
     for (uint64_t passed = 0; passed < bytes && length < layout->length; length++)
-        passed += layout->nodes[length].strip.block * layout->nodes[length].strip.count;
+        passed += layout->nodes[length].vector.block * layout->nodes[length].vector.count;
     return length;
 }
 
@@ -83,7 +83,7 @@ static void finish_oldest(rx_results *results, const void *data, rx_status error
     } else if (result.address && !error) {
         rx_copy_flat(rx_pointer(result.address), data, result.bytes);
     }
-    rx_ticket_drop(result.ticket, error);
+    rx_completion_drop(result.completion, error);
 }
 
 rx_status rx_results_deliver(rx_results *results, const void *reply, uint64_t bytes,
@@ -103,7 +103,7 @@ void rx_results_clear(rx_results *results, rx_status error)
 {
     for (uint32_t i = 0; i < results->count; i++) {
         rx_sink_release(result_at(results, i)->sink);
-        rx_ticket_drop(result_at(results, i)->ticket, error);
+        rx_completion_drop(result_at(results, i)->completion, error);
     }
     free(results->ring);
     *results = (rx_results){0};

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t address; /* 0 with a sink, or to drop the bytes */
     uint64_t bytes;
     rx_sink *sink;
-    rx_ticket *ticket;
+    rx_completion *completion;
 } rx_result;
 
 /* A ring that grows. All zeros is empty. */
@@ -36,12 +36,12 @@ RX_INLINE rx_status rx_results_reserve(rx_results *results)
 
 void rx_sink_hold(rx_sink *sink);
 
-/* Takes a hold on the result's sink and ticket. */
+/* Takes a hold on the result's sink and completion. */
 RX_INLINE void rx_results_push(rx_results *results, rx_result result)
 {
     if (result.sink)
         rx_sink_hold(result.sink);
-    rx_ticket_hold(result.ticket);
+    rx_completion_hold(result.completion);
     results->ring[(results->first + results->count++) & (results->capacity - 1)] = result;
 }
 

@@ -11,10 +11,10 @@ bool rx_regions_cover_op(rx_regions *table, const rx_op *op)
     rx_cursor cursor;
     rx_cursor_open(&cursor, op->target);
     for (uint64_t left = op->bytes; left;) {
-        rx_strip strip = rx_cursor_take(&cursor, left);
-        if (!rx_regions_cover_strip(table, strip))
+        rx_vector vector = rx_cursor_take(&cursor, left);
+        if (!rx_regions_cover_vector(table, vector))
             return false;
-        left -= strip.block * strip.count;
+        left -= vector.block * vector.count;
     }
     return true;
 }
@@ -47,7 +47,7 @@ RX_INLINE bool serve_plain(rx_batch_reader *reader, const rx_exposed *memory)
     memcpy(&record, reader->next, sizeof record);
     rx_code code = (rx_code)record.kind;
     rx_type type = (rx_type)record.type;
-    if (record.strips || code >= RX_CODE_COUNT || type >= RX_TYPE_COUNT ||
+    if (record.vectors || code >= RX_CODE_COUNT || type >= RX_TYPE_COUNT ||
         !rx_meaning_is_sound(code, type, record.fetches) ||
         (rx_code_is_atomic(code) && record.bytes != rx_type_size[type]))
         return false;

@@ -25,9 +25,9 @@ RX_INLINE bool rx_exposed_plainly_holds(const rx_exposed *memory, uint64_t low, 
 {
     if (!memory->regions)
         return low < high && high <= memory->size;
-    rx_lock(memory->regions_mutex);
+    rx_mutex_enter(memory->regions_mutex);
     bool covered = rx_regions_recent_covers(memory->regions, low, high);
-    rx_unlock(memory->regions_mutex);
+    rx_mutex_leave(memory->regions_mutex);
     return covered;
 }
 
@@ -36,9 +36,9 @@ RX_INLINE bool rx_exposed_holds(const rx_exposed *memory, const rx_op *op)
     bool plainly = rx_exposed_plainly_holds(memory, op->low, op->high);
     if (plainly || !memory->regions)
         return plainly;
-    rx_lock(memory->regions_mutex);
+    rx_mutex_enter(memory->regions_mutex);
     bool covered = rx_regions_cover_op(memory->regions, op);
-    rx_unlock(memory->regions_mutex);
+    rx_mutex_leave(memory->regions_mutex);
     return covered;
 }
 

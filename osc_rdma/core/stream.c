@@ -35,9 +35,9 @@ static rx_status park(rx_stream *stream, uint32_t number, const void *message, s
 static bool consume(rx_stream *stream, const void *message, size_t length)
 {
     stream->busy = true;
-    rx_unlock(&stream->mutex);
+    rx_mutex_leave(&stream->mutex);
     bool consumed = stream->consume(stream->context, message, length);
-    rx_lock(&stream->mutex);
+    rx_mutex_enter(&stream->mutex);
     stream->busy = false;
     stream->stalled = !consumed;
     stream->expected += consumed;
@@ -58,7 +58,7 @@ static void drain(rx_stream *stream)
 rx_status rx_stream_offer(rx_stream *stream, uint32_t number, const void *message, size_t length)
 {
     rx_status status = RX_OK;
-    rx_lock(&stream->mutex);
+    rx_mutex_enter(&stream->mutex);
     bool next = number == stream->expected;
     if (!rx_reached(number, stream->expected) || (next && (stream->busy || stream->stalled)))
         status = RX_ERR_MALFORMED;
@@ -66,17 +66,17 @@ rx_status rx_stream_offer(rx_stream *stream, uint32_t number, const void *messag
         drain(stream);
     else
         status = park(stream, number, message, length);
-    rx_unlock(&stream->mutex);
+    rx_mutex_leave(&stream->mutex);
     return status;
 }
 
 bool rx_stream_resume(rx_stream *stream)
 {
-    rx_lock(&stream->mutex);
+    rx_mutex_enter(&stream->mutex);
     if (!stream->busy)
         drain(stream);
     bool running = !stream->busy && !stream->stalled;
-    rx_unlock(&stream->mutex);
+    rx_mutex_leave(&stream->mutex);
     return running;
 }
 

@@ -19,12 +19,12 @@ rx_status rx_epochs_close(rx_window *win)
         return epochs->posted ? rx_fail(win, RX_ERR_SYNC, call, "the epoch of MPI_Win_post is open")
                               : rx_epoch_refuse(win, call);
     if (epochs->started)
-        rx_complete(win);
+        rx_win_complete(win);
     if (epochs->access == RX_ACCESS_LOCK_ALL)
-        rx_unlock_all(win);
+        rx_win_unlock_all(win);
     for (int rank = 0; epochs->locks && rank < win->size; rank++) {
         if (win->peers[rank] && win->peers[rank]->holder)
-            rx_unlock_one(win, rank);
+            rx_win_unlock(win, rank);
     }
     rx_calling(call);
     return RX_OK;

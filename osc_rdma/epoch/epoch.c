@@ -32,7 +32,7 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
         return rx_fail(win, RX_ERR_MEMORY, call, "out of memory");
 
     rx_epochs *epochs = &win->epochs;
-    rx_lock(&epochs->mutex);
+    rx_mutex_enter(&epochs->mutex);
     rx_access access = epochs->access;
     bool closed = peer->phase == RX_PEER_CLOSED, passive = access == RX_ACCESS_LOCK_ALL;
     bool opens = closed && (passive || access == RX_ACCESS_FENCE);
@@ -42,7 +42,7 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
         rx_epoch_set_phase(peer, locks ? RX_PEER_OPENING : RX_PEER_OPEN);
         rx_epoch_enlist(peer);
     }
-    rx_unlock(&epochs->mutex);
+    rx_mutex_leave(&epochs->mutex);
 
     if (closed && !opens)
         return RX_ERR_SYNC;
@@ -70,18 +70,18 @@ static void close_all(rx_epochs *epochs, rx_access next)
 
 void rx_epoch_close_all(rx_window *win, rx_access next)
 {
-    rx_lock(&win->epochs.mutex);
+    rx_mutex_enter(&win->epochs.mutex);
     close_all(&win->epochs, next);
-    rx_unlock(&win->epochs.mutex);
+    rx_mutex_leave(&win->epochs.mutex);
 }
 
 /* Threads that lock different targets may do this at once, and the first one's lock must stay. */
 bool rx_epoch_make_way(rx_window *win, rx_access open, const char *call)
 {
     rx_epochs *epochs = &win->epochs;
-    rx_lock(&epochs->mutex);
+    rx_mutex_enter(&epochs->mutex);
     bool over = open == RX_ACCESS_FENCE && !epochs->opened;
-    rx_unlock(&epochs->mutex);
+    rx_mutex_leave(&epochs->mutex);
     if (over)
         return true;
     rx_loose kind = open == RX_ACCESS_START ? RX_LOOSE_LOCK_AND_START : RX_LOOSE_AFTER_FENCE;
@@ -89,9 +89,9 @@ bool rx_epoch_make_way(rx_window *win, rx_access open, const char *call)
         return false;
     /* A failure has broken the window, which the new epoch's call reports. */
     rx_route_flush_all(win, RX_REMOTE);
-    rx_lock(&epochs->mutex);
+    rx_mutex_enter(&epochs->mutex);
     if (epochs->access == open)
         close_all(epochs, RX_ACCESS_NONE);
-    rx_unlock(&epochs->mutex);
+    rx_mutex_leave(&epochs->mutex);
     return true;
 }

@@ -45,7 +45,7 @@ static rx_status complete_and_meet(rx_window *win, bool alone)
     return status;
 }
 
-rx_status rx_fence(rx_window *win, bool last)
+rx_status rx_win_fence(rx_window *win, bool last)
 {
     static const char call[] = "MPI_Win_fence";
     const rx_epochs *epochs = &win->epochs;

@@ -4,7 +4,7 @@
 
 #include "window/window.h"
 
-rx_status rx_fence(rx_window *win, bool last);
+rx_status rx_win_fence(rx_window *win, bool last);
 
 /* A barrier on the counters in the ranks' state, which needs no communicator. */
 rx_status rx_barrier(rx_window *win);

@@ -71,14 +71,14 @@ RX_INLINE rx_status end_lock(rx_peer *peer, const char *call, rx_status status)
         atomic_thread_fence(memory_order_seq_cst);
     status = rx_first_error(status, release(peer, true));
 
-    rx_lock(&epochs->mutex);
+    rx_mutex_enter(&epochs->mutex);
     peer->holder = 0;
     rx_epoch_set_phase(peer, RX_PEER_CLOSED);
     if (epochs->lazy == peer)
         epochs->lazy = NULL;
     if (--epochs->locks == 0)
         rx_epoch_set_access(epochs, RX_ACCESS_NONE);
-    rx_unlock(&epochs->mutex);
+    rx_mutex_leave(&epochs->mutex);
     if (peer->route == RX_MAPPED)
         rx_window_tick(win, &peer->ticks);
     else
@@ -96,7 +96,7 @@ static rx_status lock_inside_lock_all(rx_peer *peer, bool exclusive, const char 
     return status;
 }
 
-rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
+rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool unchecked)
 {
     static const char call[] = "MPI_Win_lock";
     if (!rx_window_has_rank(win, rank))
@@ -117,7 +117,7 @@ rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
         return rx_epoch_refuse(win, call);
 
     bool lazy = false;
-    rx_lock(&epochs->mutex);
+    rx_mutex_enter(&epochs->mutex);
     bool closed = peer->phase == RX_PEER_CLOSED;
     if (closed) {
         rx_epoch_set_access(epochs, RX_ACCESS_LOCK);
@@ -127,7 +127,7 @@ rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
         if (win->plan.carrier && !unchecked)
             earlier = order_locks(epochs, peer, &lazy);
     }
-    rx_unlock(&epochs->mutex);
+    rx_mutex_leave(&epochs->mutex);
     if (!closed)
         return rx_fail(win, RX_ERR_SYNC, call, "this rank has locked rank %d already", rank);
 
@@ -142,7 +142,7 @@ rx_status rx_lock_one(rx_window *win, int rank, bool exclusive, bool unchecked)
     return status || win->fault.broken ? end_lock(peer, call, status) : RX_OK;
 }
 
-rx_status rx_unlock_one(rx_window *win, int rank)
+rx_status rx_win_unlock(rx_window *win, int rank)
 {
     static const char call[] = "MPI_Win_unlock";
     if (!rx_window_has_rank(win, rank))
@@ -198,7 +198,7 @@ static rx_status lock_every_rank(rx_window *win)
         epochs->claims[rank] = (rx_claim){peer, offsetof(rx_state, lock), RX_LOCK_READER, false, 0};
     }
     rx_status status = rx_lockset_take(epochs->claims, win->size, RX_ALL_ALIKE);
-    rx_lock(&epochs->mutex);
+    rx_mutex_enter(&epochs->mutex);
     for (int rank = 0; !status && rank < win->size; rank++) {
         rx_peer *peer = win->peers[rank];
         peer->holder = RX_LOCK_READER;
@@ -206,7 +206,7 @@ static rx_status lock_every_rank(rx_window *win)
         rx_epoch_enlist(peer);
         rx_epoch_set_phase(peer, RX_PEER_OPEN);
     }
-    rx_unlock(&epochs->mutex);
+    rx_mutex_leave(&epochs->mutex);
     return status;
 }
 
@@ -223,7 +223,7 @@ static rx_status lock_on_demand(rx_window *win, const char *call)
     return status;
 }
 
-rx_status rx_lock_all(rx_window *win, bool unchecked)
+rx_status rx_win_lock_all(rx_window *win, bool unchecked)
 {
     static const char call[] = "MPI_Win_lock_all";
     rx_epochs *epochs = &win->epochs;
@@ -243,7 +243,7 @@ rx_status rx_lock_all(rx_window *win, bool unchecked)
     return status || win->fault.broken ? end_lock_all(win, call, status) : RX_OK;
 }
 
-rx_status rx_unlock_all(rx_window *win)
+rx_status rx_win_unlock_all(rx_window *win)
 {
     static const char call[] = "MPI_Win_unlock_all";
     if (win->epochs.access != RX_ACCESS_LOCK_ALL)

@@ -14,7 +14,7 @@ static rx_status depart(rx_window *win, const rx_party *party, rx_status status)
     return status;
 }
 
-rx_status rx_post(rx_window *win, ompi_group_t *group, bool unchecked)
+rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
 {
     static const char call[] = "MPI_Win_post";
     rx_epochs *epochs = &win->epochs;
@@ -50,7 +50,7 @@ static rx_status await_post(rx_peer *peer)
     return status;
 }
 
-rx_status rx_start(rx_window *win, ompi_group_t *group, bool unchecked)
+rx_status rx_win_start(rx_window *win, ompi_group_t *group, bool unchecked)
 {
     static const char call[] = "MPI_Win_start";
     rx_epochs *epochs = &win->epochs;
@@ -86,7 +86,7 @@ rx_status rx_start(rx_window *win, ompi_group_t *group, bool unchecked)
     return rx_window_conclude(win, call, status);
 }
 
-rx_status rx_complete(rx_window *win)
+rx_status rx_win_complete(rx_window *win)
 {
     static const char call[] = "MPI_Win_complete";
     const rx_party *targets = &win->epochs.targets;
@@ -110,7 +110,7 @@ static rx_status refuse_unposted(const rx_window *win, const char *call)
     return rx_fail(win, RX_ERR_SYNC, call, "no epoch of MPI_Win_post is open");
 }
 
-rx_status rx_wait(rx_window *win)
+rx_status rx_win_wait(rx_window *win)
 {
     static const char call[] = "MPI_Win_wait";
     if (!win->epochs.posted)
@@ -123,7 +123,7 @@ rx_status rx_wait(rx_window *win)
     return rx_window_conclude(win, call, status);
 }
 
-rx_status rx_test(rx_window *win, int *flag)
+rx_status rx_win_test(rx_window *win, int *flag)
 {
     static const char call[] = "MPI_Win_test";
     if (!win->epochs.posted)

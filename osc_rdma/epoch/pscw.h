@@ -4,10 +4,10 @@
 
 #include "window/window.h"
 
-rx_status rx_post(rx_window *win, ompi_group_t *group, bool unchecked);
-rx_status rx_start(rx_window *win, ompi_group_t *group, bool unchecked);
-rx_status rx_complete(rx_window *win);
-rx_status rx_wait(rx_window *win);
-rx_status rx_test(rx_window *win, int *flag);
+rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked);
+rx_status rx_win_start(rx_window *win, ompi_group_t *group, bool unchecked);
+rx_status rx_win_complete(rx_window *win);
+rx_status rx_win_wait(rx_window *win);
+rx_status rx_win_test(rx_window *win, int *flag);
 
 #endif

@@ -47,13 +47,13 @@ static bool only_claims_atomics(const rx_btl *btl)
     static bool verdict;
     if (strcmp(rx_btl_name(btl), "ofi") != 0)
         return false;
-    rx_lock(&mutex);
+    rx_mutex_enter(&mutex);
     char *(*describe)(const void *, int) = btl == judged ? NULL : dlsym(RTLD_DEFAULT, "fi_tostr");
     if (describe)
         verdict = strstr(describe(*(void *const *)(btl + 1), FI_TYPE_INFO), "prov_name: net\n");
     judged = btl;
     bool lacking = verdict;
-    rx_unlock(&mutex);
+    rx_mutex_leave(&mutex);
     return lacking;
 #else
     (void)btl;
@@ -94,7 +94,7 @@ static void connect_node(void)
 {
     static rx_mutex mutex;
     static bool done;
-    rx_lock(&mutex);
+    rx_mutex_enter(&mutex);
     size_t count = 0;
     ompi_proc_t **procs = done ? NULL : ompi_proc_get_allocated(&count);
     for (size_t i = 0; procs && i < count; i++) {
@@ -103,7 +103,7 @@ static void connect_node(void)
     }
     free(procs);
     done = true;
-    rx_unlock(&mutex);
+    rx_mutex_leave(&mutex);
 }
 
 static mca_bml_base_endpoint_t *endpoints_of(ompi_group_t *group, int rank)

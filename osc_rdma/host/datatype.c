@@ -40,8 +40,8 @@ static rx_status add_description(rx_layout *layout, const dt_type_desc_t *descri
         uint16_t kind = entry->elem.common.type;
         if (kind >= OPAL_DATATYPE_INT1) {
             uint64_t block = entry->elem.blocklen * opal_datatype_basicDatatypes[kind]->size;
-            rx_layout_add(layout, (rx_strip){(uint64_t)entry->elem.disp, entry->elem.extent, block,
-                                             entry->elem.count});
+            rx_layout_add(layout, (rx_vector){(uint64_t)entry->elem.disp, entry->elem.extent, block,
+                                              entry->elem.count});
         } else if (kind == OPAL_DATATYPE_LOOP && entry->loop.loops == 0) {
             i += entry->loop.items;
         } else if (kind == OPAL_DATATYPE_LOOP && entry->loop.loops > 1) {
@@ -71,8 +71,8 @@ rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span
         rx_layout_close_loop(layout, 0);
 
     *span = (rx_span){buffer->address, layout, 0};
-    if (status || (layout->length == 1 && layout->nodes[0].strip.count == 1)) {
-        *span = (rx_span){buffer->address + (status ? 0 : layout->nodes[0].strip.start), NULL, 0};
+    if (status || (layout->length == 1 && layout->nodes[0].vector.count == 1)) {
+        *span = (rx_span){buffer->address + (status ? 0 : layout->nodes[0].vector.start), NULL, 0};
         rx_layout_release(layout);
     }
     return status;

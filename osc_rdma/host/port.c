@@ -84,7 +84,7 @@ static rx_work_state deliver(void *argument)
 static rx_work_state look_at_next(void *unused)
 {
     (void)unused;
-    rx_lock(&ring.mutex);
+    rx_mutex_enter(&ring.mutex);
     rx_port *port = ring.turn;
     ring.queued = port != NULL;
     if (port) {
@@ -92,7 +92,7 @@ static rx_work_state look_at_next(void *unused)
         if (port->request && rx_comm_is_done(port->request))
             wake(port);
     }
-    rx_unlock(&ring.mutex);
+    rx_mutex_leave(&ring.mutex);
     return port ? RX_WORK_IDLE : RX_WORK_DONE;
 }
 
@@ -109,21 +109,21 @@ static rx_port *join(const ompi_communicator_t *comm, rx_tag tag)
 
 static bool enter_ring(rx_port *self)
 {
-    rx_lock(&ring.mutex);
+    rx_mutex_enter(&ring.mutex);
     self->next = ring.turn ? ring.turn : self;
     self->previous = ring.turn ? ring.turn->previous : self;
     self->next->previous = self->previous->next = ring.turn = self;
     bool watched = ring.queued = ring.queued || !rx_defer(&ring, look_at_next, NULL, NULL);
-    rx_unlock(&ring.mutex);
+    rx_mutex_leave(&ring.mutex);
     return watched;
 }
 
 /* Creation is collective, so no two threads open ports on one communicator at once. */
 rx_port *rx_port_open(ompi_communicator_t *comm, rx_tag tag, size_t capacity, rx_receiver *receiver)
 {
-    rx_lock(&ring.mutex);
+    rx_mutex_enter(&ring.mutex);
     rx_port *self = join(comm, tag);
-    rx_unlock(&ring.mutex);
+    rx_mutex_leave(&ring.mutex);
     if (self || !(self = malloc(sizeof *self + capacity)))
         return self;
     *self =
@@ -140,14 +140,14 @@ rx_port *rx_port_open(ompi_communicator_t *comm, rx_tag tag, size_t capacity, rx
 
 static bool leave_ring(rx_port *self)
 {
-    rx_lock(&ring.mutex);
+    rx_mutex_enter(&ring.mutex);
     bool last = --self->users == 0;
     if (last) {
         self->next->previous = self->previous;
         self->previous->next = self->next;
         ring.turn = self->next == self ? NULL : self->next;
     }
-    rx_unlock(&ring.mutex);
+    rx_mutex_leave(&ring.mutex);
     return last;
 }
 

@@ -36,18 +36,18 @@ static int on_progress(void)
 
 void rx_progress_hold(void)
 {
-    rx_lock(&mutex);
+    rx_mutex_enter(&mutex);
     if (holders++ == 0)
         opal_progress_register(on_progress);
-    rx_unlock(&mutex);
+    rx_mutex_leave(&mutex);
 }
 
 void rx_progress_release(void)
 {
-    rx_lock(&mutex);
+    rx_mutex_enter(&mutex);
     if (--holders == 0)
         opal_progress_unregister(on_progress);
-    rx_unlock(&mutex);
+    rx_mutex_leave(&mutex);
 }
 
 void rx_pause(unsigned *turns)

@@ -6,7 +6,7 @@
 
 typedef struct {
     ompi_request_t super;
-    rx_ticket ticket;
+    rx_completion completion;
     const char *call;
     int target;
     rx_word owners; /* the user and the operation: either may finish first */
@@ -44,23 +44,24 @@ static int on_cancel(ompi_request_t *handle, int complete)
     return MPI_ERR_REQUEST;
 }
 
-static void on_complete(rx_ticket *ticket)
+static void on_complete(rx_completion *completion)
 {
-    request *self = (request *)((char *)ticket - offsetof(request, ticket));
-    if (ticket->status && !ticket->explained && !rx_host_is_ending())
-        explain(self, ticket->status == RX_ERR_RANGE
+    request *self = (request *)((char *)completion - offsetof(request, completion));
+    if (completion->status && !completion->explained && !rx_host_is_ending())
+        explain(self, completion->status == RX_ERR_RANGE
                           ? "names memory that has been detached. Detach a region only once all "
                             "accesses to it are complete."
                           : "has failed in transport. Check that rank's host, its memory and the "
                             "network.");
-    self->super.req_status.MPI_ERROR = rx_error_class(ticket->status);
+    self->super.req_status.MPI_ERROR = rx_error_class(completion->status);
     /* 5.0 marks the request with no barrier, so a waiter could see that before the data. */
     atomic_thread_fence(memory_order_release);
     ompi_request_complete(&self->super, true);
     disown(self);
 }
 
-rx_ticket *rx_request_new(ompi_win_t *win, const char *call, int target, ompi_request_t **handle)
+rx_completion *rx_request_new(ompi_win_t *win, const char *call, int target,
+                              ompi_request_t **handle)
 {
     request *self = malloc(sizeof *self);
     if (!self)
@@ -73,13 +74,13 @@ rx_ticket *rx_request_new(ompi_win_t *win, const char *call, int target, ompi_re
     self->super.req_mpi_object.win = win;
     self->super.req_free = on_free;
     self->super.req_cancel = on_cancel;
-    atomic_init(&self->ticket.parts, 1);
-    atomic_init(&self->ticket.status, RX_OK);
-    atomic_init(&self->ticket.explained, false);
-    self->ticket.complete = on_complete;
+    atomic_init(&self->completion.count, 1);
+    atomic_init(&self->completion.status, RX_OK);
+    atomic_init(&self->completion.explained, false);
+    self->completion.complete = on_complete;
     self->call = call;
     self->target = target;
     atomic_init(&self->owners, 2);
     *handle = &self->super;
-    return &self->ticket;
+    return &self->completion;
 }

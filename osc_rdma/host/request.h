@@ -1,11 +1,12 @@
-/* The MPI request behind a ticket. */
+/* The MPI request behind a completion. */
 #ifndef RX_HOST_REQUEST_H
 #define RX_HOST_REQUEST_H
 
 #include "core/op.h"
 #include "host/ompi.h"
 
-/* Returns the ticket, with one hold that is the caller's, or NULL with no memory. */
-rx_ticket *rx_request_new(ompi_win_t *win, const char *call, int target, ompi_request_t **handle);
+/* Returns the completion, with one hold that is the caller's, or NULL with no memory. */
+rx_completion *rx_request_new(ompi_win_t *win, const char *call, int target,
+                              ompi_request_t **handle);
 
 #endif

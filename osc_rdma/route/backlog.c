@@ -7,11 +7,11 @@
 
 static rx_task *take_first(rx_backlog *self)
 {
-    rx_lock(&self->mutex);
+    rx_mutex_enter(&self->mutex);
     rx_task *task = self->first;
     if (task)
         self->first = task->next;
-    rx_unlock(&self->mutex);
+    rx_mutex_leave(&self->mutex);
     return task;
 }
 
@@ -61,11 +61,11 @@ void rx_backlog_add(rx_peer *peer, rx_task *task)
     rx_backlog *self = &peer->backlog;
     task->next = NULL;
     rx_count(&peer->win->tasks, 1);
-    rx_lock(&self->mutex);
+    rx_mutex_enter(&self->mutex);
     *(self->first ? &self->last->next : &self->first) = task;
     self->last = task;
     bool alone = rx_count(&self->added, 1) == self->finished + 1;
-    rx_unlock(&self->mutex);
+    rx_mutex_leave(&self->mutex);
     if (alone)
         rx_backlog_advance(peer);
     if (rx_backlog_is_empty(peer) ||

@@ -151,29 +151,29 @@ void rx_carrier_send(rx_outlet *outlet, unsigned char *packet, size_t length)
 }
 
 static void on_put(rx_btl *btl, rx_endpoint *endpoint, void *address, rx_handle *handle,
-                   void *outlet, void *ticket, int status)
+                   void *outlet, void *completion, int status)
 {
     (void)btl;
     (void)endpoint;
     (void)address;
     (void)handle;
-    rx_ticket_drop(ticket, status == OPAL_SUCCESS ? RX_OK : RX_ERR_TRANSPORT);
+    rx_completion_drop(completion, status == OPAL_SUCCESS ? RX_OK : RX_ERR_TRANSPORT);
     depart(outlet, status == OPAL_SUCCESS);
 }
 
 bool rx_carrier_put(rx_outlet *outlet, uint64_t local, uint64_t remote, uint64_t bytes,
-                    rx_ticket *ticket)
+                    rx_completion *completion)
 {
     rx_btl *btl = outlet->link.btl;
     count_unsent(outlet, 1);
     int code = btl->btl_put(btl, outlet->link.endpoint, rx_pointer(local), remote, NULL, NULL,
-                            bytes, 0, MCA_BTL_NO_ORDER, on_put, outlet, ticket);
+                            bytes, 0, MCA_BTL_NO_ORDER, on_put, outlet, completion);
     if (rx_btl_is_busy(code)) {
         depart(outlet, true);
         return false;
     }
     if (code != OPAL_SUCCESS)
-        on_put(btl, NULL, NULL, NULL, outlet, ticket, code == 1 ? OPAL_SUCCESS : code);
+        on_put(btl, NULL, NULL, NULL, outlet, completion, code == 1 ? OPAL_SUCCESS : code);
     return true;
 }
 

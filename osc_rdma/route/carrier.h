@@ -27,8 +27,8 @@ void rx_outlet_init(rx_outlet *outlet, rx_window *win, int rank);
 void rx_carrier_send(rx_outlet *outlet, unsigned char *packet, size_t length);
 
 /* Starts a put on a link that carries puts in its stream, and counts it as unsent. Drops a hold
- * on the ticket once the source is free. Returns false if it must be tried again later. */
+ * on the completion once the source is free. Returns false if it must be tried again later. */
 bool rx_carrier_put(rx_outlet *outlet, uint64_t local, uint64_t remote, uint64_t bytes,
-                    rx_ticket *ticket);
+                    rx_completion *completion);
 
 #endif

@@ -30,13 +30,13 @@ static rx_work_state keep_moving(void *argument)
     if (!broken && channel->kind->collect)
         unfinished |= channel->kind->collect(channel);
 
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     if (unfinished || channel->batch.records || channel->results.count)
         channel->idle_passes = 0;
     bool done = ++channel->idle_passes > IDLE_PASSES;
     if (done)
         channel->queued = false;
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     return done ? RX_WORK_DONE : RX_WORK_IDLE;
 }
 
@@ -92,9 +92,9 @@ static bool grow(rx_channel *channel)
 /* For a record that does not fit in the open batch. */
 static rx_status make_room(rx_channel *channel)
 {
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     bool grown = grow(channel);
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     return grown ? RX_OK
                  : rx_first_error(channel->peer->win->fault.broken, rx_channel_ship(channel));
 }
@@ -117,9 +117,9 @@ RX_INLINE void account(rx_channel *channel, const rx_op *op, rx_result result)
     }
 }
 
-RX_NOINLINE static rx_status submit_in_parts(rx_channel *channel, const rx_op *op)
+RX_NOINLINE static rx_status submit_in_chunks(rx_channel *channel, const rx_op *op)
 {
-    rx_result result = {op->sink.address, 0, NULL, op->ticket};
+    rx_result result = {op->sink.address, 0, NULL, op->completion};
     if (op->fetches && op->sink.layout) {
         result.sink = rx_sink_new(op->sink, op->bytes);
         if (!result.sink)
@@ -129,33 +129,33 @@ RX_NOINLINE static rx_status submit_in_parts(rx_channel *channel, const rx_op *o
     rx_walk_open(&walk, op, 0);
     rx_status status = RX_OK;
     while (!status && walk.left) {
-        rx_lock(&channel->mutex);
+        rx_mutex_enter(&channel->mutex);
         status = prepare(channel, op->fetches);
-        result.bytes = status ? 0 : rx_batch_add_part(&channel->batch, op, &walk);
+        result.bytes = status ? 0 : rx_batch_add_chunk(&channel->batch, op, &walk);
         if (result.bytes)
             account(channel, op, result);
-        rx_unlock(&channel->mutex);
+        rx_mutex_leave(&channel->mutex);
         result.address += result.bytes;
         if (!status && !result.bytes)
             status = make_room(channel);
     }
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     rx_sink_release(result.sink);
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     return status;
 }
 
 rx_status rx_channel_submit(rx_channel *channel, const rx_op *op)
 {
     if (!rx_op_is_flat(op))
-        return submit_in_parts(channel, op);
-    rx_lock(&channel->mutex);
+        return submit_in_chunks(channel, op);
+    rx_mutex_enter(&channel->mutex);
     rx_status status = prepare(channel, op->fetches);
     bool added = !status && rx_batch_add_flat(&channel->batch, op);
     if (added)
-        account(channel, op, (rx_result){op->sink.address, op->bytes, NULL, op->ticket});
-    rx_unlock(&channel->mutex);
-    return added || status ? status : submit_in_parts(channel, op);
+        account(channel, op, (rx_result){op->sink.address, op->bytes, NULL, op->completion});
+    rx_mutex_leave(&channel->mutex);
+    return added || status ? status : submit_in_chunks(channel, op);
 }
 
 /* Under the mutex. */
@@ -179,10 +179,10 @@ rx_status rx_channel_control(rx_channel *channel, const rx_control_record *contr
 {
     rx_status status = RX_OK;
     for (bool added = false; !status && !added;) {
-        rx_lock(&channel->mutex);
+        rx_mutex_enter(&channel->mutex);
         status = prepare(channel, control->result.bytes);
         added = !status && add_control(channel, control);
-        rx_unlock(&channel->mutex);
+        rx_mutex_leave(&channel->mutex);
         if (!status && !added)
             status = make_room(channel);
     }
@@ -200,7 +200,7 @@ rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, u
                        .bytes = (uint32_t)rx_min(end - from, LARGEST_COPY),
                        .offset = op->target.address + from},
             .address = (get ? op->sink.address : op->source.address) + from,
-            .result = {.bytes = RX_DIRECT_REPLY, .ticket = op->ticket},
+            .result = {.bytes = RX_DIRECT_REPLY, .completion = op->completion},
             .goals = {&channel->goal[RX_REMOTE], &channel->copies},
         };
         status = rx_channel_control(channel, &control);
@@ -210,10 +210,10 @@ rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, u
 
 void rx_channel_abandon(rx_channel *channel, rx_status status)
 {
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     if (channel->batch.records)
         rx_packet_free(channel->batch.records - RX_CHANNEL_HEADROOM);
     channel->batch = (rx_batch){NULL, 0, 0, 0};
     rx_results_clear(&channel->results, status);
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
 }

@@ -80,40 +80,40 @@ static void mover_add(mover *self, bool writing, uint64_t local, uint64_t remote
         if (writing != self->writing || self->local.count == PIECES ||
             self->remote.count == PIECES || self->bytes == LARGEST_CALL)
             mover_flush(self);
-        uint64_t part = rx_min(bytes - done, LARGEST_CALL - self->bytes);
+        uint64_t chunk = rx_min(bytes - done, LARGEST_CALL - self->bytes);
         self->writing = writing;
-        append(&self->local, local + done, part);
-        append(&self->remote, remote + done, part);
-        self->bytes += part;
-        done += part;
+        append(&self->local, local + done, chunk);
+        append(&self->remote, remote + done, chunk);
+        self->bytes += chunk;
+        done += chunk;
     }
 }
 
 /* Reads many blocks with their gaps in one piece. Returns how many it took. */
-static uint64_t read_hull(mover *self, rx_strip local, rx_strip remote)
+static uint64_t read_hull(mover *self, rx_vector local, rx_vector remote)
 {
     unsigned char *hull = self->hull;
     uint64_t step = remote.stride < 0 ? -(uint64_t)remote.stride : (uint64_t)remote.stride;
     local.count = remote.count = rx_min(remote.count, HULL_BYTES / rx_max(step, remote.block));
-    uint64_t low = rx_strip_low(remote);
-    mover_add(self, false, rx_address(hull), low, rx_strip_high(remote) - low);
+    uint64_t low = rx_vector_low(remote);
+    mover_add(self, false, rx_address(hull), low, rx_vector_high(remote) - low);
     remote.start += rx_address(hull) - low;
     if (!mover_flush(self))
-        rx_copy_strip(&local, &remote);
+        rx_copy_vector(&local, &remote);
     return local.count;
 }
 
-static bool is_dense(rx_strip strip)
+static bool is_dense(rx_vector vector)
 {
-    return strip.count > 2 && strip.block <= DENSE_STRIDE && strip.stride <= DENSE_STRIDE &&
-           strip.stride >= -DENSE_STRIDE;
+    return vector.count > 2 && vector.block <= DENSE_STRIDE && vector.stride <= DENSE_STRIDE &&
+           vector.stride >= -DENSE_STRIDE;
 }
 
 static void move(mover *self, bool writing, rx_cursor *local, rx_cursor *remote, uint64_t bytes)
 {
     while (bytes) {
-        rx_strip here = rx_cursor_peek(local, bytes), there = rx_cursor_peek(remote, bytes);
-        rx_strip_match(&here, &there);
+        rx_vector here = rx_cursor_peek(local, bytes), there = rx_cursor_peek(remote, bytes);
+        rx_vector_match(&here, &there);
         if (!writing && is_dense(there)) {
             here.count = read_hull(self, here, there);
         } else {
@@ -141,7 +141,7 @@ static void update(mover *self, const rx_op *op, rx_walk *walk, rx_cursor *remot
     if (mover_flush(self))
         return;
     rx_cursor_flat(&walk->target, rx_address(stage));
-    rx_apply_part(op, walk, bytes);
+    rx_apply_chunk(op, walk, bytes);
     if (op->code == RX_NO_OP)
         return;
     rx_cursor_flat(&staged, rx_address(stage));
@@ -154,12 +154,12 @@ static void accumulate(mover *self, const rx_peer *peer, const rx_op *op, rx_wal
     rx_cursor remote;
     rx_cursor_copy(&remote, &walk->target);
     while (walk->left && !mover_flush(self)) {
-        uint64_t part = rx_min(walk->left, STAGE_BYTES - STAGE_BYTES % rx_type_size[op->type]);
+        uint64_t chunk = rx_min(walk->left, STAGE_BYTES - STAGE_BYTES % rx_type_size[op->type]);
         uint64_t low = op->target.address + op->bytes - walk->left;
-        uint32_t held = op->target.layout ? rx_stripes_lock(peer->stripes, op->low, op->high)
-                                          : rx_stripes_lock(peer->stripes, low, low + part);
-        update(self, op, walk, &remote, self->stage, part);
-        rx_stripes_unlock(peer->stripes, held);
+        uint32_t held = op->target.layout ? rx_stripes_enter(peer->stripes, op->low, op->high)
+                                          : rx_stripes_enter(peer->stripes, low, low + chunk);
+        update(self, op, walk, &remote, self->stage, chunk);
+        rx_stripes_leave(peer->stripes, held);
     }
 }
 
@@ -177,12 +177,12 @@ static void apply(mover *self, const rx_peer *peer, const rx_op *op)
 
 rx_status rx_cross_copy(int pid, bool writing, uint64_t local, uint64_t remote, uint64_t bytes)
 {
-    for (uint64_t done = 0, part; done < bytes; done += part) {
-        part = rx_min(bytes - done, LARGEST_CALL);
-        struct iovec here = {rx_pointer(local + done), part};
-        struct iovec there = {rx_pointer(remote + done), part};
+    for (uint64_t done = 0, chunk; done < bytes; done += chunk) {
+        chunk = rx_min(bytes - done, LARGEST_CALL);
+        struct iovec here = {rx_pointer(local + done), chunk};
+        struct iovec there = {rx_pointer(remote + done), chunk};
         if ((writing ? process_vm_writev : process_vm_readv)(pid, &here, 1, &there, 1, 0) !=
-            (ssize_t)part)
+            (ssize_t)chunk)
             return RX_ERR_TRANSPORT;
     }
     return RX_OK;

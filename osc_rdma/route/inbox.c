@@ -108,14 +108,14 @@ rx_status rx_inbox_start(rx_window *win)
     if (!inbox)
         return RX_OK;
     rx_status status = RX_OK;
-    rx_lock(&polling.mutex);
+    rx_mutex_enter(&polling.mutex);
     if (!polling.windows) {
         polling.inbox = inbox;
         status = rx_defer(&polling, poll, NULL, NULL);
     }
     win->polls_inbox = !status;
     polling.windows += win->polls_inbox;
-    rx_unlock(&polling.mutex);
+    rx_mutex_leave(&polling.mutex);
     return status;
 }
 
@@ -124,8 +124,8 @@ void rx_inbox_stop(rx_window *win)
     if (!win->polls_inbox)
         return;
     win->polls_inbox = false;
-    rx_lock(&polling.mutex);
+    rx_mutex_enter(&polling.mutex);
     if (--polling.windows == 0)
         rx_defer_cancel(&polling);
-    rx_unlock(&polling.mutex);
+    rx_mutex_leave(&polling.mutex);
 }

@@ -9,10 +9,10 @@ typedef struct {
     uint64_t stamp;
     uint32_t first, count;
     unsigned char *entries; /* the caller frees them */
-} rx_journal_part;
+} rx_journal_range;
 
 /* Reads what has been added since a stamp, or all if that is of an earlier edition. It copies and
  * does nothing else, and so is much faster than the owner can write. */
-rx_status rx_journal_read(rx_peer *peer, uint64_t since, rx_journal_part *part);
+rx_status rx_journal_read(rx_peer *peer, uint64_t since, rx_journal_range *range);
 
 #endif

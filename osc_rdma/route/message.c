@@ -18,11 +18,11 @@ enum {
 static bool ship_for(rx_wire *wire, uint64_t goal)
 {
     rx_channel *channel = &wire->channel;
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     bool ask = goal > rx_max(wire->asked, channel->finished);
     bool due = channel->batch.records || (ask && !rx_channel_begin(channel));
     if (!due || channel->shipped - channel->finished >= RX_CREDITS) {
-        rx_unlock(&channel->mutex);
+        rx_mutex_leave(&channel->mutex);
         return !due;
     }
     rx_header header = {.number = (uint32_t)channel->shipped, .wants_reply = ask};
@@ -34,7 +34,7 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
     }
     /* Until the carrier has counted it, another thread would take the batch for gone. */
     rx_count(&wire->outlet.unsent, 1);
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     rx_wire_send(wire, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);
     rx_count(&wire->outlet.unsent, -1);
     return true;
@@ -75,10 +75,10 @@ static bool on_reply(void *context, const void *message, size_t length)
     rx_channel *channel = context;
     rx_header header;
     memcpy(&header, message, sizeof header);
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     rx_status status =
         take_reply(channel, &header, (const char *)message + sizeof header, length - sizeof header);
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     if (status)
         rx_window_break(channel->peer->win, channel->peer->rank, status);
     return true;
@@ -160,7 +160,7 @@ bool rx_message_has_room(const rx_peer *peer, const rx_op *op)
     const rx_channel *channel = rx_channel_of(peer);
     if (rx_threaded || op->bytes >= IN_PLACE_BYTES)
         return false;
-    uint64_t for_each_byte = op->target.layout ? 3 + sizeof(rx_wire_strip) : 3;
+    uint64_t for_each_byte = op->target.layout ? 3 + sizeof(rx_wire_vector) : 3;
     uint64_t batches = 2 + 2 * for_each_byte * op->bytes / channel->capacity;
     return channel->shipped - channel->finished + batches <= RX_CREDITS;
 }
@@ -193,22 +193,22 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
     rx_status status = rx_message_reach(peer, &channel->gate);
     rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
     for (uint64_t done = 0; !status && done < op->bytes;) {
-        uint64_t part = rx_min(op->bytes - done, limit);
-        rx_ticket_hold(op->ticket);
+        uint64_t chunk = rx_min(op->bytes - done, limit);
+        rx_completion_hold(op->completion);
         if (wire->outlet.unsent < 2 * (uint64_t)RX_CREDITS &&
             rx_carrier_put(&wire->outlet, op->source.address + done,
-                           peer->base + op->target.address + done, part, op->ticket)) {
-            done += part;
+                           peer->base + op->target.address + done, chunk, op->completion)) {
+            done += chunk;
             waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
             continue;
         }
-        rx_ticket_drop(op->ticket, RX_OK);
+        rx_completion_drop(op->completion, RX_OK);
         status = rx_waiter_pause(&waiter);
     }
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
     rx_channel_extend(channel, &wire->puts);
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     return status;
 }
 
@@ -246,11 +246,11 @@ static rx_status wait_for_peer(rx_peer *peer, rx_level level)
 static bool is_idle(rx_peer *peer)
 {
     rx_channel *channel = rx_channel_of(peer);
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     bool idle = !channel->batch.records &&
                 rx_channel_has_reached(channel, &channel->goal[RX_REMOTE]) &&
                 rx_channel_has_reached(channel, &channel->goal[RX_LOCAL]);
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     return idle;
 }
 

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     rx_peer *peer;
     const rx_rail *rail;
-    rx_ticket *ticket;
+    rx_completion *completion;
     rx_cursor *local;
     bool unregistrable; /* the local buffer, so all of it goes by bounce buffers */
     rx_area area;
@@ -39,7 +39,7 @@ rx_status rx_rdma_locate(rx_peer *peer, uint64_t address, rx_area *area)
         area->handle = peer->data_handle;
         return RX_OK;
     }
-    rx_lock(&peer->view.mutex);
+    rx_mutex_enter(&peer->view.mutex);
     const rx_region *region = rx_regions_find(&peer->view.regions, address);
     if (region) {
         area->no_atomics = region->on_device || region->read_only;
@@ -47,15 +47,15 @@ rx_status rx_rdma_locate(rx_peer *peer, uint64_t address, rx_area *area)
         area->high = region->base + region->size;
         area->handle = memcpy(area->copy, region->handle, peer->view.regions.handle_size);
     }
-    rx_unlock(&peer->view.mutex);
+    rx_mutex_leave(&peer->view.mutex);
     return region ? RX_OK : rx_window_refused(peer->win, peer->rank, RX_ERR_RANGE);
 }
 
-static void mover_init(mover *self, rx_peer *peer, rx_cursor *local, rx_ticket *ticket)
+static void mover_init(mover *self, rx_peer *peer, rx_cursor *local, rx_completion *completion)
 {
     self->peer = peer;
     self->rail = rx_rail_at(peer->data_btl_index);
-    self->ticket = ticket;
+    self->completion = completion;
     self->local = local;
     self->unregistrable = false;
     self->area.low = self->area.high = 0;
@@ -119,7 +119,7 @@ static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64
         return 0;
     const rx_rail *rail = self->rail;
     uint64_t unit = writing ? rail->put_unit : rail->get_unit;
-    rx_strip local = rx_cursor_peek(self->local, bytes);
+    rx_vector local = rx_cursor_peek(self->local, bytes);
     if (local.block < DIRECT_BYTES || (local.start | remote) & (unit - 1))
         return 0;
     bytes = rx_min(rx_round_down(local.block, unit), writing ? rail->put_limit : rail->get_limit);
@@ -132,7 +132,7 @@ static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64
     rx_transfer *transfer = take(self, 0);
     transfer->direct = local.start;
     transfer->registration = registration;
-    transfer->ticket = self->ticket;
+    transfer->completion = self->completion;
     post(self, transfer, writing, remote, bytes);
     rx_cursor_advance(self->local, bytes);
     return bytes;
@@ -172,12 +172,12 @@ static uint64_t put_some(mover *self, uint64_t remote, uint64_t bytes)
 }
 
 rx_status rx_rdma_put(rx_peer *peer, rx_cursor *remote, rx_cursor *local, uint64_t bytes,
-                      rx_ticket *ticket)
+                      rx_completion *completion)
 {
     mover self;
-    mover_init(&self, peer, local, ticket);
+    mover_init(&self, peer, local, completion);
     while (bytes) {
-        rx_strip run = rx_cursor_peek(remote, bytes);
+        rx_vector run = rx_cursor_peek(remote, bytes);
         rx_status status = enter_area(&self, run.start);
         if (status)
             return status;
@@ -188,49 +188,49 @@ rx_status rx_rdma_put(rx_peer *peer, rx_cursor *remote, rx_cursor *local, uint64
     return RX_OK;
 }
 
-/* Cuts a strip down to what one bounce buffer can fetch from the current area. */
-static rx_strip fit_to_bounce(const mover *self, rx_strip strip)
+/* Cuts a vector down to what one bounce buffer can fetch from the current area. */
+static rx_vector fit_to_bounce(const mover *self, rx_vector vector)
 {
     uint64_t unit = self->rail->get_unit, limit = rx_min(self->rail->get_limit, RX_LARGE_BOUNCE);
-    uint64_t step = strip.stride < 0 ? -(uint64_t)strip.stride : (uint64_t)strip.stride;
+    uint64_t step = vector.stride < 0 ? -(uint64_t)vector.stride : (uint64_t)vector.stride;
     uint64_t room = limit > 2 * unit ? limit - 2 * (unit - 1) : 0;
-    if (strip.count > 1 && step <= DENSE_STRIDE && strip.block < room) {
-        strip.count = rx_min(strip.count, 1 + (room - strip.block) / rx_max(step, 1));
-        if (rx_strip_low(strip) >= self->area.low && rx_strip_high(strip) <= self->area.high)
-            return strip;
+    if (vector.count > 1 && step <= DENSE_STRIDE && vector.block < room) {
+        vector.count = rx_min(vector.count, 1 + (room - vector.block) / rx_max(step, 1));
+        if (rx_vector_low(vector) >= self->area.low && rx_vector_high(vector) <= self->area.high)
+            return vector;
     }
-    uint64_t end = rx_min(rx_round_down(strip.start, unit) + limit, self->area.high);
-    return (rx_strip){strip.start, 0, rx_min(strip.block, end - strip.start), 1};
+    uint64_t end = rx_min(rx_round_down(vector.start, unit) + limit, self->area.high);
+    return (rx_vector){vector.start, 0, rx_min(vector.block, end - vector.start), 1};
 }
 
 /* Reads whole units into a bounce buffer, from which the completion picks the bytes. */
-static uint64_t get_by_bounce(mover *self, rx_strip from)
+static uint64_t get_by_bounce(mover *self, rx_vector from)
 {
-    rx_strip to = rx_cursor_peek(self->local, from.block * from.count);
-    rx_strip_match(&to, &from);
+    rx_vector to = rx_cursor_peek(self->local, from.block * from.count);
+    rx_vector_match(&to, &from);
     from = fit_to_bounce(self, from);
     to.block = from.block;
     to.count = from.count;
 
-    uint64_t low = rx_round_down(rx_strip_low(from), self->rail->get_unit);
-    uint64_t bytes = rx_round_up(rx_strip_high(from), self->rail->get_unit) - low;
+    uint64_t low = rx_round_down(rx_vector_low(from), self->rail->get_unit);
+    uint64_t bytes = rx_round_up(rx_vector_high(from), self->rail->get_unit) - low;
     rx_transfer *transfer = take(self, bytes);
     from.start += rx_address(transfer->bounce) - low;
     transfer->to = to;
     transfer->from = from;
-    transfer->ticket = self->ticket;
+    transfer->completion = self->completion;
     rx_transfer_move(transfer, false, remote_at(self, low), bytes);
     rx_cursor_advance(self->local, to.block * to.count);
     return to.block * to.count;
 }
 
 rx_status rx_rdma_get(rx_peer *peer, rx_cursor *remote, rx_cursor *local, uint64_t bytes,
-                      rx_ticket *ticket)
+                      rx_completion *completion)
 {
     mover self;
-    mover_init(&self, peer, local, ticket);
+    mover_init(&self, peer, local, completion);
     while (bytes) {
-        rx_strip run = rx_cursor_peek(remote, bytes);
+        rx_vector run = rx_cursor_peek(remote, bytes);
         rx_status status = enter_area(&self, run.start);
         if (status)
             return status;
@@ -260,8 +260,8 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     rx_walk walk;
     rx_walk_open(&walk, op, peer->base);
     if (op->code == RX_PUT)
-        return rx_rdma_put(peer, &walk.target, &walk.source, op->bytes, op->ticket);
-    return rx_rdma_get(peer, &walk.target, &walk.sink, op->bytes, op->ticket);
+        return rx_rdma_put(peer, &walk.target, &walk.source, op->bytes, op->completion);
+    return rx_rdma_get(peer, &walk.target, &walk.sink, op->bytes, op->completion);
 }
 
 static rx_status push(rx_peer *peer, rx_level level)

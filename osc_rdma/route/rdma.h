@@ -21,8 +21,8 @@ rx_status rx_rdma_locate(rx_peer *peer, uint64_t address, rx_area *area);
 
 /* The next `bytes` of a put or get, with `remote` in the peer's addresses. */
 rx_status rx_rdma_put(rx_peer *peer, rx_cursor *remote, rx_cursor *local, uint64_t bytes,
-                      rx_ticket *ticket);
+                      rx_completion *completion);
 rx_status rx_rdma_get(rx_peer *peer, rx_cursor *remote, rx_cursor *local, uint64_t bytes,
-                      rx_ticket *ticket);
+                      rx_completion *completion);
 
 #endif

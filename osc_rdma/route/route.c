@@ -122,14 +122,14 @@ bool rx_route_is_prompt(rx_peer *peer, const rx_op *op)
 void rx_route_enlist(rx_peer *peer)
 {
     rx_busy_list *list = &peer->win->busy;
-    rx_lock(&list->mutex);
+    rx_mutex_enter(&list->mutex);
     if (peer->load == RX_PEER_IDLE) {
         int count = list->count;
         list->peers[count] = peer;
         atomic_store_explicit(&list->count, count + 1, memory_order_release);
         atomic_store_explicit(&peer->load, RX_PEER_BUSY, memory_order_release);
     }
-    rx_unlock(&list->mutex);
+    rx_mutex_leave(&list->mutex);
 }
 
 static bool is_idle(rx_peer *peer)
@@ -162,10 +162,10 @@ static void drop_idle_peers(rx_busy_list *list)
 rx_status rx_route_flush_busy(rx_window *win, rx_level level)
 {
     rx_busy_list *list = &win->busy;
-    rx_lock(&list->mutex);
+    rx_mutex_enter(&list->mutex);
     list->walkers++;
     int count = list->count;
-    rx_unlock(&list->mutex);
+    rx_mutex_leave(&list->mutex);
 
     rx_status status = RX_OK;
     for (int i = 0; i < count; i++) {
@@ -180,9 +180,9 @@ rx_status rx_route_flush_busy(rx_window *win, rx_level level)
             status = rx_first_error(status, rx_routes[peer->route]->wait(peer, level));
     }
 
-    rx_lock(&list->mutex);
+    rx_mutex_enter(&list->mutex);
     if (--list->walkers == 0)
         drop_idle_peers(list);
-    rx_unlock(&list->mutex);
+    rx_mutex_leave(&list->mutex);
     return status;
 }

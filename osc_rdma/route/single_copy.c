@@ -114,11 +114,11 @@ static bool collect(rx_channel *channel)
     outbox *self = (outbox *)channel;
     if (!in_flight(self))
         return false;
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     while (in_flight(self) && collect_oldest(self))
         continue;
     bool more = in_flight(self) > 0;
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     return more;
 }
 
@@ -188,7 +188,7 @@ static bool ship(rx_channel *channel)
         rx_window_break(channel->peer->win, channel->peer->rank, RX_ERR_TRANSPORT);
         return false;
     }
-    rx_lock(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     bool gone = !channel->batch.records || (!owner_is_absent(self) && post(self));
     while (!gone && in_flight(self) && collect_oldest(self))
         gone = !owner_is_absent(self) && post(self);
@@ -196,7 +196,7 @@ static bool ship(rx_channel *channel)
         serve_ourselves(self);
         gone = true;
     }
-    rx_unlock(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
     return gone;
 }
 

@@ -28,10 +28,10 @@ static rx_mutex pools_mutex;
 
 static void give_back(pool *self, rx_transfer *transfer)
 {
-    rx_lock(&self->mutex);
+    rx_mutex_enter(&self->mutex);
     transfer->next = self->free[transfer->large];
     self->free[transfer->large] = transfer;
-    rx_unlock(&self->mutex);
+    rx_mutex_leave(&self->mutex);
 }
 
 static void pool_delete(const rx_rail *rail, pool *self)
@@ -66,13 +66,13 @@ static pool *pool_new(const rx_rail *rail)
 rx_status rx_transfers_start(rx_window *win)
 {
     rx_rail *rail = win->plan.rail;
-    rx_lock(&pools_mutex);
+    rx_mutex_enter(&pools_mutex);
     if (!rail->pool)
         rail->pool = pool_new(rail);
     win->pool = rail->pool;
     if (win->pool)
         win->pool->windows++;
-    rx_unlock(&pools_mutex);
+    rx_mutex_leave(&pools_mutex);
     return win->pool ? RX_OK : RX_ERR_MEMORY;
 }
 
@@ -123,12 +123,12 @@ void rx_transfers_stop(rx_window *win)
 {
     if (!win->pool)
         return;
-    rx_lock(&pools_mutex);
+    rx_mutex_enter(&pools_mutex);
     if (--win->pool->windows == 0) {
         pool_delete(win->plan.rail, win->pool);
         win->plan.rail->pool = NULL;
     }
-    rx_unlock(&pools_mutex);
+    rx_mutex_leave(&pools_mutex);
     win->pool = NULL;
 }
 
@@ -138,11 +138,11 @@ rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
     rx_transfer **list = &self->free[bytes > RX_SMALL_BOUNCE], *transfer;
     for (rx_waiter waiter = rx_waiter_for(peer->win, RX_ANY_RANK, RX_FOR_TRANSFERS);;
          rx_transfer_pause(&waiter)) {
-        rx_lock(&self->mutex);
+        rx_mutex_enter(&self->mutex);
         transfer = *list;
         if (transfer)
             *list = transfer->next;
-        rx_unlock(&self->mutex);
+        rx_mutex_leave(&self->mutex);
         if (transfer)
             break;
     }
@@ -176,9 +176,9 @@ static void complete(rx_transfer *transfer, bool well)
         return;
     }
     if (well && transfer->to.count)
-        rx_copy_strip(&transfer->to, &transfer->from);
+        rx_copy_vector(&transfer->to, &transfer->from);
     rx_rail_deregister(peer->win->plan.rail, &transfer->registration);
-    rx_ticket_drop(transfer->ticket, transfer->status);
+    rx_completion_drop(transfer->completion, transfer->status);
     if (traffic) {
         rx_count(&traffic->writes, transfer->writing);
         if (holds_user_buffer(transfer))
@@ -227,7 +227,7 @@ bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uin
     rx_handle *local_handle = transfer->direct ? transfer->registration : win->pool->registration;
     rx_handle *remote_handle = keep_handle(transfer, remote.handle);
     transfer->writing = writing;
-    rx_ticket_hold(transfer->ticket);
+    rx_completion_hold(transfer->completion);
     if (holds_user_buffer(transfer))
         transfer->halves[RX_LOCAL] = rx_pending_add(&transfer->traffic->unfinished[RX_LOCAL]);
     transfer->halves[RX_REMOTE] = rx_pending_add(&transfer->traffic->unfinished[RX_REMOTE]);

@@ -35,10 +35,10 @@ typedef struct rx_transfer {
     /* The taker fills in what it needs of these, which start as zeros. */
     rx_peer *peer;
     rx_traffic *traffic;
-    rx_ticket *ticket;
+    rx_completion *completion;
     uint64_t direct;         /* a local address to use in place of the bounce buffer */
     rx_handle *registration; /* of that address; released on completion */
-    rx_strip to, from;       /* to copy out of the bounce buffer after a get */
+    rx_vector to, from;      /* to copy out of the bounce buffer after a get */
 
     bool writing, awaited;
     bool halves[2]; /* of the traffic's counts */

@@ -71,16 +71,16 @@ static rx_status subscribe(rx_peer *peer)
 }
 
 /* Under the mutex. With `op`, regions that it cannot touch are left out. */
-static rx_status replay(rx_peer *peer, const rx_journal_part *part, const rx_op *op)
+static rx_status replay(rx_peer *peer, const rx_journal_range *range, const rx_op *op)
 {
     rx_view *view = &peer->view;
-    if (rx_stamp_edition(part->stamp) != rx_stamp_edition(view->stamp))
+    if (rx_stamp_edition(range->stamp) != rx_stamp_edition(view->stamp))
         rx_regions_clear(&view->regions);
-    view->is_partial = op || (view->is_partial && part->first);
-    view->stamp = part->stamp;
+    view->is_partial = op || (view->is_partial && range->first);
+    view->stamp = range->stamp;
     rx_status status = RX_OK;
-    for (uint32_t i = 0; !status && i < part->count; i++) {
-        const unsigned char *place = part->entries + i * rx_journal_entry_size(peer->win);
+    for (uint32_t i = 0; !status && i < range->count; i++) {
+        const unsigned char *place = range->entries + i * rx_journal_entry_size(peer->win);
         rx_journal_entry entry;
         memcpy(&entry, place, sizeof entry);
         if (!op || !entry.size || (entry.base < op->high && entry.base + entry.size > op->low))
@@ -94,16 +94,16 @@ static rx_status read_on(rx_peer *peer, uint64_t since, bool all, const rx_op *o
 {
     rx_view *view = &peer->view;
     uint64_t detaches = peer->win->state->detaches;
-    rx_journal_part part;
+    rx_journal_range range;
     rx_status status = subscribe(peer);
-    if (status || (status = rx_journal_read(peer, since, &part)))
+    if (status || (status = rx_journal_read(peer, since, &range)))
         return status;
-    rx_lock(&view->mutex);
-    status = replay(peer, &part, all || part.count <= FEW_ENTRIES ? NULL : op);
+    rx_mutex_enter(&view->mutex);
+    status = replay(peer, &range, all || range.count <= FEW_ENTRIES ? NULL : op);
     view->detaches = detaches;
     *covered = rx_regions_cover_op(&view->regions, op);
-    rx_unlock(&view->mutex);
-    free(part.entries);
+    rx_mutex_leave(&view->mutex);
+    free(range.entries);
     return status;
 }
 
@@ -145,10 +145,10 @@ static rx_status look_up(rx_peer *peer, uint64_t address)
     size_t bytes = rx_min(view->page_bytes, rx_channel_of(peer)->capacity - sizeof(rx_record));
     rx_region_page *page = (rx_region_page *)rx_packet_for(bytes);
     rx_status status = page ? ask_for_regions(peer, address, page, bytes) : RX_ERR_MEMORY;
-    rx_lock(&view->mutex);
+    rx_mutex_enter(&view->mutex);
     for (uint64_t i = 0; !status && i < page->count; i++)
         status = learn(peer, page->entries[i], NULL);
-    rx_unlock(&view->mutex);
+    rx_mutex_leave(&view->mutex);
     rx_packet_free(page);
     return status;
 }
@@ -156,10 +156,10 @@ static rx_status look_up(rx_peer *peer, uint64_t address)
 /* The first address from `low` on that no known region holds, or at least `high`. */
 static uint64_t first_unknown(rx_view *view, uint64_t low, uint64_t high)
 {
-    rx_lock(&view->mutex);
+    rx_mutex_enter(&view->mutex);
     for (const rx_region *region; low < high && (region = rx_regions_find(&view->regions, low));)
         low = region->base + region->size;
-    rx_unlock(&view->mutex);
+    rx_mutex_leave(&view->mutex);
     return low;
 }
 
@@ -176,33 +176,33 @@ static rx_status look_up_block(rx_peer *peer, uint64_t low, uint64_t high, bool 
 static rx_status look_up_op(rx_peer *peer, const rx_op *op, bool *covered)
 {
     rx_view *view = &peer->view;
-    rx_lock(&view->mutex);
+    rx_mutex_enter(&view->mutex);
     if (!rx_view_is_fresh(peer)) {
         view->stamp = peer->state ? peer->state->journal.stamp : 0;
         view->detaches = peer->win->state->detaches;
         view->page_bytes = 0;
         rx_regions_clear(&view->regions);
     }
-    rx_unlock(&view->mutex);
+    rx_mutex_leave(&view->mutex);
 
     rx_cursor cursor;
     rx_cursor_open(&cursor, op->target);
     rx_status status = RX_OK;
     *covered = true;
     for (uint64_t left = op->bytes; !status && *covered && left;) {
-        rx_strip strip = rx_cursor_take(&cursor, left);
-        left -= strip.block * strip.count;
-        for (; !status && strip.count; strip.count--, strip.start += (uint64_t)strip.stride)
-            status = look_up_block(peer, strip.start, strip.start + strip.block, covered);
+        rx_vector vector = rx_cursor_take(&cursor, left);
+        left -= vector.block * vector.count;
+        for (; !status && vector.count; vector.count--, vector.start += (uint64_t)vector.stride)
+            status = look_up_block(peer, vector.start, vector.start + vector.block, covered);
     }
     return status;
 }
 
 bool rx_view_holds(rx_peer *peer, const rx_op *op)
 {
-    rx_lock(&peer->view.mutex);
+    rx_mutex_enter(&peer->view.mutex);
     bool known = rx_view_is_fresh(peer) && rx_regions_cover_op(&peer->view.regions, op);
-    rx_unlock(&peer->view.mutex);
+    rx_mutex_leave(&peer->view.mutex);
     return known;
 }
 

@@ -25,9 +25,9 @@ RX_INLINE bool rx_view_is_fresh(const rx_peer *peer)
 /* A quick look, which only knows the region that was used last. */
 RX_INLINE bool rx_view_plainly_holds(rx_peer *peer, uint64_t low, uint64_t high)
 {
-    rx_lock(&peer->view.mutex);
+    rx_mutex_enter(&peer->view.mutex);
     bool known = rx_regions_recent_covers(&peer->view.regions, low, high) && rx_view_is_fresh(peer);
-    rx_unlock(&peer->view.mutex);
+    rx_mutex_leave(&peer->view.mutex);
     return known;
 }
 

@@ -185,9 +185,9 @@ rx_status rx_dynamic_attach(rx_window *win, uint64_t base, uint64_t size)
     rx_status status = rx_rail_expose(rail, base, size, read_only, &registration);
     if (status)
         return status;
-    rx_lock(&win->dynamic->mutex);
+    rx_mutex_enter(&win->dynamic->mutex);
     status = add_region(win, (rx_journal_entry){base, size, read_only, on_device}, registration);
-    rx_unlock(&win->dynamic->mutex);
+    rx_mutex_leave(&win->dynamic->mutex);
     if (status)
         rx_rail_deregister(rail, &registration);
     return status;
@@ -200,7 +200,7 @@ rx_status rx_dynamic_detach(rx_window *win, uint64_t base, rx_handle **registrat
     struct rx_dynamic *self = win->dynamic;
     rx_status status = RX_ERR_BASE;
     *registration = NULL;
-    rx_lock(&self->mutex);
+    rx_mutex_enter(&self->mutex);
     const rx_region *region = rx_regions_find(&self->regions, base);
     if (remove_empty(self, base)) {
         status = RX_OK;
@@ -209,22 +209,22 @@ rx_status rx_dynamic_detach(rx_window *win, uint64_t base, rx_handle **registrat
         rx_regions_remove(&self->regions, base);
         status = publish(win, base, NULL);
     }
-    rx_unlock(&self->mutex);
+    rx_mutex_leave(&self->mutex);
     return status;
 }
 
 void rx_dynamic_copy(rx_window *win, void *to, uint64_t address, uint64_t bytes)
 {
-    rx_lock(&win->dynamic->mutex);
+    rx_mutex_enter(&win->dynamic->mutex);
     memcpy(to, rx_pointer(address), bytes);
-    rx_unlock(&win->dynamic->mutex);
+    rx_mutex_leave(&win->dynamic->mutex);
 }
 
 void rx_dynamic_look_up(rx_window *win, uint64_t address, void *page, size_t capacity)
 {
     uint64_t count = 0;
     memset(page, 0, capacity);
-    rx_lock(&win->dynamic->mutex);
+    rx_mutex_enter(&win->dynamic->mutex);
     for (size_t used = sizeof count; used + sizeof(rx_journal_entry) <= capacity; count++) {
         const rx_region *region = rx_regions_next(&win->dynamic->regions, address);
         if (!region)
@@ -234,6 +234,6 @@ void rx_dynamic_look_up(rx_window *win, uint64_t address, void *page, size_t cap
         used += sizeof entry;
         address = region->base + region->size;
     }
-    rx_unlock(&win->dynamic->mutex);
+    rx_mutex_leave(&win->dynamic->mutex);
     memcpy(page, &count, sizeof count);
 }

@@ -22,14 +22,14 @@ static rx_rail describe(rx_btl *btl, int index)
 rx_rail *rx_rail_for(rx_btl *btl)
 {
     rx_rail *found = NULL;
-    rx_lock(&mutex);
+    rx_mutex_enter(&mutex);
     for (int i = 0; i < RX_MAX_RAILS && !found; i++) {
         if (!rails[i].btl)
             rails[i] = describe(btl, i);
         if (rails[i].btl == btl)
             found = &rails[i];
     }
-    rx_unlock(&mutex);
+    rx_mutex_leave(&mutex);
     return found;
 }
 

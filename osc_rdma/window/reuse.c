@@ -9,21 +9,21 @@ static rx_spare kept[RX_SPARES]; /* newest first */
 
 void rx_spares_take(rx_spare spares[RX_SPARES])
 {
-    rx_lock(&mutex);
+    rx_mutex_enter(&mutex);
     memcpy(spares, kept, sizeof kept);
     memset(kept, 0, sizeof kept);
-    rx_unlock(&mutex);
+    rx_mutex_leave(&mutex);
 }
 
 void rx_spares_keep(rx_spare spare)
 {
     rx_segment dropped = spare.segment;
     if (spare.label.token) {
-        rx_lock(&mutex);
+        rx_mutex_enter(&mutex);
         dropped = kept[RX_SPARES - 1].segment;
         memmove(kept + 1, kept, sizeof kept - sizeof *kept);
         kept[0] = spare;
-        rx_unlock(&mutex);
+        rx_mutex_leave(&mutex);
     }
     rx_segment_release(&dropped);
 }

@@ -358,7 +358,7 @@ rx_status rx_window_setup(rx_window *win, const rx_wishes *wishes)
         rx_segment_seal(&win->segment, wishes->directory);
         if (status || !done) {
             wishes->stop_routes(win);
-            rx_window_strip(win);
+            rx_window_release_memory(win);
             self.reusing = false;
             self.token = 0;
         } else if (!win->private_data.memory) {

@@ -8,11 +8,11 @@ static uint64_t within_region(const rx_exposed *memory, uint64_t address, uint64
 {
     if (!memory || !memory->regions)
         return bytes;
-    rx_lock(memory->regions_mutex);
+    rx_mutex_enter(memory->regions_mutex);
     const rx_region *region = rx_regions_find(memory->regions, address);
     if (region)
         bytes = rx_min(bytes, region->base + region->size - address);
-    rx_unlock(memory->regions_mutex);
+    rx_mutex_leave(memory->regions_mutex);
     return bytes;
 }
 
@@ -20,10 +20,10 @@ static rx_status stage_block(const rx_exposed *memory, uint64_t packed, uint64_t
                              uint64_t bytes, bool inward)
 {
     rx_status status = RX_OK;
-    for (uint64_t done = 0, part; !status && done < bytes; done += part) {
-        part = within_region(memory, address + done, bytes - done);
-        status = inward ? rx_device_copy(packed + done, address + done, part)
-                        : rx_device_copy(address + done, packed + done, part);
+    for (uint64_t done = 0, chunk; !status && done < bytes; done += chunk) {
+        chunk = within_region(memory, address + done, bytes - done);
+        status = inward ? rx_device_copy(packed + done, address + done, chunk)
+                        : rx_device_copy(address + done, packed + done, chunk);
     }
     return status;
 }
@@ -34,10 +34,10 @@ static rx_status stage(const rx_exposed *memory, uint64_t packed, rx_cursor *spr
 {
     rx_status status = RX_OK;
     for (uint64_t end = packed + bytes; !status && packed != end;) {
-        rx_strip strip = rx_cursor_take(spread, end - packed);
-        for (; !status && strip.count; strip.count--, strip.start += (uint64_t)strip.stride) {
-            status = stage_block(memory, packed, strip.start, strip.block, inward);
-            packed += strip.block;
+        rx_vector vector = rx_cursor_take(spread, end - packed);
+        for (; !status && vector.count; vector.count--, vector.start += (uint64_t)vector.stride) {
+            status = stage_block(memory, packed, vector.start, vector.block, inward);
+            packed += vector.block;
         }
     }
     return status;
@@ -65,7 +65,7 @@ static rx_status apply_part(const rx_op *op, const rx_exposed *memory, rx_walk *
     if (status)
         return status;
     rx_cursor_flat(&walk->target, buffer);
-    rx_apply_part(op, walk, bytes);
+    rx_apply_chunk(op, walk, bytes);
     return writes ? stage(memory, buffer, target, bytes, false) : RX_OK;
 }
 
@@ -80,12 +80,12 @@ rx_status rx_stage_apply(const rx_op *op, const rx_exposed *memory)
     rx_walk_open(&walk, op, memory->base);
     rx_cursor_copy(&target, &walk.target);
     uint64_t limit = RX_PACKET_BYTES - RX_PACKET_BYTES % rx_type_size[op->type];
-    uint32_t held = rx_code_is_atomic(op->code) ? rx_stripes_lock(stripes, op->low, op->high) : 0;
+    uint32_t held = rx_code_is_atomic(op->code) ? rx_stripes_enter(stripes, op->low, op->high) : 0;
     rx_status status = RX_OK;
     while (!status && walk.left)
         status =
             apply_part(op, memory, &walk, &target, rx_address(buffer), rx_min(walk.left, limit));
-    rx_stripes_unlock(stripes, held);
+    rx_stripes_leave(stripes, held);
     rx_packet_free(buffer);
     return status;
 }

@@ -46,7 +46,7 @@ static bool grow_table(void)
 
 static bool enter_table(rx_window *win)
 {
-    rx_lock(&table.mutex);
+    rx_mutex_enter(&table.mutex);
     bool room = table.first_free < table.capacity || grow_table();
     if (room) {
         place *entry = &table.places[table.first_free];
@@ -55,19 +55,19 @@ static bool enter_table(rx_window *win)
         win->id = entry->id;
         win->number = table.made++;
     }
-    rx_unlock(&table.mutex);
+    rx_mutex_leave(&table.mutex);
     return room;
 }
 
 rx_window *rx_window_visit(uint32_t id)
 {
     rx_window *win = NULL;
-    rx_lock(&table.mutex);
+    rx_mutex_enter(&table.mutex);
     if (id % PLACES < table.capacity && table.places[id % PLACES].id == id)
         win = table.places[id % PLACES].win;
     if (win)
         rx_count(&win->visitors, 1);
-    rx_unlock(&table.mutex);
+    rx_mutex_leave(&table.mutex);
     return win;
 }
 
@@ -150,7 +150,7 @@ rx_window *rx_window_new(ompi_win_t *host, int flavor)
     return win;
 }
 
-void rx_window_strip(rx_window *win)
+void rx_window_release_memory(rx_window *win)
 {
     rx_dynamic_delete(win);
     rx_rail_deregister(win->plan.rail, &win->data_handle);
@@ -170,11 +170,11 @@ void rx_window_strip(rx_window *win)
 void rx_window_retire(rx_window *win)
 {
     win->ready = false;
-    rx_lock(&table.mutex);
+    rx_mutex_enter(&table.mutex);
     place *entry = &table.places[win->id % PLACES];
     *entry = (place){NULL, win->id + PLACES, table.first_free};
     table.first_free = win->id % PLACES;
-    rx_unlock(&table.mutex);
+    rx_mutex_leave(&table.mutex);
     for (unsigned spins = 0; win->visitors;)
         rx_relax(&spins);
     rx_defer_cancel(win);
@@ -183,7 +183,7 @@ void rx_window_retire(rx_window *win)
 void rx_window_delete(rx_window *win)
 {
     rx_defer_cancel(win);
-    rx_window_strip(win);
+    rx_window_release_memory(win);
     rx_progress_release();
     free_arrays(win);
     /* Only a window that MPI_Finalize frees can still have a send whose callback names it. */

@@ -260,7 +260,7 @@ const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES]);
 /* An empty window that messages can already be addressed to. NULL with no memory. */
 rx_window *rx_window_new(ompi_win_t *host, int flavor);
 /* Releases the memory, registrations and notices, so that set-up can try again. */
-void rx_window_strip(rx_window *win);
+void rx_window_release_memory(rx_window *win);
 /* After this no handler or deferred work touches the window. */
 void rx_window_retire(rx_window *win);
 void rx_window_delete(rx_window *win);

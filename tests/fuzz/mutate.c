@@ -6,7 +6,7 @@
 #include "fuzz/input.h"
 
 enum {
-    MOST_STRIPS = 4
+    MOST_VECTORS = 4
 };
 
 size_t LLVMFuzzerMutate(uint8_t *input, size_t size, size_t capacity);
@@ -24,14 +24,14 @@ static uint64_t near_an_edge(unsigned *seed, bool dynamic, uint64_t bytes)
     return dynamic ? ARENA_ADDRESS + place : place - static_window.low;
 }
 
-static rx_wire_strip draw_strip(unsigned *seed, bool dynamic, uint32_t element_size)
+static rx_wire_vector draw_vector(unsigned *seed, bool dynamic, uint32_t element_size)
 {
     uint32_t block = element_size * (1 + below(seed, 4)), count = 1 + below(seed, 3);
     int64_t stride = below(seed, block + 20), travel = (count - 1) * stride;
     uint64_t low = near_an_edge(seed, dynamic, travel + block);
     bool backward = below(seed, 2);
-    return (rx_wire_strip){backward ? low + travel : low, backward ? -stride : stride, block,
-                           count};
+    return (rx_wire_vector){backward ? low + travel : low, backward ? -stride : stride, block,
+                            count};
 }
 
 static rx_record draw_header(unsigned *seed)
@@ -43,34 +43,34 @@ static rx_record draw_header(unsigned *seed)
         record.type = below(seed, RX_TYPE_COUNT);
     record.fetches = code == RX_GET || code == RX_NO_OP || code == RX_CAS;
     record.fetches |= atomic && below(seed, 2);
-    record.strips = data && code != RX_CAS && below(seed, 2) ? 1 + below(seed, MOST_STRIPS) : 0;
+    record.vectors = data && code != RX_CAS && below(seed, 2) ? 1 + below(seed, MOST_VECTORS) : 0;
     return record;
 }
 
 static void append_record(unsigned *seed, bool dynamic, rx_batch *batch)
 {
     rx_record record = draw_header(seed);
-    rx_wire_strip strips[MOST_STRIPS];
+    rx_wire_vector vectors[MOST_VECTORS];
     uint32_t size = rx_type_size[record.type];
-    for (unsigned i = 0; i < record.strips; i++) {
-        strips[i] = draw_strip(seed, dynamic, size);
-        record.bytes += strips[i].block * strips[i].count;
+    for (unsigned i = 0; i < record.vectors; i++) {
+        vectors[i] = draw_vector(seed, dynamic, size);
+        record.bytes += vectors[i].block * vectors[i].count;
     }
-    if (!record.strips) {
+    if (!record.vectors) {
         record.bytes = size * (record.kind == RX_CAS || below(seed, 2) ? 1 : 1 + below(seed, 70));
         record.offset = near_an_edge(seed, dynamic, record.bytes);
     }
 
-    size_t strip_bytes = record.strips * sizeof strips[0];
+    size_t vector_bytes = record.vectors * sizeof vectors[0];
     size_t source = record.kind >= RX_RECORD_PUSH ? sizeof(uint64_t) : 0;
     if (record.kind < RX_CODE_COUNT)
         source = rx_source_bytes((rx_code)record.kind, record.bytes);
-    unsigned char *room = rx_batch_add(batch, record, strip_bytes + source, 0);
+    unsigned char *room = rx_batch_add(batch, record, vector_bytes + source, 0);
     if (!room)
         return;
-    memcpy(room, strips, strip_bytes);
+    memcpy(room, vectors, vector_bytes);
     for (size_t i = 0; i < source; i++)
-        room[strip_bytes + i] = below(seed, 256);
+        room[vector_bytes + i] = below(seed, 256);
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *input, size_t size, size_t capacity, unsigned seed)

@@ -36,14 +36,14 @@ static void operations_over_several_stripes_match_the_model(void)
     apply_whole(3 * RX_STRIPE_BYTES);
 }
 
-static void an_operation_may_be_applied_in_parts(void)
+static void an_operation_may_be_applied_in_chunks(void)
 {
     trial *next = trial_new(5000);
     uint64_t size = rx_type_size[next->op.type];
     rx_walk walk;
     rx_walk_open(&walk, &next->op, 0);
     while (walk.left)
-        rx_apply_part(&next->op, &walk, size * random_between(1, walk.left / size));
+        rx_apply_chunk(&next->op, &walk, size * random_between(1, walk.left / size));
     trial_finish(next);
 }
 
@@ -65,10 +65,10 @@ static void a_range_takes_the_stripes_of_its_bytes_and_no_more(void)
     for (uint64_t offset = low; offset < high; offset += RX_STRIPE_BYTES)
         wanted |= 1U << offset / RX_STRIPE_BYTES % RX_STRIPE_COUNT;
 
-    uint32_t held = rx_stripes_lock(&stripes, low, high);
+    uint32_t held = rx_stripes_enter(&stripes, low, high);
     CHECK_EQUAL(held_stripes(), wanted);
     CHECK(rx_stripe_of(&stripes, low)->held && rx_stripe_of(&stripes, high - 1)->held);
-    rx_stripes_unlock(&stripes, held);
+    rx_stripes_leave(&stripes, held);
     CHECK_EQUAL(held_stripes(), 0);
 }
 
@@ -97,7 +97,7 @@ static void count_in_its_own_way(unsigned thread)
 {
     rx_layout backward;
     CHECK_EQUAL(rx_layout_init(&backward, 1), RX_OK);
-    rx_layout_add(&backward, (rx_strip){sizeof counters - 8, -8, 8, COUNTERS});
+    rx_layout_add(&backward, (rx_vector){sizeof counters - 8, -8, 8, COUNTERS});
     for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; thread == 0 && i < COUNTERS; i++)
             add_ones(i, 1, NULL);
@@ -119,7 +119,7 @@ int main(void)
     rx_kernels_init(rx_kernels_best());
     REPEAT(small_operations_match_the_model, 5000);
     REPEAT(operations_over_several_stripes_match_the_model, 100);
-    REPEAT(an_operation_may_be_applied_in_parts, 500);
+    REPEAT(an_operation_may_be_applied_in_chunks, 500);
     RUN(a_fetch_may_land_on_its_operand);
     REPEAT(a_range_takes_the_stripes_of_its_bytes_and_no_more, 2000);
     REPEAT(accumulates_of_every_form_exclude_each_other, 10);

@@ -69,7 +69,7 @@ static void issue(channel *self, const rx_op *op)
     rx_walk walk;
     rx_walk_open(&walk, op, 0);
     while (walk.left) {
-        uint64_t done = op->bytes - walk.left, bytes = rx_batch_add_part(&self->batch, op, &walk);
+        uint64_t done = op->bytes - walk.left, bytes = rx_batch_add_chunk(&self->batch, op, &walk);
         CHECK(bytes > 0 || self->batch.used > 0);
         CHECK_EQUAL(walk.left, op->bytes - done - bytes);
         if (bytes)
@@ -142,23 +142,23 @@ static void batches_of_any_size_split_operations_anywhere(void)
     round_trip(1500, 1000);
 }
 
-static void large_batches_run_out_of_strips_first(void)
+static void large_batches_run_out_of_vectors_first(void)
 {
     round_trip(64 * 1024, 10000);
 }
 
-static void a_regular_stride_travels_as_one_strip(void)
+static void a_regular_stride_travels_as_one_vector(void)
 {
     static unsigned char records[1 << 17];
     rx_batch batch = {.records = records, .capacity = sizeof records};
     rx_layout column;
     CHECK_EQUAL(rx_layout_init(&column, 1), RX_OK);
-    rx_layout_add(&column, (rx_strip){0, 800, 8, 10000});
+    rx_layout_add(&column, (rx_vector){0, 800, 8, 10000});
     rx_op op = {.code = RX_GET, .fetches = true, .bytes = 80000, .target.layout = &column};
     rx_walk walk;
     rx_walk_open(&walk, &op, 0);
-    CHECK_EQUAL(rx_batch_add_part(&batch, &op, &walk), op.bytes);
-    CHECK_EQUAL(batch.used, sizeof(rx_record) + sizeof(rx_wire_strip));
+    CHECK_EQUAL(rx_batch_add_chunk(&batch, &op, &walk), op.bytes);
+    CHECK_EQUAL(batch.used, sizeof(rx_record) + sizeof(rx_wire_vector));
 }
 
 /* Whatever the buffer held before must not travel in a record's padding. */
@@ -171,7 +171,7 @@ static void padding_is_zeroed(void)
     rx_op op = {.code = RX_PUT, .bytes = 1, .source.address = rx_address(&zero)};
     rx_walk walk;
     rx_walk_open(&walk, &op, 0);
-    CHECK(rx_batch_add_flat(&batch, &op) && rx_batch_add_part(&batch, &op, &walk) == 1);
+    CHECK(rx_batch_add_flat(&batch, &op) && rx_batch_add_chunk(&batch, &op, &walk) == 1);
     CHECK(batch.used == sizeof records && records[2] == 0 && records[5] == 0);
 }
 
@@ -186,7 +186,7 @@ static void a_length_beyond_32_bits_is_never_taken_for_a_short_one(void)
     CHECK(!rx_batch_add_flat(&batch, &put) && !rx_batch_add_flat(&batch, &get));
     rx_walk walk;
     rx_walk_open(&walk, &get, 0);
-    CHECK_EQUAL(rx_batch_add_part(&batch, &get, &walk), RX_BATCH_MINIMUM - sizeof(rx_record));
+    CHECK_EQUAL(rx_batch_add_chunk(&batch, &get, &walk), RX_BATCH_MINIMUM - sizeof(rx_record));
 }
 
 int main(void)
@@ -194,8 +194,8 @@ int main(void)
     rx_kernels_init(rx_kernels_best());
     REPEAT(the_smallest_batch_takes_any_operation, 700);
     REPEAT(batches_of_any_size_split_operations_anywhere, 1000);
-    REPEAT(large_batches_run_out_of_strips_first, 150);
-    RUN(a_regular_stride_travels_as_one_strip);
+    REPEAT(large_batches_run_out_of_vectors_first, 150);
+    RUN(a_regular_stride_travels_as_one_vector);
     RUN(padding_is_zeroed);
     RUN(a_length_beyond_32_bits_is_never_taken_for_a_short_one);
     return passed();

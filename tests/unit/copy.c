@@ -18,7 +18,7 @@ static size_t next_part(size_t left)
     return one_in(3) ? left : random_between(1, left);
 }
 
-static void copying_in_parts_between_any_shapes(void)
+static void copying_in_chunks_between_any_shapes(void)
 {
     grain from_grain = random_grain(), to_grain = one_in(2) ? from_grain : random_grain();
     size_t bytes = random_between(1, 2000);
@@ -41,7 +41,7 @@ static void copying_in_parts_between_any_shapes(void)
     shape_free(to);
 }
 
-static void packing_and_unpacking_in_parts(void)
+static void packing_and_unpacking_in_chunks(void)
 {
     size_t bytes = random_between(1, 2000);
     shape *side = shape_any(bytes, random_grain());
@@ -82,8 +82,8 @@ static void flat_copies_may_overlap(void)
 
 int main(void)
 {
-    REPEAT(copying_in_parts_between_any_shapes, 2000);
-    REPEAT(packing_and_unpacking_in_parts, 2000);
+    REPEAT(copying_in_chunks_between_any_shapes, 2000);
+    REPEAT(packing_and_unpacking_in_chunks, 2000);
     REPEAT(flat_copies_may_overlap, 2000);
     return passed();
 }

@@ -57,12 +57,12 @@ static void check_lookups(void)
     CHECK_EQUAL(region ? (int)region->base : FREE, next < SPACE ? owner[next] : FREE);
     CHECK_EQUAL(rx_regions_cover(&table, address, end), model_covers(address, end));
 
-    rx_strip strip = {address, (int64_t)random_below(21) - 10, random_between(1, 3),
-                      random_between(1, 4)};
+    rx_vector vector = {address, (int64_t)random_below(21) - 10, random_between(1, 3),
+                        random_between(1, 4)};
     bool covered = true;
-    for (uint64_t i = 0, start = address; i < strip.count; i++, start += (uint64_t)strip.stride)
-        covered &= start < SPACE && model_covers(start, start + strip.block);
-    CHECK_EQUAL(rx_regions_cover_strip(&table, strip), covered);
+    for (uint64_t i = 0, start = address; i < vector.count; i++, start += (uint64_t)vector.stride)
+        covered &= start < SPACE && model_covers(start, start + vector.block);
+    CHECK_EQUAL(rx_regions_cover_vector(&table, vector), covered);
 }
 
 static void random_changes_match_the_model(void)

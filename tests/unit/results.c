@@ -10,16 +10,16 @@
 static rx_results results;
 static int completions;
 
-static void count_completion(rx_ticket *ticket)
+static void count_completion(rx_completion *completion)
 {
-    CHECK_EQUAL(ticket->parts, 0);
+    CHECK_EQUAL(completion->count, 0);
     completions++;
 }
 
 /* As a request starts: with one part, which the call that made it drops. */
-static void open_ticket(rx_ticket *ticket)
+static void open_completion(rx_completion *completion)
 {
-    *ticket = (rx_ticket){.parts = 1, .complete = count_completion};
+    *completion = (rx_completion){.count = 1, .complete = count_completion};
     completions = 0;
 }
 
@@ -62,14 +62,14 @@ static void a_spread_sink_outlives_its_datatype(void)
             wanted[shape_place(side, i)] = reply[i];
     }
 
-    rx_ticket ticket;
-    open_ticket(&ticket);
+    rx_completion completion;
+    open_completion(&completion);
     rx_sink *sink = rx_sink_new(side->span, side->bytes);
     CHECK(sink);
     for (int i = 0; i < 3; i++)
-        expect((rx_result){0, part, sink, &ticket});
+        expect((rx_result){0, part, sink, &completion});
     rx_sink_release(sink);
-    rx_ticket_drop(&ticket, RX_OK);
+    rx_completion_drop(&completion, RX_OK);
     memset(side->layout.nodes, 0xff, side->layout.length * sizeof(rx_node));
 
     for (size_t i = 0; i < 3; i++) {
@@ -77,7 +77,7 @@ static void a_spread_sink_outlives_its_datatype(void)
         CHECK_EQUAL(rx_results_deliver(&results, reply + i * part, part, i == 1 ? second : RX_OK),
                     RX_OK);
     }
-    CHECK(completions == 1 && ticket.status == second);
+    CHECK(completions == 1 && completion.status == second);
     CHECK_BYTES(side->memory, wanted, side->size);
     rx_results_clear(&results, RX_OK);
     free(reply);
@@ -115,17 +115,17 @@ static void clearing_fails_every_open_request(void)
 {
     shape *side = shape_spread(64, (grain){4, 0});
     unsigned char *before = duplicate(side->memory, side->size);
-    rx_ticket ticket;
-    open_ticket(&ticket);
+    rx_completion completion;
+    open_completion(&completion);
     rx_sink *sink = rx_sink_new(side->span, side->bytes);
     CHECK(sink);
-    expect((rx_result){0, 64, sink, &ticket});
-    expect((rx_result){rx_address(side->memory), 1, NULL, &ticket});
+    expect((rx_result){0, 64, sink, &completion});
+    expect((rx_result){rx_address(side->memory), 1, NULL, &completion});
     rx_sink_release(sink);
-    rx_ticket_drop(&ticket, RX_OK);
+    rx_completion_drop(&completion, RX_OK);
 
     rx_results_clear(&results, RX_ERR_TRANSPORT);
-    CHECK(completions == 1 && ticket.status == RX_ERR_TRANSPORT && results.count == 0);
+    CHECK(completions == 1 && completion.status == RX_ERR_TRANSPORT && results.count == 0);
     CHECK_BYTES(side->memory, before, side->size);
     free(before);
     shape_free(side);

@@ -48,15 +48,15 @@ static void start_batch(void)
     batch = (rx_batch){.records = records, .capacity = sizeof records};
 }
 
-/* Appends a header with exactly these strips, source bytes and room in the reply. */
-static void add(rx_record record, const rx_wire_strip *strips, size_t payload, size_t reply)
+/* Appends a header with exactly these vectors, source bytes and room in the reply. */
+static void add(rx_record record, const rx_wire_vector *vectors, size_t payload, size_t reply)
 {
-    size_t strip_bytes = strips ? record.strips * sizeof *strips : 0;
-    unsigned char *room = rx_batch_add(&batch, record, strip_bytes + payload, reply);
+    size_t vector_bytes = vectors ? record.vectors * sizeof *vectors : 0;
+    unsigned char *room = rx_batch_add(&batch, record, vector_bytes + payload, reply);
     CHECK(room);
-    if (strips)
-        memcpy(room, strips, strip_bytes);
-    memset(room + strip_bytes, PAYLOAD, payload);
+    if (vectors)
+        memcpy(room, vectors, vector_bytes);
+    memset(room + vector_bytes, PAYLOAD, payload);
 }
 
 static void add_put(uint64_t offset, uint32_t bytes)
@@ -64,11 +64,11 @@ static void add_put(uint64_t offset, uint32_t bytes)
     add((rx_record){.kind = RX_PUT, .bytes = bytes, .offset = zero + offset}, NULL, bytes, 0);
 }
 
-static void add_strided_put(rx_wire_strip strip)
+static void add_strided_put(rx_wire_vector vector)
 {
-    uint32_t bytes = strip.block * strip.count;
-    strip.start += zero;
-    add((rx_record){.kind = RX_PUT, .strips = 1, .bytes = bytes}, &strip, bytes, 0);
+    uint32_t bytes = vector.block * vector.count;
+    vector.start += zero;
+    add((rx_record){.kind = RX_PUT, .vectors = 1, .bytes = bytes}, &vector, bytes, 0);
 }
 
 static void add_direct(uint8_t kind, uint64_t offset, uint32_t bytes)
@@ -116,7 +116,7 @@ static void senseless_headers_are_malformed(void)
 {
     static const struct {
         const char *fault;
-        rx_record record; /* kind, type, fetches, strips, bytes, offset */
+        rx_record record; /* kind, type, fetches, vectors, bytes, offset */
         size_t payload, reply;
     } cases[] = {
         {"an unknown kind", {RX_RECORD_KINDS, 0, 0, 0, 0, 0}, 0, 0},
@@ -136,7 +136,7 @@ static void senseless_headers_are_malformed(void)
         {"a swap with nothing to compare", {RX_CAS, RX_INT64, 1, 0, 8, 0}, 8, 8},
         {"a short payload", {RX_PUT, 0, 0, 0, 9, 0}, 8, 0},
         {"a length of 4 GiB", {RX_PUT, 0, 0, 0, UINT32_MAX, 0}, 8, 0},
-        {"missing strips", {RX_GET, 0, 1, 1, 8, 0}, 0, 8},
+        {"missing vectors", {RX_GET, 0, 1, 1, 8, 0}, 0, 8},
         {"a short reply", {RX_SUM, RX_INT64, 1, 0, 8, 0}, 8, 7},
         {"a reply that nothing fills", {RX_GET, 0, 1, 0, 8, 0}, 0, 9},
         {"a journal beyond the reply", {RX_RECORD_REGIONS, 0, 0, 0, 64, 0}, 0, 63},
@@ -154,11 +154,11 @@ static void senseless_headers_are_malformed(void)
 }
 
 /* Each case describes a sum of 16 bytes of 32-bit integers. */
-static void senseless_strips_are_malformed(void)
+static void senseless_vectors_are_malformed(void)
 {
     static const struct {
         const char *fault;
-        rx_wire_strip strips[2]; /* start, stride, block, count */
+        rx_wire_vector vectors[2]; /* start, stride, block, count */
     } cases[] = {
         {"an empty block", {{0, 0, 16, 1}, {32, 0, 0, 1}}},
         {"no blocks", {{0, 0, 16, 1}, {32, 0, 4, 0}}},
@@ -172,37 +172,37 @@ static void senseless_strips_are_malformed(void)
         {"a stride to below zero", {{0, 0, 8, 1}, {32, -(INT64_C(1) << 60), 4, 2}}},
     };
     for (size_t i = 0; i < RX_COUNT_OF(cases); i++) {
-        rx_wire_strip strips[2] = {cases[i].strips[0], cases[i].strips[1]};
+        rx_wire_vector vectors[2] = {cases[i].vectors[0], cases[i].vectors[1]};
         note("%s", cases[i].fault);
-        strips[0].start += zero;
-        strips[1].start += strips[1].start < SIZE ? zero : 0;
-        add((rx_record){RX_SUM, RX_INT32, 0, 2, 16, 0}, strips, 16, 0);
+        vectors[0].start += zero;
+        vectors[1].start += vectors[1].start < SIZE ? zero : 0;
+        add((rx_record){RX_SUM, RX_INT32, 0, 2, 16, 0}, vectors, 16, 0);
         check_refused(RX_ERR_MALFORMED);
     }
-    note("a swap with a strip");
-    add((rx_record){RX_CAS, RX_INT64, 1, 1, 8, 0}, &(rx_wire_strip){zero, 0, 8, 1}, 16, 8);
+    note("a swap with a vector");
+    add((rx_record){RX_CAS, RX_INT64, 1, 1, 8, 0}, &(rx_wire_vector){zero, 0, 8, 1}, 16, 8);
     check_refused(RX_ERR_MALFORMED);
 }
 
-static void a_record_has_a_bounded_number_of_strips(void)
+static void a_record_has_a_bounded_number_of_vectors(void)
 {
     enum {
-        TOO_MANY = RX_RECORD_STRIPS + 1
+        TOO_MANY = RX_RECORD_VECTORS + 1
     };
-    rx_wire_strip strips[TOO_MANY];
+    rx_wire_vector vectors[TOO_MANY];
     for (uint64_t i = 0; i < TOO_MANY; i++)
-        strips[i] = (rx_wire_strip){zero + i % 100, 0, 1, 1};
-    add((rx_record){RX_PUT, 0, 0, TOO_MANY, TOO_MANY, 0}, strips, TOO_MANY, 0);
+        vectors[i] = (rx_wire_vector){zero + i % 100, 0, 1, 1};
+    add((rx_record){RX_PUT, 0, 0, TOO_MANY, TOO_MANY, 0}, vectors, TOO_MANY, 0);
     check_refused(RX_ERR_MALFORMED);
-    add((rx_record){RX_PUT, 0, 0, RX_RECORD_STRIPS, RX_RECORD_STRIPS, 0}, strips, RX_RECORD_STRIPS,
-        0);
+    add((rx_record){RX_PUT, 0, 0, RX_RECORD_VECTORS, RX_RECORD_VECTORS, 0}, vectors,
+        RX_RECORD_VECTORS, 0);
     check_served(100);
 }
 
 static void a_record_cut_at_any_byte_is_malformed(void)
 {
-    for (uint32_t kept = 1; kept < sizeof(rx_record) + sizeof(rx_wire_strip) + 16; kept++) {
-        add_strided_put((rx_wire_strip){0, 8, 3, 4});
+    for (uint32_t kept = 1; kept < sizeof(rx_record) + sizeof(rx_wire_vector) + 16; kept++) {
+        add_strided_put((rx_wire_vector){0, 8, 3, 4});
         batch.used = kept;
         check_refused(RX_ERR_MALFORMED);
     }
@@ -212,7 +212,7 @@ static void ranges_end_exactly_with_the_window(void)
 {
     add_put(0, 8);
     add_put(SIZE - 8, 8);
-    add_strided_put((rx_wire_strip){SIZE - 9, 9 - SIZE + 8, 1, 2});
+    add_strided_put((rx_wire_vector){SIZE - 9, 9 - SIZE + 8, 1, 2});
     check_served(18);
 
     static const uint64_t outside[] = {SIZE - 7, SIZE, UINT64_MAX, UINT64_MAX - 7, INT64_MAX};
@@ -227,9 +227,9 @@ static void ranges_end_exactly_with_the_window(void)
         add_direct(RX_RECORD_PULL, outside[i], 8);
         check_refused(RX_ERR_RANGE);
     }
-    add_strided_put((rx_wire_strip){0, SIZE - 7, 8, 2});
+    add_strided_put((rx_wire_vector){0, SIZE - 7, 8, 2});
     check_refused(RX_ERR_RANGE);
-    add_strided_put((rx_wire_strip){SIZE - 7, -100, 8, 2});
+    add_strided_put((rx_wire_vector){SIZE - 7, -100, 8, 2});
     check_refused(RX_ERR_RANGE);
 }
 
@@ -237,13 +237,13 @@ static void an_access_may_step_over_a_hole_but_not_into_it(void)
 {
     add_put(0, HOLE);
     check_served(HOLE);
-    add_strided_put((rx_wire_strip){HOLE - 8, 8 + HOLE_SIZE, 8, 3});
+    add_strided_put((rx_wire_vector){HOLE - 8, 8 + HOLE_SIZE, 8, 3});
     check_served(24);
     add_put(HOLE - 8, 9);
     check_refused(RX_ERR_RANGE);
     add_put(0, SIZE);
     check_refused(RX_ERR_RANGE);
-    add_strided_put((rx_wire_strip){HOLE - 8, 7 + HOLE_SIZE, 8, 3});
+    add_strided_put((rx_wire_vector){HOLE - 8, 7 + HOLE_SIZE, 8, 3});
     check_refused(RX_ERR_RANGE);
 }
 
@@ -308,8 +308,8 @@ static void run_common_scenarios(void)
 {
     start_batch();
     RUN(senseless_headers_are_malformed);
-    RUN(senseless_strips_are_malformed);
-    RUN(a_record_has_a_bounded_number_of_strips);
+    RUN(senseless_vectors_are_malformed);
+    RUN(a_record_has_a_bounded_number_of_vectors);
     RUN(a_record_cut_at_any_byte_is_malformed);
     RUN(ranges_end_exactly_with_the_window);
     RUN(records_after_a_refused_one_still_run);

@@ -22,9 +22,9 @@ typedef struct {
     size_t length;
 } builder;
 
-static void add_strip(builder *self, int64_t start, int64_t stride, size_t block, size_t count)
+static void add_vector(builder *self, int64_t start, int64_t stride, size_t block, size_t count)
 {
-    rx_layout_add(&self->made->layout, (rx_strip){(uint64_t)start, stride, block, count});
+    rx_layout_add(&self->made->layout, (rx_vector){(uint64_t)start, stride, block, count});
     for (size_t i = 0; i < count * block; i++) {
         int64_t displacement = start + (int64_t)(i / block) * stride + (int64_t)(i % block);
         self->displacements[self->length++] = displacement;
@@ -45,14 +45,14 @@ static void add_cut_elements(builder *self, int64_t start, size_t count)
     size_t cut = self->element.cut, rest = self->element.size - cut, before = self->length;
     int64_t second = start + (int64_t)cut + PAIR_GAP;
     if (count == 1 || one_in(2)) {
-        add_strip(self, start, 0, cut, 1);
-        add_strip(self, second, self->slot_size, rest + cut, count - 1);
-        add_strip(self, second + (int64_t)(count - 1) * self->slot_size, 0, rest, 1);
+        add_vector(self, start, 0, cut, 1);
+        add_vector(self, second, self->slot_size, rest + cut, count - 1);
+        add_vector(self, second + (int64_t)(count - 1) * self->slot_size, 0, rest, 1);
         return;
     }
     size_t loop = rx_layout_open_loop(&self->made->layout, count, self->slot_size);
-    add_strip(self, start, 0, cut, 1);
-    add_strip(self, second, 0, rest, 1);
+    add_vector(self, start, 0, cut, 1);
+    add_vector(self, second, 0, rest, 1);
     rx_layout_close_loop(&self->made->layout, loop);
     repeat_body(self, before, count, self->slot_size);
 }
@@ -68,9 +68,9 @@ static void add_leaf(builder *self, int64_t first, int64_t slots)
     int64_t stride = slots / count * self->slot_size;
     size_t block = random_between(1, slots / count) * self->element.size;
     if (one_in(4))
-        add_strip(self, start + (count - 1) * stride, -stride, block, count);
+        add_vector(self, start + (count - 1) * stride, -stride, block, count);
     else
-        add_strip(self, start, stride, block, count);
+        add_vector(self, start, stride, block, count);
 }
 
 static void add_part(builder *self, int64_t first, int64_t slots, int depth);
@@ -134,7 +134,7 @@ static shape *try_spread(size_t bytes, grain element, int64_t each, int64_t coun
 
 shape *shape_spread(size_t bytes, grain element)
 {
-    /* Counts with many factors let loops fold into strips. */
+    /* Counts with many factors let loops fold into vectors. */
     static const int64_t part_slots[] = {2, 6, 12, 36, 72, 216};
     int64_t each = part_slots[random_below(RX_COUNT_OF(part_slots))];
     for (int64_t count = (int64_t)(2 * bytes / element.size) / each + 1;; count += count / 2 + 1) {
