@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I build-aux
 
 # Open MPI's headers define Autoconf's usual macros themselves.
-DEFS = -D_GNU_SOURCE -DRDMAX_VERSION='"$(VERSION)"' -DRX_COMPONENT=$(component)
+DEFS = -D_GNU_SOURCE -DRDMAX_VERSION='"$(VERSION)"' -DRX_COMPONENT=$(component) $(DEBUG_DEFS)
 AM_CPPFLAGS = -I$(top_srcdir)/osc_rdma -I$(top_srcdir)/tests
 AM_CFLAGS = -std=gnu11 -Wall -Wextra
 
@@ -55,8 +55,17 @@ mca_osc_rdma_la_CPPFLAGS = $(plugin_cppflags)
 mca_osc_rdma_la_CFLAGS = $(plugin_cflags)
 mca_osc_rdma_la_LDFLAGS = $(plugin_ldflags)
 
-.PHONY: plugins-for-tests
+.PHONY: everything plugins-for-tests
+everything: all $(check_PROGRAMS) $(check_LTLIBRARIES)
 plugins-for-tests: $(plugin_LTLIBRARIES) $(check_LTLIBRARIES)
+
+# CHECK_OPTIONS are those of tools/check. In a folder of tools/build, the sources are links.
+check-local: everything
+	MPICC='$(MPICC)' RDMAX_BUILD='$(abs_builddir)' \
+		"$$(dirname "$$(readlink -f '$(srcdir)/configure.ac')")/tools/check" --built $(CHECK_OPTIONS)
+
+clean-local:
+	rm -rf plugins test-plugins host-plugins logs
 
 install-data-hook:
 	rm -f $(plugin_LTLIBRARIES:%='$(DESTDIR)$(plugindir)/%')

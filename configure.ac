@@ -80,6 +80,10 @@ AS_CASE([$component], [rdmax|rdma], [],
     [AC_MSG_ERROR([the component's name is rdmax or rdma, not $component.])])
 AC_SUBST([component])
 
+AC_ARG_ENABLE([debug], [AS_HELP_STRING([--enable-debug], [check rdmax's own assertions])])
+AS_IF([test "$enable_debug" = yes], [DEBUG_DEFS=-DRX_DEBUG])
+AC_SUBST([DEBUG_DEFS])
+
 AC_ARG_ENABLE([plugin], [AS_HELP_STRING([--disable-plugin],
     [build only the commands and tests, for an Open MPI that has rdmax in its own tree])])
 AM_CONDITIONAL([PLUGIN_RDMAX], [test "$enable_plugin" != no && test $component = rdmax])

@@ -77,6 +77,21 @@ find_build() {
     build=$(realpath -m "${RDMAX_BUILD:-$top/build/$version}")
 }
 
+# Sets $flags to what the build compiles with, when run from the top of the checkout.
+read_compiler_flags() {
+    "$top/tools/build" Makefile && find_build || return
+    # shellcheck disable=SC2034
+    mapfile -t flags < <(make -s -C "$build" print-{DEFS,AM_CPPFLAGS,HOST_CPPFLAGS,AM_CFLAGS})
+}
+
+# In a build folder: gathers the plug-ins where tools/launch looks for them.
+link_plugins() {
+    mkdir -p plugins test-plugins
+    ln -sfn "$(make -s --no-print-directory print-host_plugindir)" host-plugins
+    find .libs -name 'mca_*.so' -exec ln -srft plugins {} + 2>/dev/null || true
+    find tests -path '*/.libs/mca_*.so' -exec ln -srft test-plugins {} +
+}
+
 # use_variant NAME CFLAGS: from here on, builds go to a second folder and take these flags.
 use_variant() {
     find_build

@@ -2,7 +2,7 @@
 # What `tools/check --thread-sanitize` puts in place of the flags and findings of sanitizers.sh.
 
 # The plug-in stays loaded after MPI_Finalize, so that late reports can name its functions.
-sanitizer_flags=(-O1 -g -fsanitize=thread -Wno-tsan '-Wl,-z,nodelete')
+variant_flags=(-O1 -g -fsanitize=thread -Wno-tsan '-Wl,-z,nodelete')
 
 # Open MPI takes its own mutexes in both orders, and rdmax's locks are no pthread mutexes.
 send_reports_to() {

@@ -2,7 +2,7 @@
 # The flags and the verdict of `tools/check --sanitize`.
 
 # The plug-in stays loaded after MPI_Finalize, so that the leak report can name its functions.
-sanitizer_flags=(-O1 -g -fno-omit-frame-pointer '-fsanitize=address,undefined'
+variant_flags=(-O1 -g -fno-omit-frame-pointer '-fsanitize=address,undefined'
     -fno-sanitize-recover=all '-Wl,-z,nodelete')
 
 # Open MPI leaks in every run, so the reports decide the verdict and the exit status does not.

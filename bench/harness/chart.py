@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 
 from .cells import FLAVOURS, PLACES
-from .compare import Comparison, Ratio, mean
+from .compare import Comparison, Ratio, mean, middle
 from .report import format_ratio
 
 COLOURS = dict(zip(FLAVOURS, ("#0072b2", "#e69f00", "#009e73")))
@@ -36,7 +36,9 @@ def bar(ratio: Ratio, y: float, colour: str) -> Iterator[str]:
 def panel(comparison: Comparison, labels: list[str]) -> Iterator[str]:
     yield text(PANEL / 2, -46, PLACES[comparison.subject.place])
     if overall := mean(row.best for row in comparison.rows):
-        yield text(PANEL / 2, -30, f"{comparison.subject}, mean {format_ratio(overall[0])}")
+        median = middle(row.best for row in comparison.rows)
+        figures = f"mean {format_ratio(overall[0])}, median {format_ratio(median)}"
+        yield text(PANEL / 2, -30, f"{comparison.subject}, {figures}")
     for power in range(LOWEST, HIGHEST + 1):
         x = position(2.0**power)
         yield box(x - 0.5, 0, 1, ROW * len(labels), "#ccc" if power else "#222")

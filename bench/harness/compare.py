@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from .cells import Cell, format_size
 from .contenders import Contender
@@ -86,6 +86,11 @@ def mean(ratios: Iterable[Ratio | None]) -> tuple[float, int] | None:
     """The geometric mean, and the number of cells in it."""
     values = [ratio.value for ratio in ratios if ratio]
     return (geometric_mean(values), len(values)) if values else None
+
+
+def middle(ratios: Iterable[Ratio | None]) -> float:
+    """The median, which a few cells cannot carry as they can the mean."""
+    return median(ratio.value for ratio in ratios if ratio)
 
 
 def cliffs(comparison: Comparison) -> Iterator[tuple[Row, Row]]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from .cells import FLAVOURS, PLACES, counted, format_time
-from .compare import CLIFF_ABOVE, Comparison, Ratio, Row, cliffs, mean
+from .compare import CLIFF_ABOVE, Comparison, Ratio, Row, cliffs, mean, middle
 from .results import Results
 
 MOST_NAMED = 8
@@ -62,6 +62,7 @@ def mean_line(against: str, ratios: list[tuple[Row, Ratio | None]]) -> Iterator[
         ]
         figure = f"{format_ratio(overall[0])} over {counted(overall[1], 'cell')}"
         yield f"  geometric mean against {against}: {figure} ({', '.join(parts)})"
+        yield f"  median against {against}: {format_ratio(middle(ratio for _, ratio in ratios))}"
 
 
 def wrapped(text: str) -> list[str]:

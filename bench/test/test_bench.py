@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.cells import Cell, Failure, Outcome, Time, format_size
-from harness.compare import Comparison, cliffs, compare, mean, peers_of
+from harness.compare import Comparison, cliffs, compare, mean, middle, peers_of
 from harness.contenders import PEERS, Contender
 from harness.installs import TOP, Install
 from harness.results import Results
@@ -41,6 +41,7 @@ class Arithmetic(unittest.TestCase):
         self.assertEqual((row.best.low, row.best.high), (1.5, 4))
         self.assertEqual(row.stock.value, 8)
         self.assertAlmostEqual((mean([row.best, None, row.stock]) or (0, 0))[0], 24**0.5)
+        self.assertEqual(middle([row.best, None, row.stock, row.stock]), row.stock and row.stock.value)
 
     def test_a_program_that_differs_is_compared_within_its_installation(self) -> None:
         new_ours, new_stock = (replace(c, install=Install("5.0.7", Path())) for c in (OURS, STOCK))

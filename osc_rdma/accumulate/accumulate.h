@@ -1,4 +1,4 @@
-/* Sends each operation the way that the window's atomicity domain demands.
+/* Sends each accumulate the way that the window's atomicity domain demands.
  *
  * All accumulates that can meet on an element use one mechanism. It depends on the window, the
  * element's type and its address, and never on count, layout, operation or origin. */
@@ -7,18 +7,37 @@
 
 #include "route/route.h"
 
+typedef enum {
+    RX_DOMAIN_CPU,      /* whoever carries out an accumulate takes its stripes */
+    RX_DOMAIN_NETWORK,  /* every rank takes the target's update lock */
+    RX_DOMAIN_LOCK_FREE /* the network's atomics where they reach, and else that lock */
+} rx_domain;
+
+typedef struct {
+    rx_window_with_routes super;
+    rx_domain domain;
+} rx_window_with_domain;
+
+RX_INLINE rx_domain *rx_domain_of(const rx_window *win)
+{
+    return &((rx_window_with_domain *)win)->domain;
+}
+
+/* Whether an accumulate needs no more than its route, or its stripes, to be atomic. */
+RX_INLINE bool rx_accumulates_by_cpu(const rx_window *win)
+{
+    return *rx_domain_of(win) == RX_DOMAIN_CPU;
+}
+
 /* Finishes the accumulate before it returns, which also keeps accumulates in order. */
 rx_status rx_accumulate_by_network(rx_peer *peer, const rx_op *op);
 
-/* In the CPU's domain, whoever carries out an accumulate takes its stripes. */
-RX_INLINE rx_status rx_issue(rx_peer *peer, const rx_op *op)
+RX_INLINE rx_status rx_accumulate(rx_peer *peer, const rx_op *op)
 {
-    if (RX_UNLIKELY(peer->win->plan.domain != RX_DOMAIN_CPU) && rx_code_is_atomic(op->code))
-        return rx_accumulate_by_network(peer, op);
-    return rx_route_submit(peer, op);
+    RX_ASSERT(rx_code_is_atomic(op->code));
+    if (RX_LIKELY(rx_accumulates_by_cpu(peer->win)))
+        return rx_route_submit(peer, op);
+    return rx_accumulate_by_network(peer, op);
 }
-
-/* The same for an operation whose source or sink is on a device. */
-rx_status rx_issue_staged(rx_peer *peer, const rx_op *op);
 
 #endif

@@ -4,12 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "accumulate/accumulate.h"
-#include "api/entries.h"
+#include "api/issue.h"
+#include "api/staged.h"
+#include "api/status.h"
 #include "epoch/epoch.h"
 #include "host/device.h"
 #include "host/request.h"
-#include "route/view.h"
+#include "route/regions.h"
 
 typedef struct {
     rx_window *win;
@@ -144,7 +145,7 @@ RX_NOINLINE static rx_status refuse_range(const job *self, __int128_t low, __int
                        " bytes is outside rank %d's "
                        "window of %" PRIu64 " bytes",
                        displacement, self->peer->disp_unit, call->rank, self->peer->size);
-    if (self->win->dynamic)
+    if (self->win->memory.attached)
         return rx_fail(self->win, RX_ERR_RANGE, call->name,
                        "%" PRIu64 " bytes at address %#" PRIx64 " are not all attached at rank %d",
                        (uint64_t)(high - low), (uint64_t)low, call->rank);
@@ -160,7 +161,7 @@ RX_NOINLINE static rx_status refuse_epoch(const job *self)
     const ompi_datatype_t *type = call->target.type;
     uint64_t bytes = type ? (uint64_t)call->target.count * type->super.size : 0;
     char place[96];
-    if (self->win->dynamic)
+    if (self->win->memory.attached)
         (void)snprintf(place, sizeof place, "address %#" PRIx64 " of its dynamic window",
                        call->target.address);
     else
@@ -182,15 +183,15 @@ RX_INLINE rx_status describe(const job *self, const rx_buffer *buffer, rx_layout
                    status == RX_ERR_MEMORY ? "does not fit in memory" : "is nested too deeply");
 }
 
-/* A dynamic window's own regions can be asked directly, unless the BTL needs their handles. */
+/* A dynamic window's own regions can be asked directly, unless a network needs their keys. */
 RX_INLINE rx_status check_attached(const job *self)
 {
     const rx_window *win = self->win;
     const rx_op *op = &self->op;
     rx_status status = RX_OK;
-    if (self->peer->rank != win->rank || win->plan.uses_rdma)
-        status = rx_view_check(self->peer, op);
-    else if (!rx_exposed_holds(&win->exposed, op))
+    if (self->peer->rank != win->rank || win->memory.rma)
+        status = rx_regions_check(self->peer, op);
+    else if (!rx_exposed_holds(&win->memory.exposed, op))
         status = RX_ERR_RANGE;
     return status == RX_ERR_RANGE ? refuse_range(self, op->low, op->high) : status;
 }
@@ -210,7 +211,7 @@ RX_INLINE rx_status place_target(job *self)
     if (op->target.layout && !rx_layout_bounds(op->target.layout, &first, &last))
         return refuse_range(self, 0, (__int128_t)1 << 64);
     __int128_t low = start + first, high = start + last;
-    if (RX_UNLIKELY(low < 0 || high > (self->win->dynamic ? INT64_MAX : self->peer->size)))
+    if (RX_UNLIKELY(low < 0 || high > (self->win->memory.attached ? INT64_MAX : self->peer->size)))
         return refuse_range(self, low, high);
     op->target.address = (uint64_t)start;
     op->low = (uint64_t)low;
@@ -273,11 +274,11 @@ static bool is_prompt(const job *self)
 {
     rx_peer *peer = self->peer;
     const rx_op *op = &self->op;
-    if (!rx_backlog_is_empty(peer) || !rx_route_is_prompt(peer, op) ||
-        (self->win->plan.domain != RX_DOMAIN_CPU && rx_code_is_atomic(op->code)))
+    if (!rx_route_is_prompt(peer, op) ||
+        (!rx_accumulates_by_cpu(self->win) && rx_code_is_atomic(op->code)))
         return false;
-    return peer->route != RX_MESSAGE ||
-           (!is_staged(op) && (!self->win->dynamic || rx_view_holds(peer, op)));
+    return !rx_route_needs_target(peer) ||
+           (!is_staged(op) && (!self->win->memory.attached || rx_regions_hold(peer, op)));
 }
 
 static rx_status put_off(const job *self);
@@ -297,7 +298,7 @@ RX_INLINE rx_status issue(job *self)
         return put_off(self);
     if (!op->completion || self->stray)
         rx_backlog_await(self->peer);
-    if (self->win->dynamic && (status = check_attached(self)))
+    if (self->win->memory.attached && (status = check_attached(self)))
         return status;
 
     if (call->code == RX_CAS) {
@@ -396,7 +397,7 @@ static rx_status put_off(const job *self)
     hold_types(self->call, true);
     rx_completion_hold(completion);
     rx_backlog_add(self->peer, &saved->super);
-    rx_route_mark_busy(self->peer);
+    rx_busy_mark(self->peer);
     return completion->explained ? completion->status : RX_OK;
 }
 
@@ -419,7 +420,7 @@ RX_INLINE rx_status admit_and_issue(job *self)
         atomic_thread_fence(memory_order_seq_cst);
     }
     rx_peer_count_and_serve(self->peer, bytes);
-    if (call->fetches && self->peer->route == RX_MAPPED)
+    if (call->fetches && self->peer->mapped)
         rx_window_tick(self->win, &self->peer->ticks);
     return status;
 }
@@ -440,4 +441,20 @@ int rx_call_run(rx_window *win, const rx_call *call)
     if (call->request)
         ompi_request_free(call->request);
     return rx_error_class(status);
+}
+
+int rx_call_element(rx_code code, const void *origin, const void *compare, void *result,
+                    rx_buffer target, int rank, ompi_win_t *win)
+{
+    rx_call call = {.name = code == RX_CAS ? "MPI_Compare_and_swap" : "MPI_Fetch_and_op",
+                    .code = code,
+                    .accumulates = true,
+                    .fetches = true,
+                    .predefined_only = true,
+                    .rank = rank,
+                    .origin = {rx_address(origin), 1, target.type},
+                    .result = {rx_address(result), 1, target.type},
+                    .target = target,
+                    .compare = compare};
+    return rx_call_run(rx_window_of(win), &call);
 }

@@ -1,6 +1,6 @@
-/* The ten data calls. Each tries the shortcuts of api/plain.h, and else goes through api/call.c. */
+#include "api/data.h"
+
 #include "api/call.h"
-#include "api/entries.h"
 #include "api/plain.h"
 
 RX_INLINE rx_buffer buffer(const void *address, int count, ompi_datatype_t *type)
@@ -169,22 +169,6 @@ static int on_get_accumulate(const void *origin, int count, ompi_datatype_t *typ
         return MPI_SUCCESS;
     return on_rget_accumulate(origin, count, type, result, result_count, result_type, rank,
                               displacement, target_count, target_type, op, win, NULL);
-}
-
-RX_NOINLINE int rx_call_element(rx_code code, const void *origin, const void *compare, void *result,
-                                rx_buffer target, int rank, ompi_win_t *win)
-{
-    rx_call call = {.name = code == RX_CAS ? "MPI_Compare_and_swap" : "MPI_Fetch_and_op",
-                    .code = code,
-                    .accumulates = true,
-                    .fetches = true,
-                    .predefined_only = true,
-                    .rank = rank,
-                    .origin = buffer(origin, 1, target.type),
-                    .result = buffer(result, 1, target.type),
-                    .target = target,
-                    .compare = compare};
-    return rx_call_run(rx_window_of(win), &call);
 }
 
 RX_NOINLINE static int fetch_and_op_any(const void *origin, void *result, ompi_datatype_t *type,

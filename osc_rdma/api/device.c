@@ -1,10 +1,8 @@
-/* The data calls of a host that has an accelerator. The shortcuts touch buffers with the CPU, so
- * calls with a buffer on a device go round them: a request form with no request is the general
- * path. Without an accelerator none of this is installed. */
-#include "host/device.h"
+#include "api/device.h"
 
 #include "api/call.h"
-#include "api/entries.h"
+#include "api/data.h"
+#include "host/device.h"
 
 static ompi_osc_base_module_t plain;
 

@@ -1,10 +1,12 @@
-/* The calls that change or reveal a window's memory. */
+#include "api/memory.h"
+
 #include <inttypes.h>
 
-#include "api/entries.h"
-#include "epoch/passive.h"
-#include "route/view.h"
-#include "window/dynamic.h"
+#include "api/status.h"
+#include "epoch/epoch.h"
+#include "epoch/lock_all.h"
+#include "memory/attached.h"
+#include "route/regions.h"
 
 static int refuse_static(const rx_window *win, const char *call)
 {
@@ -15,9 +17,9 @@ static int on_attach(ompi_win_t *host, void *base, size_t size)
 {
     static const char call[] = "MPI_Win_attach";
     rx_window *win = rx_window_of(host);
-    if (!win->dynamic)
+    if (!win->memory.attached)
         return refuse_static(win, call);
-    rx_status status = rx_dynamic_attach(win, rx_address(base), size);
+    rx_status status = rx_attached_add(&win->memory, rx_address(base), size);
     rx_window_tick(win, &win->ticks);
     if (!status)
         return MPI_SUCCESS;
@@ -34,22 +36,22 @@ static int on_detach(ompi_win_t *host, const void *base)
 {
     static const char call[] = "MPI_Win_detach";
     rx_window *win = rx_window_of(host);
-    if (!win->dynamic)
+    if (!win->memory.attached)
         return refuse_static(win, call);
     rx_calling(call);
-    rx_handle *registration;
-    rx_status status = rx_dynamic_detach(win, rx_address(base), &registration);
+    rx_registration *registration;
+    rx_status status = rx_attached_remove(&win->memory, rx_address(base), &registration);
     if (status == RX_ERR_BASE)
         return rx_return(rx_fail(win, status, call, "no attached region starts at %p", base));
-    status = rx_first_error(status, rx_view_announce(win));
-    rx_rail_deregister(win->plan.rail, &registration);
+    status = rx_first_error(status, rx_regions_announce_detach(win));
+    rx_deregister(win->memory.rma, &registration);
     rx_window_tick(win, &win->ticks);
     return status ? rx_return(rx_window_conclude(win, call, status)) : MPI_SUCCESS;
 }
 
 static bool is_loadable(const rx_window *win, int rank)
 {
-    return rank == win->rank || (win->plan.loadable && rx_window_is_near(win, rank));
+    return rank == win->rank || (win->memory.loadable && rx_window_is_near(win, rank));
 }
 
 static int first_with_memory(const rx_window *win)
@@ -67,7 +69,7 @@ static int on_shared_query(ompi_win_t *host, int rank, size_t *size, int *disp_u
 {
     static const char call[] = "MPI_Win_shared_query";
     rx_window *win = rx_window_of(host);
-    if (win->dynamic)
+    if (win->memory.attached)
         return rx_return(rx_fail(win, RX_ERR_FLAVOR, call, "the window is a dynamic one"));
     if (rank == MPI_PROC_NULL)
         rank = first_with_memory(win);
@@ -75,13 +77,14 @@ static int on_shared_query(ompi_win_t *host, int rank, size_t *size, int *disp_u
         return rx_return(rx_epoch_refuse_rank(win, rank, call));
 
     bool loadable = is_loadable(win, rank);
-    /* In a contiguous window even an empty part has a place, which programs take for the next's. */
-    bool placed = loadable && (win->members[rank].size || win->plan.contiguous);
+    /* In a contiguous window even a rank with no bytes has a place, which programs take for the
+     * next's. */
+    bool placed = loadable && (win->members[rank].size || win->memory.contiguous);
     void *memory = placed ? rx_pointer(rx_window_mapping(win, rank)) : NULL;
     memcpy(base, &memory, sizeof memory);
     *size = loadable ? win->members[rank].size : 0;
     *disp_unit = win->members[rank].disp_unit;
-    return loadable && rank != win->rank ? rx_return(rx_expose(win, rank)) : MPI_SUCCESS;
+    return loadable && rank != win->rank ? rx_return(rx_epoch_cover(win, rank)) : MPI_SUCCESS;
 }
 
 void rx_install_memory_calls(ompi_osc_base_module_t *module)

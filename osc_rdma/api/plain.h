@@ -3,9 +3,10 @@
 #ifndef RX_API_PLAIN_H
 #define RX_API_PLAIN_H
 
-#include "accumulate/accumulate.h"
+#include "api/issue.h"
+#include "epoch/state.h"
 #include "host/datatype.h"
-#include "route/view.h"
+#include "route/regions.h"
 #include "window/wait.h"
 
 /* The bytes of a mapped window that a call names, if it is allowed to touch them. */
@@ -24,8 +25,9 @@ RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacem
     rx_peer *peer = found->peer = atomic_load_explicit(&win->peers[rank], memory_order_acquire);
     if (!peer)
         return false;
-    uint64_t size = atomic_load_explicit(updates ? &peer->direct_update_size : &peer->direct_size,
-                                         memory_order_acquire);
+    const rx_target *target = rx_target_of(peer);
+    uint64_t size = atomic_load_explicit(
+        updates ? &target->direct_update_size : &target->direct_size, memory_order_acquire);
     if (__builtin_mul_overflow((uint64_t)displacement, (uint64_t)peer->disp_unit, &found->offset) ||
         displacement < 0 || found->offset >= size || bytes - 1 >= size - found->offset ||
         rx_peer_must_look_up(peer, bytes))
@@ -106,12 +108,12 @@ RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacem
     rx_window *win = rx_window_of(host);
     rx_peer *peer = rx_window_has_rank(win, rank) ? win->peers[rank] : NULL;
     int64_t offset;
-    if (!peer || peer->phase != RX_PEER_OPEN || !plain.bytes || displacement < 0 ||
+    if (!rx_target_is_open(peer) || !plain.bytes || displacement < 0 ||
         !rx_backlog_is_empty(peer) ||
         __builtin_mul_overflow(displacement, peer->disp_unit, &offset))
         return false;
     uint64_t low = (uint64_t)offset, high = low + plain.bytes;
-    if (high > peer->size && !(win->dynamic && rx_view_plainly_holds(peer, low, high)))
+    if (high > peer->size && !(win->memory.attached && rx_regions_plainly_hold(peer, low, high)))
         return false;
 
     rx_op op;
@@ -128,7 +130,7 @@ RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacem
     rx_calling(plain.call);
     rx_issue(peer, &op);
     rx_peer_count_and_serve(peer, plain.bytes);
-    if (plain.sink && peer->route == RX_MAPPED)
+    if (plain.sink && peer->mapped)
         rx_window_tick(win, &peer->ticks);
     return true;
 }

@@ -1,7 +1,10 @@
-/* The synchronisation calls. */
-#include "api/entries.h"
+#include "api/sync.h"
+
+#include "api/status.h"
 #include "epoch/fence.h"
-#include "epoch/passive.h"
+#include "epoch/flush.h"
+#include "epoch/lock.h"
+#include "epoch/lock_all.h"
 #include "epoch/pscw.h"
 
 static int on_fence(int assertions, ompi_win_t *win)

@@ -69,6 +69,7 @@ static void reduce(const rx_op *op, rx_walk *walk, uint64_t bytes)
 
 void rx_apply_chunk(const rx_op *op, rx_walk *walk, uint64_t bytes)
 {
+    RX_ASSERT(bytes <= walk->left);
     walk->left -= bytes;
     if (op->code == RX_CAS) {
         rx_apply_element(RX_CAS, op->type, rx_pointer(rx_cursor_take(&walk->target, bytes).start),

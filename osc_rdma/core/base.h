@@ -87,6 +87,15 @@ RX_INLINE void rx_prefetch_to_write(const void *address)
 #endif
 }
 
+/* FNV-1a. */
+RX_INLINE uint64_t rx_hash(uint64_t seed, const void *data, size_t length)
+{
+    uint64_t hash = seed ^ 0xcbf29ce484222325U;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
+    return hash;
+}
+
 RX_INLINE rx_status rx_first_error(rx_status first, rx_status second)
 {
     return first ? first : second;

@@ -118,6 +118,7 @@ int rx_defer_run(void)
     if (atomic_load_explicit(&queue.fresh, memory_order_relaxed))
         admit_at_end();
 
+    rx_section_enter(RX_IN_CALLBACK);
     rx_tally(&rx_defer_calls, atomic_load_explicit(&queue.length, memory_order_relaxed));
     int events = 0;
     bool cancelled = false;
@@ -133,6 +134,7 @@ int rx_defer_run(void)
     }
     if (cancelled)
         sweep();
+    rx_section_leave(RX_IN_CALLBACK);
     leave();
     return events;
 }

@@ -22,7 +22,8 @@ typedef rx_work_state rx_work(void *argument);
 rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *));
 
 /* For work that needs at most one item: `*queued` says whether it has one. The work clears it
- * before it looks at its state, and returns rx_defer_again(queued) if it is not finished. */
+ * before it looks at its state, and returns rx_defer_again(queued) if it is not finished. Both
+ * sides are sequentially consistent, so either the work sees a change or its maker sees no item. */
 RX_INLINE rx_status rx_defer_once(_Atomic bool *queued, const void *owner, rx_work *work,
                                   void *argument)
 {

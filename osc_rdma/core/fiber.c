@@ -146,6 +146,7 @@ bool rx_fiber_is_running(void)
 
 void rx_fiber_yield(void)
 {
+    RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
     leave(current);
 }
 

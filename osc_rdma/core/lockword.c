@@ -80,6 +80,7 @@ rx_lock_step rx_lock_next(rx_lock_attempt *attempt, uint64_t seen, uint64_t now,
 
     if (open && (our_turn || attempt->barges || (overdue && seen & SHARERS))) {
         *desired = (without_ticket(seen, attempt) & ~RX_LOCK_SIDE) + attempt->holder;
+        RX_ASSERT(rx_lock_is_held(*desired, attempt->holder));
         return RX_LOCK_TAKE;
     }
     if (overdue) {

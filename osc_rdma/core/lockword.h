@@ -10,11 +10,15 @@
  * - One that leaves a free lock untaken for RX_LOCK_PATIENCE is passed over, and queues again. It
  *   may be a request at a target that has left MPI. Those behind it then get RX_LOCK_MOMENT each.
  * - One that could share the lock with its holders joins them after RX_LOCK_PATIENCE, since they
- *   may be waiting for it. */
+ *   may be waiting for it.
+ *
+ * Memory order: every change by a CPU is a sequentially consistent read-modify-write, so taking the
+ * lock acquires what the last holder released. A look at the word is relaxed, since only the swap
+ * that follows it decides. A holder that wrote by a network flushes before it releases. */
 #ifndef RX_CORE_LOCKWORD_H
 #define RX_CORE_LOCKWORD_H
 
-#include "core/base.h"
+#include "core/debug.h"
 
 /* The kinds of holder. Sharers of different sides exclude each other: in the global word of a
  * two-level lock, the readers are MPI_Win_lock_all and the others hold some exclusive lock. */
@@ -66,6 +70,21 @@ rx_lock_step rx_lock_try(rx_word *word, rx_lock_attempt *attempt, uint64_t now);
 RX_INLINE uint64_t rx_lock_share(uint64_t holder)
 {
     return holder & ~RX_LOCK_SIDE;
+}
+
+/* Whether a word counts a holder of this kind, and no holder that excludes it. */
+RX_INLINE bool rx_lock_is_held(uint64_t word, uint64_t holder)
+{
+    uint64_t sharers = word & (RX_LOCK_WRITER - 1);
+    if (holder == RX_LOCK_WRITER)
+        return (word & RX_LOCK_WRITER) && !sharers;
+    return sharers && !(word & RX_LOCK_WRITER) && !((word ^ holder) & RX_LOCK_SIDE);
+}
+
+RX_INLINE void rx_lock_release(rx_word *word, uint64_t holder)
+{
+    uint64_t old = atomic_fetch_sub(word, rx_lock_share(holder));
+    RX_ASSERT(rx_lock_is_held(old, holder));
 }
 
 /* Takes a lock that nobody waits for, if its holders allow. Only for RX_LOCK_READER and _WRITER. */

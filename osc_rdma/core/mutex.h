@@ -1,13 +1,21 @@
-/* Locks between threads, which cost one branch in a program that has none. */
+/* Mutexes, which cost one branch in a program that has no threads. One is entered and left; "lock"
+ * always means a lock word, as of MPI_Win_lock.
+ *
+ * No mutex is held over a wait or a call of progress. Where one is entered inside another, the
+ * order is:
+ *
+ *   the busy list -> a channel -> stripes, ascending -> attached regions
+ *   the pools -> one pool
+ *   any of these, the ports' ring or the inbox's polling -> packets, or the deferred queue */
 #ifndef RX_CORE_MUTEX_H
 #define RX_CORE_MUTEX_H
 
-#include "core/base.h"
+#include "core/debug.h"
 
 /* Set once, before the first window exists. */
 extern __attribute__((visibility("hidden"))) bool rx_threaded;
 
-/* All zeros is unlocked. Not recursive. */
+/* All zeros is free. Not recursive. */
 typedef struct {
     _Atomic uint32_t held;
 } rx_mutex;
@@ -18,27 +26,38 @@ void rx_spin_contended(rx_mutex *mutex);
  * core. */
 void rx_relax(unsigned *spins);
 
+/* For assertions. It cannot tell which thread holds the mutex. */
+RX_INLINE bool rx_mutex_is_held(const rx_mutex *mutex)
+{
+    return atomic_load_explicit(&mutex->held, memory_order_relaxed);
+}
+
 /* These two work whether or not the program has threads, so also between processes. */
 RX_INLINE void rx_spin_enter(rx_mutex *mutex)
 {
     if (RX_UNLIKELY(atomic_exchange_explicit(&mutex->held, 1, memory_order_acquire)))
         rx_spin_contended(mutex);
+    rx_section_enter(RX_IN_MUTEX);
 }
 
 RX_INLINE void rx_spin_leave(rx_mutex *mutex)
 {
+    RX_ASSERT(rx_mutex_is_held(mutex));
+    rx_section_leave(RX_IN_MUTEX);
     atomic_store_explicit(&mutex->held, 0, memory_order_release);
 }
 
+/* A debug build takes the mutex without threads too, to notice a callback that enters it again. */
 RX_INLINE void rx_mutex_enter(rx_mutex *mutex)
 {
-    if (RX_UNLIKELY(rx_threaded))
+    RX_ASSERT(rx_threaded || !rx_mutex_is_held(mutex));
+    if (RX_DEBUGGING || RX_UNLIKELY(rx_threaded))
         rx_spin_enter(mutex);
 }
 
 RX_INLINE void rx_mutex_leave(rx_mutex *mutex)
 {
-    if (RX_UNLIKELY(rx_threaded))
+    if (RX_DEBUGGING || RX_UNLIKELY(rx_threaded))
         rx_spin_leave(mutex);
 }
 

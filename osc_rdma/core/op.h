@@ -25,6 +25,7 @@ RX_INLINE void rx_completion_drop(rx_completion *completion, rx_status status)
 {
     if (!completion)
         return;
+    RX_ASSERT(completion->count > 0);
     if (status)
         completion->status = status;
     if (rx_count(&completion->count, -1) == 0)

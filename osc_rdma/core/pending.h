@@ -2,7 +2,10 @@
  * however many others begin meanwhile.
  *
  * New operations enter the open one of two halves. A waiter is done once it has seen each half
- * empty, and opens the other half whenever that is empty, so that both drain. */
+ * empty, and opens the other half whenever that is empty, so that both drain.
+ *
+ * Memory order: with threads every access is sequentially consistent, so a waiter that sees a half
+ * empty also sees all that its operations did before they were dropped. */
 #ifndef RX_CORE_PENDING_H
 #define RX_CORE_PENDING_H
 
@@ -28,6 +31,7 @@ RX_INLINE bool rx_pending_add(rx_pending *self)
 
 RX_INLINE void rx_pending_drop(rx_pending *self, bool half)
 {
+    RX_ASSERT(self->count[half] > 0);
     rx_count(&self->count[half], -1);
 }
 

@@ -39,7 +39,7 @@ rx_status rx_regions_insert(rx_regions *table, uint64_t base, uint64_t size, rx_
     const rx_region *next = rx_regions_next(table, base);
     if (base + size <= base || (next && next->base < base + size))
         return RX_ERR_ATTACH;
-    rx_region *added = calloc(1, sizeof *added + table->handle_size);
+    rx_region *added = calloc(1, sizeof *added + table->key_size);
     if (!added)
         return RX_ERR_MEMORY;
     added->base = base;

@@ -10,15 +10,15 @@ typedef struct rx_region {
     bool on_device, read_only;
     uint32_t copies;    /* of a region of no bytes, which may be attached many times */
     void *registration; /* the owner's, to release it by */
-    _Alignas(uint64_t) unsigned char handle[]; /* what a peer shows the BTL to reach the range */
+    _Alignas(uint64_t) unsigned char key[]; /* the remote key, by which a peer reaches the range */
 } rx_region;
 
-/* All zeros is an empty table of regions with no handles. */
+/* All zeros is an empty table of regions with no keys. */
 typedef struct {
     rx_region *root;
     rx_region *recent; /* the last one found: accesses tend to repeat */
     size_t count;
-    size_t handle_size;
+    size_t key_size;
 } rx_regions;
 
 /* `size` is not zero. Gives RX_ERR_ATTACH if the range overlaps a region or wraps. */

@@ -39,6 +39,7 @@ void rx_sink_hold(rx_sink *sink);
 /* Takes a hold on the result's sink and completion. */
 RX_INLINE void rx_results_push(rx_results *results, rx_result result)
 {
+    RX_ASSERT(results->count < results->capacity);
     if (result.sink)
         rx_sink_hold(result.sink);
     rx_completion_hold(result.completion);

@@ -34,6 +34,7 @@ static rx_status park(rx_stream *stream, uint32_t number, const void *message, s
 /* Called and returns with the mutex held. */
 static bool consume(rx_stream *stream, const void *message, size_t length)
 {
+    RX_ASSERT(!stream->busy);
     stream->busy = true;
     rx_mutex_leave(&stream->mutex);
     bool consumed = stream->consume(stream->context, message, length);

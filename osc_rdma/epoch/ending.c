@@ -2,17 +2,19 @@
 
 #include <stdlib.h>
 
-#include "epoch/fence.h"
-#include "epoch/party.h"
-#include "epoch/passive.h"
+#include "epoch/epoch.h"
+#include "epoch/group.h"
+#include "epoch/lock.h"
+#include "epoch/lock_all.h"
 #include "epoch/pscw.h"
+#include "window/table.h"
 
 /* Other ranks may be waiting for the locks or the complete. An open post needs nothing, since the
  * last barrier waits for its origins. */
 rx_status rx_epochs_close(rx_window *win)
 {
     static const char call[] = "MPI_Win_free";
-    rx_epochs *epochs = &win->epochs;
+    rx_epochs *epochs = rx_epochs_of(win);
     if (!epochs->posted && !epochs->started && epochs->access <= RX_ACCESS_FENCE)
         return RX_OK;
     if (!rx_tolerate(win, RX_LOOSE_FREE, call))
@@ -23,32 +25,18 @@ rx_status rx_epochs_close(rx_window *win)
     if (epochs->access == RX_ACCESS_LOCK_ALL)
         rx_win_unlock_all(win);
     for (int rank = 0; epochs->locks && rank < win->size; rank++) {
-        if (win->peers[rank] && win->peers[rank]->holder)
+        if (win->peers[rank] && rx_target_of(win->peers[rank])->holder)
             rx_win_unlock(win, rank);
     }
     rx_calling(call);
     return RX_OK;
 }
 
-/* Any error has been reported by the call that ended its epoch. What is left to do here is to tell
- * the other ranks, so that they do not wait. */
-void rx_epochs_part(rx_window *win)
-{
-    rx_route_flush_all(win, RX_REMOTE);
-    if (win->comm) {
-        rx_routes_settle(win);
-        rx_window_meet(win);
-    } else if (rx_barrier(win)) {
-        rx_window_raise_alarm(win);
-    }
-    rx_routes_settle(win);
-}
-
 /* What is behind a lock that has yet to be granted may never complete. */
 static void finish(rx_window *win)
 {
-    if (!win->epochs.lazy && !win->epochs.locks_on_use)
-        rx_route_flush_all(win, RX_REMOTE);
+    if (!rx_epochs_of(win)->lazy && !rx_epochs_of(win)->locks_on_use)
+        rx_route_complete_all(win, RX_REMOTE);
 }
 
 void rx_epochs_finish_all(void)
@@ -59,7 +47,7 @@ void rx_epochs_finish_all(void)
 
 void rx_epochs_release(rx_window *win)
 {
-    rx_party_release(&win->epochs.targets);
-    rx_party_release(&win->epochs.origins);
-    free(win->epochs.claims);
+    rx_group_release(&rx_epochs_of(win)->targets);
+    rx_group_release(&rx_epochs_of(win)->origins);
+    free(rx_epochs_of(win)->claims);
 }

@@ -1,4 +1,4 @@
-/* The epochs' part in the end of a window. */
+/* What the end of a window, or of MPI, does to its epochs. */
 #ifndef RX_EPOCH_ENDING_H
 #define RX_EPOCH_ENDING_H
 
@@ -7,10 +7,7 @@
 /* Closes the epochs that are open, or refuses the call. */
 rx_status rx_epochs_close(rx_window *win);
 
-/* Collective: after it no rank works on the window. */
-void rx_epochs_part(rx_window *win);
-
-/* MPI_Finalize's part: completes what a program has left under way. Later its targets may be gone,
+/* For MPI_Finalize: completes what a program has left under way. Later its targets may be gone,
  * and btl/tcp would then end the process. */
 void rx_epochs_finish_all(void);
 

@@ -15,7 +15,7 @@ const char *rx_epoch_describe(const rx_window *win)
         [RX_ACCESS_LOCK] = "the open access epoch is that of MPI_Win_lock",
         [RX_ACCESS_LOCK_ALL] = "the open access epoch is that of MPI_Win_lock_all",
     };
-    return texts[win->epochs.access];
+    return texts[rx_epochs_of(win)->access];
 }
 
 rx_status rx_epoch_refuse(const rx_window *win, const char *call)
@@ -27,19 +27,20 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
 {
     if (!rx_window_has_rank(win, rank))
         return rx_epoch_refuse_rank(win, rank, call);
-    rx_peer *peer = *found = rx_route_peer(win, rank);
+    rx_peer *peer = *found = rx_peer_at(win, rank);
     if (!peer)
         return rx_fail(win, RX_ERR_MEMORY, call, "out of memory");
 
-    rx_epochs *epochs = &win->epochs;
+    rx_epochs *epochs = rx_epochs_of(win);
     rx_mutex_enter(&epochs->mutex);
     rx_access access = epochs->access;
-    bool closed = peer->phase == RX_PEER_CLOSED, passive = access == RX_ACCESS_LOCK_ALL;
+    bool closed = rx_target_of(peer)->phase == RX_TARGET_CLOSED,
+         passive = access == RX_ACCESS_LOCK_ALL;
     bool opens = closed && (passive || access == RX_ACCESS_FENCE);
     bool locks = opens && passive && epochs->locks_on_use;
     if (opens) {
-        peer->holder = passive ? RX_LOCK_READER : 0;
-        rx_epoch_set_phase(peer, locks ? RX_PEER_OPENING : RX_PEER_OPEN);
+        rx_target_of(peer)->holder = passive ? RX_LOCK_READER : 0;
+        rx_epoch_set_phase(peer, locks ? RX_TARGET_OPENING : RX_TARGET_OPEN);
         rx_epoch_enlist(peer);
     }
     rx_mutex_leave(&epochs->mutex);
@@ -48,10 +49,10 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
         return RX_ERR_SYNC;
     /* A failure has broken the window, and the next synchronisation reports it. */
     if (locks) {
-        rx_epoch_acquire(peer, false, true);
-        rx_epoch_set_phase(peer, RX_PEER_OPEN);
+        rx_epoch_acquire(peer, true);
+        rx_epoch_set_phase(peer, RX_TARGET_OPEN);
     }
-    for (unsigned turns = 0; peer->phase == RX_PEER_OPENING;)
+    for (unsigned turns = 0; rx_target_of(peer)->phase == RX_TARGET_OPENING;)
         rx_pause(&turns);
     return RX_OK;
 }
@@ -59,26 +60,29 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
 /* Under the mutex. */
 static void close_all(rx_epochs *epochs, rx_access next)
 {
-    for (rx_peer *peer = epochs->opened; peer; peer = peer->next_opened) {
-        peer->holder = 0;
-        peer->nested = false;
-        rx_epoch_set_phase(peer, RX_PEER_CLOSED);
+    for (rx_peer *peer = epochs->opened; peer; peer = rx_target_of(peer)->next_opened) {
+        rx_target *target = rx_target_of(peer);
+        RX_ASSERT(!target->held);
+        target->holder = 0;
+        target->nested = false;
+        rx_epoch_set_phase(peer, RX_TARGET_CLOSED);
     }
     epochs->opened = NULL;
+    epochs->locks_on_use = false;
     rx_epoch_set_access(epochs, next);
 }
 
 void rx_epoch_close_all(rx_window *win, rx_access next)
 {
-    rx_mutex_enter(&win->epochs.mutex);
-    close_all(&win->epochs, next);
-    rx_mutex_leave(&win->epochs.mutex);
+    rx_mutex_enter(&rx_epochs_of(win)->mutex);
+    close_all(rx_epochs_of(win), next);
+    rx_mutex_leave(&rx_epochs_of(win)->mutex);
 }
 
 /* Threads that lock different targets may do this at once, and the first one's lock must stay. */
 bool rx_epoch_make_way(rx_window *win, rx_access open, const char *call)
 {
-    rx_epochs *epochs = &win->epochs;
+    rx_epochs *epochs = rx_epochs_of(win);
     rx_mutex_enter(&epochs->mutex);
     bool over = open == RX_ACCESS_FENCE && !epochs->opened;
     rx_mutex_leave(&epochs->mutex);
@@ -88,7 +92,7 @@ bool rx_epoch_make_way(rx_window *win, rx_access open, const char *call)
     if (open > RX_ACCESS_START || !rx_tolerate(win, kind, call))
         return false;
     /* A failure has broken the window, which the new epoch's call reports. */
-    rx_route_flush_all(win, RX_REMOTE);
+    rx_route_complete_all(win, RX_REMOTE);
     rx_mutex_enter(&epochs->mutex);
     if (epochs->access == open)
         close_all(epochs, RX_ACCESS_NONE);

@@ -5,7 +5,8 @@
 #ifndef RX_EPOCH_EPOCH_H
 #define RX_EPOCH_EPOCH_H
 
-#include "route/state.h"
+#include "epoch/state.h"
+#include "route/sync/sync.h"
 #include "window/fault.h"
 #include "window/wait.h"
 
@@ -17,7 +18,7 @@ RX_INLINE rx_status rx_epoch_admit(rx_window *win, int rank, const char *call, r
 {
     if (RX_LIKELY(rx_window_has_rank(win, rank))) {
         *peer = atomic_load_explicit(&win->peers[rank], memory_order_acquire);
-        if (RX_LIKELY(*peer && (*peer)->phase == RX_PEER_OPEN))
+        if (RX_LIKELY(rx_target_is_open(*peer)))
             return RX_OK;
     }
     return rx_epoch_admit_slowly(win, rank, call, peer);
@@ -37,34 +38,39 @@ RX_INLINE void rx_epoch_set_access(rx_epochs *epochs, rx_access access)
     atomic_store_explicit(&epochs->access, access, memory_order_release);
 }
 
-RX_INLINE void rx_epoch_set_phase(rx_peer *peer, rx_peer_phase phase)
+RX_INLINE void rx_epoch_set_phase(rx_peer *peer, rx_target_phase phase)
 {
-    uint64_t size =
-        phase == RX_PEER_OPEN && peer->route == RX_MAPPED && !peer->on_device ? peer->size : 0;
-    bool by_cpu = peer->win->plan.domain == RX_DOMAIN_CPU;
-    atomic_store_explicit(&peer->direct_size, size, memory_order_release);
-    atomic_store_explicit(&peer->direct_update_size, by_cpu ? size : 0, memory_order_release);
-    atomic_store_explicit(&peer->phase, phase, memory_order_release);
+    rx_target *target = rx_target_of(peer);
+    uint64_t size = phase == RX_TARGET_OPEN && peer->mapped && !peer->on_device ? peer->size : 0;
+    bool by_cpu = rx_accumulates_by_cpu(peer->win);
+    atomic_store_explicit(&target->direct_size, size, memory_order_release);
+    atomic_store_explicit(&target->direct_update_size, by_cpu ? size : 0, memory_order_release);
+    atomic_store_explicit(&target->phase, phase, memory_order_release);
 }
 
-/* Under the mutex: adds a peer to those that the end of the epoch closes. */
+/* Adds a peer to those that the end of the epoch closes. */
 RX_INLINE void rx_epoch_enlist(rx_peer *peer)
 {
-    peer->next_opened = peer->win->epochs.opened;
-    peer->win->epochs.opened = peer;
+    rx_epochs *epochs = rx_epochs_of(peer->win);
+    RX_ASSERT(epochs->opened != peer);
+    rx_target_of(peer)->next_opened = epochs->opened;
+    epochs->opened = peer;
 }
 
-/* Takes the lock that `peer->holder` names, unless `unchecked`. One that rides is only sent on its
- * way if it may be `lazy`. */
-RX_INLINE rx_status rx_epoch_acquire(rx_peer *peer, bool unchecked, bool lazy)
+/* Takes the lock that the target's `holder` names. If it may be `lazy`, it need not be held yet. */
+RX_INLINE rx_status rx_epoch_acquire(rx_peer *peer, bool lazy)
 {
-    if (unchecked)
+    rx_target *target = rx_target_of(peer);
+    RX_ASSERT(target->phase == RX_TARGET_OPENING && !target->held);
+    if (rx_sync_lock_at_once(peer, RX_WORD(lock), target->holder)) {
+        target->held = target->holder;
         return RX_OK;
-    rx_status status = rx_state_lock(peer, offsetof(rx_state, lock), peer->holder);
-    peer->holds_word = !status;
+    }
+    rx_status status = rx_sync_lock_slowly(peer, RX_WORD(lock), target->holder);
+    target->held = status ? 0 : target->holder;
     /* Memory that the user can load from is not protected by a lock that is only on its way. */
-    if (rx_state_rides(peer) && !status && (!lazy || (peer->state && peer->win->queried)))
-        status = rx_state_confirm(peer);
+    if (!status && (!lazy || (peer->state && rx_epochs_of(peer->win)->queried)))
+        status = rx_sync_confirm(peer);
     return status;
 }
 

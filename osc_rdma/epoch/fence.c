@@ -1,28 +1,28 @@
 #include "epoch/fence.h"
 
 #include "epoch/epoch.h"
-#include "route/state.h"
 
 /* In each round a rank signals the one at twice the last distance. The signal goes behind the
  * operations to that rank if `behind`. */
 static rx_status disseminate(rx_window *win, bool behind)
 {
-    uint64_t count = ++win->epochs.fences;
+    uint64_t count = ++rx_epochs_of(win)->fences;
     rx_status status = win->fault.broken;
     for (unsigned round = 0; !status && (1U << round) < (unsigned)win->size; round++) {
         int rank = (int)(((unsigned)win->rank + (1U << round)) % (unsigned)win->size);
-        size_t word = offsetof(rx_state, barrier) + round * sizeof(rx_word);
-        rx_peer *partner = rx_route_peer(win, rank);
+        size_t word = RX_WORD(barrier) + round * sizeof(rx_word);
+        rx_peer *partner = rx_peer_at(win, rank);
         if (!partner)
             return rx_window_break(win, rank, RX_ERR_MEMORY);
-        status = (behind ? rx_state_signal_behind : rx_state_signal)(partner, word, 1);
+        const rx_sync *sync = rx_sync_of(partner);
+        status = (behind ? sync->signal : sync->notify)(partner, word, 1);
         int source =
             (int)(((unsigned)(win->rank + win->size) - (1U << round)) % (unsigned)win->size);
         if (!status)
             status = rx_waiter_reach(rx_waiter_for(win, source, RX_FOR_ARRIVAL),
-                                     &win->state->barrier[round], count);
+                                     &win->memory.state->barrier[round], count);
         if (!status)
-            status = rx_state_depart(partner);
+            status = rx_sync_depart(partner);
     }
     return status;
 }
@@ -36,19 +36,18 @@ static rx_status complete_and_meet(rx_window *win, bool alone)
 {
     /* With no third rank, only our own next operations could overtake these, and they queue behind
      * them. So nobody needs to hear that they have landed, unless results are due anyway. */
-    bool pair = alone && win->size == 2 && !win->queried && !win->plan.uses_rdma;
-    rx_status status = rx_route_flush_all(win, pair ? RX_LOCAL : RX_REMOTE);
+    bool pair = alone && win->size == 2 && !rx_epochs_of(win)->queried;
+    rx_status status = pair ? rx_sync_prepare_signals(win) : rx_route_complete_all(win, RX_REMOTE);
     if (!status)
         status = disseminate(win, pair);
-    if (win->plan.uses_rdma)
-        rx_routes_settle(win);
+    rx_sync_finish_signals(win);
     return status;
 }
 
 rx_status rx_win_fence(rx_window *win, bool last)
 {
     static const char call[] = "MPI_Win_fence";
-    const rx_epochs *epochs = &win->epochs;
+    const rx_epochs *epochs = rx_epochs_of(win);
     bool alone = epochs->access <= RX_ACCESS_FENCE && !epochs->posted && !epochs->started;
     if (!alone)
         rx_tolerate(win, RX_LOOSE_FENCE, call);

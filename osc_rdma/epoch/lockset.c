@@ -8,19 +8,15 @@ enum {
 
 static rx_status ask(rx_claim *claim, uint64_t timeout)
 {
-    claim->held =
-        rx_state_lock_at_once(claim->peer, claim->word, claim->holder) ? claim->holder : 0;
+    claim->held = rx_sync_lock_at_once(claim->peer, claim->word, claim->holder) ? claim->holder : 0;
     if (claim->held)
         return RX_OK;
     rx_lock_attempt attempt = {
         .holder = claim->holder, .timeout = timeout, .barges = claim->barges};
-    rx_status status = rx_state_try_lock(claim->peer, claim->word, attempt, &claim->held);
-    if (!status && rx_state_rides(claim->peer))
-        status = rx_routes[claim->peer->route]->push(claim->peer, RX_REMOTE);
-    return status;
+    return rx_sync_of(claim->peer)->lock(claim->peer, claim->word, attempt, &claim->held);
 }
 
-/* Those that go by message are all under way at once. Sets `*missed` to one that is not held. */
+/* The asynchronous ones are all under way at once. Sets `*missed` to one that is not held. */
 static rx_status ask_for_the_rest(rx_claim *claims, int count, uint64_t timeout, int *missed)
 {
     rx_status status = RX_OK;
@@ -28,14 +24,14 @@ static rx_status ask_for_the_rest(rx_claim *claims, int count, uint64_t timeout,
     for (int i = 0; !status && *missed == RX_ALL_ALIKE && i < count; i++) {
         if (!claims[i].held)
             status = ask(&claims[i], timeout);
-        if (!rx_state_rides(claims[i].peer) && !claims[i].held)
+        if (!rx_sync_of(claims[i].peer)->asynchronous && !claims[i].held)
             *missed = i;
     }
     bool all_asked = *missed == RX_ALL_ALIKE;
     for (int i = 0; i < count; i++) {
-        if (!rx_state_rides(claims[i].peer))
+        if (!rx_sync_of(claims[i].peer)->asynchronous)
             continue;
-        status = rx_first_error(status, rx_state_confirm(claims[i].peer));
+        status = rx_first_error(status, rx_sync_confirm(claims[i].peer));
         if (all_asked && !claims[i].held)
             *missed = i;
     }
@@ -47,11 +43,19 @@ static rx_status release(rx_claim *claims, int count)
     rx_status status = RX_OK;
     for (rx_claim *claim = claims; claim < claims + count; claim++) {
         if (claim->held)
-            status = rx_first_error(status, rx_state_unlock(claim->peer, claim->word, claim->held));
+            status = rx_first_error(
+                status, rx_sync_of(claim->peer)->unlock(claim->peer, claim->word, claim->held));
         claim->held = 0;
-        status = rx_first_error(status, rx_state_depart(claim->peer));
+        status = rx_first_error(status, rx_sync_depart(claim->peer));
     }
     return status;
+}
+
+static bool holds_all(const rx_claim *claims, int count)
+{
+    while (count && claims[count - 1].held == claims[count - 1].holder)
+        count--;
+    return !count;
 }
 
 rx_status rx_lockset_take(rx_claim *claims, int count, int first)
@@ -60,12 +64,14 @@ rx_status rx_lockset_take(rx_claim *claims, int count, int first)
         rx_status status = RX_OK;
         if (first != RX_ALL_ALIKE) {
             status = ask(&claims[first], 0);
-            status = rx_first_error(status, rx_state_confirm(claims[first].peer));
+            status = rx_first_error(status, rx_sync_confirm(claims[first].peer));
         }
         if (!status)
             status = ask_for_the_rest(claims, count, timeout, &first);
-        if (!status && first == RX_ALL_ALIKE)
+        if (!status && first == RX_ALL_ALIKE) {
+            RX_ASSERT(holds_all(claims, count));
             return RX_OK;
+        }
         status = rx_first_error(status, release(claims, count));
         if (status)
             return status;

@@ -6,7 +6,7 @@
 #ifndef RX_EPOCH_LOCKSET_H
 #define RX_EPOCH_LOCKSET_H
 
-#include "route/state.h"
+#include "route/sync/sync.h"
 
 typedef struct rx_claim {
     rx_peer *peer;
@@ -17,7 +17,8 @@ typedef struct rx_claim {
 } rx_claim;
 
 enum {
-    RX_ALL_ALIKE = -1
+    RX_ALL_ALIKE = -1,
+    RX_GLOBAL_RANK = 0 /* whose state has the global word of a two-level lock */
 };
 
 /* `first` is the one to queue for at once, or RX_ALL_ALIKE. On failure none is held. */

@@ -3,24 +3,29 @@
  * running count of them is enough. */
 #include "epoch/pscw.h"
 
-#include "epoch/epoch.h"
-#include "epoch/party.h"
-#include "route/state.h"
+#include <stdio.h>
 
-static rx_status depart(rx_window *win, const rx_party *party, rx_status status)
+#include "epoch/epoch.h"
+#include "epoch/group.h"
+
+enum {
+    RANKS_LISTED = 8
+};
+
+static rx_status depart(rx_window *win, const rx_group *set, rx_status status)
 {
-    for (int i = 0; !status && i < party->count; i++)
-        status = rx_state_depart(win->peers[party->ranks[i]]);
+    for (int i = 0; !status && i < set->count; i++)
+        status = rx_sync_depart(win->peers[set->ranks[i]]);
     return status;
 }
 
 rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
 {
     static const char call[] = "MPI_Win_post";
-    rx_epochs *epochs = &win->epochs;
+    rx_epochs *epochs = rx_epochs_of(win);
     if (epochs->posted)
         return rx_fail(win, RX_ERR_SYNC, call, "the epoch of an earlier MPI_Win_post is open");
-    rx_status status = rx_party_set(win, &epochs->origins, group, call);
+    rx_status status = rx_group_set(win, &epochs->origins, group, call);
     if (status)
         return status;
 
@@ -30,8 +35,8 @@ rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
     uint64_t bit = rx_set_bit(win->rank);
     for (int i = 0; !unchecked && !status && i < epochs->origins.count; i++) {
         rx_peer *peer = win->peers[epochs->origins.ranks[i]];
-        peer->posts_sent = !peer->posts_sent;
-        status = rx_state_signal(peer, rx_post_word(win->rank), peer->posts_sent ? bit : -bit);
+        bool sets = rx_target_of(peer)->posts_sent ^= true;
+        status = rx_sync_of(peer)->notify(peer, rx_post_word(win->rank), sets ? bit : -bit);
     }
     status = rx_first_error(status, win->fault.broken);
     epochs->posted = !status;
@@ -41,11 +46,11 @@ rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
 static rx_status await_post(rx_peer *peer)
 {
     rx_window *win = peer->win;
-    const rx_word *word = rx_state_word(win->state, rx_post_word(peer->rank));
-    peer->posts_received = !peer->posts_received;
+    const rx_word *word = rx_state_word(win->memory.state, rx_post_word(peer->rank));
+    bool set = rx_target_of(peer)->posts_received ^= true;
     rx_status status = RX_OK;
     for (rx_waiter waiter = rx_waiter_for(win, peer->rank, RX_FOR_POST);
-         !status && !(*word & rx_set_bit(peer->rank)) == peer->posts_received;)
+         !status && !(*word & rx_set_bit(peer->rank)) == set;)
         status = rx_waiter_pause(&waiter);
     return status;
 }
@@ -53,7 +58,7 @@ static rx_status await_post(rx_peer *peer)
 rx_status rx_win_start(rx_window *win, ompi_group_t *group, bool unchecked)
 {
     static const char call[] = "MPI_Win_start";
-    rx_epochs *epochs = &win->epochs;
+    rx_epochs *epochs = rx_epochs_of(win);
     if (epochs->started)
         return rx_fail(win, RX_ERR_SYNC, call, "the epoch of an earlier MPI_Win_start is open");
     /* Inside a lock, the targets that it does not cover are reached as if no epoch were open. */
@@ -62,7 +67,7 @@ rx_status rx_win_start(rx_window *win, ompi_group_t *group, bool unchecked)
     if (locked ? !rx_tolerate(win, RX_LOOSE_LOCK_AND_START, call)
                : open != RX_ACCESS_NONE && !rx_epoch_make_way(win, open, call))
         return rx_epoch_refuse(win, call);
-    rx_status status = rx_party_set(win, &epochs->targets, group, call);
+    rx_status status = rx_group_set(win, &epochs->targets, group, call);
     if (status)
         return status;
 
@@ -76,7 +81,7 @@ rx_status rx_win_start(rx_window *win, ompi_group_t *group, bool unchecked)
         if (locked)
             continue;
         rx_epoch_enlist(peer);
-        rx_epoch_set_phase(peer, RX_PEER_OPEN);
+        rx_epoch_set_phase(peer, RX_TARGET_OPEN);
     }
     epochs->started = !status && !win->fault.broken;
     if (epochs->started)
@@ -89,17 +94,18 @@ rx_status rx_win_start(rx_window *win, ompi_group_t *group, bool unchecked)
 rx_status rx_win_complete(rx_window *win)
 {
     static const char call[] = "MPI_Win_complete";
-    const rx_party *targets = &win->epochs.targets;
-    if (!win->epochs.started)
+    const rx_group *targets = &rx_epochs_of(win)->targets;
+    if (!rx_epochs_of(win)->started)
         return rx_epoch_refuse(win, call);
     rx_calling(call);
-    rx_status status = rx_route_flush_all(win, win->plan.uses_rdma ? RX_REMOTE : RX_LOCAL);
-    for (int i = 0; !status && i < targets->count; i++)
-        status =
-            rx_state_signal_behind(win->peers[targets->ranks[i]], offsetof(rx_state, completes), 1);
+    rx_status status = rx_sync_prepare_signals(win);
+    for (int i = 0; !status && i < targets->count; i++) {
+        rx_peer *peer = win->peers[targets->ranks[i]];
+        status = rx_sync_of(peer)->signal(peer, RX_WORD(completes), 1);
+    }
     status = depart(win, targets, status);
-    win->epochs.started = false;
-    if (win->epochs.access == RX_ACCESS_START)
+    rx_epochs_of(win)->started = false;
+    if (rx_epochs_of(win)->access == RX_ACCESS_START)
         rx_epoch_close_all(win, RX_ACCESS_NONE);
     rx_window_tick_seldom(win, &win->ticks);
     return rx_window_conclude(win, call, status);
@@ -110,15 +116,32 @@ static rx_status refuse_unposted(const rx_window *win, const char *call)
     return rx_fail(win, RX_ERR_SYNC, call, "no epoch of MPI_Win_post is open");
 }
 
+/* One count stands for all completes, so we know how many are due but not whose. */
+static void name_origins(const rx_window *win, char *text, size_t capacity)
+{
+    const rx_group *origins = &rx_epochs_of(win)->origins;
+    int due = (int)(rx_epochs_of(win)->completes - win->memory.state->completes);
+    int length = origins->count == 1 ? snprintf(text, capacity, "rank ")
+                                     : snprintf(text, capacity, "%d of the ranks ", due);
+    for (int i = 0; i < origins->count && i < RANKS_LISTED; i++)
+        length += snprintf(text + length, capacity - (size_t)length, "%s%d", i ? ", " : "",
+                           origins->ranks[i]);
+    if (origins->count > RANKS_LISTED)
+        (void)snprintf(text + length, capacity - (size_t)length, " and %d more",
+                       origins->count - RANKS_LISTED);
+}
+
 rx_status rx_win_wait(rx_window *win)
 {
     static const char call[] = "MPI_Win_wait";
-    if (!win->epochs.posted)
+    if (!rx_epochs_of(win)->posted)
         return refuse_unposted(win, call);
     rx_calling(call);
-    rx_status status = rx_waiter_reach(rx_waiter_for(win, RX_ANY_RANK, RX_FOR_COMPLETES),
-                                       &win->state->completes, win->epochs.completes);
-    win->epochs.posted = false;
+    rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_COMPLETES);
+    waiter.name_ranks = name_origins;
+    rx_status status =
+        rx_waiter_reach(waiter, &win->memory.state->completes, rx_epochs_of(win)->completes);
+    rx_epochs_of(win)->posted = false;
     rx_window_tick_seldom(win, &win->ticks);
     return rx_window_conclude(win, call, status);
 }
@@ -126,11 +149,11 @@ rx_status rx_win_wait(rx_window *win)
 rx_status rx_win_test(rx_window *win, int *flag)
 {
     static const char call[] = "MPI_Win_test";
-    if (!win->epochs.posted)
+    if (!rx_epochs_of(win)->posted)
         return refuse_unposted(win, call);
     opal_progress();
     rx_status status = rx_window_listen(win);
-    *flag = status || win->state->completes >= win->epochs.completes;
-    win->epochs.posted = !*flag;
+    *flag = status || win->memory.state->completes >= rx_epochs_of(win)->completes;
+    rx_epochs_of(win)->posted = !*flag;
     return rx_window_conclude(win, call, status);
 }

@@ -72,11 +72,6 @@ void rx_device_free(uint64_t address)
     opal_accelerator.mem_release(MCA_ACCELERATOR_NO_DEVICE_ID, rx_pointer(address));
 }
 
-bool rx_btl_claims_devices(const rx_btl *btl)
-{
-    return (btl->btl_flags & MCA_BTL_FLAGS_ACCELERATOR_RDMA) == MCA_BTL_FLAGS_ACCELERATOR_RDMA;
-}
-
 #else /* All memory is the host's. */
 
 void rx_devices_find(void)
@@ -110,11 +105,5 @@ uint64_t rx_device_allocate(size_t bytes)
 void rx_device_free(uint64_t address)
 {
     (void)address;
-}
-
-bool rx_btl_claims_devices(const rx_btl *btl)
-{
-    (void)btl;
-    return false;
 }
 #endif

@@ -2,7 +2,7 @@
 #ifndef RX_HOST_DEVICE_H
 #define RX_HOST_DEVICE_H
 
-#include "host/btl.h"
+#include "host/ompi.h"
 
 /* Whether the host has an accelerator at all. Set once, before the first window. */
 extern __attribute__((visibility("hidden"))) bool rx_devices;
@@ -25,8 +25,5 @@ rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes);
 /* A little memory on the current device, or 0. */
 uint64_t rx_device_allocate(size_t bytes);
 void rx_device_free(uint64_t address);
-
-/* Whether a BTL says that its puts and gets reach device memory. */
-bool rx_btl_claims_devices(const rx_btl *btl);
 
 #endif

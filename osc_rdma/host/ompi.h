@@ -12,7 +12,6 @@
 #include <ompi/op/op.h>
 #include <ompi/request/request.h>
 #include <ompi/win/win.h>
-#include <opal/mca/btl/btl.h>
 #include <opal/runtime/opal_progress.h>
 // clang-format on
 

@@ -50,6 +50,13 @@ void rx_progress_release(void)
     rx_mutex_leave(&mutex);
 }
 
+static void run_host_progress(void)
+{
+    RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
+    RX_ASSERT_OUTSIDE(RX_IN_CALLBACK);
+    opal_progress();
+}
+
 void rx_pause(unsigned *turns)
 {
     if (rx_fiber_is_running()) {
@@ -57,7 +64,7 @@ void rx_pause(unsigned *turns)
         rx_fiber_yield();
         return;
     }
-    opal_progress();
+    run_host_progress();
     if (++*turns > TURNS_BEFORE_YIELD && *turns % TURNS_BETWEEN_YIELDS == 0)
         sched_yield();
 }
@@ -68,7 +75,7 @@ static bool poll_after(uint64_t nanoseconds)
     if (rx_nanoseconds() < atomic_load_explicit(&last, memory_order_relaxed) + nanoseconds ||
         rx_fiber_is_running())
         return false;
-    opal_progress();
+    run_host_progress();
     atomic_store_explicit(&last, rx_nanoseconds(), memory_order_relaxed);
     return true;
 }

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-#include "host/host.h"
+#include "host/errors.h"
+#include "host/finalize.h"
+#include "host/log.h"
 
 typedef struct {
     ompi_request_t super;
@@ -31,7 +33,7 @@ static int on_free(ompi_request_t **handle)
 static void explain(const request *self, const char *text)
 {
     const ompi_win_t *win = self->super.req_mpi_object.win;
-    if (rx_host_errors_are_fatal(win) || rx_host_is_verbose())
+    if (rx_host_errors_are_fatal(win) || rx_logs(RX_LOG_ERRORS))
         rx_say("%s on rank %d: its request for rank %d %s", self->call,
                ompi_group_rank(win->w_group), self->target, text);
 }

@@ -15,7 +15,8 @@
 #include <ompi/runtime/mpiruntime.h>
 
 #include "core/defer.h"
-#include "host/host.h"
+#include "host/finalize.h"
+#include "host/log.h"
 #include "host/sockets.h"
 
 enum {
@@ -27,7 +28,7 @@ enum {
 };
 
 enum {
-    MOST_BTLS = 8
+    MOST_POLLERS = 8
 };
 
 struct rx_thread_signs rx_thread_signs;
@@ -37,7 +38,7 @@ static struct {
     pthread_mutex_t mutex;
     unsigned holders;
     _Atomic unsigned polled_holders, event_holders, pml_holders;
-    _Atomic mca_btl_base_component_progress_fn_t btls[MOST_BTLS];
+    rx_poller *_Atomic pollers[MOST_POLLERS];
     int bell;
     pthread_t id;
     _Atomic bool stopping;
@@ -99,8 +100,8 @@ static void poll_transports(void)
     }
     if (thread.pml_holders && poll_host_if_safe())
         return;
-    for (int i = 0; i < MOST_BTLS && thread.btls[i]; i++)
-        thread.btls[i]();
+    for (int i = 0; i < MOST_POLLERS && thread.pollers[i]; i++)
+        thread.pollers[i]();
     rx_sockets_serve();
     rx_defer_run();
 }
@@ -153,12 +154,12 @@ static bool start(void)
     return started;
 }
 
-rx_reach rx_thread_watch(const rx_btl *btl)
+rx_reach rx_thread_watch(rx_poller *progress)
 {
-    mca_btl_base_component_progress_fn_t progress = btl->btl_component->btl_progress;
-    for (int i = 0; progress && i < MOST_BTLS; i++) {
-        mca_btl_base_component_progress_fn_t found = NULL;
-        if (atomic_compare_exchange_strong(&thread.btls[i], &found, progress) || found == progress)
+    for (int i = 0; progress && i < MOST_POLLERS; i++) {
+        rx_poller *found = NULL;
+        if (atomic_compare_exchange_strong(&thread.pollers[i], &found, progress) ||
+            found == progress)
             break;
     }
     return progress ? RX_BY_POLLING : RX_BY_EVENTS;
@@ -200,6 +201,6 @@ void rx_thread_release(unsigned reach)
 
 void rx_thread_forget(void)
 {
-    for (int i = 0; i < MOST_BTLS; i++)
-        thread.btls[i] = NULL;
+    for (int i = 0; i < MOST_POLLERS; i++)
+        thread.pollers[i] = NULL;
 }

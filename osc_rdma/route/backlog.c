@@ -17,10 +17,10 @@ static rx_task *take_first(rx_backlog *self)
 
 static void run_tasks(rx_peer *peer, rx_status error)
 {
-    for (rx_task *task; (task = take_first(&peer->backlog));) {
+    for (rx_task *task; (task = take_first(&rx_link_of(peer)->backlog));) {
         task->run(task, error);
-        rx_count(&peer->backlog.finished, 1);
-        rx_count(&peer->win->tasks, -1);
+        rx_count(&rx_link_of(peer)->backlog.finished, 1);
+        rx_count(&rx_routing_of(peer->win)->tasks, -1);
     }
 }
 
@@ -31,7 +31,7 @@ static void run_on_fiber(void *peer)
 
 void rx_backlog_advance(rx_peer *peer)
 {
-    rx_backlog *self = &peer->backlog;
+    rx_backlog *self = &rx_link_of(peer)->backlog;
     if (atomic_exchange(&self->running, true))
         return;
     if (!self->fiber)
@@ -47,20 +47,20 @@ void rx_backlog_advance(rx_peer *peer)
 static rx_work_state keep_advancing(void *argument)
 {
     rx_peer *peer = argument;
-    peer->backlog.deferred = false;
+    rx_link_of(peer)->backlog.deferred = false;
     if (!rx_backlog_is_empty(peer))
         rx_backlog_advance(peer);
     if (rx_backlog_is_empty(peer))
         return RX_WORK_DONE;
     rx_thread_note(&rx_thread_signs.backlog);
-    return rx_defer_again(&peer->backlog.deferred);
+    return rx_defer_again(&rx_link_of(peer)->backlog.deferred);
 }
 
 void rx_backlog_add(rx_peer *peer, rx_task *task)
 {
-    rx_backlog *self = &peer->backlog;
+    rx_backlog *self = &rx_link_of(peer)->backlog;
     task->next = NULL;
-    rx_count(&peer->win->tasks, 1);
+    rx_count(&rx_routing_of(peer->win)->tasks, 1);
     rx_mutex_enter(&self->mutex);
     *(self->first ? &self->last->next : &self->first) = task;
     self->last = task;
@@ -78,7 +78,8 @@ void rx_backlog_add(rx_peer *peer, rx_task *task)
 /* Tasks end in a broken window too, since their own waits do. */
 void rx_backlog_await_slowly(rx_peer *peer)
 {
-    uint64_t goal = peer->backlog.added;
-    for (unsigned turns = 0; rx_backlog_advance(peer), peer->backlog.finished < goal;)
+    RX_ASSERT(!rx_fiber_is_running());
+    uint64_t goal = rx_link_of(peer)->backlog.added;
+    for (unsigned turns = 0; rx_backlog_advance(peer), rx_link_of(peer)->backlog.finished < goal;)
         rx_pause(&turns);
 }

@@ -7,7 +7,7 @@
 #ifndef RX_ROUTE_BACKLOG_H
 #define RX_ROUTE_BACKLOG_H
 
-#include "window/peer.h"
+#include "route/state.h"
 
 typedef struct rx_task {
     struct rx_task *next;
@@ -22,8 +22,8 @@ void rx_backlog_advance(rx_peer *peer);
 
 RX_INLINE bool rx_backlog_is_empty(const rx_peer *peer)
 {
-    return atomic_load_explicit(&peer->backlog.finished, memory_order_acquire) ==
-           atomic_load_explicit(&peer->backlog.added, memory_order_acquire);
+    return atomic_load_explicit(&rx_link_of(peer)->backlog.finished, memory_order_acquire) ==
+           atomic_load_explicit(&rx_link_of(peer)->backlog.added, memory_order_acquire);
 }
 
 void rx_backlog_await_slowly(rx_peer *peer);

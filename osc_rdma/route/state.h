@@ -1,61 +1,112 @@
-/* Changing the words of a rank's state: by the CPU, by the BTL through the node's leader, or by a
- * record in a batch. A word is named by its byte offset in rx_state. */
+/* The route layer's state, for a window and for a peer. */
 #ifndef RX_ROUTE_STATE_H
 #define RX_ROUTE_STATE_H
 
-#include "core/lockword.h"
-#include "route/route.h"
+#include "net/send.h"
+#include "route/sync/table.h"
+#include "route/table.h"
 
-/* Whether a lock and its unlock travel with the peer's operations, in order. If so the lock is held
- * only once it is confirmed, and the unlock leaves only with the next flush or departure. */
-RX_INLINE bool rx_state_rides(const rx_peer *peer)
+/* How one class of ranks is reached. */
+typedef struct {
+    const rx_route *route;
+    const rx_sync *sync;
+} rx_path;
+
+/* The peers that may have unfinished operations: see route/busy.h. */
+typedef struct {
+    rx_mutex mutex;
+    unsigned walkers; /* the list only grows while a thread walks it */
+    _Atomic int count;
+    rx_peer **peers;
+} rx_busy_list;
+
+typedef struct {
+    /* setup/ chooses these. */
+    rx_path self, near, far;
+    const rx_route *used[RX_ROUTE_COUNT]; /* by kind, or NULL */
+    const rx_carrier *carrier;            /* NULL unless some rank is reached by message */
+    rx_level before_signals;              /* see rx_sync_prepare_signals */
+
+    rx_busy_list busy;
+    rx_word tasks;      /* in the backlogs of all peers */
+    rx_word unfinished; /* messages and transfers that a transport has yet to finish */
+    rx_word retries[2]; /* of the network's gets and puts */
+
+    rx_listener listener; /* the carrier's */
+    struct rx_pool *pool; /* see route/transfer/pool.h */
+    bool polls_inbox;
+} rx_routing;
+
+typedef struct {
+    rx_window super;
+    rx_routing routing;
+} rx_window_with_routes;
+
+RX_INLINE rx_routing *rx_routing_of(const rx_window *win)
 {
-    return peer->state_access == RX_STATE_BY_MESSAGE;
+    return &((rx_window_with_routes *)win)->routing;
 }
 
-/* Sets `*held` to the attempt's holder, or to 0 if its time ran out. If it rides, that happens only
- * by the confirmation, and `*held` must last until then. */
-rx_status rx_state_try_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held);
-
-rx_status rx_state_lock_slowly(rx_peer *peer, size_t word, uint64_t holder);
-rx_status rx_state_unlock_slowly(rx_peer *peer, size_t word, uint64_t holder);
-
-RX_INLINE bool rx_state_lock_at_once(rx_peer *peer, size_t word, uint64_t holder)
+RX_INLINE const rx_path *rx_path_to(const rx_window *win, int rank)
 {
-    return peer->state_access == RX_STATE_BY_CPU && holder != RX_LOCK_ANY_WRITER &&
-           rx_lock_take_at_once(rx_state_word(peer->state, word), holder);
+    const rx_routing *routing = rx_routing_of(win);
+    if (rank == win->rank)
+        return &routing->self;
+    return rx_window_is_near(win, rank) ? &routing->near : &routing->far;
 }
 
-/* Waits as long as it takes. Unless it rides, the caller flushes before the unlock. */
-RX_INLINE rx_status rx_state_lock(rx_peer *peer, size_t word, uint64_t holder)
+/* See route/regions.h. */
+typedef struct {
+    rx_mutex mutex;
+    _Atomic bool claimed; /* by the one thread or fiber that may change the rest, over its waits */
+    bool is_partial;      /* it lacks regions of the journal that it has passed */
+    uint8_t rereads;
+    uint32_t page_bytes; /* of the next look-up by message */
+    rx_regions regions;
+    uint64_t stamp;    /* how far into the journal it reaches */
+    uint64_t detaches; /* our state's count when it was last brought up to date */
+} rx_region_cache;
+
+/* See route/backlog.h. */
+typedef struct {
+    rx_mutex mutex;
+    _Atomic bool running, deferred;
+    struct rx_task *first, *last;
+    struct rx_fiber *fiber;
+    rx_word added, finished;
+} rx_backlog;
+
+/* See route/busy.h. */
+typedef enum {
+    RX_PEER_IDLE,
+    RX_PEER_BUSY,
+    RX_PEER_IN_DOUBT
+} rx_peer_load;
+
+typedef struct {
+    _Atomic uint8_t load; /* an rx_peer_load */
+    bool sync_by_cpu;     /* the table's, a load nearer */
+    const rx_route *route;
+    const rx_sync *sync;
+    void *channel;                       /* the route's own */
+    rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */
+    rx_backlog backlog;
+    rx_region_cache cache;
+} rx_link;
+
+typedef struct {
+    rx_peer super;
+    rx_link link;
+} rx_peer_with_link;
+
+RX_INLINE rx_link *rx_link_of(const rx_peer *peer)
 {
-    return rx_state_lock_at_once(peer, word, holder) ? RX_OK
-                                                     : rx_state_lock_slowly(peer, word, holder);
+    return &((rx_peer_with_link *)peer)->link;
 }
 
-RX_INLINE rx_status rx_state_unlock(rx_peer *peer, size_t word, uint64_t holder)
+RX_INLINE void rx_count_round_trip(const rx_peer *peer, rx_route_kind route)
 {
-    if (peer->state_access != RX_STATE_BY_CPU)
-        return rx_state_unlock_slowly(peer, word, holder);
-    atomic_fetch_sub(rx_state_word(peer->state, word), rx_lock_share(holder));
-    return RX_OK;
+    rx_tally(&rx_link_of(peer)->round_trips[route], 1);
 }
-
-/* Waits until a lock that rides has its outcome. */
-rx_status rx_state_confirm(rx_peer *peer);
-
-/* Adds to a counter or set, whatever else is under way. It may not have arrived on return. */
-rx_status rx_state_signal(rx_peer *peer, size_t word, uint64_t delta);
-
-/* The same, but it takes effect only after all operations to the peer so far. These are not yet
- * complete on return, even locally. */
-rx_status rx_state_signal_behind(rx_peer *peer, size_t word, uint64_t delta);
-
-/* Waits until the signals and unlocks for a peer need this process no more. */
-rx_status rx_state_depart(rx_peer *peer);
-
-/* Gives the word that it found. Not for a peer that rides. */
-rx_status rx_state_swap(rx_peer *peer, size_t word, uint64_t expected, uint64_t desired,
-                        uint64_t *seen);
 
 #endif

@@ -1,5 +1,8 @@
 #include "window/notice.h"
 
+#include "net/pml/port.h"
+#include "window/fault.h"
+#include "window/table.h"
 #include "window/wait.h"
 
 /* An alarm is the first field alone, and so can be sent from the table of members. */
@@ -13,12 +16,12 @@ static void receive(const void *message, size_t length)
 {
     notice got = {0};
     memcpy(&got, message, rx_min(length, sizeof got));
-    rx_window *win = rx_window_visit(got.window);
+    rx_window *win = rx_windows_acquire(got.window);
     if (!win)
         return;
     rx_notices *self = &win->notices;
     if (length < sizeof got) {
-        win->state->alarm = true;
+        win->memory.state->alarm = true;
         self->unreceived--;
     } else if (got.is_answer) {
         self->total = got.value;
@@ -27,13 +30,13 @@ static void receive(const void *message, size_t length)
         self->sum += got.value;
         self->arrivals++;
     }
-    rx_window_leave(win);
+    rx_windows_release(win);
 }
 
 rx_status rx_notices_start(rx_window *win, ompi_communicator_t *comm)
 {
     OBJ_RETAIN(comm);
-    win->comm = comm;
+    win->notices.comm = comm;
     win->notices.port = rx_port_open(comm, RX_TAG_NOTICE, sizeof(notice), receive);
     return win->notices.port ? RX_OK : RX_ERR_MEMORY;
 }
@@ -42,9 +45,9 @@ void rx_notices_stop(rx_window *win)
 {
     rx_port_close(win->notices.port);
     win->notices.port = NULL;
-    if (win->comm)
-        OBJ_RELEASE(win->comm);
-    win->comm = NULL;
+    if (win->notices.comm)
+        OBJ_RELEASE(win->notices.comm);
+    win->notices.comm = NULL;
 }
 
 void rx_notices_alarm(rx_window *win)
@@ -52,7 +55,8 @@ void rx_notices_alarm(rx_window *win)
     for (int rank = 0; rank < win->size; rank++) {
         const uint32_t *id = &win->members[rank].id;
         ompi_request_t *request =
-            rank == win->rank ? NULL : rx_comm_send(win->comm, rank, RX_TAG_NOTICE, id, sizeof *id);
+            rank == win->rank ? NULL
+                              : rx_pml_send(win->notices.comm, rank, RX_TAG_NOTICE, id, sizeof *id);
         if (request) {
             win->notices.unreceived++;
             ompi_request_free(&request);
@@ -72,15 +76,16 @@ static bool tell(rx_waiter *waiter, int64_t rank, bool is_answer, uint64_t value
 {
     const rx_window *win = waiter->win;
     notice sent = {win->members[rank].id, is_answer, value};
-    ompi_request_t *request = rx_comm_send(win->comm, (int)rank, RX_TAG_NOTICE, &sent, sizeof sent);
-    while (request && !rx_comm_is_done(request))
+    ompi_request_t *request =
+        rx_pml_send(win->notices.comm, (int)rank, RX_TAG_NOTICE, &sent, sizeof sent);
+    while (request && !rx_pml_is_done(request))
         take_turn(waiter);
-    return request && !rx_comm_finish(request);
+    return request && !rx_pml_finish(request);
 }
 
 static bool await(rx_waiter *waiter, const rx_word *word, uint64_t count)
 {
-    while (*word < count && !rx_port_has_failed(waiter->win->notices.port))
+    while (*word < count && !*rx_port_failure(waiter->win->notices.port))
         take_turn(waiter);
     return *word >= count;
 }
@@ -89,6 +94,10 @@ static bool await(rx_waiter *waiter, const rx_word *word, uint64_t count)
  * is sent once a rank is here, so a total of zero cannot be a coincidence. */
 void rx_notices_meet(rx_window *win)
 {
+    if (win->fault.broken)
+        rx_window_raise_alarm(win);
+    win->fault.alarm_is_out = true;
+
     rx_notices *self = &win->notices;
     rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_FREE);
     int64_t first_child = 2 * (int64_t)win->rank + 1;

@@ -3,11 +3,10 @@
 #include <stdio.h>
 
 #include "core/defer.h"
-#include "host/host.h"
 #include "window/fault.h"
 
 enum {
-    RANKS_LISTED = 8
+    TRACED_NANOSECONDS = 1000000 /* shorter waits are the usual course of things */
 };
 
 rx_waiting_type rx_waiting;
@@ -42,34 +41,34 @@ static const char *current_call(void)
     return call ? call : "a one-sided call";
 }
 
-/* One count stands for all completes, so we know how many are due but not whose. */
-static void name_origins(const rx_window *win, char *text, size_t capacity)
+typedef struct {
+    char text[320];
+} description;
+
+static description describe(const rx_waiter *self)
 {
-    const rx_party *origins = &win->epochs.origins;
-    int length = origins->count == 1
-                     ? snprintf(text, capacity, "rank ")
-                     : snprintf(text, capacity, "%d of the ranks ",
-                                (int)(win->epochs.completes - win->state->completes));
-    for (int i = 0; i < origins->count && i < RANKS_LISTED; i++)
-        length += snprintf(text + length, capacity - (size_t)length, "%s%d", i ? ", " : "",
-                           origins->ranks[i]);
-    if (origins->count > RANKS_LISTED)
-        (void)snprintf(text + length, capacity - (size_t)length, " and %d more",
-                       origins->count - RANKS_LISTED);
+    char who[192] = "the other ranks";
+    if (self->name_ranks)
+        self->name_ranks(self->win, who, sizeof who);
+    else if (self->rank != RX_ANY_RANK)
+        (void)snprintf(who, sizeof who, "rank %d", self->rank);
+    description made;
+    (void)snprintf(made.text, sizeof made.text, "%s%s%s", texts[self->what].before, who,
+                   texts[self->what].after);
+    return made;
+}
+
+static const char *call_of(const rx_waiter *self)
+{
+    return self->call ? self->call : current_call();
 }
 
 static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
 {
-    const rx_window *win = self->win;
-    char who[192] = "the other ranks", title[RX_TITLE_BYTES];
-    if (self->what == RX_FOR_COMPLETES)
-        name_origins(win, who, sizeof who);
-    else if (self->rank != RX_ANY_RANK)
-        (void)snprintf(who, sizeof who, "rank %d", self->rank);
+    char title[RX_TITLE_BYTES];
     bool thread_helps = texts[self->what].needs_target_in_mpi && !rx_waiting.has_thread;
-    rx_say("stall: %s on rank %d of %s has waited %.1f s for %s%s%s.%s",
-           self->call ? self->call : current_call(), win->rank, rx_window_title(win, title),
-           (double)nanoseconds / 1e9, texts[self->what].before, who, texts[self->what].after,
+    rx_say("stall: %s on rank %d of %s has waited %.1f s for %s.%s", call_of(self), self->win->rank,
+           rx_window_title(self->win, title), (double)nanoseconds / 1e9, describe(self).text,
            thread_helps ? " If the target is computing outside MPI, \"--mca "
                           "osc_rdmax_progress_thread true\" lets it answer meanwhile."
                         : "");
@@ -83,6 +82,10 @@ void rx_waiter_look(rx_waiter *self)
     if (rx_waiting.timed)
         rx_count(&self->win->waited, (int64_t)(now - self->counted));
     self->counted = now;
+    if (now - self->since >= TRACED_NANOSECONDS && !self->traced) {
+        self->traced = true;
+        RX_TRACE(RX_LOG_EPOCHS, self->win, "%s waits for %s", call_of(self), describe(self).text);
+    }
     if (limit && now - self->since >= limit && !self->reported) {
         self->reported = true;
         report_stall(self, now - self->since);

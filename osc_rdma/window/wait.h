@@ -5,7 +5,7 @@
 #include "window/window.h"
 
 typedef enum {
-    RX_FOR_CREATION, /* these three name no rank */
+    RX_FOR_CREATION, /* these three name no single rank */
     RX_FOR_FREE,
     RX_FOR_COMPLETES,
     RX_FOR_ARRIVAL,
@@ -31,9 +31,11 @@ typedef struct {
     int rank;
     rx_awaited what;
     unsigned turns;
-    bool reported;
+    bool traced, reported;
     uint64_t since, counted; /* times, or 0 before the first look at the clock */
     const char *call;        /* set only while another thread may take the turns */
+    /* Says who is awaited, where that is more than `rank` can. */
+    void (*name_ranks)(const rx_window *win, char *text, size_t capacity);
 } rx_waiter;
 
 typedef struct {

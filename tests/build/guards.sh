@@ -17,18 +17,12 @@ fails "$launch" "${witness[@]}" --mca osc_rdmax_routes message shm 2 examples/hi
 says 'witness: a window has rdmax_routes=mapped,message'
 
 cd "$work"
-mkdir -p osc_rdma/{core,route}
-printf '#include "%s"\n' epoch/lock.h opal/mca/btl/ofi/btl_ofi.h >osc_rdma/route/bad.c
-printf '#include <mpi.h>\n' >osc_rdma/core/bad.c
-fails awk -f "$top/tools/layers.awk" osc_rdma/*/bad.c
-says 'route includes epoch/lock.h'
-says 'btl_ofi.h belongs to another component'
-says 'core includes mpi.h'
+mkdir -p osc_rdma/core
 
 # is_reported FILE STATEMENT: whether the sanitizers' verdict blames the statement in that file.
 is_reported() {
     printf '#include <stdlib.h>\nchar *volatile p;\nint main(int n, char **v) { %s; }\n' "$2" >"$1"
-    succeeds cc "${sanitizer_flags[@]}" -o program "$1"
+    succeeds cc "${variant_flags[@]}" -o program "$1"
     rm -f report.*
     send_reports_to "$work/report"
     ./program >log 2>&1 || true
@@ -40,6 +34,16 @@ is_reported osc_rdma/core/ours.c "$leak" || fail "a leak of ours went unreported
 ! is_reported host.c "$leak" || fail "the host's leak was blamed on us"
 is_reported host.c 'p = malloc(8); p[7 + n] = 1' || fail "an overrun went unreported"
 is_reported host.c 'return 0x7fffffff + n' || fail "an overflow went unreported"
+
+# A debug build checks assertions, and any other does not even evaluate them.
+printf '#include "core/mutex.h"\nint main(void) { rx_mutex m = {0}; %s }\n' \
+    'rx_mutex_enter(&m); RX_ASSERT_OUTSIDE(RX_IN_MUTEX);' >asserts.c
+asserts=(cc -I"$top/osc_rdma" -o asserts asserts.c "$top"/osc_rdma/core/{debug,mutex}.c)
+succeeds "${asserts[@]}" -DRX_DEBUG
+fails ./asserts
+says 'asserts.c:2: assertion failed'
+succeeds "${asserts[@]}" -O2
+succeeds ./asserts
 
 source "$top/tools/races.sh"
 threads='#include <pthread.h>
@@ -54,7 +58,7 @@ echo 'void *memset(void *, int, unsigned long); void *hosts(void *p) { memset(p,
 race_is_reported() {
     echo "$threads int main(void) { pthread_t t; pthread_create(&t, 0, $1, shared);
         usleep(50000); ours(0); return pthread_join(t, 0); }" >race.c
-    succeeds cc "${sanitizer_flags[@]}" -o program race.c "$work/libhost.so"
+    succeeds cc "${variant_flags[@]}" -o program race.c "$work/libhost.so"
     rm -f report.*
     send_reports_to "$work/report"
     ./program >log 2>&1 || true

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2016
 source "$(dirname "$0")/common.sh"
 
-succeeds "$top/tools/build" install DESTDIR="$work/stage"
+succeeds make -s -C "$build" install DESTDIR="$work/stage"
 exec=$(find "$work/stage" -name rdmax-exec)
 installed=$(dirname "$(find "$work/stage" -name mca_osc_rdmax.so)")
 stock=$(readlink -f "$build/host-plugins")

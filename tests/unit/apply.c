@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "check.h"
+#include "core/update.h"
 #include "trial.h"
 
 static rx_stripes stripes;
@@ -44,6 +45,39 @@ static void an_operation_may_be_applied_in_chunks(void)
     rx_walk_open(&walk, &next->op, 0);
     while (walk.left)
         rx_apply_chunk(&next->op, &walk, size * random_between(1, walk.left / size));
+    trial_finish(next);
+}
+
+/* Stands for memory that can only be copied, and notes whether the stripes were held each time. */
+typedef struct {
+    rx_updater super;
+    unsigned moves, guarded_moves;
+} copier;
+
+static rx_status copy(rx_updater *updater, bool writing, rx_cursor *target, uint64_t bytes)
+{
+    copier *self = (copier *)updater;
+    CHECK(bytes <= updater->capacity);
+    self->moves++;
+    self->guarded_moves += held_stripes() != 0;
+    if (writing)
+        rx_unpack(target, updater->buffer, bytes);
+    else
+        rx_pack(updater->buffer, target, bytes);
+    return RX_OK;
+}
+
+static void an_update_through_a_buffer_matches_the_model(void)
+{
+    unsigned char buffer[700];
+    trial *next = trial_new(5000);
+    uint64_t base = rx_address(next->target->memory) - random_below(2 * RX_STRIPE_BYTES);
+    trial_rebase(next, base);
+    copier self = {
+        {copy, buffer, random_between(RX_LARGEST_ELEMENT, sizeof buffer), &stripes}, 0, 0};
+    CHECK_EQUAL(rx_update(&self.super, &next->op, base), RX_OK);
+    CHECK_EQUAL(self.guarded_moves, rx_code_is_atomic(next->op.code) ? self.moves : 0);
+    CHECK_EQUAL(held_stripes(), 0);
     trial_finish(next);
 }
 
@@ -120,6 +154,7 @@ int main(void)
     REPEAT(small_operations_match_the_model, 5000);
     REPEAT(operations_over_several_stripes_match_the_model, 100);
     REPEAT(an_operation_may_be_applied_in_chunks, 500);
+    REPEAT(an_update_through_a_buffer_matches_the_model, 2000);
     RUN(a_fetch_may_land_on_its_operand);
     REPEAT(a_range_takes_the_stripes_of_its_bytes_and_no_more, 2000);
     REPEAT(accumulates_of_every_form_exclude_each_other, 10);

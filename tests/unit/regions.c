@@ -31,7 +31,7 @@ static void try_insert(void)
     CHECK_EQUAL(rx_regions_insert(&table, base, size, &region), vacant ? RX_OK : RX_ERR_ATTACH);
     if (!vacant)
         return;
-    memset(region->handle, base, HANDLE_SIZE);
+    memset(region->key, base, HANDLE_SIZE);
     for (int i = base; i < base + size; i++)
         owner[i] = base;
 }
@@ -49,7 +49,7 @@ static void check_lookups(void)
     uint64_t address = random_below(SPACE), next = address, end = address + random_below(30);
     const rx_region *region = rx_regions_find(&table, address);
     CHECK_EQUAL(region ? (int)region->base : FREE, owner[address]);
-    CHECK(!region || region->handle[HANDLE_SIZE - 1] == (unsigned char)region->base);
+    CHECK(!region || region->key[HANDLE_SIZE - 1] == (unsigned char)region->base);
 
     while (next < SPACE && owner[next] == FREE)
         next++;
@@ -67,7 +67,7 @@ static void check_lookups(void)
 
 static void random_changes_match_the_model(void)
 {
-    table = (rx_regions){.handle_size = HANDLE_SIZE};
+    table = (rx_regions){.key_size = HANDLE_SIZE};
     for (int i = 0; i < SPACE; i++)
         owner[i] = FREE;
     for (int step = 0; step < 2000; step++) {

@@ -1,9 +1,0 @@
-/* Open MPI ignores a parameter that nobody has registered, so a misspelt one fails in silence. */
-#ifndef RX_API_SPELLING_H
-#define RX_API_SPELLING_H
-
-/* Warns of each unknown name with our prefix in the environment or a parameter file. Only the
- * job's first process does. */
-void rx_spelling_check(void);
-
-#endif

@@ -1,0 +1,12 @@
+/* What an entry point gives back to the host. */
+#ifndef RX_API_STATUS_H
+#define RX_API_STATUS_H
+
+#include "host/errors.h"
+
+RX_INLINE int rx_return(rx_status status)
+{
+    return RX_LIKELY(!status) ? MPI_SUCCESS : rx_error_class(status);
+}
+
+#endif

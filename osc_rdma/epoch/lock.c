@@ -1,0 +1,140 @@
+#include "epoch/lock.h"
+
+#include "epoch/flush.h"
+#include "epoch/lockset.h"
+
+/* Even lazy locks must be granted in the order in which a thread asked, or programs that order them
+ * to avoid deadlock would meet one. So at most one is left on its way, and its thread waits for it
+ * before asking for the next. Called under the mutex; returns the lock to wait for first. */
+static rx_peer *order_locks(rx_epochs *epochs, rx_peer *peer, bool *lazy)
+{
+    bool ours = !epochs->lazy || !rx_threaded || pthread_equal(epochs->lazy_thread, pthread_self());
+    rx_peer *earlier = ours ? epochs->lazy : NULL;
+    *lazy = ours && epochs->lazy_locks && rx_sync_of(peer)->asynchronous;
+    if (ours)
+        epochs->lazy = *lazy ? peer : NULL;
+    if (*lazy)
+        epochs->lazy_thread = pthread_self();
+    return earlier;
+}
+
+/* An exclusive lock under two levels: the target's word, and a share of the global one. */
+RX_NOINLINE static rx_status acquire_both(rx_peer *peer)
+{
+    rx_epochs *epochs = rx_epochs_of(peer->win);
+    rx_claim claims[] = {{peer, RX_WORD(lock), RX_LOCK_WRITER, false, 0},
+                         {rx_peer_at(peer->win, RX_GLOBAL_RANK), RX_WORD(global_lock),
+                          RX_LOCK_ANY_WRITER, epochs->writers > 0, 0}};
+    rx_status status = claims[1].peer ? rx_lockset_take(claims, 2, 0) : RX_ERR_MEMORY;
+    rx_target_of(peer)->held = claims[0].held;
+    rx_target_of(peer)->holds_global = !status;
+    rx_count(&epochs->writers, !status);
+    return status;
+}
+
+RX_NOINLINE static rx_status release_global(rx_peer *peer)
+{
+    rx_peer *owner = peer->win->peers[RX_GLOBAL_RANK];
+    rx_target_of(peer)->holds_global = false;
+    rx_count(&rx_epochs_of(peer->win)->writers, -1);
+    return rx_sync_of(owner)->unlock(owner, RX_WORD(global_lock), RX_LOCK_ANY_WRITER);
+}
+
+RX_INLINE rx_status end_lock(rx_peer *peer, const char *call, rx_status status)
+{
+    rx_window *win = peer->win;
+    rx_epochs *epochs = rx_epochs_of(win);
+    rx_target *target = rx_target_of(peer);
+    status = rx_first_error(status, rx_sync_release(peer, target->held));
+    if (RX_UNLIKELY(target->holds_global))
+        status = rx_first_error(status, release_global(peer));
+    peer->exclusive = false;
+
+    rx_mutex_enter(&epochs->mutex);
+    RX_ASSERT(epochs->access == RX_ACCESS_LOCK && epochs->locks > 0);
+    target->holder = target->held = 0;
+    rx_epoch_set_phase(peer, RX_TARGET_CLOSED);
+    if (epochs->lazy == peer)
+        epochs->lazy = NULL;
+    if (--epochs->locks == 0)
+        rx_epoch_set_access(epochs, RX_ACCESS_NONE);
+    rx_mutex_leave(&epochs->mutex);
+    if (peer->mapped)
+        rx_window_tick(win, &peer->ticks);
+    else
+        rx_window_tick_seldom(win, &peer->ticks);
+    return rx_window_conclude(win, call, status);
+}
+
+static rx_status lock_inside_lock_all(rx_peer *peer, bool exclusive, const char *call)
+{
+    rx_window *win = peer->win;
+    if (exclusive || rx_target_of(peer)->nested || !rx_tolerate(win, RX_LOOSE_NESTED_LOCK, call))
+        return rx_epoch_refuse(win, call);
+    rx_status status = rx_epoch_admit(win, peer->rank, call, &peer);
+    rx_target_of(peer)->nested = !status;
+    return status;
+}
+
+rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool unchecked)
+{
+    static const char call[] = "MPI_Win_lock";
+    if (!rx_window_has_rank(win, rank))
+        return rx_epoch_refuse_rank(win, rank, call);
+    rx_peer *peer = rx_peer_at(win, rank), *earlier = NULL;
+    if (!peer)
+        return rx_window_conclude(win, call, RX_ERR_MEMORY);
+
+    rx_epochs *epochs = rx_epochs_of(win);
+    rx_calling(call);
+    if (RX_UNLIKELY(epochs->no_locks))
+        rx_tolerate(win, RX_LOOSE_NO_LOCKS, call);
+    rx_access open = epochs->access; /* read once, since other threads lock and unlock */
+    if (RX_UNLIKELY(open == RX_ACCESS_LOCK_ALL))
+        return lock_inside_lock_all(peer, exclusive, call);
+    if (RX_UNLIKELY(open != RX_ACCESS_NONE && open != RX_ACCESS_LOCK) &&
+        !rx_epoch_make_way(win, open, call))
+        return rx_epoch_refuse(win, call);
+
+    bool lazy = false;
+    rx_mutex_enter(&epochs->mutex);
+    bool closed = rx_target_of(peer)->phase == RX_TARGET_CLOSED;
+    if (closed) {
+        rx_epoch_set_access(epochs, RX_ACCESS_LOCK);
+        epochs->locks++;
+        rx_target_of(peer)->holder = exclusive ? RX_LOCK_WRITER : RX_LOCK_READER;
+        atomic_store_explicit(&rx_target_of(peer)->phase, RX_TARGET_OPENING, memory_order_relaxed);
+        if (RX_UNLIKELY(epochs->lazy_locks || epochs->lazy) && !unchecked)
+            earlier = order_locks(epochs, peer, &lazy);
+    }
+    rx_mutex_leave(&epochs->mutex);
+    if (!closed)
+        return rx_fail(win, RX_ERR_SYNC, call, "this rank has locked rank %d already", rank);
+
+    if (earlier)
+        rx_sync_confirm(earlier);
+    rx_status status = RX_OK;
+    if (!unchecked)
+        status = RX_UNLIKELY(epochs->two_level) && exclusive ? acquire_both(peer)
+                                                             : rx_epoch_acquire(peer, lazy);
+    peer->exclusive = exclusive && !rx_threaded;
+    rx_epoch_set_phase(peer, RX_TARGET_OPEN);
+    /* A call that fails opens no epoch. */
+    return status || win->fault.broken ? end_lock(peer, call, status) : RX_OK;
+}
+
+rx_status rx_win_unlock(rx_window *win, int rank)
+{
+    static const char call[] = "MPI_Win_unlock";
+    if (!rx_window_has_rank(win, rank))
+        return rx_epoch_refuse_rank(win, rank, call);
+    rx_peer *peer = win->peers[rank];
+    rx_calling(call);
+    if (RX_LIKELY(rx_epochs_of(win)->access == RX_ACCESS_LOCK && rx_target_is_open(peer)))
+        return end_lock(peer, call, RX_OK);
+    if (!peer || !rx_target_of(peer)->nested)
+        return rx_fail(win, RX_ERR_SYNC, call, "this rank has not called MPI_Win_lock on rank %d",
+                       rank);
+    rx_target_of(peer)->nested = false;
+    return rx_flush_slowly(win, rank, RX_REMOTE, call);
+}

@@ -1,0 +1,115 @@
+#include "epoch/lock_all.h"
+
+#include <stdlib.h>
+
+#include "epoch/epoch.h"
+#include "epoch/lockset.h"
+
+static rx_status end_lock_all(rx_window *win, const char *call, rx_status status)
+{
+    rx_epochs *epochs = rx_epochs_of(win);
+    for (rx_peer *peer = epochs->opened; peer; peer = rx_target_of(peer)->next_opened)
+        status = rx_first_error(status, rx_sync_start_release(peer, rx_target_of(peer)->held));
+    status = rx_first_error(status, rx_route_complete_all(win, RX_REMOTE));
+    atomic_thread_fence(memory_order_seq_cst);
+    for (rx_peer *peer = epochs->opened; peer; peer = rx_target_of(peer)->next_opened) {
+        status = rx_first_error(status, rx_sync_finish_release(peer, rx_target_of(peer)->held));
+        rx_target_of(peer)->held = 0;
+    }
+    if (epochs->holds_global) {
+        rx_peer *owner = win->peers[RX_GLOBAL_RANK];
+        status = rx_first_error(
+            status, rx_sync_of(owner)->unlock(owner, RX_WORD(global_lock), RX_LOCK_READER));
+    }
+    epochs->holds_global = false;
+    rx_epoch_close_all(win, RX_ACCESS_NONE);
+    rx_window_tick(win, &win->ticks);
+    return rx_window_conclude(win, call, status);
+}
+
+static rx_status lock_global(rx_window *win)
+{
+    rx_peer *owner = rx_peer_at(win, RX_GLOBAL_RANK);
+    rx_status status =
+        owner ? rx_sync_lock(owner, RX_WORD(global_lock), RX_LOCK_READER) : RX_ERR_MEMORY;
+    rx_epochs_of(win)->holds_global = !status;
+    return status;
+}
+
+static rx_status lock_every_rank(rx_window *win)
+{
+    rx_epochs *epochs = rx_epochs_of(win);
+    if (!epochs->claims)
+        epochs->claims = malloc((size_t)win->size * sizeof *epochs->claims);
+    for (int rank = 0; rank < win->size; rank++) {
+        rx_peer *peer = rx_peer_at(win, rank);
+        if (!peer || !epochs->claims)
+            return RX_ERR_MEMORY;
+        epochs->claims[rank] = (rx_claim){peer, RX_WORD(lock), RX_LOCK_READER, false, 0};
+    }
+    rx_status status = rx_lockset_take(epochs->claims, win->size, RX_ALL_ALIKE);
+    rx_mutex_enter(&epochs->mutex);
+    for (int rank = 0; !status && rank < win->size; rank++) {
+        rx_peer *peer = win->peers[rank];
+        rx_target_of(peer)->holder = rx_target_of(peer)->held = RX_LOCK_READER;
+        rx_epoch_enlist(peer);
+        rx_epoch_set_phase(peer, RX_TARGET_OPEN);
+    }
+    rx_mutex_leave(&epochs->mutex);
+    return status;
+}
+
+/* Memory that the user can load from is locked now, and the rest on first use. */
+static rx_status lock_on_demand(rx_window *win, const char *call)
+{
+    rx_peer *peer;
+    rx_status status = RX_OK;
+    bool queried = rx_epochs_of(win)->queried;
+    int first = queried ? 0 : win->rank, last = queried ? win->size - 1 : win->rank;
+    for (int rank = first; !status && rank <= last; rank++) {
+        if (rx_window_is_near(win, rank))
+            status = rx_epoch_admit(win, rank, call, &peer);
+    }
+    return status;
+}
+
+rx_status rx_win_lock_all(rx_window *win, bool unchecked)
+{
+    static const char call[] = "MPI_Win_lock_all";
+    rx_epochs *epochs = rx_epochs_of(win);
+    rx_calling(call);
+    if (epochs->no_locks)
+        rx_tolerate(win, RX_LOOSE_NO_LOCKS, call);
+    if (epochs->access != RX_ACCESS_NONE && !rx_epoch_make_way(win, epochs->access, call))
+        return rx_epoch_refuse(win, call);
+    epochs->locks_on_use = !unchecked && epochs->on_demand;
+    rx_epoch_set_access(epochs, RX_ACCESS_LOCK_ALL);
+
+    rx_status status = RX_OK;
+    if (epochs->locks_on_use)
+        status = lock_on_demand(win, call);
+    else if (!unchecked)
+        status = epochs->two_level ? lock_global(win) : lock_every_rank(win);
+    return status || win->fault.broken ? end_lock_all(win, call, status) : RX_OK;
+}
+
+rx_status rx_win_unlock_all(rx_window *win)
+{
+    static const char call[] = "MPI_Win_unlock_all";
+    if (rx_epochs_of(win)->access != RX_ACCESS_LOCK_ALL)
+        return rx_epoch_refuse(win, call);
+    rx_calling(call);
+    return end_lock_all(win, call, RX_OK);
+}
+
+rx_status rx_epoch_cover(rx_window *win, int rank)
+{
+    static const char call[] = "MPI_Win_shared_query";
+    rx_calling(call);
+    rx_epochs_of(win)->queried = true;
+    rx_peer *peer = win->peers[rank];
+    rx_status status = RX_OK;
+    if (rx_epochs_of(win)->access == RX_ACCESS_LOCK_ALL)
+        status = rx_epoch_admit(win, rank, call, &peer);
+    return status || !peer ? status : rx_window_conclude(win, call, rx_sync_confirm(peer));
+}

@@ -1,0 +1,71 @@
+#include "host/finalize.h"
+
+#include <ompi/runtime/mpiruntime.h>
+
+static bool is_in_finalize(void)
+{
+    return ompi_mpi_state == OMPI_MPI_STATE_FINALIZE_PAST_COMM_SELF_DESTRUCT;
+}
+
+static _Atomic bool watching, ending;
+
+#if OMPI_MAJOR_VERSION >= 5
+static void note_end(void)
+{
+    ending = true;
+}
+
+/* The host runs these in reverse order, so ours comes before its own for windows. */
+void rx_host_watch_for_end(void)
+{
+    if (!atomic_exchange(&watching, true))
+        ompi_mpi_instance_append_finalize(note_end);
+}
+
+bool rx_host_is_ending(void)
+{
+    return ending;
+}
+#else
+void rx_host_watch_for_end(void)
+{
+}
+
+bool rx_host_is_ending(void)
+{
+    return is_in_finalize();
+}
+#endif
+
+static void (*_Atomic before_finalize)(void);
+
+static int on_self_freed(MPI_Comm comm, int key, void *value, void *extra)
+{
+    (void)comm;
+    (void)key;
+    (void)value;
+    (void)extra;
+    before_finalize();
+    return MPI_SUCCESS;
+}
+
+void rx_host_before_finalize(void (*function)(void))
+{
+    int key;
+    if (ompi_mpi_state != OMPI_MPI_STATE_INIT_COMPLETED ||
+        atomic_exchange(&before_finalize, function) ||
+        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_self_freed, &key, NULL))
+        return;
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
+void rx_host_forget(void)
+{
+    watching = ending = false;
+}
+
+bool rx_host_is_closing(void)
+{
+    return ending || is_in_finalize();
+}

@@ -1,0 +1,26 @@
+/* Lines on stderr, and how many of them the user has asked for with osc_base_verbose. */
+#ifndef RX_HOST_LOG_H
+#define RX_HOST_LOG_H
+
+#include "host/ompi.h"
+
+#include <ompi/mca/osc/base/base.h>
+
+/* From the second on, these are the host's levels component, info, trace and debug. */
+typedef enum {
+    RX_LOG_ERRORS = 1,
+    RX_LOG_WINDOWS = 10,
+    RX_LOG_EPOCHS = 40,
+    RX_LOG_OPERATIONS = 60,
+    RX_LOG_TRANSPORT = 80
+} rx_log_level;
+
+RX_INLINE bool rx_logs(rx_log_level level)
+{
+    return RX_UNLIKELY(ompi_osc_base_framework.framework_verbose >= (int)level);
+}
+
+/* Writes one line, whatever the level. */
+RX_PRINTF(1, 2) void rx_say(const char *format, ...);
+
+#endif

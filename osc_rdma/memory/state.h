@@ -1,0 +1,92 @@
+/* A rank's window state, which lies in its node's shared segment.
+ *
+ * Words marked "by sync" change only through route/sync/, which uses the CPU's atomics or the
+ * network's, as the whole window has agreed. The CPU's are sequentially consistent, and their owner
+ * reads with acquire, so whoever sees a count also sees what was complete before its signal. */
+#ifndef RX_MEMORY_STATE_H
+#define RX_MEMORY_STATE_H
+
+#include "core/apply.h"
+#include "net/rma.h"
+
+enum {
+    RX_BARRIER_ROUNDS = 32
+};
+
+/* Where the owner's region journal is. Written by the owner alone: see memory/attached.h. */
+typedef struct {
+    rx_word stamp;
+    uint64_t address;
+    unsigned char key[RX_LARGEST_KEY];
+} rx_journal_head;
+
+typedef struct {
+    /* The lock of MPI_Win_lock; on rank 0, the global word of a two-level lock; and the lock for
+     * accumulates in the network domain. By sync. */
+    _Alignas(RX_CACHE_LINE) rx_word lock;
+    _Alignas(RX_CACHE_LINE) rx_word global_lock;
+    _Alignas(RX_CACHE_LINE) rx_word update_lock;
+    /* How many MPI_Win_complete calls have ever named this rank. By sync. */
+    _Alignas(RX_CACHE_LINE) rx_word completes;
+    /* How often a peer has told this rank of a detach. By sync. */
+    _Alignas(RX_CACHE_LINE) rx_word detaches;
+    /* How often the journal was rewritten under a reader that had tried before. By sync. */
+    rx_word outrun;
+    /* Set by or for a rank whose window has broken. */
+    _Atomic bool alarm;
+    /* How many fences each round's partner has reached. By sync. */
+    _Alignas(RX_CACHE_LINE) rx_word barrier[RX_BARRIER_ROUNDS];
+    _Alignas(RX_CACHE_LINE) rx_journal_head journal;
+    /* The accumulate locks of the CPU domain. By the CPUs of this node. */
+    rx_stripes stripes;
+    /* Two sets with a bit for each rank, by sync. In the first, a rank flips its bit with
+     * each post to the owner. In the second it sets its bit to hear of the owner's next detach. */
+    _Alignas(RX_CACHE_LINE) rx_word sets[];
+} rx_state;
+
+/* Words are named by their byte offset. */
+#define RX_WORD(field) offsetof(rx_state, field)
+
+RX_INLINE size_t rx_set_words(int ranks)
+{
+    return ((size_t)ranks + 63) / 64;
+}
+
+RX_INLINE uint64_t rx_set_bit(int rank)
+{
+    return UINT64_C(1) << rank % 64;
+}
+
+/* The byte offsets, within rx_state, of the words that hold a rank's bits. */
+RX_INLINE size_t rx_post_word(int rank)
+{
+    return offsetof(rx_state, sets) + (size_t)rank / 64 * sizeof(rx_word);
+}
+
+RX_INLINE size_t rx_watch_word(int ranks, int rank)
+{
+    return rx_post_word(rank) + rx_set_words(ranks) * sizeof(rx_word);
+}
+
+RX_INLINE size_t rx_state_size(int ranks)
+{
+    return rx_round_up(sizeof(rx_state) + 2 * rx_set_words(ranks) * sizeof(rx_word), RX_CACHE_LINE);
+}
+
+RX_INLINE rx_word *rx_state_word(rx_state *state, size_t offset)
+{
+    return (rx_word *)((char *)state + offset);
+}
+
+/* Carries out a peer's request to add to a word. Only counters and posts may be named. */
+RX_INLINE rx_status rx_state_serve_signal(rx_state *state, int ranks, size_t word, uint64_t delta)
+{
+    bool counter = word >= offsetof(rx_state, completes) && word < offsetof(rx_state, journal);
+    bool post = word >= rx_post_word(0) && word <= rx_post_word(ranks - 1);
+    if (word % sizeof(rx_word) || !(counter || post))
+        return RX_ERR_MALFORMED;
+    atomic_fetch_add(rx_state_word(state, word), delta);
+    return RX_OK;
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* The BTLs' endpoints, from the host's layer that manages them. */
+#ifndef RX_NET_BTL_BML_H
+#define RX_NET_BTL_BML_H
+
+#include "host/btl_versions.h"
+
+typedef mca_btl_base_module_t rx_btl;
+typedef struct mca_btl_base_endpoint_t rx_btl_endpoint;
+
+/* Whether the PML sends over BTLs, and so over no faster network than they are. */
+bool rx_bml_serves_pml(void);
+
+/* Makes the endpoints of a group, so that the lookups below never block. Returns false if this
+ * process has no BTLs. */
+bool rx_bml_connect(ompi_group_t *group);
+
+/* The best BTL that sends to a rank, or NULL. */
+rx_btl *rx_bml_send_endpoint(ompi_group_t *group, int rank, rx_btl_endpoint **endpoint);
+
+/* NULL if `btl` does not reach the rank. */
+rx_btl_endpoint *rx_bml_rdma_endpoint(ompi_group_t *group, int rank, const rx_btl *btl);
+
+/* Whether a refusal means "not now". */
+RX_INLINE bool rx_btl_is_busy(int code)
+{
+    return code == OPAL_ERR_OUT_OF_RESOURCE || code == OPAL_ERR_TEMP_OUT_OF_RESOURCE ||
+           code == OPAL_ERR_RESOURCE_BUSY;
+}
+
+#endif

@@ -1,0 +1,225 @@
+#include "net/btl/send.h"
+
+#include <string.h>
+
+#include <ompi/mca/bml/base/base.h>
+#include <opal/mca/btl/base/base.h>
+
+#include "core/packet.h"
+#include "host/log.h"
+#include "net/btl/bml.h"
+
+#define TAG MCA_BTL_TAG_OSC_RDMA
+
+/* Without the priority flag, even an idle socket waits for a pass of the event loop. */
+#define SEND_FLAGS (MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP)
+
+enum {
+    SMALLEST_SEND = 512,   /* below this a batch has no room beside the headers */
+    HEADER_ALLOWANCE = 64, /* some BTLs count their own header against the send size */
+    IMMEDIATE_BYTES = 64,  /* these go as a bare header, whose size not every BTL checks */
+    COPY_LIMIT = 2048,
+    HEAD_BYTES = 16 /* of a lent message, in place of the header that BTLs expect */
+};
+
+static void on_copy_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
+                         mca_btl_base_descriptor_t *descriptor, int status)
+{
+    (void)btl;
+    (void)endpoint;
+    rx_connection *connection = descriptor->des_cbdata;
+    /* Another thread may have sent it, and counted it last. */
+    (void)atomic_load_explicit(&connection->unsent, memory_order_acquire);
+    rx_connection_sent(connection, status == OPAL_SUCCESS);
+}
+
+static void on_packet_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
+                           mca_btl_base_descriptor_t *descriptor, int status)
+{
+    (void)btl;
+    (void)endpoint;
+    rx_outgoing *outgoing = descriptor->des_cbdata;
+    rx_connection *connection = outgoing->connection;
+    (void)atomic_load_explicit(&connection->unsent, memory_order_acquire);
+    rx_packet_free(outgoing);
+    rx_connection_sent(connection, status == OPAL_SUCCESS);
+}
+
+static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_outgoing *outgoing)
+{
+    mca_btl_base_descriptor_t *descriptor =
+        btl->btl_alloc(btl, outgoing->connection->endpoint, MCA_BTL_NO_ORDER, outgoing->length,
+                       SEND_FLAGS | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+    if (!descriptor)
+        return NULL;
+    memcpy(descriptor->des_segments[0].seg_addr.pval, rx_outgoing_message(outgoing),
+           outgoing->length);
+    descriptor->des_segments[0].seg_len = outgoing->length;
+    descriptor->des_cbfunc = on_copy_sent;
+    descriptor->des_cbdata = outgoing->connection;
+    return descriptor;
+}
+
+static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_outgoing *outgoing)
+{
+    const unsigned char *message = rx_outgoing_message(outgoing);
+    size_t rest = outgoing->length - HEAD_BYTES;
+    opal_convertor_t convertor;
+    OBJ_CONSTRUCT(&convertor, opal_convertor_t);
+    opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &MPI_BYTE->super, rest,
+                                             message + HEAD_BYTES, 0, &convertor);
+    mca_btl_base_descriptor_t *descriptor =
+        btl->btl_prepare_src(btl, outgoing->connection->endpoint, &convertor, MCA_BTL_NO_ORDER,
+                             HEAD_BYTES, &rest, SEND_FLAGS | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+    OBJ_DESTRUCT(&convertor);
+    if (!descriptor)
+        return NULL;
+    memcpy(descriptor->des_segments[0].seg_addr.pval, message, HEAD_BYTES);
+    descriptor->des_cbfunc = on_packet_sent;
+    descriptor->des_cbdata = outgoing;
+    return descriptor;
+}
+
+static bool send_at_once(rx_btl *btl, rx_outgoing *outgoing)
+{
+    return btl->btl_sendi && outgoing->length <= IMMEDIATE_BYTES &&
+           btl->btl_sendi(btl, outgoing->connection->endpoint, NULL, rx_outgoing_message(outgoing),
+                          outgoing->length, 0, MCA_BTL_NO_ORDER, SEND_FLAGS, TAG,
+                          NULL) == OPAL_SUCCESS;
+}
+
+static bool finish(rx_outgoing *outgoing, bool well)
+{
+    rx_connection_sent(outgoing->connection, well);
+    rx_packet_free(outgoing);
+    return true;
+}
+
+/* A short message is copied, unless the BTL has no buffer for it; some never have. */
+static bool send_message(rx_outgoing *outgoing)
+{
+    rx_btl *btl = outgoing->connection->transport;
+    if (send_at_once(btl, outgoing))
+        return finish(outgoing, true);
+    mca_btl_base_descriptor_t *copy =
+        outgoing->length <= COPY_LIMIT ? copy_message(btl, outgoing) : NULL;
+    mca_btl_base_descriptor_t *descriptor = copy ? copy : lend_message(btl, outgoing);
+    if (!descriptor)
+        return false;
+    int code = btl->btl_send(btl, outgoing->connection->endpoint, descriptor, TAG);
+    if (code >= 0 || code == OPAL_ERR_RESOURCE_BUSY) {
+        rx_packet_free(copy ? outgoing : NULL);
+        return true;
+    }
+    btl->btl_free(btl, descriptor);
+    return !rx_btl_is_busy(code) && finish(outgoing, false);
+}
+
+static void on_put(rx_btl *btl, rx_btl_endpoint *endpoint, void *address,
+                   mca_btl_base_registration_handle_t *handle, void *connection, void *completion,
+                   int status)
+{
+    (void)btl;
+    (void)endpoint;
+    (void)address;
+    (void)handle;
+    rx_completion_drop(completion, status == OPAL_SUCCESS ? RX_OK : RX_ERR_TRANSPORT);
+    rx_connection_sent(connection, status == OPAL_SUCCESS);
+}
+
+static bool put(rx_connection *connection, uint64_t local, uint64_t remote, uint64_t bytes,
+                rx_completion *completion)
+{
+    rx_btl *btl = connection->transport;
+    int code = btl->btl_put(btl, connection->endpoint, rx_pointer(local), remote, NULL, NULL, bytes,
+                            0, MCA_BTL_NO_ORDER, on_put, connection, completion);
+    if (rx_btl_is_busy(code))
+        return false;
+    if (code != OPAL_SUCCESS)
+        on_put(btl, NULL, NULL, NULL, connection, completion, code == 1 ? OPAL_SUCCESS : code);
+    return true;
+}
+
+static rx_receiver *_Atomic receive;
+
+/* A BTL that maps the sender's memory delivers a lent message in two segments. */
+RX_NOINLINE static void deliver_joined(const mca_btl_base_segment_t *segments, size_t count)
+{
+    unsigned char *whole = rx_packet_new();
+    if (!whole) {
+        rx_say("out of memory for a message, which is lost. Free some, or raise the limits on it.");
+        return;
+    }
+    size_t length = 0;
+    for (size_t i = 0; i < count && segments[i].seg_len <= RX_PACKET_BYTES - length; i++) {
+        memcpy(whole + length, segments[i].seg_addr.pval, segments[i].seg_len);
+        length += segments[i].seg_len;
+    }
+    atomic_load (&receive)(whole, length);
+    rx_packet_free(whole);
+}
+
+static void on_message(RX_BTL_RECEIVE_PARAMETERS)
+{
+    const mca_btl_base_segment_t *segments = descriptor->des_segments;
+    if (descriptor->des_segment_count > 1)
+        deliver_joined(segments, descriptor->des_segment_count);
+    else
+        atomic_load (&receive)(segments[0].seg_addr.pval, segments[0].seg_len);
+}
+
+/* One slot serves all windows, and stays taken: an empty one would crash on a late message. */
+static rx_status start_listening(rx_listener *listener, ompi_communicator_t *comm,
+                                 rx_receiver *receiver)
+{
+    (void)listener;
+    (void)comm;
+    if (receive && mca_btl_base_active_message_trigger[TAG].cbfunc == on_message)
+        return RX_OK;
+    receive = receiver;
+    return mca_bml.bml_register(TAG, on_message, NULL) == OMPI_SUCCESS ? RX_OK : RX_ERR_TRANSPORT;
+}
+
+/* A BTL that puts but can neither get nor register has no memory access of its own: its put is a
+ * message on the same stream as its sends, which the receiver reads into place. */
+static bool puts_in_stream(const rx_btl *btl)
+{
+    return (btl->btl_flags & MCA_BTL_FLAGS_RDMA) == MCA_BTL_FLAGS_PUT && btl->btl_put &&
+           !btl->btl_register_mem && btl->btl_put_alignment <= 1;
+}
+
+static void connect_peer(rx_connection *connection, const rx_listener *listener,
+                         ompi_group_t *group)
+{
+    (void)listener;
+    rx_btl_endpoint *endpoint = NULL;
+    rx_btl *btl = rx_bml_send_endpoint(group, connection->rank, &endpoint);
+    connection->transport = btl;
+    connection->endpoint = endpoint;
+    connection->send_limit = rx_min(btl->btl_max_send_size, RX_PACKET_BYTES) - HEADER_ALLOWANCE;
+    connection->put_limit = puts_in_stream(btl) ? btl->btl_put_limit : 0;
+    connection->progress = btl->btl_component->btl_progress;
+}
+
+/* A PML with a network of its own is a better carrier than whatever BTL is left. */
+static bool reaches(ompi_group_t *group)
+{
+    if (!rx_bml_serves_pml() || !rx_bml_connect(group))
+        return false;
+    for (int rank = 0; rank < ompi_group_size(group); rank++) {
+        rx_btl_endpoint *endpoint;
+        const rx_btl *btl = rx_bml_send_endpoint(group, rank, &endpoint);
+        if (rank != ompi_group_rank(group) && (!btl || btl->btl_max_send_size < SMALLEST_SEND))
+            return false;
+    }
+    return true;
+}
+
+const rx_carrier rx_btl_carrier = {
+    .name = "btl",
+    .reaches = reaches,
+    .listen = start_listening,
+    .connect = connect_peer,
+    .send = send_message,
+    .put = put,
+};

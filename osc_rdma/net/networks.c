@@ -1,0 +1,65 @@
+#include "net/networks.h"
+
+#include "net/btl/bml.h"
+#include "net/btl/rma.h"
+#include "net/btl/send.h"
+#include "net/pml/send.h"
+
+const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&rx_btl_carrier, &rx_pml_carrier};
+
+static const rx_rma *_Atomic known[RX_MOST_RMAS];
+
+/* Gives a network its index on first sight. False if there are too many. */
+static bool enter(rx_rma *rma)
+{
+    static rx_mutex mutex;
+    rx_mutex_enter(&mutex);
+    int index = 0;
+    while (index < RX_MOST_RMAS && known[index] && known[index] != rma)
+        index++;
+    if (index < RX_MOST_RMAS && !known[index]) {
+        rma->index = index;
+        known[index] = rma;
+    }
+    rx_mutex_leave(&mutex);
+    return index < RX_MOST_RMAS;
+}
+
+static bool reaches_all(const rx_rma *rma, ompi_group_t *group)
+{
+    int excused = rma->can.coherent && rma->can.put_unit == 1 ? ompi_group_rank(group) : -1;
+    for (int rank = 0; rank < ompi_group_size(group); rank++) {
+        if (rank != excused && !rma->ops->reaches(rma, group, rank))
+            return false;
+    }
+    return true;
+}
+
+size_t rx_networks_survey(ompi_group_t *group, const rx_rma *list[RX_MOST_RMAS])
+{
+    rx_rma *found[RX_MOST_RMAS];
+    size_t count = rx_btl_find_rmas(group, found), listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (reaches_all(found[i], group) && enter(found[i]))
+            list[listed++] = found[i];
+    }
+    return listed;
+}
+
+const rx_rma *rx_networks_rma(int index)
+{
+    RX_ASSERT(index >= 0 && index < RX_MOST_RMAS && known[index]);
+    return atomic_load_explicit(&known[index], memory_order_relaxed);
+}
+
+bool rx_networks_pml_is_apart(void)
+{
+    return !rx_bml_serves_pml();
+}
+
+void rx_networks_forget(void)
+{
+    for (int index = 0; index < RX_MOST_RMAS; index++)
+        known[index] = NULL;
+    rx_btl_forget_rmas();
+}

@@ -1,0 +1,28 @@
+/* The networks that this build has. A new one is entered here. */
+#ifndef RX_NET_NETWORKS_H
+#define RX_NET_NETWORKS_H
+
+#include "net/rma.h"
+#include "net/send.h"
+
+enum {
+    RX_CARRIER_COUNT = 2
+};
+
+/* Best first. The last reaches every rank. */
+extern const rx_carrier *const rx_carriers[RX_CARRIER_COUNT];
+
+/* Lists the RMA networks that reach every rank of a group, and returns their number. One that the
+ * CPU can stand in for need not reach this rank itself. Not collective. */
+size_t rx_networks_survey(ompi_group_t *group, const rx_rma *list[RX_MOST_RMAS]);
+
+/* The network with this index, which a survey has listed. */
+const rx_rma *rx_networks_rma(int index);
+
+/* Whether the PML has a network of its own, and does not send over the BTLs. */
+bool rx_networks_pml_is_apart(void);
+
+/* When MPI ends. */
+void rx_networks_forget(void);
+
+#endif

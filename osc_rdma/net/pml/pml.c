@@ -1,0 +1,27 @@
+#include "net/pml/pml.h"
+
+#include <ompi/mca/pml/pml.h>
+
+ompi_request_t *rx_pml_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,
+                            size_t length)
+{
+    ompi_request_t *request;
+    int code = MCA_PML_CALL(
+        isend(data, length, MPI_BYTE, rank, (int)tag, MCA_PML_BASE_SEND_STANDARD, comm, &request));
+    return code == OMPI_SUCCESS ? request : NULL;
+}
+
+ompi_request_t *rx_pml_receive(ompi_communicator_t *comm, int rank, rx_tag tag, void *data,
+                               size_t capacity)
+{
+    ompi_request_t *request;
+    int code = MCA_PML_CALL(irecv(data, capacity, MPI_BYTE, rank, (int)tag, comm, &request));
+    return code == OMPI_SUCCESS ? request : NULL;
+}
+
+rx_status rx_pml_finish(ompi_request_t *request)
+{
+    bool well = request->req_status.MPI_ERROR == OMPI_SUCCESS;
+    ompi_request_free(&request);
+    return well ? RX_OK : RX_ERR_TRANSPORT;
+}

@@ -1,0 +1,116 @@
+/* A network that reaches a peer's memory: the table behind the rdma route.
+ *
+ * Callers decide by the capabilities, and never by the name. Operations have no order among
+ * themselves. Any post may run progress, and with it any callback, so none is made under a mutex.
+ */
+#ifndef RX_NET_RMA_H
+#define RX_NET_RMA_H
+
+#include "core/kernel.h"
+#include "host/thread.h"
+
+enum {
+    RX_MOST_RMAS = 4,
+    RX_LARGEST_KEY = 256,
+    RX_LARGEST_ALIGNMENT = 256
+};
+
+typedef struct rx_rma rx_rma;
+typedef struct rx_endpoint rx_endpoint;
+typedef struct rx_registration rx_registration;
+
+/* Ranks agree on a network only if it has the same name and protocol fields on all of them. */
+typedef struct {
+    /* If so, all memory that it touches must be registered, however many nodes a window spans. */
+    bool registers;
+    size_t key_size; /* of a packed remote key, at most RX_LARGEST_KEY */
+    /* Transfers start and end on multiples of these powers of two. */
+    size_t put_unit, get_unit;
+    unsigned atomics;    /* on 64-bit integers: a bit for each rx_code, with RX_SUM and RX_CAS */
+    bool narrow_atomics; /* the same on 32 bits */
+    bool coherent;       /* its atomics are atomic against the CPU's */
+    bool reaches_devices;
+
+    /* These may differ between ranks. */
+    size_t put_limit, get_limit;
+    bool flush_may_miss; /* a put that finished while it was posted, which a get then has to follow
+                          */
+    uint32_t latency;    /* lower is preferred */
+} rx_rma_capabilities;
+
+typedef enum {
+    RX_REMOTE_READ = 1,
+    RX_REMOTE_WRITE = 2, /* atomics too */
+    RX_LOCAL_WRITE = 4,
+    RX_ALL_RIGHTS = 7
+} rx_rights;
+
+/* An address as a network reaches it. The key is packed. A network that has to unpack keys for each
+ * endpoint, as UCP does, caches them by their bytes, which keeps their lifetime out of the table.
+ */
+typedef struct {
+    rx_endpoint *endpoint;
+    uint64_t address;
+    const void *key;
+} rx_remote;
+
+/* One operation. It, its key and its local memory last until it has finished. */
+typedef struct rx_rma_request {
+    /* Called only after RX_POSTED, perhaps before the post returns. Must not wait. */
+    void (*complete)(struct rx_rma_request *request, bool well);
+    rx_remote remote;
+    void *local;
+    rx_registration *registration; /* of `local` */
+    uint64_t bytes;
+} rx_rma_request;
+
+typedef struct {
+    rx_code code;
+    bool narrow;
+    uint64_t operand;
+    uint64_t expected; /* with RX_CAS */
+} rx_atomic;
+
+typedef enum {
+    RX_POSTED,
+    RX_FINISHED,
+    RX_BUSY, /* post it again after some progress */
+    RX_FAILED
+} rx_posting;
+
+typedef struct {
+    /* Whether it reaches a rank of a group that was surveyed. Makes no contact. */
+    bool (*reaches)(const rx_rma *rma, ompi_group_t *group, int rank);
+    /* For a peer's first use, which may be in a callback. It lasts until MPI ends. */
+    rx_endpoint *(*endpoint)(const rx_rma *rma, ompi_group_t *group, int rank);
+
+    /* Only if it `registers`. The first gives NULL on failure. `rights` is a set. */
+    rx_registration *(*register_memory)(const rx_rma *rma, void *address, size_t size,
+                                        unsigned rights);
+    void (*deregister)(const rx_rma *rma, rx_registration *registration);
+    void (*pack_key)(const rx_rma *rma, const rx_registration *registration, void *key);
+
+    /* A put has finished when its source is free, and has landed only after a flush. */
+    rx_posting (*put)(const rx_rma *rma, rx_rma_request *request);
+    rx_posting (*get)(const rx_rma *rma, rx_rma_request *request);
+    /* Leaves the old value in the local memory. */
+    rx_posting (*atomic)(const rx_rma *rma, rx_rma_request *request, const rx_atomic *atomic);
+    /* Finishes once the finished puts to the request's endpoint have landed. */
+    rx_posting (*flush)(const rx_rma *rma, rx_rma_request *request);
+} rx_rma_ops;
+
+/* One for the process, until MPI ends. */
+struct rx_rma {
+    const rx_rma_ops *ops;
+    const char *name;
+    int index; /* below RX_MOST_RMAS; what peers name it by */
+    rx_rma_capabilities can;
+    rx_poller *progress; /* NULL if it moves with the host's event loop */
+};
+
+RX_INLINE bool rx_rma_has_atomic(const rx_rma *rma, rx_code code)
+{
+    return rma->can.atomics & 1U << code;
+}
+
+#endif

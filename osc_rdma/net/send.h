@@ -1,0 +1,98 @@
+/* A network that carries messages: the table behind the message route. It is chosen apart from the
+ * one in net/rma.h, since the PML has no RDMA and btl/ofi by default no send.
+ *
+ * Messages arrive once, in any order. Any send may run progress, and with it any callback. */
+#ifndef RX_NET_SEND_H
+#define RX_NET_SEND_H
+
+#include "core/op.h"
+#include "host/thread.h"
+
+/* A message starts this far into its packet, behind an rx_outgoing. */
+enum {
+    RX_SEND_HEADROOM = 40
+};
+
+typedef struct rx_carrier rx_carrier;
+
+/* The message lasts only for the call, which may come on any thread and must not wait. */
+typedef void rx_receiver(const void *message, size_t length);
+
+/* The way to one peer. It must outlive its unsent messages. */
+typedef struct rx_connection {
+    /* The caller's. */
+    const rx_carrier *carrier;
+    void *owner;    /* of its deferred work */
+    rx_word *total; /* counts along with `unsent` */
+    void (*fail)(const struct rx_connection *connection);
+    int rank;
+    rx_word unsent; /* messages and puts that still need this process to call progress */
+
+    /* The carrier's. */
+    void *transport, *endpoint;
+    size_t send_limit;
+    size_t put_limit;    /* 0 unless a put lands before any later message arrives */
+    rx_poller *progress; /* as for rx_thread_watch */
+} rx_connection;
+
+/* The front of a packet that is being sent. */
+typedef struct {
+    rx_connection *connection;
+    size_t length;
+    void *request; /* the carrier's, while its network reads the packet between two tries */
+} rx_outgoing;
+
+_Static_assert(sizeof(rx_outgoing) <= RX_SEND_HEADROOM, "it fits in front of its message");
+
+typedef struct {
+    void *port;                 /* the carrier's */
+    const _Atomic bool *failed; /* set once nothing more can come; or NULL */
+} rx_listener;
+
+struct rx_carrier {
+    const char *name;
+    /* Messages travel in the window's communicator, where none may be left when it is freed. */
+    bool uses_communicator;
+    /* It moves only with the whole of the host's progress. */
+    bool needs_host_progress;
+
+    /* Whether it is worth using for all other ranks of a group. Not collective. */
+    bool (*reaches)(ompi_group_t *group);
+    /* For each window. The receiver is the same every time. The communicator is NULL unless it is
+     * used. */
+    rx_status (*listen)(rx_listener *listener, ompi_communicator_t *comm, rx_receiver *receiver);
+    void (*stop_listening)(rx_listener *listener); /* may be NULL */
+    /* Fills in the carrier's fields. May run in a callback. */
+    void (*connect)(rx_connection *connection, const rx_listener *listener, ompi_group_t *group);
+    /* Returns false to be tried again. Otherwise it sees to rx_connection_sent and the packet. */
+    bool (*send)(rx_outgoing *outgoing);
+    /* The same for a put, whose completion it drops once the source is free. NULL if no
+     * connection has a `put_limit`. */
+    bool (*put)(rx_connection *connection, uint64_t local, uint64_t remote, uint64_t bytes,
+                rx_completion *completion);
+};
+
+/* Takes a packet, with `length` bytes after its headroom. Never waits. */
+void rx_connection_send(rx_connection *connection, unsigned char *packet, size_t length);
+
+/* Drops a hold on the completion in time, unless it returns false to be tried again. */
+bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remote, uint64_t bytes,
+                       rx_completion *completion);
+
+/* For carriers: a message or put needs this process no more. The connection may then be gone. */
+RX_INLINE void rx_connection_sent(rx_connection *connection, bool well)
+{
+    rx_word *total = connection->total;
+    RX_ASSERT(connection->unsent > 0);
+    if (RX_UNLIKELY(!well))
+        connection->fail(connection);
+    rx_count(&connection->unsent, -1);
+    rx_count(total, -1);
+}
+
+RX_INLINE unsigned char *rx_outgoing_message(rx_outgoing *outgoing)
+{
+    return (unsigned char *)outgoing + RX_SEND_HEADROOM;
+}
+
+#endif

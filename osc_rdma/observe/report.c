@@ -1,0 +1,112 @@
+#include "observe/report.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "host/host.h"
+#include "observe/usage.h"
+#include "setup/facts.h"
+#include "setup/module.h"
+#include "setup/routes.h"
+#include "setup/settings.h"
+
+static const char *const obstacle_texts[RX_OBSTACLE_COUNT] = {
+    [RX_UNSHARED] = "not mapped or single-copy: the ranks of a node could share no memory",
+    [RX_USERS_MEMORY] = "not mapped: the program supplied the memory, not MPI_Win_allocate",
+    [RX_NO_ROOM] = "not mapped: osc_rdmax_backing_directory had no room for the data",
+    [RX_MAPPED_IS_OFF] = "not mapped: osc_rdmax_routes leaves it out",
+    [RX_ALIGNED_PUTS] = "not mapped or single-copy: the BTL's puts need alignment",
+    [RX_SINGLE_COPY_IS_OFF] = "not single-copy: osc_rdmax_routes leaves it out",
+    [RX_COPY_FORBIDDEN] = "not single-copy: the system forbids process_vm_readv between the ranks",
+    [RX_BTL_IS_NAMED] = "not single-copy: osc_rdmax_btls names a BTL",
+    [RX_RDMA_IS_OFF] = "not rdma: osc_rdmax_routes leaves it out",
+    [RX_DEVICE_UNREACHED] = "not rdma: no BTL may reach the device memory",
+    [RX_NO_RDMA_BTL] = "not rdma: no BTL with put, get and fetching atomics reaches every rank",
+};
+
+static struct {
+    rx_word windows, waited;
+    rx_word routes[RX_ROUTE_COUNT][RX_MEASURE_COUNT];
+} totals;
+
+typedef struct {
+    char text[1000];
+    size_t length;
+} line;
+
+RX_PRINTF(2, 3) static void append(line *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int added =
+        vsnprintf(self->text + self->length, sizeof self->text - self->length, format, arguments);
+    va_end(arguments);
+    self->length = rx_min(self->length + (size_t)added, sizeof self->text - 1);
+}
+
+/* Rank 0 speaks for the window, and the leader of another node only of a trouble of its own. */
+static bool is_speaker(const rx_window *win)
+{
+    const unsigned local = 1U << RX_NO_ROOM | 1U << RX_COPY_FORBIDDEN;
+    return win->rank == 0 ||
+           (win->members[win->rank].leader == win->rank && rx_plan_of(win)->obstacles & local);
+}
+
+static int count_nodes(const rx_window *win)
+{
+    int count = 0;
+    for (int rank = 0; rank < win->size; rank++)
+        count += win->members[rank].leader == rank;
+    return count;
+}
+
+void rx_report_window(const rx_window *win)
+{
+    if (!rx_settings.report || !is_speaker(win))
+        return;
+    char title[RX_TITLE_BYTES];
+    line out = {.length = 0};
+    append(&out, "%s of process %u: ranks %d, nodes %d", rx_window_title(win, title),
+           rx_host_process(), win->size, count_nodes(win));
+    for (int fact = 0; fact < RX_FACT_COUNT; fact++) {
+        char room[RX_FACT_BYTES];
+        append(&out, ", %s %s", strchr(rx_fact_keys[fact], '_') + 1,
+               rx_fact_value(win, (rx_fact)fact, room));
+    }
+    for (int obstacle = 0; obstacle < RX_OBSTACLE_COUNT; obstacle++) {
+        if (rx_plan_of(win)->obstacles & 1U << obstacle)
+            append(&out, "; %s", obstacle_texts[obstacle]);
+    }
+    rx_say("%s", out.text);
+}
+
+void rx_report_count(const rx_window *win)
+{
+    if (!rx_settings.report)
+        return;
+    totals.windows++;
+    totals.waited += win->waited;
+    for (int route = 0; route < RX_ROUTE_COUNT; route++) {
+        for (int measure = 0; measure < RX_MEASURE_COUNT; measure++)
+            totals.routes[route][measure] +=
+                rx_usage(win, (rx_route_kind)route, (rx_measure)measure);
+    }
+}
+
+void rx_report_summary(void)
+{
+    if (!rx_settings.report)
+        return;
+    line out = {.length = 0};
+    append(&out, "summary of process %u: windows %" PRIu64 ", waiting %.6f s", rx_host_process(),
+           (uint64_t)totals.windows, (double)totals.waited / 1e9);
+    for (int route = 0; route < RX_ROUTE_COUNT; route++) {
+        const rx_word *counts = totals.routes[route];
+        if (counts[RX_OPERATIONS] || counts[RX_ROUND_TRIPS])
+            append(&out, "; %s: operations %" PRIu64 ", bytes %" PRIu64 ", round trips %" PRIu64,
+                   rx_routes[route]->name, (uint64_t)counts[RX_OPERATIONS],
+                   (uint64_t)counts[RX_BYTES], (uint64_t)counts[RX_ROUND_TRIPS]);
+    }
+    rx_say("%s", out.text);
+}

@@ -1,0 +1,233 @@
+#include "route/batch/channel.h"
+
+#include "core/packet.h"
+#include "route/busy.h"
+#include "window/fault.h"
+
+/* The deferred work of a channel outlasts its batch, since another tends to follow. */
+enum {
+    IDLE_PASSES = 256
+};
+
+/* The longest copy that one record asks for. */
+enum {
+    LARGEST_COPY = 1 << 30
+};
+
+/* While many batches are open they start small, and grow in two steps. */
+enum {
+    FIRST_PACKET = 512,
+    SECOND_PACKET = 8 * 1024 + RX_CHANNEL_HEADROOM
+};
+
+/* Keeps operations moving for a program that waits for a request, or for anything else. */
+static rx_work_state keep_moving(void *argument)
+{
+    rx_channel *channel = argument;
+    rx_status broken = channel->peer->win->fault.broken;
+    if (broken)
+        rx_channel_abandon(channel, broken);
+    bool unfinished = !broken && !channel->kind->ship(channel);
+    if (!broken && channel->kind->collect)
+        unfinished |= channel->kind->collect(channel);
+
+    rx_mutex_enter(&channel->mutex);
+    if (unfinished || channel->batch.records || channel->results.count)
+        channel->idle_passes = 0;
+    bool done = ++channel->idle_passes > IDLE_PASSES;
+    if (done)
+        channel->queued = false;
+    rx_mutex_leave(&channel->mutex);
+    return done ? RX_WORK_DONE : RX_WORK_IDLE;
+}
+
+static uint32_t capacity_in(const rx_channel *channel, const unsigned char *packet)
+{
+    return (uint32_t)rx_min(channel->capacity, rx_packet_size(packet) - RX_CHANNEL_HEADROOM);
+}
+
+rx_status rx_channel_begin(rx_channel *channel)
+{
+    if (channel->batch.records)
+        return RX_OK;
+    rx_window *win = channel->peer->win;
+    unsigned char *packet = rx_packet_for(FIRST_PACKET);
+    if (!packet || rx_defer_once(&channel->queued, win, keep_moving, channel)) {
+        rx_packet_free(packet);
+        return rx_window_break(win, channel->peer->rank, RX_ERR_MEMORY);
+    }
+    channel->idle_passes = 0;
+    channel->batch = (rx_batch){packet + RX_CHANNEL_HEADROOM, 0, 0, capacity_in(channel, packet)};
+    return RX_OK;
+}
+
+rx_status rx_channel_ship(rx_channel *channel)
+{
+    rx_status status = RX_OK;
+    for (rx_waiter waiter = rx_channel_waiter(channel); !status && !channel->kind->ship(channel);)
+        status = channel->kind->pause(channel, &waiter);
+    return status;
+}
+
+/* Under the mutex. With no memory the batch stays as it is, and leaves sooner. */
+static bool grow(rx_channel *channel)
+{
+    rx_batch *batch = &channel->batch;
+    if (!batch->records || batch->capacity == channel->capacity)
+        return false;
+    unsigned char *old = batch->records - RX_CHANNEL_HEADROOM;
+    unsigned char *packet = rx_packet_for(rx_packet_size(old) < SECOND_PACKET
+                                              ? SECOND_PACKET
+                                              : channel->capacity + RX_CHANNEL_HEADROOM);
+    if (!packet) {
+        if (!batch->used)
+            rx_window_break(channel->peer->win, channel->peer->rank, RX_ERR_MEMORY);
+        return false;
+    }
+    batch->records = memcpy(packet + RX_CHANNEL_HEADROOM, batch->records, batch->used);
+    batch->capacity = capacity_in(channel, packet);
+    rx_packet_free(old);
+    return true;
+}
+
+/* For a record that does not fit in the open batch. */
+static rx_status make_room(rx_channel *channel)
+{
+    rx_mutex_enter(&channel->mutex);
+    bool grown = grow(channel);
+    rx_mutex_leave(&channel->mutex);
+    return grown ? RX_OK
+                 : rx_first_error(channel->peer->win->fault.broken, rx_channel_ship(channel));
+}
+
+/* Under the mutex: gets ready to add a record. */
+RX_INLINE rx_status prepare(rx_channel *channel, bool replies)
+{
+    if (replies && rx_results_reserve(&channel->results))
+        return rx_window_break(channel->peer->win, channel->peer->rank, RX_ERR_MEMORY);
+    return channel->batch.records ? RX_OK : rx_channel_begin(channel);
+}
+
+/* Under the mutex: notes a data record that was just added. */
+RX_INLINE void account(rx_channel *channel, const rx_op *op, rx_result result)
+{
+    rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
+    if (op->fetches) {
+        rx_channel_extend(channel, &channel->goal[RX_LOCAL]);
+        rx_results_push(&channel->results, result);
+    }
+}
+
+RX_NOINLINE static rx_status submit_in_chunks(rx_channel *channel, const rx_op *op)
+{
+    rx_result result = {op->sink.address, 0, NULL, op->completion};
+    if (op->fetches && op->sink.layout) {
+        result.sink = rx_sink_new(op->sink, op->bytes);
+        if (!result.sink)
+            return rx_window_break(channel->peer->win, channel->peer->rank, RX_ERR_MEMORY);
+    }
+    rx_walk walk;
+    rx_walk_open(&walk, op, 0);
+    rx_status status = RX_OK;
+    while (!status && walk.left) {
+        rx_mutex_enter(&channel->mutex);
+        status = prepare(channel, op->fetches);
+        result.bytes = status ? 0 : rx_batch_add_chunk(&channel->batch, op, &walk);
+        if (result.bytes)
+            account(channel, op, result);
+        rx_mutex_leave(&channel->mutex);
+        result.address += result.bytes;
+        if (!status && !result.bytes)
+            status = make_room(channel);
+    }
+    rx_mutex_enter(&channel->mutex);
+    rx_sink_release(result.sink);
+    rx_mutex_leave(&channel->mutex);
+    return status;
+}
+
+rx_status rx_channel_submit(rx_channel *channel, const rx_op *op)
+{
+    if (!rx_op_is_flat(op))
+        return submit_in_chunks(channel, op);
+    rx_mutex_enter(&channel->mutex);
+    rx_status status = prepare(channel, op->fetches);
+    bool added = !status && rx_batch_add_flat(&channel->batch, op);
+    if (added)
+        account(channel, op, (rx_result){op->sink.address, op->bytes, NULL, op->completion});
+    rx_mutex_leave(&channel->mutex);
+    return added || status ? status : submit_in_chunks(channel, op);
+}
+
+/* Under the mutex. */
+static bool add_control(rx_channel *channel, const rx_control_record *control)
+{
+    size_t payload = control->address ? sizeof control->address : 0;
+    void *room = rx_batch_add(&channel->batch, control->record, payload, control->result.bytes);
+    if (!room)
+        return false;
+    memcpy(room, &control->address, payload);
+    if (control->result.bytes) {
+        rx_results_push(&channel->results, control->result);
+        rx_channel_extend(channel, &channel->goal[RX_LOCAL]);
+    }
+    for (size_t i = 0; i < RX_COUNT_OF(control->goals) && control->goals[i]; i++)
+        rx_channel_extend(channel, control->goals[i]);
+    return true;
+}
+
+rx_status rx_channel_control(rx_channel *channel, const rx_control_record *control)
+{
+    rx_status status = RX_OK;
+    for (bool added = false; !status && !added;) {
+        rx_mutex_enter(&channel->mutex);
+        status = prepare(channel, control->result.bytes);
+        added = !status && add_control(channel, control);
+        rx_mutex_leave(&channel->mutex);
+        if (!status && !added)
+            status = make_room(channel);
+    }
+    rx_busy_mark(channel->peer);
+    return status;
+}
+
+rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta)
+{
+    rx_control_record control = {
+        .record = {.kind = RX_RECORD_SIGNAL, .bytes = (uint32_t)word, .offset = delta}};
+    /* Nobody waits for these operations now, so nothing that bypasses the batches may pass them. */
+    if (!rx_channel_has_reached(channel, &channel->goal[RX_REMOTE])) {
+        control.goals[0] = &channel->gate;
+        control.goals[1] = &channel->goal[RX_REMOTE];
+    }
+    rx_status status = rx_channel_control(channel, &control);
+    return status ? status : rx_channel_ship(channel);
+}
+
+rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint64_t bytes)
+{
+    bool get = op->code == RX_GET;
+    rx_status status = RX_OK;
+    for (uint64_t end = from + bytes; !status && from < end; from += LARGEST_COPY) {
+        rx_control_record control = {
+            .record = {.kind = get ? RX_RECORD_PUSH : RX_RECORD_PULL,
+                       .bytes = (uint32_t)rx_min(end - from, LARGEST_COPY),
+                       .offset = op->target.address + from},
+            .address = (get ? op->sink.address : op->source.address) + from,
+            .result = {.bytes = RX_DIRECT_REPLY, .completion = op->completion},
+            .goals = {&channel->goal[RX_REMOTE], &channel->copies},
+        };
+        status = rx_channel_control(channel, &control);
+    }
+    return status ? status : rx_channel_ship(channel);
+}
+
+void rx_channel_abandon(rx_channel *channel, rx_status status)
+{
+    rx_mutex_enter(&channel->mutex);
+    if (channel->batch.records)
+        rx_packet_free(channel->batch.records - RX_CHANNEL_HEADROOM);
+    channel->batch = (rx_batch){NULL, 0, 0, 0};
+    rx_results_clear(&channel->results, status);
+    rx_mutex_leave(&channel->mutex);
+}

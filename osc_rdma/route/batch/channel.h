@@ -1,0 +1,121 @@
+/* What the two batching routes share: the open batch for a peer, and the results to come.
+ *
+ * Batches are numbered from 0 and the peer finishes them in order, so one count says how far it
+ * has got. The goals below are values that this count must reach.
+ *
+ * Memory order: the counts and goals are stored with release under the mutex, and loaded with
+ * acquire without it. So a thread that sees a goal reached also sees the results of its batches. */
+#ifndef RX_ROUTE_BATCH_CHANNEL_H
+#define RX_ROUTE_BATCH_CHANNEL_H
+
+#include "core/defer.h"
+#include "core/results.h"
+#include "route/state.h"
+#include "window/wait.h"
+
+typedef struct rx_channel rx_channel;
+
+/* Neither waits, and both are called without the mutex. */
+typedef struct {
+    /* Sends the open batch, if there is one. Returns false if that must be tried again later. */
+    bool (*ship)(rx_channel *channel);
+    /* Looks for finished batches, and returns whether it should be called again. May be NULL. */
+    bool (*collect)(rx_channel *channel);
+    /* One turn of a wait for either. */
+    rx_status (*pause)(rx_channel *channel, rx_waiter *waiter);
+} rx_channel_kind;
+
+/* A batch lies this far into its packet, which leaves room for the route's headers. */
+enum {
+    RX_CHANNEL_HEADROOM = 64
+};
+
+struct rx_channel {
+    rx_mutex mutex; /* never held over a call that runs progress */
+    rx_batch batch; /* with no records and no capacity unless one is open */
+    uint32_t capacity;
+    rx_results results;
+    rx_word shipped, finished;
+    rx_word goal[2]; /* by level, for all operations so far */
+    rx_word gate;    /* before the peer's memory may be touched by other means than a batch */
+    rx_word grant;   /* before the last lock is known to be held */
+    rx_word copies;  /* before a record may tell the peer that our operations are over */
+    _Atomic bool queued;
+    unsigned idle_passes;
+    const rx_channel_kind *kind;
+    rx_peer *peer;
+};
+
+RX_INLINE rx_channel *rx_channel_of(const rx_peer *peer)
+{
+    return rx_link_of(peer)->channel;
+}
+
+RX_INLINE uint64_t rx_channel_get(const rx_word *word)
+{
+    return atomic_load_explicit(word, memory_order_acquire);
+}
+
+RX_INLINE void rx_channel_set(rx_word *word, uint64_t value)
+{
+    atomic_store_explicit(word, value, memory_order_release);
+}
+
+RX_INLINE bool rx_channel_has_reached(const rx_channel *channel, const rx_word *goal)
+{
+    return rx_channel_get(&channel->finished) >= rx_channel_get(goal);
+}
+
+/* A wait for the peer to finish batches. */
+RX_INLINE rx_waiter rx_channel_waiter(const rx_channel *channel)
+{
+    rx_peer *peer = channel->peer;
+    bool locking = !rx_channel_has_reached(channel, &channel->grant);
+    return rx_waiter_for(peer->win, peer->rank, locking ? RX_FOR_GRANT : RX_FOR_ANSWER);
+}
+
+/* Under the mutex: makes a goal include the open batch, or the next to be opened. */
+RX_INLINE void rx_channel_extend(const rx_channel *channel, rx_word *goal)
+{
+    RX_ASSERT(rx_mutex_is_held(&channel->mutex));
+    rx_channel_set(goal, rx_channel_get(&channel->shipped) + 1);
+}
+
+/* Under the mutex: takes the open batch away and counts it. The caller owns its packet. */
+RX_INLINE rx_batch rx_channel_take(rx_channel *channel)
+{
+    RX_ASSERT(rx_mutex_is_held(&channel->mutex) && channel->batch.records);
+    rx_batch batch = channel->batch;
+    channel->batch = (rx_batch){NULL, 0, 0, 0};
+    rx_channel_set(&channel->shipped, rx_channel_get(&channel->shipped) + 1);
+    return batch;
+}
+
+/* Under the mutex: opens a batch unless one is open. */
+rx_status rx_channel_begin(rx_channel *channel);
+
+/* Waits until the open batch has been shipped. */
+rx_status rx_channel_ship(rx_channel *channel);
+
+rx_status rx_channel_submit(rx_channel *channel, const rx_op *op);
+
+/* A record that is not plain data. */
+typedef struct {
+    rx_record record;
+    uint64_t address;  /* the payload of RX_RECORD_PUSH and RX_RECORD_PULL */
+    rx_result result;  /* with no bytes if there is no reply */
+    rx_word *goals[3]; /* to extend, or NULL */
+} rx_control_record;
+
+rx_status rx_channel_control(rx_channel *channel, const rx_control_record *control);
+
+/* Adds to a word of the peer's state after all operations so far, and ships the batch. */
+rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta);
+
+/* Asks for a copy between `local` and the window that bypasses the batch. */
+rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint64_t bytes);
+
+/* Fails whatever is unfinished, and frees all but the channel itself. */
+void rx_channel_abandon(rx_channel *channel, rx_status status);
+
+#endif

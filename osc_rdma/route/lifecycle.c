@@ -1,0 +1,117 @@
+#include "route/lifecycle.h"
+
+#include <stdlib.h>
+
+#include "route/backlog.h"
+#include "route/peers.h"
+#include "window/fault.h"
+
+enum {
+    WIND_DOWN_NANOSECONDS = 1000000000
+};
+
+/* The first route from `*kind` on that the window uses, or NULL. */
+static const rx_route *next_route(const rx_window *win, int *kind)
+{
+    const rx_route *route = NULL;
+    while (!route && *kind < RX_ROUTE_COUNT)
+        route = rx_routing_of(win)->used[(*kind)++];
+    return route;
+}
+
+rx_status rx_routes_start(rx_window *win)
+{
+    rx_busy_list *busy = &rx_routing_of(win)->busy;
+    busy->peers = calloc((size_t)win->size, sizeof(rx_peer *));
+    rx_status status = busy->peers ? RX_OK : RX_ERR_MEMORY;
+    const rx_route *route;
+    for (int kind = 0; !status && (route = next_route(win, &kind));)
+        status = route->start ? route->start(win) : RX_OK;
+    return status;
+}
+
+unsigned rx_routes_watch(rx_window *win)
+{
+    unsigned reach = 0;
+    const rx_route *route;
+    for (int kind = 0; (route = next_route(win, &kind));)
+        reach |= route->watch ? route->watch(win) : 0;
+    return reach;
+}
+
+void rx_routes_alarm(rx_window *win)
+{
+    for (int rank = 0; rank < win->size; rank++) {
+        if (rx_window_is_near(win, rank))
+            rx_window_state(win, rank)->alarm = true;
+    }
+    const rx_route *route;
+    for (int kind = 0; (route = next_route(win, &kind));) {
+        if (route->alarm)
+            route->alarm(win);
+    }
+}
+
+void rx_routes_drain(rx_window *win)
+{
+    const rx_route *route;
+    for (int kind = 0; (route = next_route(win, &kind));) {
+        if (route->drain)
+            route->drain(win);
+    }
+}
+
+static bool transfers_outlast_peers(const rx_window *win)
+{
+    const rx_route *route;
+    for (int kind = 0; (route = next_route(win, &kind));) {
+        if (route->outlasts_peers)
+            return true;
+    }
+    return false;
+}
+
+bool rx_routes_wind_down(rx_window *win)
+{
+    const rx_routing *routing = rx_routing_of(win);
+    /* Broken, it issues nothing more. The other ranks may be anywhere, and need not hear of it. */
+    win->fault.alarm_is_out = true;
+    rx_window_break(win, win->rank, RX_ERR_TRANSPORT);
+    bool polls = transfers_outlast_peers(win);
+    uint64_t end = rx_nanoseconds() + WIND_DOWN_NANOSECONDS;
+    for (unsigned turns = 0; routing->tasks || (polls && routing->unfinished);) {
+        if (rx_nanoseconds() > end)
+            return false;
+        for (int rank = 0; rank < win->size; rank++) {
+            if (win->peers[rank] && !rx_backlog_is_empty(win->peers[rank]))
+                rx_backlog_advance(win->peers[rank]);
+        }
+        /* Not otherwise: btl/tcp dies of SIGPIPE if it writes to a rank that has ended. */
+        if (polls)
+            rx_pause(&turns);
+    }
+    return true;
+}
+
+void rx_routes_stop_polling(rx_window *win)
+{
+    const rx_route *route;
+    for (int kind = 0; (route = next_route(win, &kind));) {
+        if (route->stop_polling)
+            route->stop_polling(win);
+    }
+}
+
+void rx_routes_stop(rx_window *win)
+{
+    rx_routing *routing = rx_routing_of(win);
+    rx_routes_stop_polling(win);
+    rx_peers_delete(win);
+    const rx_route *route;
+    for (int kind = 0; (route = next_route(win, &kind));) {
+        if (route->stop)
+            route->stop(win);
+    }
+    free((void *)routing->busy.peers);
+    routing->busy.peers = NULL;
+}

@@ -1,0 +1,28 @@
+/* Starting and stopping all the routes that a window uses. */
+#ifndef RX_ROUTE_LIFECYCLE_H
+#define RX_ROUTE_LIFECYCLE_H
+
+#include "route/state.h"
+
+rx_status rx_routes_start(rx_window *win);
+
+/* Has the progress thread watch their networks, and gives the set of rx_reach. */
+unsigned rx_routes_watch(rx_window *win);
+
+/* Sets the alarm in every rank's state, for a window that has no notices. */
+void rx_routes_alarm(rx_window *win);
+
+/* Waits until no transport still works for the window. */
+void rx_routes_drain(rx_window *win);
+
+/* The same when MPI ends, and peers may have gone. Gives up after a while, and then returns false:
+ * the transports and the backlogs still refer to the window's peers and memory. */
+bool rx_routes_wind_down(rx_window *win);
+
+/* Ends all polling, and frees nothing that a transport may refer to. */
+void rx_routes_stop_polling(rx_window *win);
+
+/* That, and all the rest. Also after a start that has failed, or with none. */
+void rx_routes_stop(rx_window *win);
+
+#endif

@@ -1,0 +1,217 @@
+#include "route/message/message.h"
+
+#include <stdlib.h>
+
+#include "core/packet.h"
+#include "route/message/lookup.h"
+#include "route/message/origin.h"
+#include "route/message/receive.h"
+#include "route/message/target.h"
+#include "route/peers.h"
+#include "window/fault.h"
+
+/* From here on, landing in place saves more than the extra message costs. */
+enum {
+    IN_PLACE_BYTES = 96 * 1024,
+    LARGEST_PUT = 1 << 30
+};
+
+static bool is_by_message(const rx_window *win, int rank)
+{
+    return rx_path_to(win, rank)->route == &rx_message_route;
+}
+
+static rx_status start(rx_window *win)
+{
+    rx_routing *routing = rx_routing_of(win);
+    rx_status status =
+        routing->carrier->listen(&routing->listener, win->notices.comm, rx_message_receive);
+    win->fault.listener_failed = routing->listener.failed;
+    return status;
+}
+
+static unsigned watch(rx_window *win)
+{
+    const rx_routing *routing = rx_routing_of(win);
+    if (routing->carrier->needs_host_progress)
+        return RX_BY_PML;
+    unsigned reach = 0;
+    for (int rank = 0; rank < win->size; rank++) {
+        if (!is_by_message(win, rank))
+            continue;
+        rx_connection connection = {.rank = rank};
+        routing->carrier->connect(&connection, &routing->listener, win->host->w_group);
+        reach |= rx_thread_watch(connection.progress);
+    }
+    return reach;
+}
+
+static void send_alarms(rx_window *win)
+{
+    for (int rank = 0; rank < win->size; rank++) {
+        rx_peer *peer = is_by_message(win, rank) ? rx_peer_at(win, rank) : NULL;
+        if (peer)
+            rx_message_send_apart(peer, (rx_header){.kind = RX_ALARM}, 0);
+    }
+}
+
+/* No message may be left in a communicator. Asking for an answer can take one more batch, which
+ * the answer that comes first need not cover. */
+static void drain(rx_window *win)
+{
+    const rx_routing *routing = rx_routing_of(win);
+    for (int rank = 0; routing->carrier->uses_communicator && rank < win->size; rank++) {
+        rx_peer *peer = win->peers[rank];
+        const rx_channel *channel = peer && is_by_message(win, rank) ? rx_channel_of(peer) : NULL;
+        while (channel && !rx_channel_has_reached(channel, &channel->shipped) &&
+               !rx_message_reach(peer, &channel->shipped))
+            continue;
+    }
+    rx_message_await_sends(win, RX_ANY_RANK, &routing->unfinished);
+}
+
+static void stop_polling(rx_window *win)
+{
+    rx_routing *routing = rx_routing_of(win);
+    win->fault.listener_failed = NULL;
+    if (routing->carrier->stop_listening)
+        routing->carrier->stop_listening(&routing->listener);
+    routing->listener = (rx_listener){NULL, NULL};
+}
+
+static void on_failure(const rx_connection *connection)
+{
+    rx_window_break(connection->owner, connection->rank, RX_ERR_TRANSPORT);
+}
+
+static rx_status open_wire(rx_peer *peer)
+{
+    rx_wire *wire = rx_link_of(peer)->channel = calloc(1, sizeof *wire);
+    if (!wire)
+        return RX_ERR_MEMORY;
+    rx_routing *routing = rx_routing_of(peer->win);
+    wire->connection = (rx_connection){.carrier = routing->carrier,
+                                       .owner = peer->win,
+                                       .total = &routing->unfinished,
+                                       .fail = on_failure,
+                                       .rank = peer->rank};
+    routing->carrier->connect(&wire->connection, &routing->listener, peer->win->host->w_group);
+    wire->channel.kind = &rx_message_channel;
+    wire->channel.peer = peer;
+    wire->channel.capacity = (uint32_t)(wire->connection.send_limit - sizeof(rx_header));
+    wire->requests = (rx_stream){.consume = rx_message_serve, .context = wire};
+    wire->replies = (rx_stream){.consume = rx_message_take_reply, .context = &wire->channel};
+    return RX_OK;
+}
+
+static void close_wire(rx_peer *peer)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    rx_channel_abandon(&wire->channel, RX_ERR_TRANSPORT);
+    rx_stream_clear(&wire->requests);
+    rx_stream_clear(&wire->replies);
+    rx_packet_free(wire->service.packet);
+    if (!wire->connection.unsent)
+        free(wire);
+}
+
+/* Whether the credits will do, whatever the encoding takes. Another thread could use up the credits
+ * between this look and the operation. */
+static bool is_prompt(const rx_peer *peer, const rx_op *op)
+{
+    const rx_channel *channel = rx_channel_of(peer);
+    if (rx_threaded || op->bytes >= IN_PLACE_BYTES)
+        return false;
+    uint64_t for_each_byte = op->target.layout ? 3 + sizeof(rx_wire_vector) : 3;
+    uint64_t batches = 2 + 2 * for_each_byte * op->bytes / channel->capacity;
+    return channel->shipped - channel->finished + batches <= RX_CREDITS;
+}
+
+/* The next batch follows the put in the stream, so its reply covers the put too. */
+static rx_status put_in_place(rx_peer *peer, const rx_op *op)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    rx_channel *channel = &wire->channel;
+    uint64_t limit = rx_min(wire->connection.put_limit, LARGEST_PUT);
+    rx_status status = rx_message_reach(peer, &channel->gate);
+    rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
+    for (uint64_t done = 0; !status && done < op->bytes;) {
+        uint64_t chunk = rx_min(op->bytes - done, limit);
+        rx_completion_hold(op->completion);
+        if (wire->connection.unsent < 2 * (uint64_t)RX_CREDITS &&
+            rx_connection_put(&wire->connection, op->source.address + done,
+                              peer->base + op->target.address + done, chunk, op->completion)) {
+            done += chunk;
+            waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
+            continue;
+        }
+        rx_completion_drop(op->completion, RX_OK);
+        status = rx_waiter_pause(&waiter);
+    }
+    rx_mutex_enter(&channel->mutex);
+    rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
+    rx_channel_extend(channel, &wire->puts);
+    rx_mutex_leave(&channel->mutex);
+    return status;
+}
+
+static rx_status submit(rx_peer *peer, const rx_op *op)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    if (RX_LIKELY(op->bytes < IN_PLACE_BYTES) || rx_code_is_atomic(op->code) ||
+        !rx_op_is_flat(op) || !wire->connection.put_limit || peer->on_device)
+        return rx_channel_submit(&wire->channel, op);
+    if (op->code == RX_PUT)
+        return put_in_place(peer, op);
+    if (wire->connection.put_limit < rx_min(op->bytes, LARGEST_PUT))
+        return rx_channel_submit(&wire->channel, op);
+    return rx_channel_copy(&wire->channel, op, 0, op->bytes);
+}
+
+static rx_status push(rx_peer *peer, rx_level level)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    const rx_word *goal = &wire->channel.goal[level];
+    if (level == RX_LOCAL && rx_channel_has_reached(&wire->channel, goal))
+        return RX_OK;
+    return rx_message_ask(wire, rx_channel_get(goal));
+}
+
+static rx_status wait_for_peer(rx_peer *peer, rx_level level)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    rx_status status = rx_message_reach(peer, &wire->channel.goal[level]);
+    if (!status && !rx_channel_has_reached(&wire->channel, &wire->puts))
+        status = rx_message_await_sends(peer->win, peer->rank, &wire->connection.unsent);
+    return status;
+}
+
+static bool is_idle(rx_peer *peer)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    rx_mutex_enter(&channel->mutex);
+    bool idle = !channel->batch.records &&
+                rx_channel_has_reached(channel, &channel->goal[RX_REMOTE]) &&
+                rx_channel_has_reached(channel, &channel->goal[RX_LOCAL]);
+    rx_mutex_leave(&channel->mutex);
+    return idle;
+}
+
+const rx_route rx_message_route = {
+    .name = "message",
+    .kind = RX_MESSAGE,
+    .needs_target = true,
+    .start = start,
+    .watch = watch,
+    .alarm = send_alarms,
+    .drain = drain,
+    .stop_polling = stop_polling,
+    .open = open_wire,
+    .close = close_wire,
+    .submit = submit,
+    .is_prompt = is_prompt,
+    .push = push,
+    .wait = wait_for_peer,
+    .is_idle = is_idle,
+    .find_regions = rx_message_look_up,
+};

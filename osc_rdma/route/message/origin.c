@@ -1,0 +1,119 @@
+#include "route/message/origin.h"
+
+#include "core/packet.h"
+#include "window/fault.h"
+
+/* Ships the open batch, or an empty one if it takes that to get a reply that reaches `goal`.
+ * Returns false while credits are short. */
+static bool ship_for(rx_wire *wire, uint64_t goal)
+{
+    rx_channel *channel = &wire->channel;
+    rx_mutex_enter(&channel->mutex);
+    bool ask = goal > rx_max(wire->asked, channel->finished);
+    bool due = channel->batch.records || (ask && !rx_channel_begin(channel));
+    if (!due || channel->shipped - channel->finished >= RX_CREDITS) {
+        rx_mutex_leave(&channel->mutex);
+        return !due;
+    }
+    rx_header header = {.number = (uint32_t)channel->shipped, .wants_reply = ask};
+    rx_batch batch = rx_channel_take(channel);
+    RX_ASSERT(channel->shipped - channel->finished <= RX_CREDITS);
+    header.reply = batch.reply;
+    if (ask || batch.reply) {
+        wire->asked = channel->shipped;
+        rx_count_round_trip(channel->peer, RX_MESSAGE);
+    }
+    /* Until the carrier has counted it, another thread would take the batch for gone. */
+    rx_count(&wire->connection.unsent, 1);
+    rx_mutex_leave(&channel->mutex);
+    rx_wire_send(wire, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);
+    rx_count(&wire->connection.unsent, -1);
+    return true;
+}
+
+static bool ship(rx_channel *channel)
+{
+    return ship_for((rx_wire *)channel, 0);
+}
+
+static rx_status pause_for_peer(rx_channel *channel, rx_waiter *waiter)
+{
+    (void)channel;
+    return rx_waiter_pause(waiter);
+}
+
+const rx_channel_kind rx_message_channel = {ship, NULL, pause_for_peer};
+
+static rx_status take_reply(rx_channel *channel, const rx_header *header, const void *data,
+                            size_t length)
+{
+    uint64_t finished = channel->finished + (uint32_t)(header->served - channel->finished);
+    rx_status refusal = header->status == RX_ERR_RANGE ? RX_ERR_RANGE : RX_ERR_MALFORMED;
+    if (finished > channel->shipped || length != (header->status ? 0 : header->reply))
+        return RX_ERR_MALFORMED;
+    if (header->status == RX_ERR_TRANSPORT || header->status == RX_ERR_MEMORY)
+        return header->status;
+    if (header->status)
+        rx_window_refused(channel->peer->win, channel->peer->rank, refusal);
+    rx_status status = rx_results_deliver(&channel->results, data, header->reply,
+                                          header->status ? refusal : RX_OK);
+    rx_channel_set(&channel->finished, finished);
+    return status;
+}
+
+bool rx_message_take_reply(void *context, const void *message, size_t length)
+{
+    rx_channel *channel = context;
+    rx_header header;
+    memcpy(&header, message, sizeof header);
+    rx_mutex_enter(&channel->mutex);
+    rx_status status =
+        take_reply(channel, &header, (const char *)message + sizeof header, length - sizeof header);
+    rx_mutex_leave(&channel->mutex);
+    if (status)
+        rx_window_break(channel->peer->win, channel->peer->rank, status);
+    return true;
+}
+
+rx_status rx_message_ask(rx_wire *wire, uint64_t goal)
+{
+    rx_status status = RX_OK;
+    for (rx_waiter waiter = rx_channel_waiter(&wire->channel); !status && !ship_for(wire, goal);)
+        status = rx_waiter_pause(&waiter);
+    return status;
+}
+
+/* Another thread may have moved the goal since the push, so this asks again. */
+rx_status rx_message_reach(rx_peer *peer, const rx_word *goal)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    uint64_t count = rx_channel_get(goal);
+    if (rx_channel_get(&wire->channel.finished) >= count)
+        return RX_OK;
+    rx_status status = rx_message_ask(wire, count);
+    if (!status)
+        status = rx_waiter_reach(rx_channel_waiter(&wire->channel), &wire->channel.finished, count);
+    if (status)
+        rx_channel_abandon(&wire->channel, status);
+    return status;
+}
+
+rx_status rx_message_await_sends(rx_window *win, int rank, const rx_word *unsent)
+{
+    rx_status status = RX_OK;
+    for (rx_waiter waiter = rx_waiter_for(win, rank, RX_FOR_SENDS); !status && *unsent;)
+        status = rx_waiter_pause(&waiter);
+    return status;
+}
+
+rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payload)
+{
+    rx_window *win = peer->win;
+    unsigned char *packet = rx_packet_for(RX_CHANNEL_HEADROOM + sizeof payload);
+    if (!packet)
+        return RX_ERR_MEMORY;
+    memcpy(packet + RX_CHANNEL_HEADROOM, &payload, sizeof payload);
+    rx_count(&win->notices.unreceived, 1);
+    rx_wire_send(rx_wire_of(peer), header, packet, sizeof payload);
+    return RX_OK;
+}

@@ -1,0 +1,25 @@
+/* The origin's end of the message route: shipping batches, and waiting for their replies. */
+#ifndef RX_ROUTE_MESSAGE_ORIGIN_H
+#define RX_ROUTE_MESSAGE_ORIGIN_H
+
+#include "route/message/wire.h"
+
+extern const rx_channel_kind rx_message_channel;
+
+/* The consumer of a wire's replies, given its channel. */
+bool rx_message_take_reply(void *context, const void *message, size_t length);
+
+/* Ships the open batch, and makes sure that a reply will tell when the peer has finished `goal`
+ * batches. */
+rx_status rx_message_ask(rx_wire *wire, uint64_t goal);
+
+/* Waits until the peer has finished the batches up to a goal of its channel. */
+rx_status rx_message_reach(rx_peer *peer, const rx_word *goal);
+
+/* Waits until a count of unsent messages is zero. */
+rx_status rx_message_await_sends(rx_window *win, int rank, const rx_word *unsent);
+
+/* Sends a signal or an alarm, ahead of any batch. Never waits. */
+rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payload);
+
+#endif

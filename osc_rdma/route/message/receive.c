@@ -1,0 +1,93 @@
+#include "route/message/receive.h"
+
+#include <stdlib.h>
+
+#include "route/message/wire.h"
+#include "route/peers.h"
+#include "window/fault.h"
+#include "window/table.h"
+
+static rx_status serve_apart(rx_window *win, const rx_header *header, const void *payload,
+                             size_t length)
+{
+    uint64_t delta;
+    rx_count(&win->notices.unreceived, -1);
+    if (length != sizeof delta)
+        return RX_ERR_MALFORMED;
+    memcpy(&delta, payload, sizeof delta);
+    if (header->kind == RX_SIGNAL)
+        return rx_state_serve_signal(win->memory.state, win->size, header->number, delta);
+    win->memory.state->alarm = true;
+    return RX_OK;
+}
+
+static void dispatch(rx_window *win, const void *message, size_t length)
+{
+    rx_header header;
+    memcpy(&header, message, sizeof header);
+    if (!rx_window_has_rank(win, header.source) ||
+        rx_path_to(win, header.source)->route->kind != RX_MESSAGE)
+        return;
+    rx_header_trace(win, "from", header.source, &header, length - sizeof header);
+    rx_status status = RX_ERR_MEMORY;
+    if (header.kind > RX_REPLY) {
+        status = serve_apart(win, &header, (const char *)message + sizeof header,
+                             length - sizeof header);
+    } else if (rx_peer_at(win, header.source)) {
+        rx_wire *wire = rx_wire_of(win->peers[header.source]);
+        status = rx_stream_offer(header.kind == RX_REPLY ? &wire->replies : &wire->requests,
+                                 header.number, message, length);
+    }
+    if (status)
+        rx_window_break(win, header.source, status);
+}
+
+/* A message from a rank that has finished set-up before this one. */
+typedef struct {
+    rx_window *win;
+    size_t length;
+    unsigned char message[];
+} early;
+
+static rx_work_state dispatch_when_ready(void *argument)
+{
+    early *self = argument;
+    if (!self->win->ready)
+        return RX_WORK_IDLE;
+    dispatch(self->win, self->message, self->length);
+    free(self);
+    return RX_WORK_DONE;
+}
+
+static void put_off(rx_window *win, const void *message, size_t length)
+{
+    early *self = malloc(sizeof *self + length);
+    if (self) {
+        *self = (early){win, length};
+        memcpy(self->message, message, length);
+    }
+    if (!self || rx_defer(win, dispatch_when_ready, self, free)) {
+        free(self);
+        rx_window_break(win, win->rank, RX_ERR_MEMORY);
+    }
+}
+
+/* A message for a window that is gone is an unlock or a notice that nobody waits for. */
+void rx_message_receive(const void *message, size_t length)
+{
+    rx_header header;
+    if (length < sizeof header)
+        return;
+    memcpy(&header, message, sizeof header);
+    rx_thread_note(&rx_thread_signs.traffic);
+    rx_window *win = rx_windows_acquire(header.window);
+    if (!win)
+        return;
+    rx_section_enter(RX_IN_CALLBACK);
+    if (win->ready)
+        dispatch(win, message, length);
+    else
+        put_off(win, message, length);
+    rx_section_leave(RX_IN_CALLBACK);
+    rx_windows_release(win);
+}

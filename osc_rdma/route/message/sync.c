@@ -1,0 +1,75 @@
+#include "route/message/sync.h"
+
+#include "route/message/origin.h"
+#include "route/route.h"
+#include "window/fault.h"
+
+/* One with a limit of time leaves at once, so that many can be under way together. */
+static rx_status lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held)
+{
+    RX_ASSERT(word == RX_WORD(lock));
+    rx_channel *channel = rx_channel_of(peer);
+    rx_control_record control = {
+        .record = {.kind = RX_RECORD_LOCK,
+                   .bytes = (uint32_t)(attempt.timeout / 1000),
+                   .offset = attempt.holder},
+        .result = {.address = rx_address(held), .bytes = attempt.timeout ? sizeof *held : 0},
+        .goals = {&channel->goal[RX_REMOTE], &channel->gate, &channel->grant}};
+    *held = attempt.timeout ? 0 : attempt.holder;
+    rx_status status = rx_channel_control(channel, &control);
+    if (status || !attempt.timeout)
+        return status;
+    return rx_message_ask(rx_wire_of(peer), rx_channel_get(&channel->grant));
+}
+
+static rx_status confirm(rx_peer *peer)
+{
+    return rx_message_reach(peer, &rx_channel_of(peer)->gate);
+}
+
+/* A get that the peer sends straight from its window reads it until the get is complete. */
+static rx_status unlock(rx_peer *peer, size_t word, uint64_t holder)
+{
+    RX_ASSERT(word == RX_WORD(lock));
+    rx_channel *channel = rx_channel_of(peer);
+    rx_control_record control = {.record = {.kind = RX_RECORD_UNLOCK, .offset = holder}};
+    rx_status status = rx_message_reach(peer, &channel->copies);
+    return status ? status : rx_channel_control(channel, &control);
+}
+
+/* A transfer that lands in place is no record, and so is waited for. After bulk data a round trip
+ * costs little, and spares the next transfer the gate. */
+static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    rx_channel *channel = &wire->channel;
+    bool bulk = !rx_channel_has_reached(channel, &wire->puts) ||
+                !rx_channel_has_reached(channel, &channel->copies);
+    rx_status status = bulk ? rx_route_flush(peer, RX_REMOTE) : RX_OK;
+    return status ? status : rx_channel_signal(channel, word, delta);
+}
+
+static rx_status notify(rx_peer *peer, size_t word, uint64_t delta)
+{
+    rx_header header = {.kind = RX_SIGNAL, .number = (uint32_t)word};
+    rx_status status = rx_message_send_apart(peer, header, delta);
+    return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
+}
+
+static rx_status depart(rx_peer *peer)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    rx_status status = rx_message_ask(wire, 0);
+    return status ? status
+                  : rx_message_await_sends(peer->win, peer->rank, &wire->connection.unsent);
+}
+
+const rx_sync rx_message_sync = {
+    .asynchronous = true,
+    .lock = lock,
+    .unlock = unlock,
+    .signal = signal_in_batch,
+    .notify = notify,
+    .confirm = confirm,
+    .depart = depart,
+};

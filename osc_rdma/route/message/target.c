@@ -1,0 +1,155 @@
+#include "route/message/target.h"
+
+#include "core/packet.h"
+#include "memory/attached.h"
+#include "route/message/wire.h"
+#include "window/fault.h"
+
+static rx_work_state resume(void *argument)
+{
+    rx_wire *wire = argument;
+    wire->resuming = false;
+    return rx_stream_resume(&wire->requests) ? RX_WORK_DONE : rx_defer_again(&wire->resuming);
+}
+
+/* The request takes its ticket on arrival, and holds up its stream until it has an outcome. */
+static rx_status serve_lock(rx_wire *wire, const rx_decoded *decoded, bool *stall)
+{
+    rx_service *service = &wire->service;
+    rx_word *word = &rx_wire_window(wire)->memory.state->lock;
+    uint64_t holder = decoded->record.offset;
+    if (service->holder || (holder != RX_LOCK_READER && holder != RX_LOCK_WRITER))
+        return RX_ERR_MALFORMED;
+    rx_lock_step step = RX_LOCK_TAKE;
+    if (service->attempt.holder || !rx_lock_take_at_once(word, holder)) {
+        service->attempt.holder = holder;
+        service->attempt.timeout = UINT64_C(1000) * decoded->record.bytes;
+        step = rx_lock_try(word, &service->attempt, rx_nanoseconds());
+    }
+    *stall = step == RX_LOCK_WAIT;
+    if (*stall)
+        return RX_OK;
+    service->holder = step == RX_LOCK_TAKE ? holder : 0;
+    service->attempt = (rx_lock_attempt){0};
+    if (decoded->record.bytes)
+        memcpy(rx_pointer(decoded->op.sink.address), &service->holder, sizeof service->holder);
+    return RX_OK;
+}
+
+static rx_status serve_unlock(rx_wire *wire, uint64_t holder)
+{
+    if (!holder || holder != wire->service.holder)
+        return RX_ERR_MALFORMED;
+    rx_lock_release(&rx_wire_window(wire)->memory.state->lock, holder);
+    wire->service.holder = 0;
+    return RX_OK;
+}
+
+static rx_status serve_regions(const rx_wire *wire, const rx_decoded *decoded)
+{
+    rx_window *win = rx_wire_window(wire);
+    int rank = wire->connection.rank;
+    if (!win->memory.attached || decoded->op.bytes < sizeof(rx_region_page))
+        return RX_ERR_MALFORMED;
+    if (!rx_window_is_near(win, rank))
+        atomic_fetch_or(rx_state_word(win->memory.state, rx_watch_word(win->size, rank)),
+                        rx_set_bit(rank));
+    rx_attached_look_up(&win->memory, decoded->record.offset, rx_pointer(decoded->op.sink.address),
+                        decoded->op.bytes);
+    return RX_OK;
+}
+
+/* The reply follows the put in the stream, and so tells the origin that it has landed. */
+static rx_status serve_push(rx_wire *wire, const rx_op *op, bool *stall)
+{
+    if (!wire->connection.put_limit || op->bytes > wire->connection.put_limit)
+        return RX_ERR_MALFORMED;
+    *stall = !rx_connection_put(&wire->connection,
+                                rx_wire_window(wire)->memory.exposed.base + op->target.address,
+                                op->source.address, op->bytes, NULL);
+    return RX_OK;
+}
+
+static rx_status serve_control(void *context, const rx_decoded *decoded, bool *stall)
+{
+    rx_wire *wire = context;
+    const rx_window *win = rx_wire_window(wire);
+    const rx_record *record = &decoded->record;
+    switch (record->kind) {
+    case RX_RECORD_LOCK:
+        return serve_lock(wire, decoded, stall);
+    case RX_RECORD_UNLOCK:
+        return serve_unlock(wire, record->offset);
+    case RX_RECORD_SIGNAL:
+        return rx_state_serve_signal(win->memory.state, win->size, record->bytes, record->offset);
+    case RX_RECORD_REGIONS:
+        return serve_regions(wire, decoded);
+    case RX_RECORD_PUSH:
+        return serve_push(wire, &decoded->op, stall);
+    default:
+        return RX_ERR_MALFORMED;
+    }
+}
+
+static void answer(rx_wire *wire, const rx_header *request)
+{
+    rx_service *service = &wire->service;
+    unsigned char *packet = service->packet;
+    rx_header header = {.number = service->replies,
+                        .served = request->number + 1,
+                        .reply = request->reply,
+                        .kind = RX_REPLY,
+                        .status = (uint8_t)service->status};
+    service->packet = NULL;
+    service->consumed = service->fetched = 0;
+    service->status = RX_OK;
+    if (!request->wants_reply && !header.reply && !header.status &&
+        ++service->unanswered < RX_UNANSWERED) {
+        rx_packet_free(packet);
+        return;
+    }
+    service->unanswered = 0;
+    service->replies++;
+    rx_wire_send(wire, header, packet, header.status ? 0 : header.reply);
+}
+
+/* Returns false if the request has stalled. */
+static bool carry_out(rx_wire *wire, const rx_header *header, const unsigned char *records,
+                      size_t length)
+{
+    rx_service *service = &wire->service;
+    if (header->reply > wire->connection.send_limit - sizeof *header) {
+        service->status = RX_ERR_MALFORMED;
+        return true;
+    }
+    unsigned char *reply = service->packet + RX_CHANNEL_HEADROOM;
+    rx_batch_reader reader = {records + service->consumed, records + length,
+                              reply + service->fetched, reply + header->reply};
+    rx_status status =
+        rx_serve(&reader, &rx_wire_window(wire)->memory.exposed, serve_control, wire);
+    service->status = rx_first_error(service->status, status);
+    service->consumed = (uint32_t)(reader.next - records);
+    service->fetched = (uint32_t)(reader.reply - reply);
+    return reader.next == reader.end;
+}
+
+bool rx_message_serve(void *context, const void *message, size_t length)
+{
+    rx_wire *wire = context;
+    rx_header header;
+    memcpy(&header, message, sizeof header);
+    if (!wire->service.packet)
+        wire->service.packet =
+            rx_packet_for(RX_CHANNEL_HEADROOM + rx_min(header.reply, wire->connection.send_limit));
+    if (wire->service.packet &&
+        carry_out(wire, &header, (const unsigned char *)message + sizeof header,
+                  length - sizeof header)) {
+        answer(wire, &header);
+        return true;
+    }
+    /* A local unlock runs no handler, so a stalled request has to keep asking. */
+    rx_thread_note(&rx_thread_signs.backlog);
+    if (rx_defer_once(&wire->resuming, rx_wire_window(wire), resume, wire))
+        rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MEMORY);
+    return false;
+}

@@ -1,0 +1,10 @@
+/* The target's end of the message route. Everything here runs in callbacks, and never waits. */
+#ifndef RX_ROUTE_MESSAGE_TARGET_H
+#define RX_ROUTE_MESSAGE_TARGET_H
+
+#include "core/base.h"
+
+/* The consumer of a wire's requests. */
+bool rx_message_serve(void *context, const void *message, size_t length);
+
+#endif

@@ -1,0 +1,214 @@
+#include "route/rdma/move.h"
+
+#include "net/networks.h"
+#include "route/state.h"
+#include "route/transfer/area.h"
+
+enum {
+    /* Below this, a copy through a bounce buffer is cheaper than a registration. */
+    DIRECT_BYTES = 16 * 1024,
+    /* Blocks this close together are read with their gaps, in one operation. */
+    DENSE_STRIDE = 1024,
+};
+
+/* One put or get on its way through. */
+typedef struct {
+    rx_peer *peer;
+    const rx_rma *rma;
+    rx_completion *completion;
+    rx_cursor *local;
+    bool unregistrable; /* the local buffer, so all of it goes by bounce buffers */
+    rx_area area;
+} mover;
+
+static void mover_init(mover *self, rx_peer *peer, rx_cursor *local, rx_completion *completion)
+{
+    self->peer = peer;
+    self->rma = rx_networks_rma(peer->data_btl_index);
+    self->completion = completion;
+    self->local = local;
+    self->unregistrable = false;
+    self->area.low = self->area.high = 0;
+    self->area.key = NULL;
+}
+
+static rx_status enter_area(mover *self, uint64_t address)
+{
+    rx_status broken = self->peer->win->fault.broken;
+    if (broken || (address >= self->area.low && address < self->area.high))
+        return broken;
+    return rx_area_find(self->peer, address, &self->area);
+}
+
+static rx_remote remote_at(const mover *self, uint64_t address)
+{
+    return (rx_remote){self->peer->data_endpoint, address, self->area.key};
+}
+
+static rx_transfer *take(const mover *self, uint64_t bytes)
+{
+    rx_transfer *transfer = rx_transfer_take(self->peer, bytes);
+    transfer->traffic = rx_link_of(self->peer)->channel;
+    return transfer;
+}
+
+static void read_back(rx_peer *peer, uint64_t address, const void *key)
+{
+    uint64_t unit = peer->win->memory.rma->can.get_unit;
+    rx_transfer *transfer = rx_transfer_take(peer, unit);
+    transfer->traffic = rx_link_of(peer)->channel;
+    rx_transfer_move(transfer, false,
+                     (rx_remote){peer->data_endpoint, rx_round_down(address, unit), key}, unit);
+}
+
+void rx_rdma_read_back(rx_peer *peer)
+{
+    rx_rdma_channel *channel = rx_link_of(peer)->channel;
+    channel->doubted = false;
+    read_back(peer, channel->address, channel->key);
+}
+
+/* A put that finishes while it is posted has not been heard of from the target. Where the flush is
+ * no proof either, a get follows, which the card keeps behind the put. Each thread may have its own
+ * queue, and reads back at once. */
+static void post(const mover *self, rx_transfer *transfer, bool writing, uint64_t remote,
+                 uint64_t bytes)
+{
+    bool reported = rx_transfer_move(transfer, writing, remote_at(self, remote), bytes);
+    if (!writing || !reported || !self->rma->can.flush_may_miss)
+        return;
+    if (rx_threaded) {
+        read_back(self->peer, remote, self->area.key);
+        return;
+    }
+    rx_rdma_channel *channel = rx_link_of(self->peer)->channel;
+    channel->doubted = true;
+    channel->address = remote;
+    if (self->area.key)
+        memcpy(channel->key, self->area.key, self->rma->can.key_size);
+}
+
+/* Moves the start of a contiguous run straight from or to the user's buffer, if that is allowed
+ * and worth it. Returns the bytes, or 0. */
+static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64_t bytes)
+{
+    if (bytes < DIRECT_BYTES || self->unregistrable)
+        return 0;
+    const rx_rma *rma = self->rma;
+    uint64_t unit = writing ? rma->can.put_unit : rma->can.get_unit;
+    rx_vector local = rx_cursor_peek(self->local, bytes);
+    if (local.block < DIRECT_BYTES || (local.start | remote) & (unit - 1))
+        return 0;
+    bytes =
+        rx_min(rx_round_down(local.block, unit), writing ? rma->can.put_limit : rma->can.get_limit);
+
+    rx_registration *registration;
+    unsigned rights = writing ? 0 : RX_LOCAL_WRITE;
+    self->unregistrable = rx_register(rma, local.start, bytes, rights, &registration);
+    if (self->unregistrable)
+        return 0;
+    rx_transfer *transfer = take(self, 0);
+    transfer->direct = local.start;
+    transfer->registration = registration;
+    transfer->completion = self->completion;
+    post(self, transfer, writing, remote, bytes);
+    rx_cursor_advance(self->local, bytes);
+    return bytes;
+}
+
+/* Writes within one 64-bit word where a put cannot reach, leaving its other bytes as they are even
+ * if another rank writes them meanwhile. */
+static uint64_t put_edge(mover *self, uint64_t remote, uint64_t bytes)
+{
+    unsigned char data[sizeof(uint64_t)];
+    uint64_t offset = remote % sizeof data, seen = 0;
+    bytes = rx_min(bytes, sizeof data - offset);
+    rx_pack(data, self->local, bytes);
+    rx_atomic swap = {.code = RX_CAS};
+    do {
+        swap.operand = swap.expected = seen;
+        memcpy((unsigned char *)&swap.operand + offset, data, bytes);
+    } while (!rx_transfer_atomic(self->peer, remote_at(self, remote - offset), swap, &seen) &&
+             seen != swap.expected);
+    return bytes;
+}
+
+/* Returns how many bytes of a contiguous run it has dealt with. */
+static uint64_t put_some(mover *self, uint64_t remote, uint64_t bytes)
+{
+    uint64_t unit = self->rma->can.put_unit;
+    if (bytes < unit || remote & (unit - 1))
+        return put_edge(self, remote, bytes);
+    uint64_t moved = move_directly(self, true, remote, bytes);
+    if (moved)
+        return moved;
+    bytes = rx_min(rx_round_down(bytes, unit), rx_min(self->rma->can.put_limit, RX_LARGE_BOUNCE));
+    rx_transfer *transfer = take(self, bytes);
+    rx_pack(transfer->bounce, self->local, bytes);
+    post(self, transfer, true, remote, bytes);
+    return bytes;
+}
+
+/* Cuts a vector down to what one bounce buffer can fetch from the current area. */
+static rx_vector fit_to_bounce(const mover *self, rx_vector vector)
+{
+    uint64_t unit = self->rma->can.get_unit,
+             limit = rx_min(self->rma->can.get_limit, RX_LARGE_BOUNCE);
+    uint64_t step = vector.stride < 0 ? -(uint64_t)vector.stride : (uint64_t)vector.stride;
+    uint64_t room = limit > 2 * unit ? limit - 2 * (unit - 1) : 0;
+    if (vector.count > 1 && step <= DENSE_STRIDE && vector.block < room) {
+        vector.count = rx_min(vector.count, 1 + (room - vector.block) / rx_max(step, 1));
+        if (rx_vector_low(vector) >= self->area.low && rx_vector_high(vector) <= self->area.high)
+            return vector;
+    }
+    uint64_t end = rx_min(rx_round_down(vector.start, unit) + limit, self->area.high);
+    return (rx_vector){vector.start, 0, rx_min(vector.block, end - vector.start), 1};
+}
+
+/* Reads whole units into a bounce buffer, from which the completion picks the bytes. */
+static uint64_t get_by_bounce(mover *self, rx_vector from)
+{
+    rx_vector to = rx_cursor_peek(self->local, from.block * from.count);
+    rx_vector_match(&to, &from);
+    from = fit_to_bounce(self, from);
+    to.block = from.block;
+    to.count = from.count;
+
+    uint64_t low = rx_round_down(rx_vector_low(from), self->rma->can.get_unit);
+    uint64_t bytes = rx_round_up(rx_vector_high(from), self->rma->can.get_unit) - low;
+    rx_transfer *transfer = take(self, bytes);
+    from.start += rx_address(transfer->bounce) - low;
+    transfer->to = to;
+    transfer->from = from;
+    transfer->completion = self->completion;
+    rx_transfer_move(transfer, false, remote_at(self, low), bytes);
+    rx_cursor_advance(self->local, to.block * to.count);
+    return to.block * to.count;
+}
+
+/* Returns how many bytes of a run it has dealt with. */
+static uint64_t move_some(mover *self, bool writing, rx_vector run)
+{
+    uint64_t contiguous = rx_min(run.block, self->area.high - run.start);
+    if (writing)
+        return put_some(self, run.start, contiguous);
+    uint64_t moved = move_directly(self, false, run.start, contiguous);
+    return moved ? moved : get_by_bounce(self, run);
+}
+
+rx_status rx_rdma_move(rx_peer *peer, bool writing, rx_cursor *remote, rx_cursor *local,
+                       uint64_t bytes, rx_completion *completion)
+{
+    mover self;
+    mover_init(&self, peer, local, completion);
+    while (bytes) {
+        rx_vector run = rx_cursor_peek(remote, bytes);
+        rx_status status = enter_area(&self, run.start);
+        if (status)
+            return status;
+        uint64_t moved = move_some(&self, writing, run);
+        rx_cursor_advance(remote, moved);
+        bytes -= moved;
+    }
+    return RX_OK;
+}

@@ -1,0 +1,99 @@
+#include "route/regions.h"
+
+#include "route/sync/sync.h"
+#include "window/fault.h"
+
+/* The holder may be a task that has yielded, and then needs progress to go on. */
+static void claim(rx_region_cache *cache)
+{
+    for (unsigned turns = 0; atomic_exchange(&cache->claimed, true);)
+        rx_pause(&turns);
+}
+
+/* Regions in the way are stale, and the notice of their detach is on its way. */
+rx_status rx_region_cache_learn(rx_peer *peer, rx_journal_entry entry, const void *key)
+{
+    rx_regions *regions = &rx_link_of(peer)->cache.regions;
+    RX_ASSERT(rx_mutex_is_held(&rx_link_of(peer)->cache.mutex) && rx_link_of(peer)->cache.claimed);
+    if (!entry.size) {
+        rx_regions_remove(regions, entry.base);
+        return RX_OK;
+    }
+    rx_region *region;
+    while ((region = rx_regions_next(regions, entry.base)) &&
+           region->base < entry.base + entry.size)
+        rx_regions_remove(regions, region->base);
+    rx_status status = rx_regions_insert(regions, entry.base, entry.size, &region);
+    if (status)
+        return status == RX_ERR_MEMORY ? status : RX_ERR_MALFORMED;
+    region->on_device = entry.on_device;
+    region->read_only = entry.read_only;
+    if (entry.on_device)
+        peer->on_device = true;
+    if (key)
+        memcpy(region->key, key, regions->key_size);
+    return RX_OK;
+}
+
+bool rx_regions_hold(rx_peer *peer, const rx_op *op)
+{
+    rx_mutex_enter(&rx_link_of(peer)->cache.mutex);
+    bool known =
+        rx_region_cache_is_fresh(peer) && rx_regions_cover_op(&rx_link_of(peer)->cache.regions, op);
+    rx_mutex_leave(&rx_link_of(peer)->cache.mutex);
+    return known;
+}
+
+rx_status rx_regions_check_slowly(rx_peer *peer, const rx_op *op)
+{
+    bool covered = rx_regions_hold(peer, op);
+    if (covered)
+        return RX_OK;
+    claim(&rx_link_of(peer)->cache);
+    rx_status status = rx_link_of(peer)->route->find_regions(peer, op, &covered);
+    rx_link_of(peer)->cache.claimed = false;
+    if (status)
+        return rx_window_break(peer->win, peer->rank, status);
+    return covered ? RX_OK : RX_ERR_RANGE;
+}
+
+/* An RDMA subscriber must know before the registration goes. One by message need not be waited
+ * for, since we check its accesses ourselves. */
+static rx_status notify(rx_window *win, int rank)
+{
+    const size_t word = RX_WORD(detaches);
+    rx_peer *peer = rx_peer_at(win, rank);
+    if (!peer)
+        return RX_ERR_MEMORY;
+    if (rx_sync_of(peer)->asynchronous)
+        return rx_sync_of(peer)->notify(peer, word, 1);
+    uint64_t seen = 0, expected;
+    rx_status status;
+    do {
+        expected = seen;
+        status = rx_sync_of(peer)->swap(peer, word, expected, expected + 1, &seen);
+    } while (!status && seen != expected);
+    return status;
+}
+
+rx_status rx_regions_announce_detach(rx_window *win)
+{
+    rx_peer *self = rx_peer_at(win, win->rank);
+    if (!self)
+        return RX_ERR_MEMORY;
+    rx_status status = RX_OK;
+    /* Or a second thread would find no subscribers left, and go on before they have been told. */
+    claim(&rx_link_of(self)->cache);
+    for (int first = 0; !status && first < win->size; first += 64) {
+        size_t word = rx_watch_word(win->size, first);
+        uint64_t set = 0, seen = *rx_state_word(win->memory.state, word);
+        while (!status && seen != set) {
+            set = seen;
+            status = rx_sync_of(self)->swap(self, word, set, 0, &seen);
+        }
+        for (; !status && set; set &= set - 1)
+            status = notify(win, first + __builtin_ctzl(set));
+    }
+    rx_link_of(self)->cache.claimed = false;
+    return status;
+}

@@ -1,0 +1,117 @@
+#include "route/single_copy/single_copy.h"
+
+#include "route/journal.h"
+#include "route/single_copy/cross.h"
+#include "route/single_copy/inbox.h"
+#include "route/single_copy/outbox.h"
+#include "route/sync/direct.h"
+#include "window/fault.h"
+
+enum {
+    /* From this size, one copy through the kernel beats the inbox's two for a contiguous transfer.
+     */
+    DIRECT_BYTES = 4 * 1024,
+    /* From this one, it is faster still if each side copies half. */
+    SHARED_BYTES = 32 * 1024,
+    /* With the owner away, batching only pays for operations below this size. */
+    UNATTENDED_BYTES = 1024,
+};
+
+static rx_status submit_directly(rx_channel *channel, const rx_op *op)
+{
+    rx_peer *peer = channel->peer;
+    bool atomic = rx_code_is_atomic(op->code);
+    rx_status status =
+        rx_outbox_reach(channel, atomic ? &channel->goal[RX_REMOTE] : &channel->gate);
+    rx_op ours = *op;
+    if (!status && !atomic && op->bytes >= SHARED_BYTES && rx_op_is_flat(op) &&
+        !rx_outbox_is_unattended(channel)) {
+        ours.bytes = rx_round_down(op->bytes / 2, RX_CACHE_LINE);
+        status = rx_channel_copy(channel, op, ours.bytes, op->bytes - ours.bytes);
+    }
+    if (!status)
+        status = rx_cross_apply(peer, &ours);
+    return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
+}
+
+static rx_status submit(rx_peer *peer, const rx_op *op)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    if (RX_LIKELY(op->bytes < UNATTENDED_BYTES) || peer->on_device)
+        return rx_channel_submit(channel, op);
+    bool bulk = op->bytes >= DIRECT_BYTES && !rx_code_is_atomic(op->code) && rx_op_is_flat(op);
+    if (bulk || rx_outbox_is_unattended(channel))
+        return submit_directly(channel, op);
+    return rx_channel_submit(channel, op);
+}
+
+static rx_status push(rx_peer *peer, rx_level level)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    if (rx_channel_get(&channel->goal[level]) <= rx_channel_get(&channel->shipped))
+        return RX_OK;
+    return rx_channel_ship(channel);
+}
+
+static rx_status wait_for_peer(rx_peer *peer, rx_level level)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    return rx_outbox_reach(channel, &channel->goal[level]);
+}
+
+static bool is_idle(rx_peer *peer)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    return rx_channel_has_reached(channel, &channel->goal[RX_REMOTE]);
+}
+
+/* The kernel cannot reach device memory, so there we wait for the owner. */
+static bool is_prompt(const rx_peer *peer, const rx_op *op)
+{
+    (void)op;
+    return !peer->on_device;
+}
+
+static rx_status read_journal(rx_peer *peer, uint64_t address, const void *key, void *data,
+                              uint64_t bytes)
+{
+    (void)key;
+    return rx_cross_copy(peer->win->members[peer->rank].pid, false, rx_address(data), address,
+                         bytes);
+}
+
+static rx_status find_regions(rx_peer *peer, const rx_op *op, bool *covered)
+{
+    return rx_journal_follow(peer, read_journal, op, covered);
+}
+
+const rx_route rx_single_copy_route = {
+    .name = "single-copy",
+    .kind = RX_SINGLE_COPY,
+    .start = rx_inbox_start,
+    .stop_polling = rx_inbox_stop,
+    .open = rx_outbox_open,
+    .close = rx_outbox_close,
+    .submit = submit,
+    .is_prompt = is_prompt,
+    .push = push,
+    .wait = wait_for_peer,
+    .is_idle = is_idle,
+    .find_regions = find_regions,
+};
+
+static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta)
+{
+    if (is_idle(peer))
+        return rx_cpu_notify(peer, word, delta);
+    return rx_channel_signal(rx_channel_of(peer), word, delta);
+}
+
+const rx_sync rx_single_copy_sync = {
+    .by_cpu = true,
+    .lock = rx_cpu_lock,
+    .unlock = rx_cpu_unlock,
+    .signal = signal_in_batch,
+    .notify = rx_cpu_notify,
+    .swap = rx_cpu_swap,
+};

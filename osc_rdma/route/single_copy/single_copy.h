@@ -1,0 +1,14 @@
+/* The single-copy route, to the private memory of a rank on this node: batches go to its inbox,
+ * and bulk data straight through the kernel. */
+#ifndef RX_ROUTE_SINGLE_COPY_SINGLE_COPY_H
+#define RX_ROUTE_SINGLE_COPY_SINGLE_COPY_H
+
+#include "route/sync/table.h"
+#include "route/table.h"
+
+extern const rx_route rx_single_copy_route;
+
+/* The CPU's, but a signal travels in the last batch and so need not wait for it. */
+extern const rx_sync rx_single_copy_sync;
+
+#endif

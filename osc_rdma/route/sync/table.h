@@ -1,0 +1,39 @@
+/* Locks and signals: how the words of a peer's state change. A word is named by its byte offset in
+ * rx_state. All ranks that change a word do so by the CPU, or all by a network's atomics, unless
+ * the two are coherent. */
+#ifndef RX_ROUTE_SYNC_TABLE_H
+#define RX_ROUTE_SYNC_TABLE_H
+
+#include "core/lockword.h"
+#include "window/peer.h"
+
+typedef struct {
+    /* The words lie in this process, and change by its own atomics. */
+    bool by_cpu;
+    /* Requests travel with the peer's operations, in order. A lock then has its outcome only once
+     * it is confirmed, and an unlock leaves only with the next flush or departure. */
+    bool asynchronous;
+
+    /* Sets `*held` to the attempt's holder, or to 0 if its time ran out. That must last until the
+     * outcome. */
+    rx_status (*lock)(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held);
+
+    /* These two take effect only after all operations that have been issued to the peer. Those
+     * need not be complete on return, even locally. A signal adds to a counter or set. */
+    rx_status (*unlock)(rx_peer *peer, size_t word, uint64_t holder);
+    rx_status (*signal)(rx_peer *peer, size_t word, uint64_t delta);
+
+    /* A signal that waits for nothing, not even for a lock that is on its way. */
+    rx_status (*notify)(rx_peer *peer, size_t word, uint64_t delta);
+
+    /* Only if asynchronous. The first waits for the outcome of a lock, and the second until the
+     * signals and unlocks need this process no more. */
+    rx_status (*confirm)(rx_peer *peer);
+    rx_status (*depart)(rx_peer *peer);
+
+    /* Only if not. A compare-and-swap, which gives the word that it found. */
+    rx_status (*swap)(rx_peer *peer, size_t word, uint64_t expected, uint64_t desired,
+                      uint64_t *seen);
+} rx_sync;
+
+#endif

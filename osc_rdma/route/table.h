@@ -1,0 +1,56 @@
+/* A route: how operations reach a peer. It knows nothing of epochs. It carries operations that have
+ * been checked, and says when they are complete. */
+#ifndef RX_ROUTE_TABLE_H
+#define RX_ROUTE_TABLE_H
+
+#include "window/peer.h"
+
+/* In the order of osc_rdmax_routes. */
+typedef enum {
+    RX_MAPPED,
+    RX_SINGLE_COPY,
+    RX_RDMA,
+    RX_MESSAGE,
+    RX_ROUTE_COUNT
+} rx_route_kind;
+
+typedef enum {
+    RX_LOCAL, /* the origin's buffers are free, and results are in them */
+    RX_REMOTE /* the target's memory shows the operations too */
+} rx_level;
+
+/* A failure breaks the window, besides being returned. */
+typedef struct {
+    const char *name;
+    rx_route_kind kind;
+    /* Nothing completes unless the target calls MPI. */
+    bool needs_target;
+    /* Its transfers use the window's memory until they finish, even if the peer has gone. */
+    bool outlasts_peers;
+
+    /* For a window that uses the route. Any of these may be NULL. */
+    rx_status (*start)(rx_window *win);
+    unsigned (*watch)(rx_window *win);    /* for the progress thread; gives a set of rx_reach */
+    void (*alarm)(rx_window *win);        /* sets the alarm in the state of its far peers */
+    void (*drain)(rx_window *win);        /* waits until no transport still works for the window */
+    void (*stop_polling)(rx_window *win); /* frees nothing that a transport may refer to */
+    void (*stop)(rx_window *win);         /* after its peers are closed, and after a failed start */
+
+    /* For a peer. Opening may run in a callback. */
+    rx_status (*open)(rx_peer *peer);
+    void (*close)(rx_peer *peer);
+    /* Accumulates are atomic under the target's stripes, if the route can take them. If not, the
+     * caller holds off all other updates: see accumulate/accumulate.h. */
+    rx_status (*submit)(rx_peer *peer, const rx_op *op);
+    /* Whether submitting would not wait for another rank. It may say no needlessly. */
+    bool (*is_prompt)(const rx_peer *peer, const rx_op *op);
+    /* A flush is a push and then a wait, so that the waits for many peers overlap. */
+    rx_status (*push)(rx_peer *peer, rx_level level);
+    rx_status (*wait)(rx_peer *peer, rx_level level);
+    bool (*is_idle)(rx_peer *peer);
+    /* Brings our cache of the peer's attached regions up to date, as far as an operation needs,
+     * and says whether they hold it. See route/regions.h. */
+    rx_status (*find_regions)(rx_peer *peer, const rx_op *op, bool *covered);
+} rx_route;
+
+#endif

@@ -1,0 +1,243 @@
+#include "route/transfer/transfer.h"
+
+#include <inttypes.h>
+
+#include "core/fiber.h"
+#include "net/networks.h"
+#include "route/state.h"
+#include "window/fault.h"
+
+enum {
+    OWN_TURNS = 512,
+    HOST_TURN = 32,
+    FIBER_PATIENCE = 1000000 /* nanoseconds */
+};
+
+static rx_waiter waiter_for(const rx_peer *peer)
+{
+    return rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);
+}
+
+/* A task that yields may hold the target's update lock for as long as the program computes. So it
+ * yields only to a transport that does not answer, as a software provider whose target is away. */
+static bool stays_on_fiber(rx_waiter *waiter)
+{
+    if (!waiter->since)
+        rx_waiter_look(waiter);
+    return rx_nanoseconds() - waiter->since < FIBER_PATIENCE;
+}
+
+/* Most turns ask only our network, since the host's progress may make a system call for another. */
+static void pause_for_network(rx_waiter *waiter)
+{
+    rx_poller *progress = waiter->win->memory.rma->progress;
+    unsigned *turns = &waiter->turns;
+    rx_waiter_begin_turn(waiter);
+    if (progress && rx_fiber_is_running() && stays_on_fiber(waiter)) {
+        rx_relax(turns);
+        progress();
+    } else if (progress && !rx_fiber_is_running() && *turns < OWN_TURNS &&
+               *turns % HOST_TURN != HOST_TURN - 1) {
+        ++*turns;
+        progress();
+    } else {
+        rx_pause(turns);
+    }
+    rx_waiter_end_turn(waiter);
+}
+
+void rx_transfers_await(rx_peer *peer, rx_pending *unfinished)
+{
+    rx_pending_mark mark = rx_pending_now(unfinished);
+    for (rx_waiter waiter = waiter_for(peer); !rx_pending_has_passed(unfinished, &mark);)
+        pause_for_network(&waiter);
+}
+
+/* A network completes every operation, if only with an error, so this ends in a broken window too.
+ */
+void rx_transfers_drain(rx_window *win)
+{
+    for (rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_TRANSFERS);
+         rx_routing_of(win)->unfinished;)
+        pause_for_network(&waiter);
+}
+
+static void release(rx_transfer *transfer)
+{
+    rx_routing *routing = rx_routing_of(transfer->peer->win);
+    RX_ASSERT(routing->unfinished > 0);
+    rx_count(&transfer->uses, 1);
+    rx_pool_give_back(routing->pool, transfer);
+    rx_count(&routing->unfinished, -1);
+}
+
+/* Only a put from a bounce buffer leaves the user's buffers free at once. */
+static bool holds_user_buffer(const rx_transfer *transfer)
+{
+    return !transfer->writing || transfer->direct;
+}
+
+static void complete(rx_rma_request *request, bool well)
+{
+    rx_transfer *transfer = (rx_transfer *)request;
+    rx_peer *peer = transfer->peer;
+    rx_traffic *traffic = transfer->traffic;
+    transfer->status = well ? RX_OK : rx_window_break(peer->win, peer->rank, RX_ERR_TRANSPORT);
+    if (transfer->awaited) {
+        atomic_store_explicit(&transfer->done, true, memory_order_release);
+        return;
+    }
+    if (well && transfer->to.count)
+        rx_copy_vector(&transfer->to, &transfer->from);
+    rx_deregister(peer->win->memory.rma, &transfer->registration);
+    rx_completion_drop(transfer->completion, transfer->status);
+    if (traffic) {
+        rx_count(&traffic->writes, transfer->writing);
+        if (holds_user_buffer(transfer))
+            rx_pending_drop(&traffic->unfinished[RX_LOCAL], transfer->halves[RX_LOCAL]);
+        rx_pending_drop(&traffic->unfinished[RX_REMOTE], transfer->halves[RX_REMOTE]);
+    }
+    release(transfer);
+}
+
+rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
+{
+    rx_routing *routing = rx_routing_of(peer->win);
+    rx_transfer *transfer;
+    for (rx_waiter waiter = rx_waiter_for(peer->win, RX_ANY_RANK, RX_FOR_TRANSFERS);
+         !(transfer = rx_pool_take(routing->pool, bytes));)
+        pause_for_network(&waiter);
+    transfer->peer = peer;
+    rx_count(&routing->unfinished, 1);
+    return transfer;
+}
+
+static void prepare_request(rx_transfer *transfer, const rx_rma *rma, rx_remote remote,
+                            uint64_t bytes)
+{
+    RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
+    RX_ASSERT(remote.endpoint);
+    remote.key = rma->can.registers ? memcpy(transfer->key, remote.key, rma->can.key_size) : NULL;
+    transfer->request = (rx_rma_request){
+        .complete = complete,
+        .remote = remote,
+        .local = transfer->direct ? rx_pointer(transfer->direct) : transfer->bounce,
+        .registration = transfer->direct ? transfer->registration : transfer->bounce_registration,
+        .bytes = bytes,
+    };
+}
+
+/* Says whether to post again. Once posted, the transfer may be another thread's already. */
+static bool must_retry(rx_transfer *transfer, rx_posting posting, rx_waiter *waiter)
+{
+    if (posting == RX_POSTED)
+        return false;
+    if (posting == RX_BUSY && !rx_waiter_pause(waiter))
+        return true;
+    complete(&transfer->request, posting == RX_FINISHED);
+    return false;
+}
+
+bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes)
+{
+    const rx_peer *peer = transfer->peer;
+    const rx_rma *rma = rx_networks_rma(peer->data_btl_index);
+    RX_ASSERT(bytes <= (writing ? rma->can.put_limit : rma->can.get_limit));
+    RX_ASSERT((remote.address | bytes) % (writing ? rma->can.put_unit : rma->can.get_unit) == 0);
+    RX_TRACE(RX_LOG_TRANSPORT, peer->win, "%s of %" PRIu64 " bytes at %#" PRIx64 " of rank %d",
+             writing ? "put" : "get", bytes, remote.address, peer->rank);
+    prepare_request(transfer, rma, remote, bytes);
+    transfer->writing = writing;
+    rx_completion_hold(transfer->completion);
+    if (holds_user_buffer(transfer))
+        transfer->halves[RX_LOCAL] = rx_pending_add(&transfer->traffic->unfinished[RX_LOCAL]);
+    transfer->halves[RX_REMOTE] = rx_pending_add(&transfer->traffic->unfinished[RX_REMOTE]);
+    uint64_t uses = transfer->uses;
+
+    rx_waiter waiter = waiter_for(peer);
+    while (must_retry(transfer, (writing ? rma->ops->put : rma->ops->get)(rma, &transfer->request),
+                      &waiter))
+        rx_tally(&rx_routing_of(peer->win)->retries[writing], 1);
+    return transfer->uses != uses;
+}
+
+static void await_done(const _Atomic bool *done, rx_waiter *waiter)
+{
+    while (!atomic_load_explicit(done, memory_order_acquire))
+        pause_for_network(waiter);
+}
+
+rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old)
+{
+    const rx_rma *rma = rx_networks_rma(peer->state_link.state_btl_index);
+    RX_ASSERT(rx_rma_has_atomic(rma, atomic.code));
+    RX_TRACE(RX_LOG_TRANSPORT, peer->win, "atomic at %#" PRIx64 " of rank %d", remote.address,
+             peer->rank);
+    rx_transfer *transfer = rx_transfer_take(peer, sizeof *old);
+    prepare_request(transfer, rma, remote, atomic.narrow ? sizeof(uint32_t) : sizeof *old);
+    transfer->awaited = old != NULL;
+    rx_waiter waiter = waiter_for(peer);
+    while (must_retry(transfer, rma->ops->atomic(rma, &transfer->request, &atomic), &waiter))
+        continue;
+    if (!old)
+        return RX_OK;
+
+    rx_count_round_trip(peer, RX_RDMA);
+    await_done(&transfer->done, &waiter);
+    uint32_t narrow;
+    memcpy(&narrow, transfer->bounce, sizeof narrow);
+    memcpy(old, transfer->bounce, sizeof *old);
+    if (atomic.narrow)
+        *old = narrow;
+    rx_status status = transfer->status;
+    release(transfer);
+    return status;
+}
+
+rx_status rx_transfer_read(rx_peer *peer, rx_remote remote, void *data, uint64_t bytes)
+{
+    const rx_rma *rma = peer->win->memory.rma;
+    uint64_t limit = rx_min(rma->can.get_limit, RX_LARGE_BOUNCE), start = remote.address;
+    rx_traffic traffic = {0};
+    for (uint64_t done = 0; done < bytes;) {
+        remote.address = rx_round_down(start + done, rma->can.get_unit);
+        uint64_t lead = start + done - remote.address, range = rx_min(bytes - done, limit - lead);
+        uint64_t length = rx_round_up(lead + range, rma->can.get_unit);
+        rx_transfer *transfer = rx_transfer_take(peer, length);
+        transfer->traffic = &traffic;
+        transfer->to = (rx_vector){rx_address(data) + done, 0, range, 1};
+        transfer->from = (rx_vector){rx_address(transfer->bounce) + lead, 0, range, 1};
+        rx_transfer_move(transfer, false, remote, length);
+        done += range;
+    }
+    rx_count_round_trip(peer, RX_RDMA);
+    rx_transfers_await(peer, &traffic.unfinished[RX_REMOTE]);
+    return peer->win->fault.broken;
+}
+
+typedef struct {
+    rx_rma_request request;
+    bool well;
+    _Atomic bool done;
+} flushing;
+
+static void on_flushed(rx_rma_request *request, bool well)
+{
+    flushing *self = (flushing *)request;
+    self->well = well;
+    atomic_store_explicit(&self->done, true, memory_order_release);
+}
+
+void rx_transfers_flush(rx_peer *peer)
+{
+    const rx_rma *rma = rx_networks_rma(peer->data_btl_index);
+    flushing self = {.request = {.complete = on_flushed, .remote.endpoint = peer->data_endpoint}};
+    rx_waiter waiter = waiter_for(peer);
+    rx_posting posting;
+    while ((posting = rma->ops->flush(rma, &self.request)) == RX_BUSY && !rx_waiter_pause(&waiter))
+        continue;
+    if (posting == RX_POSTED)
+        await_done(&self.done, &waiter);
+    if (posting != RX_FINISHED && !self.well)
+        rx_window_break(peer->win, peer->rank, RX_ERR_TRANSPORT);
+}

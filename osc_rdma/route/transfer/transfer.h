@@ -1,0 +1,30 @@
+/* Single operations of a window's RMA network, for the rdma route, for locks and signals, and for
+ * lock-free accumulates. A failure breaks the window. */
+#ifndef RX_ROUTE_TRANSFER_TRANSFER_H
+#define RX_ROUTE_TRANSFER_TRANSFER_H
+
+#include "route/transfer/pool.h"
+#include "window/wait.h"
+
+/* Waits for a free transfer whose buffer holds `bytes`. */
+rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes);
+
+/* Posts a put or get and gives the transfer up. Returns whether it has finished already. */
+bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes);
+
+/* Waits for the old value, or, with no `old`, only until the atomic is posted. */
+rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old);
+
+/* Reads any range, and waits for it. */
+rx_status rx_transfer_read(rx_peer *peer, rx_remote remote, void *data, uint64_t bytes);
+
+/* Waits for the transfers of some traffic that have been posted so far. */
+void rx_transfers_await(rx_peer *peer, rx_pending *unfinished);
+
+/* Waits until the finished puts to a peer's data have landed. */
+void rx_transfers_flush(rx_peer *peer);
+
+/* Waits for all transfers of a window. */
+void rx_transfers_drain(rx_window *win);
+
+#endif

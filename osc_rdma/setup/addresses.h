@@ -1,0 +1,11 @@
+/* The third exchange: addresses and remote keys. Nothing can fail after it. */
+#ifndef RX_SETUP_ADDRESSES_H
+#define RX_SETUP_ADDRESSES_H
+
+#include "setup/context.h"
+
+/* Completes this rank's card and sends it. Sets `*done` if every rank has its memory. If not, it
+ * sets what the next attempt gives up. */
+rx_status rx_exchange_addresses(rx_setup *self, rx_addresses *card, bool *done);
+
+#endif

@@ -1,0 +1,147 @@
+/* What the steps of set-up share: the cards that ranks exchange, and the decisions drawn from them.
+ * Every rank draws the same decisions from the same cards. */
+#ifndef RX_SETUP_CONTEXT_H
+#define RX_SETUP_CONTEXT_H
+
+#include "setup/module.h"
+#include "setup/params.h"
+#include "setup/settings.h"
+
+/* The low bits of a hello's flags are the allowed routes. A flag holds if all ranks set it. */
+enum {
+    RX_FLAG_NONCONTIGUOUS = 1 << RX_ROUTE_COUNT,
+    RX_FLAG_SINGLE_INTRINSIC = 2 << RX_ROUTE_COUNT,
+    RX_FLAG_UNNAMED = 4 << RX_ROUTE_COUNT,  /* the user named no BTL */
+    RX_FLAG_LOOPBACK = 8 << RX_ROUTE_COUNT, /* the RMA networks listed reach the rank itself too */
+    RX_FLAG_REUSE = 16 << RX_ROUTE_COUNT,
+    /* No window memory is, or is likely to be, on a device. */
+    RX_FLAG_HOST_ONLY = 32 << RX_ROUTE_COUNT,
+    RX_FLAG_HMEM = 64 << RX_ROUTE_COUNT,           /* a network may be tried on device memory */
+    RX_FLAG_LOCKS_AT_ONCE = 128 << RX_ROUTE_COUNT, /* the rank's lock_all is not on demand */
+    RX_FLAG_UNRESERVED = 256 << RX_ROUTE_COUNT,
+    RX_FLAG_CARRIERS = 512 << RX_ROUTE_COUNT /* from here, one for each that reaches all ranks */
+};
+
+/* The first card. Its size and first two fields never change, so that different builds can tell
+ * each other. */
+typedef struct {
+    uint32_t status;
+    uint32_t build;
+    uint64_t node;
+    uint64_t size, alignment;
+    uint64_t probe_address, probe_value;
+    uint32_t id, flags;
+    int32_t disp_unit, pid;
+    uint32_t rmas[RX_MOST_RMAS];         /* signatures, best first; then zeros */
+    uint64_t cached[RX_CACHED_SEGMENTS]; /* tokens */
+} rx_hello;
+
+/* The second. */
+typedef struct {
+    uint32_t status;
+    bool single_copy;
+    bool made, with_data; /* these, the next and the key are the leader's */
+    bool needs_room;      /* and the cached segments may be what takes it */
+    rx_segment_key key;
+} rx_offer;
+
+typedef enum {
+    RX_PLACED,
+    RX_UNATTACHED, /* a plainer way of sharing should be tried */
+    RX_CROWDED     /* the node's data should stay out of its segment */
+} rx_placing;
+
+/* The third. It is sent only as far as the keys reach. */
+typedef struct {
+    uint32_t status;
+    uint8_t placing;
+    bool registered, read_only;
+    bool probe_holds;
+    uint64_t base, segment;
+    int32_t leader;
+    uint32_t local_rank;
+    rx_segment_key inbox;
+    unsigned char keys[2 * RX_LARGEST_KEY]; /* of the rank's data, then of its node's state */
+} rx_addresses;
+
+/* The ways to share a node's state, each tried if the last failed anywhere. */
+typedef enum {
+    RX_SHARE_UNNAMED,
+    RX_SHARE_NAMED,
+    RX_SHARE_NOTHING
+} rx_sharing;
+
+typedef struct {
+    rx_window *win;
+    const rx_params *params;
+    rx_status status;
+    char cause[512];
+
+    rx_hello *hellos;
+    rx_offer *offers;
+    unsigned char *addresses;
+    uint64_t probe;                   /* what a neighbour reads to test single-copy */
+    const rx_rma *rmas[RX_MOST_RMAS]; /* as in this rank's hello */
+    uint32_t flags;
+    uint64_t alignment;
+
+    rx_cached_segment cached[RX_CACHED_SEGMENTS];
+    uint64_t token; /* for a new segment */
+    bool reusing;
+    bool cache_is_given_back; /* to make room */
+    bool crowded;             /* some rank of this node could not reserve its data */
+
+    rx_sharing sharing;
+    int leader, local_rank, local_size; /* of this node */
+    bool one_node, any_node_shared;
+    bool single_copy, with_data;
+} rx_setup;
+
+/* Notes this rank's first failure, with its cause and remedy. */
+RX_PRINTF(3, 4)
+void rx_setup_fail(rx_setup *self, rx_status status, const char *format, ...);
+
+/* Collective: gives every rank's card to all. A card starts with its sender's status, so a rank
+ * that has failed takes part, and all return the failure together. */
+rx_status rx_setup_exchange(const rx_setup *self, void *mine, void *all, size_t size);
+
+/* Collective: has `rank` print its cause, and returns the status. */
+rx_status rx_setup_fail_together(const rx_setup *self, int rank, rx_status status);
+
+void rx_setup_barrier(const rx_setup *self);
+
+RX_INLINE bool rx_setup_reserves(const rx_setup *self)
+{
+    return !(self->flags & RX_FLAG_UNRESERVED);
+}
+
+/* Of the states of all ranks of this node. */
+RX_INLINE uint64_t rx_setup_state_bytes(const rx_setup *self)
+{
+    return (uint64_t)self->local_size * rx_state_size(self->win->size);
+}
+
+RX_INLINE bool rx_setup_allows(const rx_setup *self, rx_route_kind route)
+{
+    return self->flags & 1U << route;
+}
+
+RX_INLINE bool rx_setup_allocates(const rx_setup *self)
+{
+    return self->win->flavor == MPI_WIN_FLAVOR_ALLOCATE ||
+           self->win->flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+RX_INLINE bool rx_setup_is_contiguous(const rx_setup *self)
+{
+    return self->win->flavor == MPI_WIN_FLAVOR_SHARED && !(self->flags & RX_FLAG_NONCONTIGUOUS);
+}
+
+RX_INLINE bool rx_setup_is_near(const rx_setup *self, int rank)
+{
+    int me = self->win->rank;
+    return rank == me ||
+           (self->sharing != RX_SHARE_NOTHING && self->hellos[rank].node == self->hellos[me].node);
+}
+
+#endif

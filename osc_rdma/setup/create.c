@@ -1,0 +1,174 @@
+#include "setup/create.h"
+
+#include <stdlib.h>
+
+#include "epoch/ending.h"
+#include "host/finalize.h"
+#include "memory/attached.h"
+#include "route/lifecycle.h"
+#include "setup/addresses.h"
+#include "setup/destroy.h"
+#include "setup/hello.h"
+#include "setup/hints.h"
+#include "setup/node.h"
+#include "setup/placement.h"
+#include "setup/plan.h"
+#include "setup/register.h"
+#include "window/notice.h"
+#include "window/table.h"
+#include "window/wait.h"
+
+static void need_memory(rx_setup *self, bool got)
+{
+    if (!got)
+        rx_setup_fail(self, RX_ERR_MEMORY, "out of memory. Free other windows or data.");
+}
+
+static void start_routes(rx_setup *self)
+{
+    rx_window *win = self->win;
+    const rx_plan *plan = rx_plan_of(win);
+    const rx_carrier *carrier = rx_routing_of(win)->carrier;
+    if (rx_rma_registers(win->memory.rma)) {
+        win->keys = calloc(2 * (size_t)win->size, rx_max(rx_key_room(win->memory.rma), 1));
+        need_memory(self, win->keys);
+    }
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        need_memory(self, !rx_attached_new(&win->memory));
+    /* On the rdma route a rank's state must stay registered until all its peers are done with it,
+     * so the last barrier cannot go through that state. */
+    bool notices = plan->uses_rdma || (carrier && carrier->uses_communicator);
+    if (notices)
+        need_memory(self, !rx_notices_start(win, self->params->comm));
+    win->fault.raise_alarm = notices ? rx_notices_alarm : rx_routes_alarm;
+    if (plan->near == RX_SINGLE_COPY) {
+        win->memory.inboxes = calloc((size_t)self->local_size, sizeof *win->memory.inboxes);
+        need_memory(self, win->memory.inboxes);
+    }
+    if (!self->status && rx_routes_start(win))
+        rx_setup_fail(self, RX_ERR_MEMORY,
+                      "cannot allocate or register the buffers of the transport. Raise the "
+                      "limit on locked memory (ulimit -l), or free other windows.");
+}
+
+/* Sets `*done` unless it must be tried again, in a plainer way. A rank that fails in a step goes on
+ * to the next exchange, where all learn of it. */
+static rx_status attempt(rx_setup *self, bool *done)
+{
+    rx_find_node(self);
+    RX_TRACE(RX_LOG_WINDOWS, self->win, "%d of the ranks are on this node, and rank %d leads them",
+             self->local_size, self->leader);
+    rx_status status = rx_exchange_offers(self, done);
+    if (status || !*done)
+        return status;
+
+    rx_addresses card;
+    memset(&card, 0, sizeof card);
+    card.placing = rx_place_memory(self);
+    rx_plan_choose(self);
+    bool placed = card.placing == RX_PLACED && !self->status;
+    card.registered = !placed || rx_register_window(self, card.keys);
+    if (placed && card.registered && !self->status)
+        start_routes(self);
+    RX_TRACE(RX_LOG_WINDOWS, self->win, "exchanging addresses");
+    return rx_exchange_addresses(self, &card, done);
+}
+
+static rx_status agree(rx_setup *self)
+{
+    rx_window *win = self->win;
+    RX_TRACE(RX_LOG_WINDOWS, win, "creating it with %d ranks", win->size);
+    rx_status status = rx_exchange_hellos(self);
+    for (bool done = false; !status && !done;) {
+        status = attempt(self, &done);
+        rx_segment_seal(&win->memory.segment, rx_setting_text(rx_settings.backing_directory));
+        if (status || !done) {
+            rx_window_undo(win);
+            self->reusing = false;
+            self->token = 0;
+        } else if (!win->memory.private_data.memory) {
+            /* Only a segment that is just as its shape says can stand in for a new one. */
+            win->memory.label = (rx_segment_label){self->token, self->single_copy};
+        }
+    }
+    return status;
+}
+
+/* For a rank that cannot even take part. */
+static rx_status lack_memory(void)
+{
+    rx_say(
+        "cannot create a window: out of memory, or more than 2^20 windows. Free other windows or "
+        "data.");
+    return RX_ERR_MEMORY;
+}
+
+static rx_status set_up(rx_window *win, rx_params *params)
+{
+    size_t count = (size_t)win->size;
+    rx_setup self = {.win = win, .params = params};
+    if (rx_hints_read(win, params) ||
+        !(self.hellos =
+              malloc(count * (sizeof(rx_hello) + sizeof(rx_offer) + sizeof(rx_addresses)))))
+        return lack_memory();
+    self.offers = (rx_offer *)(self.hellos + count);
+    self.addresses = (unsigned char *)(self.offers + count);
+
+    rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_CREATION);
+    rx_waiter_watch(&waiter);
+    rx_status status = agree(&self);
+    rx_waiter_unwatch(&waiter);
+    free(self.hellos);
+    return status;
+}
+
+/* The ranks of one node need no thread, since they never wait for each other to call MPI. */
+static void start_thread(rx_window *win)
+{
+    unsigned reach = rx_routes_watch(win) | (rx_plan_of(win)->devices ? RX_BY_POLLING : 0);
+    if (reach && rx_thread_hold(reach))
+        rx_say("cannot start the progress thread, so peers wait until this rank calls MPI.");
+    else
+        rx_module_of(win)->thread_reach = reach;
+}
+
+static void open_to_peers(rx_window *win)
+{
+    win->host->w_osc_module = &win->super;
+    win->ready = true;
+    if (rx_settings.progress_thread)
+        start_thread(win);
+    if (rx_routing_of(win)->carrier || rx_plan_of(win)->uses_rdma)
+        rx_host_before_finalize(rx_epochs_finish_all);
+    rx_hints_publish(win);
+    RX_TRACE(RX_LOG_WINDOWS, win, "created");
+}
+
+/* Messages can be addressed to it from here on. */
+static rx_window *new_window(ompi_win_t *host, int flavor)
+{
+    rx_window *win = calloc(1, sizeof(rx_module));
+    if (win && rx_window_init(win, host, flavor, sizeof(rx_peer_with_target)) &&
+        rx_windows_add(win)) {
+        rx_progress_hold();
+        rx_host_watch_for_end();
+        return win;
+    }
+    if (win)
+        rx_window_cleanup(win);
+    free(win);
+    return NULL;
+}
+
+rx_status rx_window_create(ompi_win_t *host, rx_params *params, rx_window **made)
+{
+    rx_window *win = *made = new_window(host, params->flavor);
+    if (!win)
+        return lack_memory();
+    rx_status status = set_up(win, params);
+    if (status)
+        rx_window_destroy(win);
+    else
+        open_to_peers(win);
+    return status;
+}

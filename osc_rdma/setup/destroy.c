@@ -1,0 +1,89 @@
+#include "setup/destroy.h"
+
+#include <stdlib.h>
+
+#include "core/defer.h"
+#include "epoch/ending.h"
+#include "epoch/fence.h"
+#include "memory/attached.h"
+#include "route/lifecycle.h"
+#include "setup/module.h"
+#include "window/fault.h"
+#include "window/notice.h"
+#include "window/table.h"
+
+/* Any error has been reported by the call that ended its epoch. What is left to do here is to tell
+ * the other ranks, so that they do not wait. */
+void rx_window_quiesce(rx_window *win)
+{
+    RX_TRACE(RX_LOG_WINDOWS, win, "freeing it");
+    rx_route_complete_all(win, RX_REMOTE);
+    if (win->notices.comm) {
+        rx_routes_drain(win);
+        rx_notices_meet(win);
+    } else if (rx_barrier(win)) {
+        rx_window_raise_alarm(win);
+    }
+    rx_routes_drain(win);
+    rx_poll_if_overdue();
+    RX_TRACE(RX_LOG_WINDOWS, win, "freed");
+}
+
+static void release_memory(rx_window *win)
+{
+    rx_memory *memory = &win->memory;
+    rx_attached_delete(memory);
+    rx_deregister(memory->rma, &memory->data_registration);
+    rx_deregister(memory->rma, &memory->state_registration);
+    if (win->fault.broken || rx_routing_of(win)->unfinished)
+        memory->label.token = 0;
+    rx_segment_cache_keep((rx_cached_segment){memory->label, memory->segment});
+    memory->segment = (rx_segment){0};
+    rx_segment_release(&memory->private_data);
+    free((void *)memory->inboxes);
+    memory->inboxes = NULL;
+    free(win->keys);
+    win->keys = NULL;
+    rx_notices_stop(win);
+}
+
+void rx_window_undo(rx_window *win)
+{
+    rx_routes_stop(win);
+    release_memory(win);
+}
+
+static void withdraw(rx_window *win)
+{
+    win->host->w_osc_module = NULL;
+    if (rx_module_of(win)->thread_reach)
+        rx_thread_release(rx_module_of(win)->thread_reach);
+    rx_windows_remove(win);
+}
+
+void rx_window_destroy(rx_window *win)
+{
+    withdraw(win);
+    rx_routes_stop(win);
+    rx_defer_cancel(win);
+    release_memory(win);
+    rx_epochs_release(win);
+    free(rx_module_of(win)->hints);
+    rx_window_cleanup(win);
+    rx_progress_release();
+    /* Only a window that MPI_Finalize frees can still have a send whose callback names it. */
+    if (!rx_routing_of(win)->unfinished)
+        free(win);
+}
+
+void rx_window_abandon(rx_window *win)
+{
+    if (rx_routes_wind_down(win)) {
+        rx_window_destroy(win);
+        return;
+    }
+    withdraw(win);
+    rx_routes_stop_polling(win);
+    rx_notices_stop(win);
+    rx_progress_release();
+}

@@ -1,0 +1,14 @@
+/* Laying out and obtaining a window's memory. A node's segment holds the state of each rank, then
+ * their data if the window allocates it. Each rank reserves its own, and nobody the padding. */
+#ifndef RX_SETUP_PLACEMENT_H
+#define RX_SETUP_PLACEMENT_H
+
+#include "setup/context.h"
+
+/* The local leader makes the node's segment, before the offers. */
+void rx_place_segment(rx_setup *self, rx_offer *offer);
+
+/* After them, every rank gets its state and data. */
+rx_placing rx_place_memory(rx_setup *self);
+
+#endif

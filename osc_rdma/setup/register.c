@@ -1,0 +1,68 @@
+#include "setup/register.h"
+
+#include <inttypes.h>
+
+#include "host/device.h"
+
+static void register_range(rx_setup *self, uint64_t address, uint64_t size, bool read_only,
+                           rx_registration **registration)
+{
+    const rx_rma *rma = self->win->memory.rma;
+    if (rma && rx_register_exposed(rma, address, size, read_only, registration))
+        rx_setup_fail(self, RX_ERR_MEMORY,
+                      "btl/%s cannot register %" PRIu64 " bytes. Raise the limit on locked "
+                      "memory (ulimit -l), or leave \"rdma\" out of osc_rdmax_routes.",
+                      rma->name, size);
+}
+
+/* A BTL may claim device memory and still fail to register it. A dynamic window has none yet, and
+ * tries a sample. */
+static bool register_device_memory(rx_window *win)
+{
+    const rx_rma *rma = win->memory.rma;
+    if (win->members[win->rank].on_device)
+        return !rx_register(rma, win->memory.exposed.base, win->memory.exposed.size, RX_ALL_RIGHTS,
+                            &win->memory.data_registration);
+    uint64_t sample = rx_device_allocate(rx_page_size());
+    if (!sample)
+        return true;
+    rx_registration *registration;
+    bool works = !rx_register(rma, sample, rx_page_size(), RX_ALL_RIGHTS, &registration);
+    rx_deregister(rma, &registration);
+    rx_device_free(sample);
+    return works;
+}
+
+static void warn_of_staging(const rx_rma *rma)
+{
+    static _Atomic bool warned;
+    if (!atomic_exchange(&warned, true))
+        rx_say("btl/%s cannot register device memory, so it is staged through host memory, which "
+               "is slower. Set osc_rdmax_disable_hmem to skip the attempt.",
+               rma->name);
+}
+
+/* The local leader registers the node's state, once. Each rank registers its own data, so that
+ * transfers do not all pass through the leader. */
+bool rx_register_window(rx_setup *self, unsigned char *keys)
+{
+    rx_window *win = self->win;
+    bool devices = !(self->hellos[win->rank].flags & RX_FLAG_HOST_ONLY);
+    if (devices && win->memory.rma && !register_device_memory(win)) {
+        warn_of_staging(win->memory.rma);
+        return false;
+    }
+    bool *read_only = &win->members[win->rank].read_only;
+    *read_only = win->memory.rma && !devices && win->flavor == MPI_WIN_FLAVOR_CREATE &&
+                 win->memory.exposed.size && rx_memory_is_read_only(win->memory.exposed.base);
+    if (!devices)
+        register_range(self, win->memory.exposed.base, win->memory.exposed.size, *read_only,
+                       &win->memory.data_registration);
+    if (self->leader == win->rank)
+        register_range(self, rx_address(win->memory.segment.memory), rx_setup_state_bytes(self),
+                       false, &win->memory.state_registration);
+    rx_pack_key(win->memory.rma, win->memory.data_registration, keys);
+    rx_pack_key(win->memory.rma, win->memory.state_registration,
+                keys + rx_key_room(win->memory.rma));
+    return true;
+}

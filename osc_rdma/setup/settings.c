@@ -1,0 +1,196 @@
+#include "setup/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <opal/mca/base/mca_base_vari.h>
+
+#include "host/name.h"
+#include "setup/routes.h"
+
+/* Stock osc/rdma has 101 in Open MPI 4.1, and osc/sm has 100. */
+enum {
+    DEFAULT_PRIORITY = 110,
+    DEFAULT_STALL_SECONDS = 60
+};
+
+rx_settings_type rx_settings;
+
+/* Stock osc/rdma's parameters that rdmax has no use for, with stock's defaults. */
+typedef struct {
+    bool acc_use_amo;
+    unsigned network_max_amo, buffer_size, max_attach;
+    char *mtls;
+} unneeded_type;
+
+static unneeded_type unneeded;
+
+#define UNNEEDED "Accepted from osc/rdma and ignored: "
+
+typedef struct {
+    const char *name;
+    mca_base_var_type_t type;
+    mca_base_var_info_lvl_t level;
+    void *storage;
+    const char *help;
+} parameter;
+
+static const parameter parameters[] = {
+    {"priority", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_1, &rx_settings.priority,
+     "Rank among the one-sided components; the highest serves a window"},
+    {"routes", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_1, &rx_settings.routes,
+     "Routes by which other ranks may be reached"},
+    {"btls", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1, (void *)&rx_settings.btls,
+     "RDMA BTLs to choose from, best first. The chosen one carries every transfer to memory that "
+     "is not mapped, on one node too. Empty: choose automatically, and only between nodes"},
+    {"backing_directory", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1,
+     (void *)&rx_settings.backing_directory,
+     "Folder for the memory that the ranks of a node share"},
+    {"progress_thread", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.progress_thread,
+     "Serve other nodes from a thread while the program computes. Makes all of MPI take locks"},
+    {"report", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.report,
+     "Print how each window is served and why, and each rank's operations, bytes, round trips and "
+     "waiting at the end"},
+    {"stall_seconds", MCA_BASE_VAR_TYPE_DOUBLE, OPAL_INFO_LVL_1, &rx_settings.stall_seconds,
+     "Say what a call is waiting for once it has waited this long. 0: never"},
+    {"disable_hmem", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.disable_hmem,
+     "Stage windows in device memory through host memory, even if the BTL says it reaches them"},
+    {"reuse_segments", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reuse_segments,
+     "Keep the memory of a few small freed windows, so that creating their like is fast"},
+    {"reserve_memory", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reserve_memory,
+     "Default of the info key rdmax_reserve_memory: allocated windows get their pages at creation. "
+     "If false they get them on first use, and a full backing directory is then SIGBUS"},
+    {"locking_mode", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_5, &rx_settings.locking_mode,
+     "two_level: MPI_Win_lock_all holds every lock when it returns. on_demand: it locks each rank "
+     "on first use, which can deadlock against exclusive locks"},
+    {"lazy_locks", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.lazy_locks,
+     "Default of the info key rdmax_lazy_locks: MPI_Win_lock may return before the lock is held, "
+     "which saves a round trip on the message route"},
+    {"no_locks", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.no_locks,
+     "Default of the info key no_locks"},
+    {"acc_single_intrinsic", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5,
+     &rx_settings.acc_single_intrinsic,
+     "Default of the info key acc_single_intrinsic: accumulates have one element each, so the rdma "
+     "route should use the network's atomics and no lock"},
+    {"minimum_memory_alignment", MCA_BASE_VAR_TYPE_SIZE_T, OPAL_INFO_LVL_5,
+     &rx_settings.minimum_memory_alignment,
+     "Least alignment of allocated windows, in bytes; a power of two"},
+    {"acc_use_amo", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_9, &unneeded.acc_use_amo,
+     UNNEEDED "the network's atomics are used only where they are right"},
+    {"network_max_amo", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &unneeded.network_max_amo,
+     UNNEEDED "atomicity never depends on the count"},
+    {"buffer_size", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &unneeded.buffer_size,
+     UNNEEDED "transfers of any size pass through fixed buffers"},
+    {"max_attach", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &unneeded.max_attach,
+     UNNEEDED "any number of regions can be attached"},
+    {"mtls", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_9, (void *)&unneeded.mtls,
+     UNNEEDED "the choice of routes follows from the PML and the BTLs"},
+};
+
+static mca_base_var_enum_flag_t *routes_enumeration(void)
+{
+    mca_base_var_enum_value_flag_t values[RX_ROUTE_COUNT + 1] = {{0}};
+    for (int route = 0; route < RX_ROUTE_COUNT; route++)
+        values[route] = (mca_base_var_enum_value_flag_t){1 << route, rx_routes[route]->name, 0};
+    mca_base_var_enum_flag_t *made = NULL;
+    mca_base_var_enum_create_flag("osc_rdmax_routes", values, &made);
+    return made;
+}
+
+static mca_base_var_enum_t *locking_enumeration(void)
+{
+    static const mca_base_var_enum_value_t values[] = {
+        {RX_TWO_LEVEL, "two_level"}, {RX_ON_DEMAND, "on_demand"}, {0, NULL}};
+    mca_base_var_enum_t *made = NULL;
+    mca_base_var_enum_create("osc_rdmax_locking_mode", values, &made);
+    return made;
+}
+
+/* The value as the user wrote it, or NULL. */
+static const char *text_of(const mca_base_var_t *variable)
+{
+    const char *names[] = {variable->mbv_long_name, variable->mbv_full_name};
+    for (size_t i = 0; i < RX_COUNT_OF(names); i++) {
+        char name[128];
+        (void)snprintf(name, sizeof name, "OMPI_MCA_%s", names[i]);
+        if (getenv(name))
+            return getenv(name);
+    }
+    const mca_base_var_file_value_t *line = (void *)variable->mbv_file_value;
+    return line ? line->mbvfv_value : NULL;
+}
+
+/* The host reads what it can of a number, and takes the rest for nothing. */
+static bool is_number(const char *text, mca_base_var_type_t type)
+{
+    char *end;
+    if (type == MCA_BASE_VAR_TYPE_DOUBLE)
+        return strtod(text, &end) >= 0 && end != text && !*end;
+    bool fits = strtoll(text, &end, 0) >= 0 || type == MCA_BASE_VAR_TYPE_INT;
+    return fits && end != text && (!*end || (strchr("kKmMgG", *end) && !end[1]));
+}
+
+/* A component that fails to register is dropped, and another then serves the windows with no word
+ * of it. So a wrong value is noted here, and makes each creation fail. */
+static void check_value(const char *component, const parameter *self, bool is_choice, int outcome)
+{
+    const mca_base_var_t *variable = NULL;
+    mca_base_var_get(mca_base_var_find("ompi", "osc", component, self->name), &variable);
+    const char *text = variable ? text_of(variable) : NULL;
+    bool numeric = !is_choice && self->type != MCA_BASE_VAR_TYPE_STRING &&
+                   self->type != MCA_BASE_VAR_TYPE_BOOL;
+    if (*rx_settings.fault || (outcome >= 0 && (!numeric || !text || is_number(text, self->type))))
+        return;
+    (void)snprintf(rx_settings.fault, sizeof rx_settings.fault,
+                   "\"%.100s\" is no value for osc_%s_%s. Correct or unset it; \"ompi_info --param "
+                   "osc %s --level 9\" lists what it takes.",
+                   text ? text : "", component, self->name, RX_COMPONENT_NAME);
+}
+
+static void register_one(const mca_base_component_t *component, const parameter *self,
+                         mca_base_var_enum_t *choices)
+{
+    int index =
+        mca_base_component_var_register(component, self->name, self->help, self->type, choices, 0,
+                                        0, self->level, MCA_BASE_VAR_SCOPE_GROUP, self->storage);
+    check_value(RX_COMPONENT_NAME, self, choices, index);
+    if (index >= 0 && rx_is_renamed())
+        check_value(
+            RX_OWN_NAME, self, choices,
+            mca_base_var_register_synonym(index, "ompi", "osc", RX_OWN_NAME, self->name, 0));
+}
+
+const char *rx_settings_name(size_t index)
+{
+    return index < RX_COUNT_OF(parameters) ? parameters[index].name : NULL;
+}
+
+int rx_settings_register(const mca_base_component_t *component)
+{
+    rx_settings = (rx_settings_type){
+        .priority = DEFAULT_PRIORITY,
+        .routes = (1 << RX_ROUTE_COUNT) - 1,
+        .btls = "",
+        .backing_directory = "/dev/shm",
+        .btls_optional = rx_is_renamed() && !getenv("OMPI_MCA_osc_" RX_OWN_NAME "_btls"),
+        .stall_seconds = DEFAULT_STALL_SECONDS,
+        .reuse_segments = true,
+        .reserve_memory = true,
+        .minimum_memory_alignment = rx_page_size(),
+    };
+    unneeded = (unneeded_type){true, 32, 32768, 64, ""};
+    mca_base_var_enum_flag_t *routes = routes_enumeration();
+    mca_base_var_enum_t *locking = locking_enumeration();
+    int code = routes && locking ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
+    for (size_t i = 0; !code && i < RX_COUNT_OF(parameters); i++) {
+        const parameter *self = &parameters[i];
+        mca_base_var_enum_t *choices = self->storage == &rx_settings.routes ? &routes->super : NULL;
+        register_one(component, self,
+                     self->storage == &rx_settings.locking_mode ? locking : choices);
+    }
+    if (locking)
+        OBJ_RELEASE(locking);
+    if (routes)
+        OBJ_RELEASE(routes);
+    return code;
+}

@@ -1,0 +1,38 @@
+/* The MCA parameters. */
+#ifndef RX_SETUP_SETTINGS_H
+#define RX_SETUP_SETTINGS_H
+
+#include "host/ompi.h"
+
+enum {
+    RX_TWO_LEVEL,
+    RX_ON_DEMAND
+};
+
+typedef struct {
+    int priority;
+    int routes; /* a bit for each rx_route_kind */
+    char *btls;
+    bool btls_optional; /* they came by stock osc/rdma's name, where they are only a preference */
+    char *backing_directory;
+    bool progress_thread, report, disable_hmem;
+    double stall_seconds;
+    bool reuse_segments, reserve_memory, no_locks, lazy_locks, acc_single_intrinsic;
+    int locking_mode;
+    size_t minimum_memory_alignment;
+    char fault[384]; /* the first wrong value, with its remedy; or empty */
+} rx_settings_type;
+
+extern rx_settings_type rx_settings;
+
+/* The host gives NULL for an empty text. */
+RX_INLINE const char *rx_setting_text(const char *value)
+{
+    return value ? value : "";
+}
+
+int rx_settings_register(const mca_base_component_t *component);
+/* The name of a parameter without its prefix, from 0. NULL after the last. */
+const char *rx_settings_name(size_t index);
+
+#endif

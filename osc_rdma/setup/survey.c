@@ -1,0 +1,120 @@
+#include "setup/survey.h"
+
+#include <sys/uio.h>
+
+#include "net/networks.h"
+
+/* The place of `name` in a comma list, or -1. */
+static int place_in_list(const char *list, const char *name)
+{
+    for (int place = 0; *list; place++) {
+        size_t length = strcspn(list, ", ");
+        if (length == strlen(name) && !strncmp(list, name, length))
+            return place;
+        list += length + strspn(list + length, ", ");
+    }
+    return -1;
+}
+
+/* Ranks agree on a network only if it is alike in all that the protocol depends on. */
+static uint32_t signature(const rx_rma *rma)
+{
+    const rx_rma_capabilities *can = &rma->can;
+    uint32_t traits[] = {can->registers, can->key_size,       can->put_unit, can->get_unit,
+                         can->atomics,   can->narrow_atomics, can->coherent, can->reaches_devices};
+    return (uint32_t)rx_hash(rx_hash(0, rma->name, strlen(rma->name)), traits, sizeof traits) | 1;
+}
+
+/* Lower is better: the user's order, or else latency. Negative if the user's list leaves it out. */
+static int64_t preference(const char *names, const rx_rma *rma)
+{
+    return *names ? place_in_list(names, rma->name) : (int64_t)rma->can.latency;
+}
+
+static void list_rmas(rx_setup *self, rx_hello *hello, const char *names, const rx_rma **found,
+                      size_t count)
+{
+    const rx_window *win = self->win;
+    size_t listed = 0;
+    hello->flags |= RX_FLAG_LOOPBACK;
+    for (size_t i = 0; i < count; i++) {
+        const rx_rma *rma = found[i];
+        if (preference(names, rma) < 0)
+            continue;
+        size_t place = listed++;
+        for (; place && preference(names, self->rmas[place - 1]) > preference(names, rma); place--)
+            self->rmas[place] = self->rmas[place - 1];
+        self->rmas[place] = rma;
+        if (!rma->ops->reaches(rma, win->host->w_group, win->rank))
+            hello->flags &= ~(uint32_t)RX_FLAG_LOOPBACK;
+    }
+    for (size_t i = 0; i < listed; i++)
+        hello->rmas[i] = signature(self->rmas[i]);
+}
+
+void rx_survey_networks(rx_setup *self, rx_hello *hello)
+{
+    ompi_group_t *group = self->win->host->w_group;
+    for (int i = 0; i < RX_CARRIER_COUNT; i++)
+        hello->flags |= rx_carriers[i]->reaches(group) ? (uint32_t)RX_FLAG_CARRIERS << i : 0;
+
+    const rx_rma *found[RX_MOST_RMAS];
+    size_t count = rx_networks_survey(group, found);
+    const char *names = rx_setting_text(rx_settings.btls);
+    list_rmas(self, hello, names, found, count);
+    if (*names && !hello->rmas[0] && rx_settings.btls_optional)
+        list_rmas(self, hello, names = "", found, count);
+    if (!*names)
+        hello->flags |= RX_FLAG_UNNAMED;
+}
+
+static int place_of_rma(const rx_hello *hello, uint32_t wanted)
+{
+    for (int i = 0; i < RX_MOST_RMAS; i++) {
+        if (hello->rmas[i] == wanted)
+            return i;
+    }
+    return -1;
+}
+
+const rx_rma *rx_survey_common_rma(const rx_setup *self)
+{
+    for (int i = 0; i < RX_MOST_RMAS && self->hellos[0].rmas[i]; i++) {
+        uint32_t wanted = self->hellos[0].rmas[i];
+        int rank = 1;
+        while (rank < self->win->size && place_of_rma(&self->hellos[rank], wanted) >= 0)
+            rank++;
+        if (rank == self->win->size)
+            return self->rmas[place_of_rma(&self->hellos[self->win->rank], wanted)];
+    }
+    return NULL;
+}
+
+const rx_carrier *rx_survey_common_carrier(const rx_setup *self)
+{
+    int index = 0;
+    while (index < RX_CARRIER_COUNT - 1 && !(self->flags & (uint32_t)RX_FLAG_CARRIERS << index))
+        index++;
+    return rx_carriers[index];
+}
+
+bool rx_survey_single_copy(const rx_setup *self)
+{
+    if (!rx_setup_allows(self, RX_SINGLE_COPY) || self->local_size == 1)
+        return false;
+    int next = self->win->rank;
+    do {
+        next = (next + 1) % self->win->size;
+    } while (!rx_setup_is_near(self, next));
+
+    /* The value proves that the pid names the same process here as there. */
+    const rx_hello *hello = &self->hellos[next];
+    uint64_t value = ~hello->probe_value;
+    struct iovec local = {&value, sizeof value};
+    struct iovec remote = {rx_pointer(hello->probe_address), sizeof value};
+    if (process_vm_readv(hello->pid, &local, 1, &remote, 1, 0) != sizeof value ||
+        value != hello->probe_value)
+        return false;
+    /* Both calls need the same rights. A filter may forbid just one, which the first probe saw. */
+    return self->reusing || process_vm_writev(hello->pid, &local, 1, &remote, 1, 0) == sizeof value;
+}

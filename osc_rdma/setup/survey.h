@@ -1,0 +1,19 @@
+/* Finding out how ranks can reach each other. A network is judged by its capabilities; its name
+ * matters only to match the user's list. */
+#ifndef RX_SETUP_SURVEY_H
+#define RX_SETUP_SURVEY_H
+
+#include "setup/context.h"
+
+/* Fills in the networks of this rank's hello. */
+void rx_survey_networks(rx_setup *self, rx_hello *hello);
+
+/* After the hellos: rank 0's best RMA network that every rank has, or NULL; and the best carrier.
+ */
+const rx_rma *rx_survey_common_rma(const rx_setup *self);
+const rx_carrier *rx_survey_common_carrier(const rx_setup *self);
+
+/* Whether this rank can read and write the next rank of its node. */
+bool rx_survey_single_copy(const rx_setup *self);
+
+#endif
