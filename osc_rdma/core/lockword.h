@@ -85,6 +85,7 @@ RX_INLINE void rx_lock_release(rx_word *word, uint64_t holder)
 {
     uint64_t old = atomic_fetch_sub(word, rx_lock_share(holder));
     RX_ASSERT(rx_lock_is_held(old, holder));
+    (void)old;
 }
 
 /* Takes a lock that nobody waits for, if its holders allow. Only for RX_LOCK_READER and _WRITER. */

@@ -147,7 +147,8 @@ static void open_to_peers(rx_window *win)
 /* Messages can be addressed to it from here on. */
 static rx_window *new_window(ompi_win_t *host, int flavor)
 {
-    rx_window *win = calloc(1, sizeof(rx_module));
+    rx_module *module = calloc(1, sizeof *module);
+    rx_window *win = (rx_window *)module;
     if (win && rx_window_init(win, host, flavor, sizeof(rx_peer_with_target)) &&
         rx_windows_add(win)) {
         rx_progress_hold();
