@@ -26,6 +26,16 @@ AC_SEARCH_LIBS([pthread_create], [pthread])
 OSC_RDMAX_CHECK_SYSTEM([],
     [AC_MSG_ERROR([rdmax needs Linux and a C11 compiler with lock-free 64-bit atomics.])])
 
+AC_ARG_WITH([ucx], [AS_HELP_STRING([--with-ucx@<:@=PREFIX@:>@],
+    [drive UCX 1.10 or later under pml/ucx (default: if its headers are found)])])
+OSC_RDMAX_CHECK_UCX([AS_CASE([$with_ucx], [no], [],
+    [""], [AC_MSG_WARN([without UCX's headers, rdmax leaves windows that span nodes to osc/ucx.
+On Debian, install libucx-dev; elsewhere pass --with-ucx=PREFIX.])],
+    [AC_MSG_ERROR([the headers of UCX 1.10 or later were not found.
+On Debian, install libucx-dev; elsewhere pass --with-ucx=PREFIX.])])])
+AM_CONDITIONAL([OSC_RDMAX_UCX], [test "$osc_rdmax_ucx" = yes])
+HOST_CPPFLAGS=$osc_rdmax_ucx_CPPFLAGS
+
 dnl As system headers, the host's raise no warnings. The stand-ins are searched last.
 for dir in `$MPICC --showme:incdirs`; do
     AS_IF([test "$dir" != /usr/include], [HOST_CPPFLAGS="$HOST_CPPFLAGS -isystem $dir"])

@@ -18,14 +18,30 @@ AC_DEFUN([OSC_RDMAX_CHECK_SYSTEM], [
     AS_IF([test "$osc_rdmax_usable" = yes], [$1], [$2])
 ])
 
+dnl OSC_RDMAX_CHECK_UCX([action-if-absent]): only the headers, since libucp is found at run time.
+AC_DEFUN([OSC_RDMAX_CHECK_UCX], [
+    AS_CASE([$with_ucx], [/usr], [], [/*], [osc_rdmax_ucx_CPPFLAGS="-isystem $with_ucx/include"])
+    osc_rdmax_saved_CPPFLAGS=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $osc_rdmax_ucx_CPPFLAGS"
+    osc_rdmax_ucx=no
+    AS_IF([test "$with_ucx" != no],
+        [AC_CHECK_DECL([UCP_ATTR_FIELD_MEMORY_TYPES], [osc_rdmax_ucx=yes], [],
+                       [[#include <ucp/api/ucp.h>]])])
+    CPPFLAGS=$osc_rdmax_saved_CPPFLAGS
+    AC_SUBST([osc_rdmax_ucx_CPPFLAGS])
+    AS_IF([test "$osc_rdmax_ucx" = no], [$1])
+])
+
 dnl MCA_ompi_osc_rdma_CONFIG([action-if-can-compile], [action-if-cannot])
 AC_DEFUN([MCA_ompi_osc_rdma_CONFIG], [
     AC_CONFIG_FILES([ompi/mca/osc/rdma/Makefile])
     AC_SUBST([osc_rdma_version], [OSC_RDMAX_VERSION])
+    OSC_RDMAX_CHECK_UCX([:])
     OSC_RDMAX_CHECK_SYSTEM([$1], [$2])
 ])
 
 dnl MCA_ompi_osc_rdma_POST_CONFIG(will-build)
 AC_DEFUN([MCA_ompi_osc_rdma_POST_CONFIG], [
     AS_IF([test "$1" = 1], [OMPI_REQUIRE_ENDPOINT_TAG([BML])])
+    AM_CONDITIONAL([OSC_RDMAX_UCX], [test "$osc_rdmax_ucx" = yes])
 ])

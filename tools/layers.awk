@@ -48,6 +48,7 @@ function visit(from, path,    count, i, others) {
 
 FNR == 1 {
     unit = substr(FILENAME, length("osc_rdma/") + 1, length(FILENAME) - length("osc_rdma/.c"))
+    sub(/ucp\/absent$/, "ucp/ucp", unit)
     layer = substr(unit, 1, index(unit, "/") - 1)
     if (!(layer in height)) refuse("the file is in no layer's folder")
 }

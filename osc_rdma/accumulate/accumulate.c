@@ -1,20 +1,15 @@
 #include "accumulate/accumulate.h"
 
-#include "route/sync/sync.h"
+#include "route/sync/update.h"
 #include "route/transfer/element.h"
 
-/* The unlock follows the operation, and so completes it. */
 static rx_status apply_under_lock(rx_peer *peer, const rx_op *op)
 {
-    RX_ASSERT(!rx_sync_of(peer)->asynchronous);
-    bool locks = !peer->exclusive;
-    rx_status status = locks ? rx_sync_lock(peer, RX_WORD(update_lock), RX_LOCK_WRITER) : RX_OK;
+    rx_status status = rx_update_lock(peer);
     if (status)
         return status;
-    status = rx_route_submit(peer, op);
-    return rx_first_error(
-        status, locks ? rx_sync_of(peer)->unlock(peer, RX_WORD(update_lock), RX_LOCK_WRITER)
-                      : rx_route_flush(peer, RX_REMOTE));
+    status = rx_route_update(peer, op);
+    return rx_first_error(status, rx_update_unlock(peer));
 }
 
 /* The next element of a walk: lock-free if the atomics reach it, and otherwise under the lock. */
@@ -42,10 +37,15 @@ static rx_status apply_element(rx_peer *peer, const rx_op *op, rx_walk *walk)
 
 rx_status rx_accumulate_by_network(rx_peer *peer, const rx_op *op)
 {
+    if (*rx_domain_of(peer->win) == RX_DOMAIN_NETWORK) {
+        bool taken;
+        rx_status status = rx_route_offer(peer, op, &taken);
+        return status || taken ? status : apply_under_lock(peer, op);
+    }
     uint64_t size = rx_type_size[op->type];
     bool word =
         (size == sizeof(uint64_t) || size == sizeof(uint32_t)) && !rx_type_is_pair(op->type);
-    if (*rx_domain_of(peer->win) == RX_DOMAIN_NETWORK || !word)
+    if (!word)
         return apply_under_lock(peer, op);
 
     rx_walk walk;

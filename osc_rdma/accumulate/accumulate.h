@@ -9,7 +9,7 @@
 
 typedef enum {
     RX_DOMAIN_CPU,      /* whoever carries out an accumulate takes its stripes */
-    RX_DOMAIN_NETWORK,  /* every rank takes the target's update lock */
+    RX_DOMAIN_NETWORK,  /* the target's update lock: see route/sync/update.h */
     RX_DOMAIN_LOCK_FREE /* the network's atomics where they reach, and else that lock */
 } rx_domain;
 
@@ -29,7 +29,8 @@ RX_INLINE bool rx_accumulates_by_cpu(const rx_window *win)
     return *rx_domain_of(win) == RX_DOMAIN_CPU;
 }
 
-/* Finishes the accumulate before it returns, which also keeps accumulates in order. */
+/* Finishes the accumulate before it returns, unless the route takes it as an offer and so keeps it
+ * in order. */
 rx_status rx_accumulate_by_network(rx_peer *peer, const rx_op *op);
 
 RX_INLINE rx_status rx_accumulate(rx_peer *peer, const rx_op *op)

@@ -103,7 +103,7 @@ RX_INLINE uint64_t take_reply(rx_batch_reader *reader, uint64_t bytes)
 
 static bool vector_is_sound(rx_vector vector)
 {
-    uint64_t step = vector.stride < 0 ? -(uint64_t)vector.stride : (uint64_t)vector.stride, reach;
+    uint64_t step = rx_vector_step(vector), reach;
     return vector.block && vector.count && vector.start < OFFSET_LIMIT &&
            !__builtin_mul_overflow(vector.count - 1, step, &reach) && reach < OFFSET_LIMIT &&
            (vector.stride >= 0 || reach <= vector.start);

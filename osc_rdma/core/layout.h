@@ -145,6 +145,12 @@ RX_INLINE void rx_vector_match(rx_vector *a, rx_vector *b)
     a->count = b->count = rx_min(a->count, b->count);
 }
 
+/* How far apart its blocks start. */
+RX_INLINE uint64_t rx_vector_step(rx_vector vector)
+{
+    return vector.stride < 0 ? -(uint64_t)vector.stride : (uint64_t)vector.stride;
+}
+
 /* The lowest address of a vector, and the one past its highest. */
 RX_INLINE uint64_t rx_vector_low(rx_vector vector)
 {

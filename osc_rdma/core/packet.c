@@ -11,6 +11,7 @@ enum {
 /* Lies in front of each packet. */
 typedef struct {
     _Alignas(RX_CACHE_LINE) size_t size;
+    rx_word sharers; /* holders besides the first */
 } label;
 
 static struct {
@@ -24,7 +25,7 @@ static label *allocate(size_t bytes)
 {
     label *made = aligned_alloc(sizeof *made, sizeof *made + rx_round_up(bytes, sizeof *made));
     if (made)
-        made->size = bytes;
+        *made = (label){.size = bytes};
     return made;
 }
 
@@ -50,11 +51,21 @@ size_t rx_packet_size(const void *packet)
     return ((const label *)packet - 1)->size;
 }
 
+void rx_packet_share(void *packet)
+{
+    rx_count(&((label *)packet - 1)->sharers, 1);
+}
+
 void rx_packet_free(void *packet)
 {
     if (!packet)
         return;
     label *own = (label *)packet - 1;
+    if (own->sharers) {
+        if (rx_count(&own->sharers, -1) != UINT64_MAX)
+            return;
+        own->sharers = 0;
+    }
     bool keep = false;
     if (own->size == RX_PACKET_BYTES) {
         rx_mutex_enter(&pool.mutex);

@@ -16,6 +16,9 @@ unsigned char *rx_packet_new(void);
 unsigned char *rx_packet_for(size_t bytes);
 size_t rx_packet_size(const void *packet);
 
+/* It then takes one more call to free the packet. */
+void rx_packet_share(void *packet);
+
 /* Accepts NULL. */
 void rx_packet_free(void *packet);
 void rx_packet_trim(void);

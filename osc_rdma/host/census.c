@@ -18,35 +18,43 @@
 #define KEY "osc.rdmax"
 
 enum {
-    ABSENT = INT_MIN,
+
     FIRST_PLACES = 64
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static opal_hash_table_t *known; /* priorities, by process name */
-static int own_priority;
+static opal_hash_table_t *known; /* entries, by process name */
+static uint64_t own_entry;
 
-void rx_census_announce(int priority)
+/* An entry is a priority, and above it these. 0 stands for a process without rdmax. */
+#define PRESENT (UINT64_C(1) << 32)
+#define HAS_UCX (UINT64_C(2) << 32)
+
+void rx_census_announce(int priority, bool has_ucx)
 {
     int code;
-    own_priority = priority;
-    OPAL_MODEX_SEND_STRING(code, EVERYWHERE, KEY, &own_priority, sizeof own_priority);
+    own_entry = (uint32_t)priority | PRESENT | (has_ucx ? HAS_UCX : 0);
+    OPAL_MODEX_SEND_STRING(code, EVERYWHERE, KEY, &own_entry, sizeof own_entry);
     (void)code;
 }
 
-static int ask_launcher(const opal_process_name_t *name)
+static uint64_t ask_launcher(const opal_process_name_t *name)
 {
-    int code, priority = ABSENT;
+    int code;
+    uint64_t entry = 0;
     uint8_t *answer = NULL;
     size_t length;
     OPAL_MODEX_RECV_STRING(code, KEY, name, &answer, &length);
-    if (!code && length == sizeof priority)
-        memcpy(&priority, answer, sizeof priority);
+    if (!code) {
+        /* Another build may say less, and must get as far as being told that it differs. */
+        memcpy(&entry, answer, rx_min(length, sizeof entry));
+        entry |= PRESENT;
+    }
     free(answer);
-    return priority;
+    return entry;
 }
 
-static int priority_of(opal_process_name_t name)
+static uint64_t entry_of(opal_process_name_t name)
 {
     uint64_t key = (uint64_t)name.jobid << 32 | name.vpid;
     void *found;
@@ -55,22 +63,24 @@ static int priority_of(opal_process_name_t name)
         opal_hash_table_init(known, FIRST_PLACES);
     }
     if (opal_hash_table_get_value_uint64(known, key, &found) != OPAL_SUCCESS) {
-        found = rx_pointer((unsigned)ask_launcher(&name));
+        found = rx_pointer(ask_launcher(&name));
         opal_hash_table_set_value_uint64(known, key, found);
     }
-    return (int)rx_address(found);
+    return rx_address(found);
 }
 
 /* It stops at the first without, since the launcher may take seconds to give up on each. */
 rx_census rx_census_take(ompi_group_t *group)
 {
     int size = ompi_group_size(group);
-    rx_census census = {-1, own_priority};
+    rx_census census = {-1, (int)(uint32_t)own_entry, own_entry & HAS_UCX};
     pthread_mutex_lock(&mutex);
     for (int step = 1; step < size && census.without < 0; step++) {
         int rank = (ompi_group_rank(group) + size - step) % size;
-        int priority = priority_of(ompi_group_get_proc_name(group, rank));
-        if (priority == ABSENT)
+        uint64_t entry = entry_of(ompi_group_get_proc_name(group, rank));
+        int priority = (int)(uint32_t)entry;
+        census.have_ucx = census.have_ucx && entry & HAS_UCX;
+        if (!entry)
             census.without = rank;
         if (priority > census.priority)
             census.priority = priority;

@@ -9,11 +9,12 @@
 #include "host/ompi.h"
 
 /* Only when the component opens: the host exchanges the answers while MPI starts. */
-void rx_census_announce(int priority);
+void rx_census_announce(int priority, bool has_ucx);
 
 typedef struct {
-    int without;  /* the nearest rank below this one, in a ring, that lacks rdmax; or -1 */
-    int priority; /* the highest, if none does */
+    int without;   /* the nearest rank below this one, in a ring, that lacks rdmax; or -1 */
+    int priority;  /* the highest, if none does */
+    bool have_ucx; /* all were built with it */
 } rx_census;
 
 rx_census rx_census_take(ompi_group_t *group);

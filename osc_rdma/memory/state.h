@@ -10,7 +10,9 @@
 #include "net/rma.h"
 
 enum {
-    RX_BARRIER_ROUNDS = 32
+    RX_BARRIER_ROUNDS = 32,
+    RX_WATCH_FLAGS = 256,
+    RX_OFFER_PLACES = 4096
 };
 
 /* Where the owner's region journal is. Written by the owner alone: see memory/attached.h. */
@@ -26,9 +28,12 @@ typedef struct {
     _Alignas(RX_CACHE_LINE) rx_word lock;
     _Alignas(RX_CACHE_LINE) rx_word global_lock;
     _Alignas(RX_CACHE_LINE) rx_word update_lock;
+    /* How many of the owner's threads are applying offered accumulates: see route/sync/update.h. */
+    _Alignas(RX_CACHE_LINE) rx_word serving;
     /* How many MPI_Win_complete calls have ever named this rank. By sync. */
     _Alignas(RX_CACHE_LINE) rx_word completes;
-    /* How often a peer has told this rank of a detach. By sync. */
+    /* Changes when a peer tells this rank of a detach. By sync, or where the network has no atomics
+     * by puts. */
     _Alignas(RX_CACHE_LINE) rx_word detaches;
     /* How often the journal was rewritten under a reader that had tried before. By sync. */
     rx_word outrun;
@@ -39,8 +44,12 @@ typedef struct {
     _Alignas(RX_CACHE_LINE) rx_journal_head journal;
     /* The accumulate locks of the CPU domain. By the CPUs of this node. */
     rx_stripes stripes;
+    /* These stand in for the second set below where the network has no atomics. A rank puts a 1 at
+     * its number modulo their count. */
+    _Atomic uint8_t watch_flags[RX_WATCH_FLAGS];
     /* Two sets with a bit for each rank, by sync. In the first, a rank flips its bit with
-     * each post to the owner. In the second it sets its bit to hear of the owner's next detach. */
+     * each post to the owner. In the second it sets its bit to hear of the owner's next detach.
+     * The places for offers follow them. */
     _Alignas(RX_CACHE_LINE) rx_word sets[];
 } rx_state;
 
@@ -68,9 +77,22 @@ RX_INLINE size_t rx_watch_word(int ranks, int rank)
     return rx_post_word(rank) + rx_set_words(ranks) * sizeof(rx_word);
 }
 
+/* What an origin and its target decide about an offer by: see route/rdma/offer.h. */
+typedef struct {
+    _Atomic uint8_t term;    /* written by the origin */
+    _Atomic uint8_t claimed; /* written by the target */
+} rx_offer_place;
+
+RX_INLINE size_t rx_offer_place_at(int ranks, size_t place)
+{
+    return rx_watch_word(ranks, 0) + rx_set_words(ranks) * sizeof(rx_word) +
+           place * sizeof(rx_offer_place);
+}
+
 RX_INLINE size_t rx_state_size(int ranks)
 {
-    return rx_round_up(sizeof(rx_state) + 2 * rx_set_words(ranks) * sizeof(rx_word), RX_CACHE_LINE);
+    return rx_round_up(rx_offer_place_at(ranks, rx_min((uint64_t)ranks, RX_OFFER_PLACES)),
+                       RX_CACHE_LINE);
 }
 
 RX_INLINE rx_word *rx_state_word(rx_state *state, size_t offset)

@@ -3,9 +3,12 @@
 #include "net/btl/bml.h"
 #include "net/btl/rma.h"
 #include "net/btl/send.h"
+#include "net/pml/pml.h"
 #include "net/pml/send.h"
+#include "net/ucp/ucp.h"
 
-const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&rx_btl_carrier, &rx_pml_carrier};
+const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&rx_btl_carrier, &rx_ucp_carrier,
+                                                         &rx_pml_carrier};
 
 static const rx_rma *_Atomic known[RX_MOST_RMAS];
 
@@ -37,8 +40,9 @@ static bool reaches_all(const rx_rma *rma, ompi_group_t *group)
 
 size_t rx_networks_survey(ompi_group_t *group, const rx_rma *list[RX_MOST_RMAS])
 {
-    rx_rma *found[RX_MOST_RMAS];
-    size_t count = rx_btl_find_rmas(group, found), listed = 0;
+    rx_rma *found[1 + RX_MOST_RMAS] = {rx_ucp_find_rma(group)};
+    size_t count = found[0] != NULL, listed = 0;
+    count += rx_btl_find_rmas(group, found + count);
     for (size_t i = 0; i < count; i++) {
         if (reaches_all(found[i], group) && enter(found[i]))
             list[listed++] = found[i];
@@ -57,9 +61,25 @@ bool rx_networks_pml_is_apart(void)
     return !rx_bml_serves_pml();
 }
 
+bool rx_networks_have_ucx(void)
+{
+    return rx_ucp_is_built;
+}
+
+bool rx_networks_pml_is_ucx(void)
+{
+    return rx_pml_is_ucx();
+}
+
+void rx_networks_configure(rx_offload ucp_offload, bool ucp_is_named)
+{
+    rx_ucp_configure(ucp_offload, ucp_is_named);
+}
+
 void rx_networks_forget(void)
 {
     for (int index = 0; index < RX_MOST_RMAS; index++)
         known[index] = NULL;
     rx_btl_forget_rmas();
+    rx_ucp_forget();
 }

@@ -6,7 +6,7 @@
 #include "net/send.h"
 
 enum {
-    RX_CARRIER_COUNT = 2
+    RX_CARRIER_COUNT = 3
 };
 
 /* Best first. The last reaches every rank. */
@@ -21,6 +21,13 @@ const rx_rma *rx_networks_rma(int index);
 
 /* Whether the PML has a network of its own, and does not send over the BTLs. */
 bool rx_networks_pml_is_apart(void);
+
+/* Whether this build can drive UCX itself, and whether the PML is the one under which it does. */
+bool rx_networks_have_ucx(void);
+bool rx_networks_pml_is_ucx(void);
+
+/* Passes on the user's settings, before a survey. */
+void rx_networks_configure(rx_offload ucp_offload, bool ucp_is_named);
 
 /* When MPI ends. */
 void rx_networks_forget(void);

@@ -19,6 +19,14 @@ typedef struct rx_rma rx_rma;
 typedef struct rx_endpoint rx_endpoint;
 typedef struct rx_registration rx_registration;
 
+/* How much a card does without its target, where its library emulates the rest. */
+typedef enum {
+    RX_OFFLOAD_UNKNOWN,
+    RX_OFFLOAD_NOTHING,
+    RX_OFFLOAD_TRANSFERS,
+    RX_OFFLOAD_ATOMICS
+} rx_offload;
+
 /* Ranks agree on a network only if it has the same name and protocol fields on all of them. */
 typedef struct {
     /* If so, all memory that it touches must be registered, however many nodes a window spans. */
@@ -26,16 +34,19 @@ typedef struct {
     size_t key_size; /* of a packed remote key, at most RX_LARGEST_KEY */
     /* Transfers start and end on multiples of these powers of two. */
     size_t put_unit, get_unit;
-    unsigned atomics;    /* on 64-bit integers: a bit for each rx_code, with RX_SUM and RX_CAS */
+    /* On 64-bit integers, and without the target: a bit for each rx_code. None, or some with RX_SUM
+     * and RX_CAS. */
+    unsigned atomics;
     bool narrow_atomics; /* the same on 32 bits */
     bool coherent;       /* its atomics are atomic against the CPU's */
     bool reaches_devices;
 
     /* These may differ between ranks. */
     size_t put_limit, get_limit;
-    bool flush_may_miss; /* a put that finished while it was posted, which a get then has to follow
-                          */
-    uint32_t latency;    /* lower is preferred */
+    bool flush_may_miss;  /* a put that finished while it was posted, which a get then has to follow
+                           */
+    bool connects_slowly; /* the first contact needs the target to call MPI */
+    uint32_t latency;     /* lower is preferred */
 } rx_rma_capabilities;
 
 typedef enum {
@@ -62,6 +73,10 @@ typedef struct rx_rma_request {
     void *local;
     rx_registration *registration; /* of `local` */
     uint64_t bytes;
+
+    /* The network's. */
+    void *held;
+    uint64_t operand;
 } rx_rma_request;
 
 typedef struct {
@@ -103,7 +118,8 @@ typedef struct {
 struct rx_rma {
     const rx_rma_ops *ops;
     const char *name;
-    int index; /* below RX_MOST_RMAS; what peers name it by */
+    char title[32]; /* what messages call it */
+    int index;      /* below RX_MOST_RMAS; what peers name it by */
     rx_rma_capabilities can;
     rx_poller *progress; /* NULL if it moves with the host's event loop */
 };

@@ -51,15 +51,20 @@ typedef struct {
 
 struct rx_carrier {
     const char *name;
-    /* Messages travel in the window's communicator, where none may be left when it is freed. */
-    bool uses_communicator;
+    /* No message may be under way once the window is freed: it would be left in the communicator,
+     * or wait for a process that polls no more. */
+    bool ends_with_window;
     /* It moves only with the whole of the host's progress. */
     bool needs_host_progress;
 
     /* Whether it is worth using for all other ranks of a group. Not collective. */
     bool (*reaches)(ompi_group_t *group);
-    /* For each window. The receiver is the same every time. The communicator is NULL unless it is
-     * used. */
+    /* Both are NULL unless ranks must exchange addresses, which the second does, collectively. The
+     * network's rx_rma then needs that too. */
+    bool (*knows)(ompi_group_t *group);
+    rx_status (*introduce)(ompi_communicator_t *comm);
+    /* For each window. The receiver is the same every time. The communicator is NULL unless it
+     * `ends_with_window`. */
     rx_status (*listen)(rx_listener *listener, ompi_communicator_t *comm, rx_receiver *receiver);
     void (*stop_listening)(rx_listener *listener); /* may be NULL */
     /* Fills in the carrier's fields. May run in a callback. */

@@ -11,6 +11,8 @@
 typedef enum {
     OF_ROUTE,
     OF_RETRIES,
+    OF_OFFERS,
+    OF_OFFERS_TAKEN_BACK,
     OF_WAITING,
     OF_PROCESS
 } scope;
@@ -50,6 +52,9 @@ static counter counters[] = {
      BY_ROUTE(RX_RDMA, RX_ROUND_TRIPS)},
     {"message_round_trips", "Batches of this rank that asked for an answer",
      BY_ROUTE(RX_MESSAGE, RX_ROUND_TRIPS)},
+    {"offers", "Batches that this rank has made on the rdma route", .scope = OF_OFFERS},
+    {"offers_taken_back", "Those of them that it carried out itself",
+     .scope = OF_OFFERS_TAKEN_BACK},
     {"wait_nanoseconds", "Time that this rank has waited for others", .scope = OF_WAITING},
     {"put_retry_count", "Puts posted again because the BTL was out of resources",
      .scope = OF_RETRIES, .writing = true},
@@ -74,7 +79,12 @@ static uint64_t value_of(const counter *self, const ompi_win_t *host)
     const rx_window *win = rx_window_of(host);
     if (self->scope == OF_ROUTE)
         return rx_usage(win, self->route, self->measure);
-    return self->scope == OF_RETRIES ? rx_routing_of(win)->retries[self->writing] : win->waited;
+    const rx_routing *routing = rx_routing_of(win);
+    if (self->scope == OF_RETRIES)
+        return routing->retries[self->writing];
+    if (self->scope == OF_WAITING)
+        return win->waited;
+    return self->scope == OF_OFFERS ? routing->offers : routing->offers_taken_back;
 }
 
 static int read_counter(const mca_base_pvar_t *variable, void *value, void *object)

@@ -53,14 +53,6 @@ static bool is_speaker(const rx_window *win)
            (win->members[win->rank].leader == win->rank && rx_plan_of(win)->obstacles & local);
 }
 
-static int count_nodes(const rx_window *win)
-{
-    int count = 0;
-    for (int rank = 0; rank < win->size; rank++)
-        count += win->members[rank].leader == rank;
-    return count;
-}
-
 void rx_report_window(const rx_window *win)
 {
     if (!rx_settings.report || !is_speaker(win))
@@ -68,7 +60,7 @@ void rx_report_window(const rx_window *win)
     char title[RX_TITLE_BYTES];
     line out = {.length = 0};
     append(&out, "%s of process %u: ranks %d, nodes %d", rx_window_title(win, title),
-           rx_host_process(), win->size, count_nodes(win));
+           rx_host_process(), win->size, rx_window_count_nodes(win));
     for (int fact = 0; fact < RX_FACT_COUNT; fact++) {
         char room[RX_FACT_BYTES];
         append(&out, ", %s %s", strchr(rx_fact_keys[fact], '_') + 1,

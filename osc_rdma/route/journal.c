@@ -115,6 +115,11 @@ static rx_status subscribe(rx_peer *peer)
     const rx_window *win = peer->win;
     if (peer->state)
         return RX_OK;
+    if (rx_sync_of(peer)->asynchronous) {
+        const uint8_t set = 1;
+        size_t flag = RX_WORD(watch_flags) + (size_t)win->rank % RX_WATCH_FLAGS;
+        return rx_transfer_write(peer, rx_peer_state_at(peer, flag), &set, sizeof set);
+    }
     uint64_t bit = rx_set_bit(win->rank), seen = 0, expected;
     rx_status status;
     do {

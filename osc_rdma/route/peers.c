@@ -5,7 +5,7 @@
 static void delete_peer(rx_peer *peer)
 {
     rx_link *link = rx_link_of(peer);
-    if (link->channel)
+    if (link->channel || link->rdma)
         link->route->close(peer);
     rx_regions_clear(&link->cache.regions);
     free(peer);

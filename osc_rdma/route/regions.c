@@ -1,6 +1,7 @@
 #include "route/regions.h"
 
 #include "route/sync/sync.h"
+#include "route/transfer/transfer.h"
 #include "window/fault.h"
 
 /* The holder may be a task that has yielded, and then needs progress to go on. */
@@ -76,6 +77,31 @@ static rx_status notify(rx_window *win, int rank)
     return status;
 }
 
+/* Where the network has no atomics, any value will do that the word has never had. */
+static rx_status notify_by_put(rx_window *win, int rank)
+{
+    static rx_word serial;
+    rx_peer *peer = rx_peer_at(win, rank);
+    if (!peer)
+        return RX_ERR_MEMORY;
+    uint64_t value = rx_count(&serial, 1) * (uint64_t)win->size + (uint64_t)win->rank;
+    return rx_transfer_write(peer, rx_peer_state_at(peer, RX_WORD(detaches)), &value, sizeof value);
+}
+
+static rx_status notify_flagged(rx_window *win)
+{
+    rx_status status = RX_OK;
+    for (int flag = 0; !status && flag < win->size && flag < RX_WATCH_FLAGS; flag++) {
+        _Atomic uint8_t *set = &win->memory.state->watch_flags[flag];
+        if (!*set)
+            continue;
+        *set = 0;
+        for (int rank = flag; !status && rank < win->size; rank += RX_WATCH_FLAGS)
+            status = rx_window_is_near(win, rank) ? RX_OK : notify_by_put(win, rank);
+    }
+    return status;
+}
+
 rx_status rx_regions_announce_detach(rx_window *win)
 {
     rx_peer *self = rx_peer_at(win, win->rank);
@@ -94,6 +120,8 @@ rx_status rx_regions_announce_detach(rx_window *win)
         for (; !status && set; set &= set - 1)
             status = notify(win, first + __builtin_ctzl(set));
     }
+    if (!status && win->memory.rma)
+        status = notify_flagged(win);
     rx_link_of(self)->cache.claimed = false;
     return status;
 }

@@ -5,7 +5,7 @@
  * the regions at an address that we miss, which costs the same however fast the others change.
  *
  * We notice a detach by the stamp in the peer's state if that is on our node. Otherwise each
- * reading subscribes us, and the peer's next detach ends the subscription and adds to a counter in
+ * reading subscribes us, and the peer's next detach ends the subscription and changes a word in
  * our state. */
 #ifndef RX_ROUTE_REGIONS_H
 #define RX_ROUTE_REGIONS_H

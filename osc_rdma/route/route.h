@@ -36,6 +36,25 @@ RX_INLINE rx_status rx_route_flush(rx_peer *peer, rx_level level)
     return rx_first_error(status, route->wait(peer, level));
 }
 
+/* See the table's `offer`. */
+RX_INLINE rx_status rx_route_offer(rx_peer *peer, const rx_op *op, bool *taken)
+{
+    const rx_route *route = rx_link_of(peer)->route;
+    *taken = false;
+    rx_status status = route->offer ? route->offer(peer, op, taken) : RX_OK;
+    if (*taken)
+        rx_busy_mark(peer);
+    return status;
+}
+
+/* Completes an accumulate under the update lock. A flush of offers could need that lock itself. */
+RX_INLINE rx_status rx_route_update(rx_peer *peer, const rx_op *op)
+{
+    rx_status status = rx_route_submit(peer, op);
+    return rx_link_of(peer)->route->offer ? status
+                                          : rx_first_error(status, rx_route_flush(peer, RX_REMOTE));
+}
+
 /* Of all calls so far. */
 RX_INLINE rx_status rx_route_complete(rx_peer *peer, rx_level level)
 {

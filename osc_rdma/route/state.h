@@ -24,13 +24,16 @@ typedef struct {
     /* setup/ chooses these. */
     rx_path self, near, far;
     const rx_route *used[RX_ROUTE_COUNT]; /* by kind, or NULL */
-    const rx_carrier *carrier;            /* NULL unless some rank is reached by message */
+    const rx_carrier *carrier;            /* NULL unless some rank gets messages */
+    bool makes_offers;                    /* the rdma route has a carrier for batches */
     rx_level before_signals;              /* see rx_sync_prepare_signals */
 
     rx_busy_list busy;
     rx_word tasks;      /* in the backlogs of all peers */
     rx_word unfinished; /* messages and transfers that a transport has yet to finish */
     rx_word retries[2]; /* of the network's gets and puts */
+
+    rx_word offers, offers_taken_back, offer_places; /* see route/rdma/offer.h */
 
     rx_listener listener; /* the carrier's */
     struct rx_pool *pool; /* see route/transfer/pool.h */
@@ -88,7 +91,8 @@ typedef struct {
     bool sync_by_cpu;     /* the table's, a load nearer */
     const rx_route *route;
     const rx_sync *sync;
-    void *channel;                       /* the route's own */
+    struct rx_rdma_channel *rdma;        /* the rdma route's, which may have messages beside it */
+    void *channel;                       /* any other route's own */
     rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */
     rx_backlog backlog;
     rx_region_cache cache;

@@ -19,6 +19,8 @@ typedef enum {
     RX_REMOTE /* the target's memory shows the operations too */
 } rx_level;
 
+struct rx_header;
+
 /* A failure breaks the window, besides being returned. */
 typedef struct {
     const char *name;
@@ -39,9 +41,16 @@ typedef struct {
     /* For a peer. Opening may run in a callback. */
     rx_status (*open)(rx_peer *peer);
     void (*close)(rx_peer *peer);
+    /* Takes a message from the peer, in a callback. NULL if the route sends none. */
+    rx_status (*receive)(rx_peer *peer, const struct rx_header *header, const void *message,
+                         size_t length);
     /* Accumulates are atomic under the target's stripes, if the route can take them. If not, the
      * caller holds off all other updates: see accumulate/accumulate.h. */
     rx_status (*submit)(rx_peer *peer, const rx_op *op);
+    /* For an accumulate that needs the update lock: may take it in a way that spares the caller the
+     * lock. If it does not, all earlier accumulates are complete, and so is the one that is
+     * submitted next when that returns. May be NULL. */
+    rx_status (*offer)(rx_peer *peer, const rx_op *op, bool *taken);
     /* Whether submitting would not wait for another rank. It may say no needlessly. */
     bool (*is_prompt)(const rx_peer *peer, const rx_op *op);
     /* A flush is a push and then a wait, so that the waits for many peers overlap. */

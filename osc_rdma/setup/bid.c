@@ -17,7 +17,8 @@ enum {
 
 void rx_bid_prepare(void)
 {
-    rx_census_announce(*rx_settings.fault ? TO_REFUSE : rx_settings.priority);
+    rx_census_announce(*rx_settings.fault ? TO_REFUSE : rx_settings.priority,
+                       rx_networks_have_ucx());
     rx_host_hand_on_path();
 }
 
@@ -52,6 +53,7 @@ int rx_bid(ompi_communicator_t *comm, int flavor)
     if (census.without >= 0)
         return stand_aside(comm, census.without);
     bool yields = census.priority > BELOW_UCX && census.priority != TO_REFUSE &&
-                  flavor != MPI_WIN_FLAVOR_SHARED && pml_is_faster(comm);
+                  flavor != MPI_WIN_FLAVOR_SHARED &&
+                  !(census.have_ucx && rx_networks_pml_is_ucx()) && pml_is_faster(comm);
     return yields ? BELOW_UCX : census.priority;
 }

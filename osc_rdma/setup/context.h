@@ -19,7 +19,8 @@ enum {
     RX_FLAG_HMEM = 64 << RX_ROUTE_COUNT,           /* a network may be tried on device memory */
     RX_FLAG_LOCKS_AT_ONCE = 128 << RX_ROUTE_COUNT, /* the rank's lock_all is not on demand */
     RX_FLAG_UNRESERVED = 256 << RX_ROUTE_COUNT,
-    RX_FLAG_CARRIERS = 512 << RX_ROUTE_COUNT /* from here, one for each that reaches all ranks */
+    RX_FLAG_ACQUAINTED = 512 << RX_ROUTE_COUNT, /* the rank's carriers have every address */
+    RX_FLAG_CARRIERS = 1024 << RX_ROUTE_COUNT   /* from here, one for each that reaches all ranks */
 };
 
 /* The first card. Its size and first two fields never change, so that different builds can tell

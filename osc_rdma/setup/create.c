@@ -6,6 +6,8 @@
 #include "host/finalize.h"
 #include "memory/attached.h"
 #include "route/lifecycle.h"
+#include "route/peers.h"
+#include "route/transfer/transfer.h"
 #include "setup/addresses.h"
 #include "setup/destroy.h"
 #include "setup/hello.h"
@@ -17,6 +19,10 @@
 #include "window/notice.h"
 #include "window/table.h"
 #include "window/wait.h"
+
+enum {
+    MOST_NODES_MET = 64
+};
 
 static void need_memory(rx_setup *self, bool got)
 {
@@ -37,7 +43,7 @@ static void start_routes(rx_setup *self)
         need_memory(self, !rx_attached_new(&win->memory));
     /* On the rdma route a rank's state must stay registered until all its peers are done with it,
      * so the last barrier cannot go through that state. */
-    bool notices = plan->uses_rdma || (carrier && carrier->uses_communicator);
+    bool notices = plan->uses_rdma || (carrier && carrier->ends_with_window);
     if (notices)
         need_memory(self, !rx_notices_start(win, self->params->comm));
     win->fault.raise_alarm = notices ? rx_notices_alarm : rx_routes_alarm;
@@ -94,6 +100,23 @@ static rx_status agree(rx_setup *self)
     return status;
 }
 
+/* Locks and offers reach a rank's state through its leader, who may be computing by then. */
+static void meet_leaders(const rx_setup *self)
+{
+    rx_window *win = self->win;
+    if (!rx_plan_of(win)->uses_rdma || !win->memory.rma->can.connects_slowly)
+        return;
+    int nodes = rx_window_count_nodes(win);
+    for (int rank = 0; nodes <= MOST_NODES_MET && rank < win->size; rank++) {
+        rx_peer *leader = win->members[rank].leader == rank ? rx_peer_at(win, rank) : NULL;
+        uint64_t word;
+        if (leader && leader->state_link.state_endpoint)
+            rx_transfer_read(leader, rx_peer_state_at(leader, RX_WORD(serving)), &word,
+                             sizeof word);
+    }
+    rx_setup_barrier(self);
+}
+
 /* For a rank that cannot even take part. */
 static rx_status lack_memory(void)
 {
@@ -117,6 +140,8 @@ static rx_status set_up(rx_window *win, rx_params *params)
     rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_CREATION);
     rx_waiter_watch(&waiter);
     rx_status status = agree(&self);
+    if (!status)
+        meet_leaders(&self);
     rx_waiter_unwatch(&waiter);
     free(self.hellos);
     return status;

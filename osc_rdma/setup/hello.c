@@ -58,6 +58,19 @@ static uint32_t own_flags(const rx_setup *self)
            (params->unreserved && rx_setup_allocates(self) ? RX_FLAG_UNRESERVED : 0);
 }
 
+/* A failure is shared in the next exchange. */
+static void introduce(rx_setup *self)
+{
+    const rx_carrier *carrier = rx_survey_common_carrier(self);
+    if (carrier->introduce && !(self->flags & RX_FLAG_ACQUAINTED) &&
+        carrier->introduce(self->params->comm))
+        rx_setup_fail(self, RX_ERR_MEMORY,
+                      "cannot exchange the addresses of %s. Free other windows or data.",
+                      carrier->name);
+    /* So that the first window has the shape of those after it. */
+    self->flags |= RX_FLAG_ACQUAINTED;
+}
+
 rx_status rx_exchange_hellos(rx_setup *self)
 {
     const rx_params *params = self->params;
@@ -88,6 +101,8 @@ rx_status rx_exchange_hellos(rx_setup *self)
     rx_status status = rx_setup_exchange(self, &hello, self->hellos, sizeof hello);
     if (!status)
         status = read_hellos(self);
+    if (!status)
+        introduce(self);
     rx_reuse_segment(self, !status && (self->flags & RX_FLAG_REUSE));
     return status;
 }

@@ -1,6 +1,7 @@
 #include "setup/plan.h"
 
 #include "route/message/sync.h"
+#include "route/rdma/assisted.h"
 #include "route/single_copy/single_copy.h"
 #include "route/sync/direct.h"
 #include "setup/routes.h"
@@ -110,11 +111,15 @@ static void choose_routes(rx_setup *self)
     check_routes(self, named);
 }
 
-/* Whether some rank changes words of the state by the network's atomics. */
+static bool uses_network_atomics(const rx_setup *self)
+{
+    return rx_plan_of(self->win)->uses_rdma && self->win->memory.rma->can.atomics;
+}
+
+/* Whether some rank changes words of the state by them. */
 static bool state_goes_by_network(const rx_setup *self)
 {
-    return rx_plan_of(self->win)->uses_rdma &&
-           !(self->one_node && rx_setup_allows(self, RX_MAPPED));
+    return uses_network_atomics(self) && !(self->one_node && rx_setup_allows(self, RX_MAPPED));
 }
 
 static rx_path path_for(const rx_setup *self, rx_route_kind kind, bool near)
@@ -122,6 +127,8 @@ static rx_path path_for(const rx_setup *self, rx_route_kind kind, bool near)
     rx_path path = {rx_routes[kind], kind == RX_SINGLE_COPY ? &rx_single_copy_sync : &rx_cpu_sync};
     if (kind == RX_MESSAGE)
         path.sync = &rx_message_sync;
+    else if (kind == RX_RDMA && !uses_network_atomics(self))
+        path = (rx_path){&rx_assisted_route, &rx_assisted_sync};
     /* Unless the card's atomics agree with the CPU's, even a rank's own state goes by the card. */
     else if (state_goes_by_network(self) && !(near && self->win->memory.rma->can.coherent))
         path.sync = &rx_network_sync;
@@ -140,14 +147,18 @@ static void set_routing(const rx_setup *self)
     routing->used[plan->near] = routing->near.route;
     if (!self->one_node)
         routing->used[plan->far] = routing->far.route;
-    if (routing->used[RX_MESSAGE])
+    /* The CPU's stores could race with the edges of unaligned puts, and cannot reach a device. */
+    routing->makes_offers = plan->uses_rdma && rx_setup_allows(self, RX_MESSAGE) &&
+                            plan->self != RX_RDMA && !plan->devices;
+    if (routing->used[RX_MESSAGE] || routing->makes_offers ||
+        (plan->uses_rdma && !uses_network_atomics(self)))
         routing->carrier = rx_survey_common_carrier(self);
 }
 
 static rx_domain choose_domain(const rx_setup *self)
 {
     const uint32_t lock_free = RX_FLAG_SINGLE_INTRINSIC | RX_FLAG_LOOPBACK;
-    if (!rx_plan_of(self->win)->uses_rdma)
+    if (!uses_network_atomics(self))
         return RX_DOMAIN_CPU;
     return (self->flags & lock_free) == lock_free ? RX_DOMAIN_LOCK_FREE : RX_DOMAIN_NETWORK;
 }

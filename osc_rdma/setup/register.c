@@ -10,9 +10,9 @@ static void register_range(rx_setup *self, uint64_t address, uint64_t size, bool
     const rx_rma *rma = self->win->memory.rma;
     if (rma && rx_register_exposed(rma, address, size, read_only, registration))
         rx_setup_fail(self, RX_ERR_MEMORY,
-                      "btl/%s cannot register %" PRIu64 " bytes. Raise the limit on locked "
+                      "%s cannot register %" PRIu64 " bytes. Raise the limit on locked "
                       "memory (ulimit -l), or leave \"rdma\" out of osc_rdmax_routes.",
-                      rma->name, size);
+                      rma->title, size);
 }
 
 /* A BTL may claim device memory and still fail to register it. A dynamic window has none yet, and
@@ -37,9 +37,9 @@ static void warn_of_staging(const rx_rma *rma)
 {
     static _Atomic bool warned;
     if (!atomic_exchange(&warned, true))
-        rx_say("btl/%s cannot register device memory, so it is staged through host memory, which "
+        rx_say("%s cannot register device memory, so it is staged through host memory, which "
                "is slower. Set osc_rdmax_disable_hmem to skip the attempt.",
-               rma->name);
+               rma->title);
 }
 
 /* The local leader registers the node's state, once. Each rank registers its own data, so that

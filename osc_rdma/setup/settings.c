@@ -6,6 +6,7 @@
 #include <opal/mca/base/mca_base_vari.h>
 
 #include "host/name.h"
+#include "net/rma.h"
 #include "setup/routes.h"
 
 /* Stock osc/rdma has 101 in Open MPI 4.1, and osc/sm has 100. */
@@ -41,7 +42,8 @@ static const parameter parameters[] = {
     {"routes", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_1, &rx_settings.routes,
      "Routes by which other ranks may be reached"},
     {"btls", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1, (void *)&rx_settings.btls,
-     "RDMA BTLs to choose from, best first. The chosen one carries every transfer to memory that "
+     "RDMA BTLs, or ucp, to choose from, best first. The chosen one carries every transfer to "
+     "memory that "
      "is not mapped, on one node too. Empty: choose automatically, and only between nodes"},
     {"backing_directory", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1,
      (void *)&rx_settings.backing_directory,
@@ -55,6 +57,10 @@ static const parameter parameters[] = {
      "Say what a call is waiting for once it has waited this long. 0: never"},
     {"disable_hmem", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.disable_hmem,
      "Stage windows in device memory through host memory, even if the BTL says it reaches them"},
+    {"ucx_offload", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_5, &rx_settings.ucx_offload,
+     "What UCX's card does without its target. probe: find out. nothing: send messages. transfers: "
+     "puts and gets. atomics: those and atomics. Too high a claim makes operations wait for ranks "
+     "to call MPI"},
     {"reuse_segments", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reuse_segments,
      "Keep the memory of a few small freed windows, so that creating their like is fast"},
     {"reserve_memory", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reserve_memory,
@@ -97,12 +103,25 @@ static mca_base_var_enum_flag_t *routes_enumeration(void)
     return made;
 }
 
-static mca_base_var_enum_t *locking_enumeration(void)
+static const mca_base_var_enum_value_t locking_modes[] = {
+    {RX_TWO_LEVEL, "two_level"}, {RX_ON_DEMAND, "on_demand"}, {0, NULL}};
+
+static const mca_base_var_enum_value_t offloads[] = {{RX_OFFLOAD_UNKNOWN, "probe"},
+                                                     {RX_OFFLOAD_NOTHING, "nothing"},
+                                                     {RX_OFFLOAD_TRANSFERS, "transfers"},
+                                                     {RX_OFFLOAD_ATOMICS, "atomics"},
+                                                     {0, NULL}};
+
+/* The values that a parameter takes, to be released; or NULL if it is no choice. */
+static mca_base_var_enum_t *choices_for(const parameter *self)
 {
-    static const mca_base_var_enum_value_t values[] = {
-        {RX_TWO_LEVEL, "two_level"}, {RX_ON_DEMAND, "on_demand"}, {0, NULL}};
     mca_base_var_enum_t *made = NULL;
-    mca_base_var_enum_create("osc_rdmax_locking_mode", values, &made);
+    if (self->storage == &rx_settings.routes)
+        made = (mca_base_var_enum_t *)routes_enumeration();
+    else if (self->storage == &rx_settings.locking_mode)
+        mca_base_var_enum_create("osc_rdmax_locking_mode", locking_modes, &made);
+    else if (self->storage == &rx_settings.ucx_offload)
+        mca_base_var_enum_create("osc_rdmax_ucx_offload", offloads, &made);
     return made;
 }
 
@@ -179,18 +198,11 @@ int rx_settings_register(const mca_base_component_t *component)
         .minimum_memory_alignment = rx_page_size(),
     };
     unneeded = (unneeded_type){true, 32, 32768, 64, ""};
-    mca_base_var_enum_flag_t *routes = routes_enumeration();
-    mca_base_var_enum_t *locking = locking_enumeration();
-    int code = routes && locking ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
-    for (size_t i = 0; !code && i < RX_COUNT_OF(parameters); i++) {
-        const parameter *self = &parameters[i];
-        mca_base_var_enum_t *choices = self->storage == &rx_settings.routes ? &routes->super : NULL;
-        register_one(component, self,
-                     self->storage == &rx_settings.locking_mode ? locking : choices);
+    for (size_t i = 0; i < RX_COUNT_OF(parameters); i++) {
+        mca_base_var_enum_t *choices = choices_for(&parameters[i]);
+        register_one(component, &parameters[i], choices);
+        if (choices)
+            OBJ_RELEASE(choices);
     }
-    if (locking)
-        OBJ_RELEASE(locking);
-    if (routes)
-        OBJ_RELEASE(routes);
-    return code;
+    return OMPI_SUCCESS;
 }

@@ -19,6 +19,7 @@ typedef struct {
     double stall_seconds;
     bool reuse_segments, reserve_memory, no_locks, lazy_locks, acc_single_intrinsic;
     int locking_mode;
+    int ucx_offload; /* an rx_offload */
     size_t minimum_memory_alignment;
     char fault[384]; /* the first wrong value, with its remedy; or empty */
 } rx_settings_type;

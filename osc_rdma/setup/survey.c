@@ -39,7 +39,8 @@ static void list_rmas(rx_setup *self, rx_hello *hello, const char *names, const 
     hello->flags |= RX_FLAG_LOOPBACK;
     for (size_t i = 0; i < count; i++) {
         const rx_rma *rma = found[i];
-        if (preference(names, rma) < 0)
+        /* Without atomics, locks and accumulates go by message. */
+        if (preference(names, rma) < 0 || (!rma->can.atomics && !(hello->flags & 1U << RX_MESSAGE)))
             continue;
         size_t place = listed++;
         for (; place && preference(names, self->rmas[place - 1]) > preference(names, rma); place--)
@@ -52,15 +53,27 @@ static void list_rmas(rx_setup *self, rx_hello *hello, const char *names, const 
         hello->rmas[i] = signature(self->rmas[i]);
 }
 
+static uint32_t survey_carriers(ompi_group_t *group)
+{
+    uint32_t flags = RX_FLAG_ACQUAINTED;
+    for (int i = 0; i < RX_CARRIER_COUNT; i++) {
+        if (!rx_carriers[i]->reaches(group))
+            continue;
+        flags |= (uint32_t)RX_FLAG_CARRIERS << i;
+        if (rx_carriers[i]->knows && !rx_carriers[i]->knows(group))
+            flags &= ~(uint32_t)RX_FLAG_ACQUAINTED;
+    }
+    return flags;
+}
+
 void rx_survey_networks(rx_setup *self, rx_hello *hello)
 {
     ompi_group_t *group = self->win->host->w_group;
-    for (int i = 0; i < RX_CARRIER_COUNT; i++)
-        hello->flags |= rx_carriers[i]->reaches(group) ? (uint32_t)RX_FLAG_CARRIERS << i : 0;
-
+    const char *names = rx_setting_text(rx_settings.btls);
+    rx_networks_configure((rx_offload)rx_settings.ucx_offload, place_in_list(names, "ucp") >= 0);
+    hello->flags |= survey_carriers(group);
     const rx_rma *found[RX_MOST_RMAS];
     size_t count = rx_networks_survey(group, found);
-    const char *names = rx_setting_text(rx_settings.btls);
     list_rmas(self, hello, names, found, count);
     if (*names && !hello->rmas[0] && rx_settings.btls_optional)
         list_rmas(self, hello, names = "", found, count);

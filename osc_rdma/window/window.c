@@ -13,6 +13,14 @@ void rx_window_poll(const rx_window *win, rx_word *counter)
         rx_tally(counter, win->poll_lead);
 }
 
+int rx_window_count_nodes(const rx_window *win)
+{
+    int count = 0;
+    for (int rank = 0; rank < win->size; rank++)
+        count += win->members[rank].leader == rank;
+    return count;
+}
+
 static const char *flavor_name(int flavor)
 {
     switch (flavor) {

@@ -102,6 +102,8 @@ RX_INLINE uint64_t rx_window_mapping(const rx_window *win, int rank)
     return rx_address(win->memory.segment.memory) + win->members[rank].data_offset;
 }
 
+int rx_window_count_nodes(const rx_window *win);
+
 void rx_window_poll(const rx_window *win, rx_word *counter);
 
 /* A rank that spins on memory of its own node must still serve its peers now and then. */

@@ -159,7 +159,7 @@ static bool alignment_suits(size_t alignment, size_t limit)
            limit >= rx_max(alignment, SMALLEST_LIMIT);
 }
 
-/* The one judgement by name. libfabric's net provider claims atomics that it lacks, and btl/ofi
+/* libfabric's net provider claims atomics that it lacks, and btl/ofi
  * ends the process at the first, so there is nothing to probe. Open MPI 5.0 leaves that provider
  * out itself. In 4.1 the provider's description is the first field after the module's common part.
  */
@@ -195,7 +195,17 @@ static bool suits_rdma(const rx_btl *btl)
            !only_claims_atomics(btl);
 }
 
-static rx_rma_capabilities capabilities_of(const rx_btl *btl)
+/* btl/uct reports a put below its threshold as soon as it is posted, and its flush does nothing
+ * while its send queue is full. With no threshold it reports each put on its acknowledgement, which
+ * spares us reading it back. Our buffers are registered in any case. */
+static void adjust_to_uct(rx_btl *btl, rx_rma_capabilities *can)
+{
+    btl->btl_put_local_registration_threshold = 0;
+    can->flush_may_miss = false;
+    can->connects_slowly = true;
+}
+
+static rx_rma_capabilities capabilities_of(rx_btl *btl)
 {
     rx_rma_capabilities can = {
         .registers = btl->btl_register_mem != NULL,
@@ -206,7 +216,6 @@ static rx_rma_capabilities capabilities_of(const rx_btl *btl)
         .narrow_atomics = btl->btl_atomic_flags & MCA_BTL_ATOMIC_SUPPORTS_32BIT,
         .coherent = btl->btl_atomic_flags & MCA_BTL_ATOMIC_SUPPORTS_GLOB,
         .reaches_devices = RX_BTL_REACHES_DEVICES(btl->btl_flags),
-        /* btl/uct's does nothing while its send queue is full. */
         .flush_may_miss = btl->btl_flush != NULL,
         .latency = btl->btl_latency,
     };
@@ -214,6 +223,8 @@ static rx_rma_capabilities capabilities_of(const rx_btl *btl)
     can.get_limit = rx_round_down(btl->btl_get_limit, can.get_unit);
     for (int code = 0; code < RX_CODE_COUNT; code++)
         can.atomics |= btl->btl_atomic_flags & atomics[code].flag ? 1U << code : 0;
+    if (!strcmp(name_of(btl), "uct") && can.registers)
+        adjust_to_uct(btl, &can);
     return can;
 }
 
@@ -224,12 +235,14 @@ static rx_rma *network_for(rx_btl *btl)
     rx_rma *found = NULL;
     rx_mutex_enter(&mutex);
     for (btl_rma *self = networks; self < networks + RX_MOST_RMAS && !found; self++) {
-        if (!self->btl)
+        if (!self->btl) {
             *self = (btl_rma){{.ops = &ops,
                                .name = name_of(btl),
                                .can = capabilities_of(btl),
                                .progress = btl->btl_component->btl_progress},
                               btl};
+            (void)snprintf(self->super.title, sizeof self->super.title, "btl/%.24s", name_of(btl));
+        }
         if (self->btl == btl)
             found = &self->super;
     }

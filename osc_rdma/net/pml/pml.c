@@ -1,6 +1,11 @@
 #include "net/pml/pml.h"
 
-#include <ompi/mca/pml/pml.h>
+#include <ompi/mca/pml/base/base.h>
+
+bool rx_pml_is_ucx(void)
+{
+    return !strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ucx");
+}
 
 ompi_request_t *rx_pml_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,
                             size_t length)

@@ -11,6 +11,8 @@ typedef enum {
     RX_TAG_NOTICE
 } rx_tag;
 
+bool rx_pml_is_ucx(void);
+
 /* Both give NULL on failure. A receive may be from MPI_ANY_SOURCE. */
 ompi_request_t *rx_pml_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,
                             size_t length);

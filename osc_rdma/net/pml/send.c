@@ -51,7 +51,7 @@ static bool send_message(rx_outgoing *outgoing)
 
 const rx_carrier rx_pml_carrier = {
     .name = "pml",
-    .uses_communicator = true,
+    .ends_with_window = true,
     .needs_host_progress = true,
     .reaches = reaches,
     .listen = start_listening,

@@ -112,6 +112,7 @@ RX_INLINE rx_status prepare(rx_channel *channel, bool replies)
 RX_INLINE void account(rx_channel *channel, const rx_op *op, rx_result result)
 {
     rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
+    channel->updates |= rx_code_is_atomic(op->code);
     if (op->fetches) {
         rx_channel_extend(channel, &channel->goal[RX_LOCAL]);
         rx_results_push(&channel->results, result);

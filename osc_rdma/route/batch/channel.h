@@ -1,4 +1,4 @@
-/* What the two batching routes share: the open batch for a peer, and the results to come.
+/* What the routes that batch share: the open batch for a peer, and the results to come.
  *
  * Batches are numbered from 0 and the peer finishes them in order, so one count says how far it
  * has got. The goals below are values that this count must reach.
@@ -33,6 +33,7 @@ enum {
 struct rx_channel {
     rx_mutex mutex; /* never held over a call that runs progress */
     rx_batch batch; /* with no records and no capacity unless one is open */
+    bool updates;   /* the open batch has an accumulate */
     uint32_t capacity;
     rx_results results;
     rx_word shipped, finished;
@@ -87,6 +88,7 @@ RX_INLINE rx_batch rx_channel_take(rx_channel *channel)
     RX_ASSERT(rx_mutex_is_held(&channel->mutex) && channel->batch.records);
     rx_batch batch = channel->batch;
     channel->batch = (rx_batch){NULL, 0, 0, 0};
+    channel->updates = false;
     rx_channel_set(&channel->shipped, rx_channel_get(&channel->shipped) + 1);
     return batch;
 }

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "core/packet.h"
+#include "route/batch/carrier.h"
 #include "route/message/lookup.h"
 #include "route/message/origin.h"
-#include "route/message/receive.h"
 #include "route/message/target.h"
 #include "route/peers.h"
 #include "window/fault.h"
@@ -21,31 +21,6 @@ static bool is_by_message(const rx_window *win, int rank)
     return rx_path_to(win, rank)->route == &rx_message_route;
 }
 
-static rx_status start(rx_window *win)
-{
-    rx_routing *routing = rx_routing_of(win);
-    rx_status status =
-        routing->carrier->listen(&routing->listener, win->notices.comm, rx_message_receive);
-    win->fault.listener_failed = routing->listener.failed;
-    return status;
-}
-
-static unsigned watch(rx_window *win)
-{
-    const rx_routing *routing = rx_routing_of(win);
-    if (routing->carrier->needs_host_progress)
-        return RX_BY_PML;
-    unsigned reach = 0;
-    for (int rank = 0; rank < win->size; rank++) {
-        if (!is_by_message(win, rank))
-            continue;
-        rx_connection connection = {.rank = rank};
-        routing->carrier->connect(&connection, &routing->listener, win->host->w_group);
-        reach |= rx_thread_watch(connection.progress);
-    }
-    return reach;
-}
-
 static void send_alarms(rx_window *win)
 {
     for (int rank = 0; rank < win->size; rank++) {
@@ -55,14 +30,15 @@ static void send_alarms(rx_window *win)
     }
 }
 
-/* No message may be left in a communicator. Asking for an answer can take one more batch, which
- * the answer that comes first need not cover. */
+/* Asking for an answer can take one more batch, which the answer that comes first need not cover.
+ */
 static void drain(rx_window *win)
 {
     const rx_routing *routing = rx_routing_of(win);
-    for (int rank = 0; routing->carrier->uses_communicator && rank < win->size; rank++) {
+    for (int rank = 0; routing->carrier->ends_with_window && rank < win->size; rank++) {
         rx_peer *peer = win->peers[rank];
-        const rx_channel *channel = peer && is_by_message(win, rank) ? rx_channel_of(peer) : NULL;
+        bool sends = peer && rx_link_of(peer)->sync->asynchronous;
+        const rx_channel *channel = sends ? rx_channel_of(peer) : NULL;
         while (channel && !rx_channel_has_reached(channel, &channel->shipped) &&
                !rx_message_reach(peer, &channel->shipped))
             continue;
@@ -70,35 +46,14 @@ static void drain(rx_window *win)
     rx_message_await_sends(win, RX_ANY_RANK, &routing->unfinished);
 }
 
-static void stop_polling(rx_window *win)
-{
-    rx_routing *routing = rx_routing_of(win);
-    win->fault.listener_failed = NULL;
-    if (routing->carrier->stop_listening)
-        routing->carrier->stop_listening(&routing->listener);
-    routing->listener = (rx_listener){NULL, NULL};
-}
-
-static void on_failure(const rx_connection *connection)
-{
-    rx_window_break(connection->owner, connection->rank, RX_ERR_TRANSPORT);
-}
-
 static rx_status open_wire(rx_peer *peer)
 {
     rx_wire *wire = rx_link_of(peer)->channel = calloc(1, sizeof *wire);
     if (!wire)
         return RX_ERR_MEMORY;
-    rx_routing *routing = rx_routing_of(peer->win);
-    wire->connection = (rx_connection){.carrier = routing->carrier,
-                                       .owner = peer->win,
-                                       .total = &routing->unfinished,
-                                       .fail = on_failure,
-                                       .rank = peer->rank};
-    routing->carrier->connect(&wire->connection, &routing->listener, peer->win->host->w_group);
     wire->channel.kind = &rx_message_channel;
     wire->channel.peer = peer;
-    wire->channel.capacity = (uint32_t)(wire->connection.send_limit - sizeof(rx_header));
+    wire->channel.capacity = rx_carrier_connect(&wire->connection, peer);
     wire->requests = (rx_stream){.consume = rx_message_serve, .context = wire};
     wire->replies = (rx_stream){.consume = rx_message_take_reply, .context = &wire->channel};
     return RX_OK;
@@ -113,6 +68,15 @@ static void close_wire(rx_peer *peer)
     rx_packet_free(wire->service.packet);
     if (!wire->connection.unsent)
         free(wire);
+}
+
+static rx_status receive(rx_peer *peer, const rx_header *header, const void *message, size_t length)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    if (header->kind > RX_REPLY)
+        return RX_ERR_MALFORMED;
+    return rx_stream_offer(header->kind == RX_REPLY ? &wire->replies : &wire->requests,
+                           header->number, message, length);
 }
 
 /* Whether the credits will do, whatever the encoding takes. Another thread could use up the credits
@@ -201,13 +165,14 @@ const rx_route rx_message_route = {
     .name = "message",
     .kind = RX_MESSAGE,
     .needs_target = true,
-    .start = start,
-    .watch = watch,
+    .start = rx_carrier_start,
+    .watch = rx_carrier_watch,
     .alarm = send_alarms,
     .drain = drain,
-    .stop_polling = stop_polling,
+    .stop_polling = rx_carrier_stop,
     .open = open_wire,
     .close = close_wire,
+    .receive = receive,
     .submit = submit,
     .is_prompt = is_prompt,
     .push = push,

@@ -1,6 +1,7 @@
 #include "route/message/origin.h"
 
 #include "core/packet.h"
+#include "route/batch/carrier.h"
 #include "window/fault.h"
 
 /* Ships the open batch, or an empty one if it takes that to get a reply that reaches `goal`.
@@ -26,7 +27,7 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
     /* Until the carrier has counted it, another thread would take the batch for gone. */
     rx_count(&wire->connection.unsent, 1);
     rx_mutex_leave(&channel->mutex);
-    rx_wire_send(wire, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);
+    rx_envelope_send(&wire->connection, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);
     rx_count(&wire->connection.unsent, -1);
     return true;
 }
@@ -48,16 +49,11 @@ static rx_status take_reply(rx_channel *channel, const rx_header *header, const 
                             size_t length)
 {
     uint64_t finished = channel->finished + (uint32_t)(header->served - channel->finished);
-    rx_status refusal = header->status == RX_ERR_RANGE ? RX_ERR_RANGE : RX_ERR_MALFORMED;
-    if (finished > channel->shipped || length != (header->status ? 0 : header->reply))
+    if (finished > channel->shipped)
         return RX_ERR_MALFORMED;
-    if (header->status == RX_ERR_TRANSPORT || header->status == RX_ERR_MEMORY)
-        return header->status;
-    if (header->status)
-        rx_window_refused(channel->peer->win, channel->peer->rank, refusal);
-    rx_status status = rx_results_deliver(&channel->results, data, header->reply,
-                                          header->status ? refusal : RX_OK);
-    rx_channel_set(&channel->finished, finished);
+    rx_status status = rx_carrier_take_results(channel, header, data, length);
+    if (!status)
+        rx_channel_set(&channel->finished, finished);
     return status;
 }
 
@@ -114,6 +110,6 @@ rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payloa
         return RX_ERR_MEMORY;
     memcpy(packet + RX_CHANNEL_HEADROOM, &payload, sizeof payload);
     rx_count(&win->notices.unreceived, 1);
-    rx_wire_send(rx_wire_of(peer), header, packet, sizeof payload);
+    rx_envelope_send(&rx_wire_of(peer)->connection, header, packet, sizeof payload);
     return RX_OK;
 }

@@ -5,7 +5,7 @@
 #include "window/fault.h"
 
 /* One with a limit of time leaves at once, so that many can be under way together. */
-static rx_status lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held)
+rx_status rx_message_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held)
 {
     RX_ASSERT(word == RX_WORD(lock));
     rx_channel *channel = rx_channel_of(peer);
@@ -22,7 +22,7 @@ static rx_status lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint6
     return rx_message_ask(rx_wire_of(peer), rx_channel_get(&channel->grant));
 }
 
-static rx_status confirm(rx_peer *peer)
+rx_status rx_message_confirm(rx_peer *peer)
 {
     return rx_message_reach(peer, &rx_channel_of(peer)->gate);
 }
@@ -49,14 +49,14 @@ static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta)
     return status ? status : rx_channel_signal(channel, word, delta);
 }
 
-static rx_status notify(rx_peer *peer, size_t word, uint64_t delta)
+rx_status rx_message_notify(rx_peer *peer, size_t word, uint64_t delta)
 {
     rx_header header = {.kind = RX_SIGNAL, .number = (uint32_t)word};
     rx_status status = rx_message_send_apart(peer, header, delta);
     return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
 }
 
-static rx_status depart(rx_peer *peer)
+rx_status rx_message_depart(rx_peer *peer)
 {
     rx_wire *wire = rx_wire_of(peer);
     rx_status status = rx_message_ask(wire, 0);
@@ -66,10 +66,10 @@ static rx_status depart(rx_peer *peer)
 
 const rx_sync rx_message_sync = {
     .asynchronous = true,
-    .lock = lock,
+    .lock = rx_message_lock,
     .unlock = unlock,
     .signal = signal_in_batch,
-    .notify = notify,
-    .confirm = confirm,
-    .depart = depart,
+    .notify = rx_message_notify,
+    .confirm = rx_message_confirm,
+    .depart = rx_message_depart,
 };

@@ -110,7 +110,7 @@ static void answer(rx_wire *wire, const rx_header *request)
     }
     service->unanswered = 0;
     service->replies++;
-    rx_wire_send(wire, header, packet, header.status ? 0 : header.reply);
+    rx_envelope_send(&wire->connection, header, packet, header.status ? 0 : header.reply);
 }
 
 /* Returns false if the request has stalled. */

@@ -9,28 +9,7 @@
 
 #include "core/lockword.h"
 #include "core/stream.h"
-#include "route/batch/channel.h"
-
-typedef enum {
-    RX_REQUEST,
-    RX_REPLY,
-    RX_ALARM,
-    RX_SIGNAL /* followed by what to add */
-} rx_message_kind;
-
-typedef struct {
-    uint32_t window; /* the receiver's id for it */
-    int32_t source;
-    uint32_t number; /* in its stream; for a signal, the state word */
-    uint32_t served; /* replies only */
-    uint32_t reply;  /* the bytes that a request fetches */
-    uint16_t kind;
-    uint8_t wants_reply; /* even if it fetches nothing */
-    uint8_t status;
-} rx_header;
-
-_Static_assert(RX_SEND_HEADROOM + sizeof(rx_header) == RX_CHANNEL_HEADROOM,
-               "a batch follows its header");
+#include "route/batch/envelope.h"
 
 /* An origin has at most this many unanswered requests at a target, which answers unasked in time
  * to keep it going. */
@@ -68,26 +47,6 @@ RX_INLINE rx_wire *rx_wire_of(const rx_peer *peer)
 RX_INLINE rx_window *rx_wire_window(const rx_wire *wire)
 {
     return wire->connection.owner;
-}
-
-RX_INLINE void rx_header_trace(const rx_window *win, const char *way, int rank,
-                               const rx_header *header, size_t length)
-{
-    static const char *const kinds[] = {"request", "reply", "alarm", "signal"};
-    RX_TRACE(RX_LOG_TRANSPORT, win, "%s %u %s rank %d: %zu bytes, fetches %u, served %u, status %u",
-             kinds[header->kind % RX_COUNT_OF(kinds)], header->number, way, rank, length,
-             header->reply, header->served, header->status);
-}
-
-/* Takes a packet that has `length` bytes after its headroom. */
-RX_INLINE void rx_wire_send(rx_wire *wire, rx_header header, unsigned char *packet, size_t length)
-{
-    const rx_window *win = rx_wire_window(wire);
-    header.window = win->members[wire->connection.rank].id;
-    header.source = win->rank;
-    rx_header_trace(win, "to", wire->connection.rank, &header, length);
-    memcpy(packet + RX_SEND_HEADROOM, &header, sizeof header);
-    rx_connection_send(&wire->connection, packet, sizeof header + length);
 }
 
 #endif

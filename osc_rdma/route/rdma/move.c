@@ -7,8 +7,6 @@
 enum {
     /* Below this, a copy through a bounce buffer is cheaper than a registration. */
     DIRECT_BYTES = 16 * 1024,
-    /* Blocks this close together are read with their gaps, in one operation. */
-    DENSE_STRIDE = 1024,
 };
 
 /* One put or get on its way through. */
@@ -48,7 +46,7 @@ static rx_remote remote_at(const mover *self, uint64_t address)
 static rx_transfer *take(const mover *self, uint64_t bytes)
 {
     rx_transfer *transfer = rx_transfer_take(self->peer, bytes);
-    transfer->traffic = rx_link_of(self->peer)->channel;
+    transfer->traffic = &rx_link_of(self->peer)->rdma->traffic;
     return transfer;
 }
 
@@ -56,14 +54,14 @@ static void read_back(rx_peer *peer, uint64_t address, const void *key)
 {
     uint64_t unit = peer->win->memory.rma->can.get_unit;
     rx_transfer *transfer = rx_transfer_take(peer, unit);
-    transfer->traffic = rx_link_of(peer)->channel;
+    transfer->traffic = &rx_link_of(peer)->rdma->traffic;
     rx_transfer_move(transfer, false,
                      (rx_remote){peer->data_endpoint, rx_round_down(address, unit), key}, unit);
 }
 
 void rx_rdma_read_back(rx_peer *peer)
 {
-    rx_rdma_channel *channel = rx_link_of(peer)->channel;
+    rx_rdma_channel *channel = rx_link_of(peer)->rdma;
     channel->doubted = false;
     read_back(peer, channel->address, channel->key);
 }
@@ -81,7 +79,7 @@ static void post(const mover *self, rx_transfer *transfer, bool writing, uint64_
         read_back(self->peer, remote, self->area.key);
         return;
     }
-    rx_rdma_channel *channel = rx_link_of(self->peer)->channel;
+    rx_rdma_channel *channel = rx_link_of(self->peer)->rdma;
     channel->doubted = true;
     channel->address = remote;
     if (self->area.key)
@@ -154,9 +152,9 @@ static rx_vector fit_to_bounce(const mover *self, rx_vector vector)
 {
     uint64_t unit = self->rma->can.get_unit,
              limit = rx_min(self->rma->can.get_limit, RX_LARGE_BOUNCE);
-    uint64_t step = vector.stride < 0 ? -(uint64_t)vector.stride : (uint64_t)vector.stride;
+    uint64_t step = rx_vector_step(vector);
     uint64_t room = limit > 2 * unit ? limit - 2 * (unit - 1) : 0;
-    if (vector.count > 1 && step <= DENSE_STRIDE && vector.block < room) {
+    if (vector.count > 1 && step <= RX_DENSE_STRIDE && vector.block < room) {
         vector.count = rx_min(vector.count, 1 + (room - vector.block) / rx_max(step, 1));
         if (rx_vector_low(vector) >= self->area.low && rx_vector_high(vector) <= self->area.high)
             return vector;

@@ -4,9 +4,15 @@
 
 #include "route/transfer/transfer.h"
 
+/* Blocks this close together are read with their gaps, in one operation. */
+enum {
+    RX_DENSE_STRIDE = 1024
+};
+
 /* A peer's channel. */
-typedef struct {
+typedef struct rx_rdma_channel {
     rx_traffic traffic;
+    struct rx_offers *offers; /* NULL if the window makes none */
     /* The last put that needs reading back. Only without threads. */
     bool doubted;
     uint64_t address;

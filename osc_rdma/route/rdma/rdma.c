@@ -2,23 +2,47 @@
 
 #include <stdlib.h>
 
-#include "core/packet.h"
-#include "core/update.h"
+#include "route/batch/carrier.h"
 #include "route/journal.h"
+#include "route/rdma/choice.h"
+#include "route/rdma/claim.h"
 #include "route/rdma/move.h"
-#include "route/state.h"
-#include "route/transfer/element.h"
-#include "window/fault.h"
+#include "route/rdma/origin.h"
+#include "route/rdma/straight.h"
 
 static rx_status start(rx_window *win)
 {
-    rx_routing_of(win)->pool = rx_pool_hold(win->memory.rma);
-    return rx_routing_of(win)->pool ? RX_OK : RX_ERR_MEMORY;
+    rx_routing *routing = rx_routing_of(win);
+    routing->pool = rx_pool_hold(win->memory.rma);
+    if (!routing->pool)
+        return RX_ERR_MEMORY;
+    return routing->carrier ? rx_carrier_start(win) : RX_OK;
 }
 
 static unsigned watch(rx_window *win)
 {
-    return rx_thread_watch(win->memory.rma->progress);
+    unsigned reach = rx_routing_of(win)->carrier ? rx_carrier_watch(win) : 0;
+    return reach | rx_thread_watch(win->memory.rma->progress);
+}
+
+static rx_offers *offers_of(const rx_peer *peer)
+{
+    return rx_link_of(peer)->rdma ? rx_link_of(peer)->rdma->offers : NULL;
+}
+
+static void drain(rx_window *win)
+{
+    for (int rank = 0; rank < win->size; rank++) {
+        if (win->peers[rank] && offers_of(win->peers[rank]))
+            rx_offers_await_answers(offers_of(win->peers[rank]));
+    }
+    rx_transfers_drain(win);
+}
+
+static void stop_polling(rx_window *win)
+{
+    if (rx_routing_of(win)->carrier)
+        rx_carrier_stop(win);
 }
 
 static void stop(rx_window *win)
@@ -28,99 +52,75 @@ static void stop(rx_window *win)
     rx_routing_of(win)->pool = NULL;
 }
 
-static rx_rdma_channel *channel_of(const rx_peer *peer)
-{
-    return rx_link_of(peer)->channel;
-}
-
 static rx_status open_channel(rx_peer *peer)
 {
-    rx_link_of(peer)->channel =
-        calloc(1, sizeof(rx_rdma_channel) + peer->win->memory.rma->can.key_size);
-    return channel_of(peer) ? RX_OK : RX_ERR_MEMORY;
+    rx_rdma_channel *channel = rx_link_of(peer)->rdma =
+        calloc(1, sizeof *channel + peer->win->memory.rma->can.key_size);
+    if (!channel)
+        return RX_ERR_MEMORY;
+    if (!rx_routing_of(peer->win)->makes_offers)
+        return RX_OK;
+    channel->offers = rx_offers_new(peer);
+    if (!channel->offers)
+        return RX_ERR_MEMORY;
+    channel->offers->incoming = (rx_stream){.consume = rx_offer_serve, .context = channel->offers};
+    return RX_OK;
 }
 
 static void close_channel(rx_peer *peer)
 {
-    free(channel_of(peer));
+    if (offers_of(peer))
+        rx_offers_delete(offers_of(peer));
+    free(rx_link_of(peer)->rdma);
 }
 
-static rx_status push(rx_peer *peer, rx_level level)
+static rx_status receive(rx_peer *peer, const rx_header *header, const void *message, size_t length)
 {
-    if (level == RX_REMOTE && channel_of(peer)->doubted && !peer->win->fault.broken)
-        rx_rdma_read_back(peer);
-    return peer->win->fault.broken;
+    rx_offers *offers = offers_of(peer);
+    if (!offers || header->kind < RX_OFFER)
+        return RX_ERR_MALFORMED;
+    return rx_stream_offer(header->kind == RX_OFFER ? &offers->incoming : &offers->answers,
+                           header->number, message, length);
 }
 
-/* The count is taken before the flush, which covers no put that finishes later. */
-static void land_writes(rx_peer *peer, rx_traffic *traffic)
+static rx_status offer(rx_peer *peer, const rx_op *op, bool *taken)
 {
-    uint64_t writes = traffic->writes, flushed = traffic->flushed;
-    if (writes == flushed)
-        return;
-    rx_transfers_flush(peer);
-    while (flushed < writes && !atomic_compare_exchange_weak(&traffic->flushed, &flushed, writes))
-        continue;
-}
-
-static rx_status wait_for_peer(rx_peer *peer, rx_level level)
-{
-    rx_traffic *traffic = &channel_of(peer)->traffic;
-    if (!rx_pending_is_empty(&traffic->unfinished[level]) ||
-        (level == RX_REMOTE && traffic->writes != traffic->flushed))
-        rx_count_round_trip(peer, RX_RDMA);
-    rx_transfers_await(peer, &traffic->unfinished[level]);
-    if (level == RX_REMOTE)
-        land_writes(peer, traffic);
-    return peer->win->fault.broken;
-}
-
-static bool is_idle(rx_peer *peer)
-{
-    const rx_traffic *traffic = &channel_of(peer)->traffic;
-    return rx_pending_is_empty(&traffic->unfinished[RX_REMOTE]) &&
-           traffic->writes == traffic->flushed;
-}
-
-typedef struct {
-    rx_updater super;
-    rx_peer *peer;
-} updater;
-
-static rx_status move_and_wait(rx_updater *base, bool writing, rx_cursor *target, uint64_t bytes)
-{
-    rx_peer *peer = ((updater *)base)->peer;
-    rx_level level = writing ? RX_REMOTE : RX_LOCAL;
-    rx_cursor buffer;
-    rx_cursor_flat(&buffer, rx_address(base->buffer));
-    rx_status status = rx_rdma_move(peer, writing, target, &buffer, bytes, NULL);
-    status = rx_first_error(status, push(peer, level));
-    return rx_first_error(status, wait_for_peer(peer, level));
-}
-
-/* It is complete on return. */
-static rx_status accumulate(rx_peer *peer, const rx_op *op)
-{
-    /* A get reads as fast as an atomic, and also where the memory cannot be written. */
-    if (op->code != RX_NO_OP && op->bytes == rx_type_size[op->type] && rx_op_is_flat(op) &&
-        rx_element_is_single(peer, op) && rx_element_reaches(peer, op->type, op->target.address))
-        return rx_element_apply(peer, op);
-    updater self = {{move_and_wait, rx_packet_new(), RX_PACKET_BYTES, NULL}, peer};
-    rx_status status = self.super.buffer ? rx_update(&self.super, op, peer->base)
-                                         : rx_window_break(peer->win, peer->rank, RX_ERR_MEMORY);
-    rx_packet_free(self.super.buffer);
-    return status;
+    rx_offers *offers = offers_of(peer);
+    *taken = offers && rx_offer_pays(offers, op);
+    if (*taken)
+        return rx_offers_submit(offers, op);
+    if (offers && rx_code_is_atomic(op->code))
+        return rx_offers_reach(offers, RX_REMOTE);
+    return RX_OK;
 }
 
 static rx_status submit(rx_peer *peer, const rx_op *op)
 {
-    if (rx_code_is_atomic(op->code))
-        return accumulate(peer, op);
-    rx_walk walk;
-    rx_walk_open(&walk, op, peer->base);
-    bool writing = op->code == RX_PUT;
-    return rx_rdma_move(peer, writing, &walk.target, writing ? &walk.source : &walk.sink, op->bytes,
-                        op->completion);
+    bool taken = false;
+    rx_status status = rx_code_is_atomic(op->code) ? RX_OK : offer(peer, op, &taken);
+    return taken ? status : rx_straight_submit(peer, op);
+}
+
+static rx_status push(rx_peer *peer, rx_level level)
+{
+    if (offers_of(peer))
+        rx_offers_push(offers_of(peer), level);
+    return rx_straight_push(peer, level);
+}
+
+static rx_status wait_for_peer(rx_peer *peer, rx_level level)
+{
+    rx_offers *offers = offers_of(peer);
+    rx_status status = offers ? rx_offers_reach(offers, level) : RX_OK;
+    if (offers)
+        atomic_store_explicit(&offers->spent, 0, memory_order_relaxed);
+    return rx_first_error(status, rx_straight_wait(peer, level));
+}
+
+static bool is_idle(rx_peer *peer)
+{
+    const rx_offers *offers = offers_of(peer);
+    return (!offers || rx_offers_are_finished(offers)) && rx_straight_is_idle(peer);
 }
 
 /* The pool may be empty, and a software provider needs the target to refill it. */
@@ -148,11 +148,14 @@ const rx_route rx_rdma_route = {
     .outlasts_peers = true,
     .start = start,
     .watch = watch,
-    .drain = rx_transfers_drain,
+    .drain = drain,
+    .stop_polling = stop_polling,
     .stop = stop,
     .open = open_channel,
     .close = close_channel,
+    .receive = receive,
     .submit = submit,
+    .offer = offer,
     .is_prompt = is_prompt,
     .push = push,
     .wait = wait_for_peer,

@@ -95,7 +95,7 @@ static void mover_add(mover *self, bool writing, uint64_t local, uint64_t remote
 static uint64_t read_hull(mover *self, rx_vector local, rx_vector remote)
 {
     unsigned char *hull = self->hull;
-    uint64_t step = remote.stride < 0 ? -(uint64_t)remote.stride : (uint64_t)remote.stride;
+    uint64_t step = rx_vector_step(remote);
     local.count = remote.count = rx_min(remote.count, HULL_BYTES / rx_max(step, remote.block));
     uint64_t low = rx_vector_low(remote);
     mover_add(self, false, rx_address(hull), low, rx_vector_high(remote) - low);

@@ -28,7 +28,7 @@ static bool stays_on_fiber(rx_waiter *waiter)
 }
 
 /* Most turns ask only our network, since the host's progress may make a system call for another. */
-static void pause_for_network(rx_waiter *waiter)
+void rx_transfers_pause(rx_waiter *waiter)
 {
     rx_poller *progress = waiter->win->memory.rma->progress;
     unsigned *turns = &waiter->turns;
@@ -50,7 +50,7 @@ void rx_transfers_await(rx_peer *peer, rx_pending *unfinished)
 {
     rx_pending_mark mark = rx_pending_now(unfinished);
     for (rx_waiter waiter = waiter_for(peer); !rx_pending_has_passed(unfinished, &mark);)
-        pause_for_network(&waiter);
+        rx_transfers_pause(&waiter);
 }
 
 /* A network completes every operation, if only with an error, so this ends in a broken window too.
@@ -59,7 +59,7 @@ void rx_transfers_drain(rx_window *win)
 {
     for (rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_TRANSFERS);
          rx_routing_of(win)->unfinished;)
-        pause_for_network(&waiter);
+        rx_transfers_pause(&waiter);
 }
 
 static void release(rx_transfer *transfer)
@@ -106,7 +106,7 @@ rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
     rx_transfer *transfer;
     for (rx_waiter waiter = rx_waiter_for(peer->win, RX_ANY_RANK, RX_FOR_TRANSFERS);
          !(transfer = rx_pool_take(routing->pool, bytes));)
-        pause_for_network(&waiter);
+        rx_transfers_pause(&waiter);
     transfer->peer = peer;
     rx_count(&routing->unfinished, 1);
     return transfer;
@@ -164,7 +164,7 @@ bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uin
 static void await_done(const _Atomic bool *done, rx_waiter *waiter)
 {
     while (!atomic_load_explicit(done, memory_order_acquire))
-        pause_for_network(waiter);
+        rx_transfers_pause(waiter);
 }
 
 rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old)
@@ -228,10 +228,10 @@ static void on_flushed(rx_rma_request *request, bool well)
     atomic_store_explicit(&self->done, true, memory_order_release);
 }
 
-void rx_transfers_flush(rx_peer *peer)
+void rx_transfers_flush(rx_peer *peer, rx_endpoint *endpoint)
 {
     const rx_rma *rma = rx_networks_rma(peer->data_btl_index);
-    flushing self = {.request = {.complete = on_flushed, .remote.endpoint = peer->data_endpoint}};
+    flushing self = {.request = {.complete = on_flushed, .remote.endpoint = endpoint}};
     rx_waiter waiter = waiter_for(peer);
     rx_posting posting;
     while ((posting = rma->ops->flush(rma, &self.request)) == RX_BUSY && !rx_waiter_pause(&waiter))
@@ -240,4 +240,20 @@ void rx_transfers_flush(rx_peer *peer)
         await_done(&self.done, &waiter);
     if (posting != RX_FINISHED && !self.well)
         rx_window_break(peer->win, peer->rank, RX_ERR_TRANSPORT);
+}
+
+rx_status rx_transfer_write(rx_peer *peer, rx_remote remote, const void *data, uint64_t bytes)
+{
+    rx_traffic traffic = {0};
+    rx_transfer *transfer = rx_transfer_take(peer, bytes);
+    transfer->traffic = &traffic;
+    memcpy(transfer->bounce, data, bytes);
+    bool reported = rx_transfer_move(transfer, true, remote, bytes);
+    rx_count_round_trip(peer, RX_RDMA);
+    rx_transfers_await(peer, &traffic.unfinished[RX_REMOTE]);
+    rx_transfers_flush(peer, remote.endpoint);
+    unsigned char byte;
+    if (reported && peer->win->memory.rma->can.flush_may_miss)
+        return rx_transfer_read(peer, remote, &byte, sizeof byte);
+    return peer->win->fault.broken;
 }

@@ -18,11 +18,17 @@ rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, 
 /* Reads any range, and waits for it. */
 rx_status rx_transfer_read(rx_peer *peer, rx_remote remote, void *data, uint64_t bytes);
 
+/* Writes a few bytes, and waits until they have landed. Only if puts need no alignment. */
+rx_status rx_transfer_write(rx_peer *peer, rx_remote remote, const void *data, uint64_t bytes);
+
 /* Waits for the transfers of some traffic that have been posted so far. */
 void rx_transfers_await(rx_peer *peer, rx_pending *unfinished);
 
-/* Waits until the finished puts to a peer's data have landed. */
-void rx_transfers_flush(rx_peer *peer);
+/* Waits until the finished puts to one of a peer's endpoints have landed. */
+void rx_transfers_flush(rx_peer *peer, rx_endpoint *endpoint);
+
+/* One turn of a wait for something that comes by the window's network. */
+void rx_transfers_pause(rx_waiter *waiter);
 
 /* Waits for all transfers of a window. */
 void rx_transfers_drain(rx_window *win);

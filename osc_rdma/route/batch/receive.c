@@ -1,8 +1,8 @@
-#include "route/message/receive.h"
+#include "route/batch/receive.h"
 
 #include <stdlib.h>
 
-#include "route/message/wire.h"
+#include "route/batch/envelope.h"
 #include "route/peers.h"
 #include "window/fault.h"
 #include "window/table.h"
@@ -25,18 +25,16 @@ static void dispatch(rx_window *win, const void *message, size_t length)
 {
     rx_header header;
     memcpy(&header, message, sizeof header);
-    if (!rx_window_has_rank(win, header.source) ||
-        rx_path_to(win, header.source)->route->kind != RX_MESSAGE)
+    if (!rx_window_has_rank(win, header.source) || !rx_path_to(win, header.source)->route->receive)
         return;
     rx_header_trace(win, "from", header.source, &header, length - sizeof header);
     rx_status status = RX_ERR_MEMORY;
-    if (header.kind > RX_REPLY) {
+    if (header.kind >= RX_ALARM) {
         status = serve_apart(win, &header, (const char *)message + sizeof header,
                              length - sizeof header);
     } else if (rx_peer_at(win, header.source)) {
-        rx_wire *wire = rx_wire_of(win->peers[header.source]);
-        status = rx_stream_offer(header.kind == RX_REPLY ? &wire->replies : &wire->requests,
-                                 header.number, message, length);
+        rx_peer *peer = win->peers[header.source];
+        status = rx_link_of(peer)->route->receive(peer, &header, message, length);
     }
     if (status)
         rx_window_break(win, header.source, status);
@@ -73,7 +71,7 @@ static void put_off(rx_window *win, const void *message, size_t length)
 }
 
 /* A message for a window that is gone is an unlock or a notice that nobody waits for. */
-void rx_message_receive(const void *message, size_t length)
+void rx_receive(const void *message, size_t length)
 {
     rx_header header;
     if (length < sizeof header)

@@ -1,0 +1,41 @@
+/* The other processes, as UCP reaches them. Their addresses come once, by a collective exchange.
+ * An endpoint is made on first use, and so is each remote key on it. All last until MPI ends. */
+#ifndef RX_NET_UCP_PEERS_H
+#define RX_NET_UCP_PEERS_H
+
+#include "host/ompi.h"
+#include "net/ucp/worker.h"
+
+typedef struct rx_ucp_peer rx_ucp_peer;
+
+/* Whether we have the address of every rank of a group. */
+bool rx_ucp_knows(ompi_group_t *group);
+
+/* Collective. Exchanges the addresses. */
+rx_status rx_ucp_introduce(ompi_communicator_t *comm);
+
+/* NULL unless it has been introduced. */
+rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank);
+
+/* A flag that is set once a connection to any rank of a group has failed. NULL with no memory. */
+_Atomic bool *rx_ucp_watch(ompi_group_t *group);
+void rx_ucp_unwatch(_Atomic bool *failed);
+
+/* The rest are called inside the worker. NULL if the peer cannot be reached. */
+ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer);
+
+typedef struct rx_ucp_key {
+    struct rx_ucp_key *next; /* of its peer, the one used before */
+    ucp_rkey_h handle;
+    unsigned users; /* the operations under way, whose callers count them */
+    unsigned char packed[];
+} rx_ucp_key;
+
+/* A key as it was unpacked on the peer's endpoint, or NULL. All have one size. */
+rx_ucp_key *rx_ucp_key_of(rx_ucp_peer *peer, const void *packed, size_t size);
+
+/* The first comes before the worker stops, and the second after. */
+void rx_ucp_drop_keys(void);
+void rx_ucp_forget_peers(void);
+
+#endif

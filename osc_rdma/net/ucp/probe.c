@@ -1,0 +1,109 @@
+#include "net/ucp/probe.h"
+
+#include "host/progress.h"
+#include "net/ucp/memory.h"
+
+/* Two workers of their own stand for origin and target. An operation is the card's if it can finish
+ * while the target has nothing to do. The first tries may give it the work of connecting. */
+enum {
+    TRIES = 8,
+    LIMIT_SECONDS = 10
+};
+
+typedef struct {
+    rx_ucp_worker origin, target;
+    ucp_ep_h endpoint;
+    ucp_rkey_h key;
+    uint64_t deadline;
+    bool failed;
+    uint64_t word, operand, result;
+} trial;
+
+typedef ucs_status_ptr_t operation(trial *self);
+
+static ucs_status_ptr_t get(trial *self)
+{
+    ucp_request_param_t params = {0};
+    return rx_ucx.ucp_get_nbx(self->endpoint, &self->result, sizeof self->result,
+                              rx_address(&self->word), self->key, &params);
+}
+
+static ucs_status_ptr_t fetch_and_add(trial *self)
+{
+    ucp_request_param_t params = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_DATATYPE | UCP_OP_ATTR_FIELD_REPLY_BUFFER,
+        .datatype = ucp_dt_make_contig(sizeof self->word),
+        .reply_buffer = &self->result,
+    };
+    return rx_ucx.ucp_atomic_op_nbx(self->endpoint, UCP_ATOMIC_OP_ADD, &self->operand, 1,
+                                    rx_address(&self->word), self->key, &params);
+}
+
+/* Returns whether the target had work meanwhile. */
+static bool await(trial *self, ucs_status_ptr_t request)
+{
+    bool worked = false;
+    self->failed |= UCS_PTR_IS_ERR(request);
+    if (!UCS_PTR_IS_PTR(request))
+        return false;
+    while (rx_ucx.ucp_request_check_status(request) == UCS_INPROGRESS &&
+           rx_nanoseconds() < self->deadline) {
+        worked |= rx_ucx.ucp_worker_progress(self->target.handle) != 0;
+        rx_ucx.ucp_worker_progress(self->origin.handle);
+    }
+    self->failed |= rx_ucx.ucp_request_check_status(request) != UCS_OK;
+    rx_ucx.ucp_request_free(request);
+    return worked;
+}
+
+static bool is_offloaded(trial *self, operation *post)
+{
+    for (int i = 0; i < TRIES && !self->failed; i++) {
+        if (!await(self, post(self)))
+            return !self->failed;
+    }
+    return false;
+}
+
+static void ignore_failure(void *argument, ucp_ep_h endpoint, ucs_status_t status)
+{
+    (void)argument;
+    (void)endpoint;
+    (void)status;
+}
+
+/* The endpoint is made like those to peers, since its mode decides which transports it may use. */
+static rx_offload try_operations(trial *self, const rx_ucp_memory *memory)
+{
+    ucp_ep_params_t params = {
+        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
+                      UCP_EP_PARAM_FIELD_ERR_HANDLER,
+        .address = self->target.address,
+        .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+        .err_handler = {ignore_failure, NULL},
+    };
+    if (rx_ucx.ucp_ep_create(self->origin.handle, &params, &self->endpoint) ||
+        rx_ucx.ucp_ep_rkey_unpack(self->endpoint, memory->key, &self->key))
+        return RX_OFFLOAD_NOTHING;
+    rx_offload found = RX_OFFLOAD_NOTHING;
+    if (is_offloaded(self, get))
+        found = is_offloaded(self, fetch_and_add) ? RX_OFFLOAD_ATOMICS : RX_OFFLOAD_TRANSFERS;
+    ucp_request_param_t plain = {0};
+    await(self, rx_ucx.ucp_ep_flush_nbx(self->endpoint, &plain));
+    rx_ucx.ucp_rkey_destroy(self->key);
+    return found;
+}
+
+rx_offload rx_ucp_probe(void)
+{
+    trial self = {.deadline = rx_nanoseconds() + LIMIT_SECONDS * UINT64_C(1000000000)};
+    rx_ucp_memory *memory = rx_ucp_map(&self.word, sizeof self.word, true);
+    rx_offload found = RX_OFFLOAD_NOTHING;
+    if (memory && !rx_ucp_worker_create(&self.origin) && !rx_ucp_worker_create(&self.target))
+        found = try_operations(&self, memory);
+    rx_ucp_worker_destroy(&self.origin);
+    rx_ucp_worker_destroy(&self.target);
+    if (memory)
+        rx_ucp_unmap(memory);
+    return found;
+}

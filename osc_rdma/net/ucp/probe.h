@@ -1,0 +1,11 @@
+/* Finding out what the card does by itself. UCP emulates the rest with messages, which need the
+ * target, and does not say so. */
+#ifndef RX_NET_UCP_PROBE_H
+#define RX_NET_UCP_PROBE_H
+
+#include "net/rma.h"
+
+/* Never gives RX_OFFLOAD_UNKNOWN. */
+rx_offload rx_ucp_probe(void);
+
+#endif

@@ -1,0 +1,85 @@
+#include "net/ucp/ucp.h"
+
+#include <pthread.h>
+
+#include "host/log.h"
+#include "net/pml/pml.h"
+#include "net/ucp/peers.h"
+#include "net/ucp/probe.h"
+#include "net/ucp/rma.h"
+#include "net/ucp/send.h"
+
+const bool rx_ucp_is_built = true;
+
+static struct {
+    pthread_mutex_t mutex;
+    rx_offload offload;
+    bool on_one_node;
+    bool tried, running;
+    rx_rma *rma;
+} ucp = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+void rx_ucp_configure(rx_offload offload, bool on_one_node)
+{
+    ucp.offload = offload;
+    ucp.on_one_node = on_one_node;
+}
+
+static bool start(void)
+{
+    const char *cause = "libucp.so.0 is not loaded, or is too old";
+    if (rx_ucx_find()) {
+        ucs_status_t status = rx_ucp_start();
+        if (!status) {
+            ucp.rma = rx_ucp_describe(ucp.offload ? ucp.offload : rx_ucp_probe());
+            return true;
+        }
+        rx_ucp_stop();
+        cause = rx_ucx.ucs_status_string(status);
+    }
+    rx_say("cannot start UCX (%s), so the PML carries all operations between nodes, which is "
+           "slower. Check the UCX_ variables, and the limit on locked memory (ulimit -l).",
+           cause);
+    return false;
+}
+
+static bool serves(ompi_group_t *group)
+{
+    if (!rx_pml_is_ucx() || !(ucp.on_one_node || ompi_group_have_remote_peers(group)))
+        return false;
+    pthread_mutex_lock(&ucp.mutex);
+    if (!ucp.tried)
+        ucp.running = start();
+    ucp.tried = true;
+    pthread_mutex_unlock(&ucp.mutex);
+    return ucp.running;
+}
+
+rx_rma *rx_ucp_find_rma(ompi_group_t *group)
+{
+    return serves(group) ? ucp.rma : NULL;
+}
+
+void rx_ucp_forget(void)
+{
+    if (ucp.running) {
+        rx_ucp_drop_keys();
+        rx_ucp_stop();
+        rx_ucp_forget_peers();
+        rx_ucp_forget_receiver();
+    }
+    ucp.tried = ucp.running = false;
+    ucp.rma = NULL;
+}
+
+const rx_carrier rx_ucp_carrier = {
+    .name = "ucp",
+    .ends_with_window = true,
+    .reaches = serves,
+    .knows = rx_ucp_knows,
+    .introduce = rx_ucp_introduce,
+    .listen = rx_ucp_listen,
+    .stop_listening = rx_ucp_stop_listening,
+    .connect = rx_ucp_connect,
+    .send = rx_ucp_send,
+};

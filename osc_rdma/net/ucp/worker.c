@@ -1,0 +1,109 @@
+#include "net/ucp/worker.h"
+
+#include <pthread.h>
+
+#include "core/defer.h"
+
+rx_ucp_state rx_ucp;
+
+static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void rx_ucp_enter(void)
+{
+    if (rx_threaded)
+        pthread_mutex_lock(&mutex);
+}
+
+void rx_ucp_leave(void)
+{
+    if (rx_threaded)
+        pthread_mutex_unlock(&mutex);
+}
+
+int rx_ucp_progress(void)
+{
+    if (rx_threaded && pthread_mutex_trylock(&mutex))
+        return 0;
+    unsigned events = rx_ucx.ucp_worker_progress(rx_ucp.worker.handle);
+    rx_ucp_leave();
+    return (int)events;
+}
+
+static rx_work_state keep_polling(void *unused)
+{
+    (void)unused;
+    return rx_ucp_progress() ? RX_WORK_BUSY : RX_WORK_IDLE;
+}
+
+ucs_status_t rx_ucp_worker_create(rx_ucp_worker *worker)
+{
+    ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    ucp_worker_attr_t found = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS |
+                                             UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS,
+                               .address_flags = UCP_WORKER_ADDRESS_FLAG_NET_ONLY};
+    ucp_worker_h handle;
+    *worker = (rx_ucp_worker){0};
+    ucs_status_t status = rx_ucx.ucp_worker_create(rx_ucp.context, &params, &handle);
+    if (status)
+        return status;
+    status = rx_ucx.ucp_worker_query(handle, &found);
+    *worker = (rx_ucp_worker){handle, status ? NULL : found.address, found.address_length};
+    return status;
+}
+
+void rx_ucp_worker_destroy(rx_ucp_worker *worker)
+{
+    if (worker->address)
+        rx_ucx.ucp_worker_release_address(worker->handle, worker->address);
+    if (worker->handle)
+        rx_ucx.ucp_worker_destroy(worker->handle);
+    *worker = (rx_ucp_worker){0};
+}
+
+/* A card must have every width of atomic that is asked for, so we ask for 64 bits alone. Sharing
+ * the context lets one thread register memory while another has the worker. */
+static ucs_status_t make_context(void)
+{
+    ucp_params_t params = {
+        .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED,
+        .features = UCP_FEATURE_RMA | UCP_FEATURE_AMO64 | UCP_FEATURE_AM,
+        .mt_workers_shared = true,
+    };
+    ucp_config_t *config;
+    ucs_status_t status = rx_ucx.ucp_config_read("MPI", NULL, &config); /* as the PML does */
+    if (status)
+        return status;
+    status =
+        rx_ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config, &rx_ucp.context);
+    rx_ucx.ucp_config_release(config);
+    return status;
+}
+
+ucs_status_t rx_ucp_start(void)
+{
+    ucs_status_t status = make_context();
+    if (!status)
+        status = rx_ucp_worker_create(&rx_ucp.worker);
+    if (!status && rx_defer(&rx_ucp, keep_polling, NULL, NULL))
+        status = UCS_ERR_NO_MEMORY;
+    return status;
+}
+
+/* The endpoints go with the worker. Closing them first would need the peers, which may have ended.
+ */
+void rx_ucp_stop(void)
+{
+    rx_defer_cancel(&rx_ucp);
+    rx_ucp_worker_destroy(&rx_ucp.worker);
+    if (rx_ucp.context)
+        rx_ucx.ucp_cleanup(rx_ucp.context);
+    rx_ucp.context = NULL;
+}
+
+bool rx_ucp_has_devices(void)
+{
+    ucp_context_attr_t found = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    return !rx_ucx.ucp_context_query(rx_ucp.context, &found) &&
+           found.memory_types & ~UCS_BIT(UCS_MEMORY_TYPE_HOST);
+}

@@ -1,0 +1,40 @@
+/* This process's UCP context and worker, which serve all its windows. The PML's cannot be shared,
+ * since its context has only tagged messages. */
+#ifndef RX_NET_UCP_WORKER_H
+#define RX_NET_UCP_WORKER_H
+
+#include "core/mutex.h"
+#include "net/ucp/library.h"
+
+typedef struct {
+    ucp_worker_h handle;
+    ucp_address_t *address; /* of its network cards alone, so that all atomics go by one of them */
+    size_t address_length;
+} rx_ucp_worker;
+
+typedef struct {
+    ucp_context_h context;
+    rx_ucp_worker worker;
+} rx_ucp_state;
+
+extern __attribute__((visibility("hidden"))) rx_ucp_state rx_ucp;
+
+/* From the start on, the worker is polled while any window exists. */
+ucs_status_t rx_ucp_start(void);
+void rx_ucp_stop(void);
+
+/* Another worker of the context. It is destroyed after a failure too. */
+ucs_status_t rx_ucp_worker_create(rx_ucp_worker *worker);
+void rx_ucp_worker_destroy(rx_ucp_worker *worker);
+
+/* Around every use of the worker and its endpoints. Callbacks run inside, and may enter again. So
+ * it is entered inside no mutex that a callback takes. */
+void rx_ucp_enter(void);
+void rx_ucp_leave(void);
+
+int rx_ucp_progress(void);
+
+/* Whether this UCX knows of memory other than the host's. */
+bool rx_ucp_has_devices(void);
+
+#endif

@@ -1,0 +1,69 @@
+#include "route/batch/carrier.h"
+
+#include "route/batch/envelope.h"
+#include "route/batch/receive.h"
+#include "window/fault.h"
+
+rx_status rx_carrier_start(rx_window *win)
+{
+    rx_routing *routing = rx_routing_of(win);
+    rx_status status = routing->carrier->listen(&routing->listener, win->notices.comm, rx_receive);
+    win->fault.listener_failed = routing->listener.failed;
+    return status;
+}
+
+void rx_carrier_stop(rx_window *win)
+{
+    rx_routing *routing = rx_routing_of(win);
+    win->fault.listener_failed = NULL;
+    if (routing->carrier->stop_listening)
+        routing->carrier->stop_listening(&routing->listener);
+    routing->listener = (rx_listener){NULL, NULL};
+}
+
+unsigned rx_carrier_watch(rx_window *win)
+{
+    const rx_routing *routing = rx_routing_of(win);
+    if (routing->carrier->needs_host_progress)
+        return RX_BY_PML;
+    unsigned reach = 0;
+    for (int rank = 0; rank < win->size; rank++) {
+        if (rank == win->rank || !rx_path_to(win, rank)->route->receive)
+            continue;
+        rx_connection connection = {.rank = rank};
+        routing->carrier->connect(&connection, &routing->listener, win->host->w_group);
+        reach |= rx_thread_watch(connection.progress);
+    }
+    return reach;
+}
+
+static void on_failure(const rx_connection *connection)
+{
+    rx_window_break(connection->owner, connection->rank, RX_ERR_TRANSPORT);
+}
+
+uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer)
+{
+    rx_routing *routing = rx_routing_of(peer->win);
+    *connection = (rx_connection){.carrier = routing->carrier,
+                                  .owner = peer->win,
+                                  .total = &routing->unfinished,
+                                  .fail = on_failure,
+                                  .rank = peer->rank};
+    routing->carrier->connect(connection, &routing->listener, peer->win->host->w_group);
+    return (uint32_t)(connection->send_limit - sizeof(rx_header));
+}
+
+rx_status rx_carrier_take_results(rx_channel *channel, const rx_header *header, const void *data,
+                                  size_t length)
+{
+    rx_status refusal = header->status == RX_ERR_RANGE ? RX_ERR_RANGE : RX_ERR_MALFORMED;
+    if (length != (header->status ? 0 : header->reply))
+        return RX_ERR_MALFORMED;
+    if (header->status == RX_ERR_TRANSPORT || header->status == RX_ERR_MEMORY)
+        return header->status;
+    if (header->status)
+        rx_window_refused(channel->peer->win, channel->peer->rank, refusal);
+    return rx_results_deliver(&channel->results, data, header->reply,
+                              header->status ? refusal : RX_OK);
+}

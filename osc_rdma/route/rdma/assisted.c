@@ -1,0 +1,145 @@
+#include "route/rdma/assisted.h"
+
+#include "route/message/message.h"
+#include "route/message/origin.h"
+#include "route/message/sync.h"
+#include "route/rdma/rdma.h"
+#include "route/route.h"
+
+/* From here on, an operation waits for its lock and goes straight, and does not follow the lock. */
+enum {
+    BULK_BYTES = 16 * 1024
+};
+
+static const rx_route *const rdma = &rx_rdma_route, *const messages = &rx_message_route;
+
+static rx_status start(rx_window *win)
+{
+    return rdma->start(win);
+}
+
+static unsigned watch(rx_window *win)
+{
+    return rdma->watch(win);
+}
+
+static void drain(rx_window *win)
+{
+    messages->drain(win);
+    rdma->drain(win);
+}
+
+static void stop_polling(rx_window *win)
+{
+    rdma->stop_polling(win);
+}
+
+static void stop(rx_window *win)
+{
+    rdma->stop(win);
+}
+
+static rx_status open_both(rx_peer *peer)
+{
+    rx_status status = messages->open(peer);
+    return status ? status : rdma->open(peer);
+}
+
+static void close_both(rx_peer *peer)
+{
+    messages->close(peer);
+    rdma->close(peer);
+}
+
+static rx_status receive(rx_peer *peer, const rx_header *header, const void *message, size_t length)
+{
+    return (header->kind <= RX_REPLY ? messages : rdma)->receive(peer, header, message, length);
+}
+
+/* RDMA is not ordered with messages, so it has to wait at the channel's gate. */
+static rx_status submit(rx_peer *peer, const rx_op *op)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    bool gated = !rx_channel_has_reached(channel, &channel->gate);
+    if (rx_code_is_atomic(op->code) || (gated && op->bytes < BULK_BYTES))
+        return messages->submit(peer, op);
+    rx_status status = rx_message_reach(peer, &channel->gate);
+    return status ? status : rdma->submit(peer, op);
+}
+
+static bool is_prompt(const rx_peer *peer, const rx_op *op)
+{
+    return rx_code_is_atomic(op->code) && messages->is_prompt(peer, op);
+}
+
+static rx_status push(rx_peer *peer, rx_level level)
+{
+    rx_status status = messages->push(peer, level);
+    return rx_first_error(status, rdma->push(peer, level));
+}
+
+static rx_status wait_for_peer(rx_peer *peer, rx_level level)
+{
+    rx_status status = rdma->wait(peer, level);
+    return rx_first_error(status, messages->wait(peer, level));
+}
+
+static bool is_idle(rx_peer *peer)
+{
+    return rdma->is_idle(peer) && messages->is_idle(peer);
+}
+
+static rx_status find_regions(rx_peer *peer, const rx_op *op, bool *covered)
+{
+    return rdma->find_regions(peer, op, covered);
+}
+
+const rx_route rx_assisted_route = {
+    .name = "rdma",
+    .kind = RX_RDMA,
+    .needs_target = true,
+    .outlasts_peers = true,
+    .start = start,
+    .watch = watch,
+    .drain = drain,
+    .stop_polling = stop_polling,
+    .stop = stop,
+    .open = open_both,
+    .close = close_both,
+    .receive = receive,
+    .submit = submit,
+    .is_prompt = is_prompt,
+    .push = push,
+    .wait = wait_for_peer,
+    .is_idle = is_idle,
+    .find_regions = find_regions,
+};
+
+static rx_status complete_transfers(rx_peer *peer)
+{
+    rx_status status = rdma->push(peer, RX_REMOTE);
+    return rx_first_error(status, rdma->wait(peer, RX_REMOTE));
+}
+
+/* A lock is released even after a failure, so that nobody waits for it. */
+static rx_status unlock(rx_peer *peer, size_t word, uint64_t holder)
+{
+    rx_status status = complete_transfers(peer);
+    return rx_first_error(status, rx_message_sync.unlock(peer, word, holder));
+}
+
+static rx_status flush_and_signal(rx_peer *peer, size_t word, uint64_t delta)
+{
+    rx_status status = complete_transfers(peer);
+    return status ? status : rx_message_sync.signal(peer, word, delta);
+}
+
+const rx_sync rx_assisted_sync = {
+    .asynchronous = true,
+    .lock = rx_message_lock,
+    .unlock = unlock,
+    .signal = flush_and_signal,
+    .notify = rx_message_notify,
+    .confirm = rx_message_confirm,
+    .depart = rx_message_depart,
+};

@@ -1,0 +1,50 @@
+#include "route/rdma/choice.h"
+
+#include "route/rdma/move.h"
+
+enum {
+    /* An offer over another network, such as TCP beside a card, takes longer to pay. */
+    BUDGET = 4,
+    BUDGET_BESIDE = 12,
+    LOCKING = 4, /* what an accumulate costs besides its transfers */
+    /* From these sizes on, a block is worth its own transfer. */
+    LARGE_BLOCK = 1024,
+    LARGE_UPDATE_BESIDE = 8 * 1024,
+    HULL_BYTES = 16 * 1024 /* reading this much of a vector with its gaps counts as one transfer */
+};
+
+/* How many bytes a transfer would have, roughly: each vector counts once, whatever loop it is in.
+ */
+static uint64_t bytes_per_transfer(const rx_op *op)
+{
+    const rx_layout *layout = op->target.layout;
+    bool reads = op->code == RX_GET || op->code == RX_NO_OP;
+    uint64_t bytes = 0, transfers = 0;
+    for (size_t i = 0; layout && i < layout->length; i++) {
+        rx_vector vector = layout->nodes[i].vector;
+        if (layout->nodes[i].body)
+            continue;
+        uint64_t step = rx_vector_step(vector);
+        bytes += vector.block * vector.count;
+        transfers +=
+            reads && step <= RX_DENSE_STRIDE ? 1 + step * vector.count / HULL_BYTES : vector.count;
+    }
+    return transfers ? rx_max(bytes / transfers, 1) : op->bytes;
+}
+
+bool rx_offer_pays(rx_offers *offers, const rx_op *op)
+{
+    if (offers->lapsed || offers->channel.peer->on_device)
+        return false;
+    bool updates = rx_code_is_atomic(op->code);
+    uint64_t each = bytes_per_transfer(op);
+    if (updates ? !offers->same_network && each >= LARGE_UPDATE_BESIDE : each >= LARGE_BLOCK)
+        return false;
+    if (!rx_offers_are_finished(offers))
+        return true;
+    /* An offer would make its task wait, and the next request with it. */
+    if (op->completion && op->code == RX_GET && each >= op->bytes)
+        return false;
+    uint64_t cost = (each < op->bytes ? op->bytes / each : 1) + (updates ? LOCKING : 0);
+    return rx_tally(&offers->spent, cost) > (offers->same_network ? BUDGET : BUDGET_BESIDE);
+}

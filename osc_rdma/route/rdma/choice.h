@@ -1,0 +1,13 @@
+/* Whether an operation goes straight to the network, or into an offer.
+ *
+ * A few small operations are soonest done straight, and large blocks always are. So each peer has a
+ * small budget of network operations from one flush to the next, and what exceeds it is batched. */
+#ifndef RX_ROUTE_RDMA_CHOICE_H
+#define RX_ROUTE_RDMA_CHOICE_H
+
+#include "route/rdma/offer.h"
+
+/* If not, the operation is charged to the budget. */
+bool rx_offer_pays(rx_offers *offers, const rx_op *op);
+
+#endif

@@ -1,0 +1,159 @@
+#include "route/rdma/origin.h"
+
+#include <stdlib.h>
+
+#include "core/packet.h"
+#include "route/batch/carrier.h"
+#include "route/rdma/take_back.h"
+#include "window/fault.h"
+
+static bool ship(rx_channel *channel)
+{
+    rx_offers *self = (rx_offers *)channel;
+    rx_mutex_enter(&channel->mutex);
+    bool due = channel->batch.records;
+    if (!due || !self->answered || self->lapsed ||
+        self->offered - self->settled == RX_OFFER_CREDITS) {
+        rx_mutex_leave(&channel->mutex);
+        return !due;
+    }
+    uint64_t number = rx_tally(&self->offered, 1) - 1;
+    rx_header header = {.kind = RX_OFFER,
+                        .number = (uint32_t)number,
+                        .reply = channel->batch.reply,
+                        .updates = channel->updates,
+                        .term = self->term};
+    rx_batch batch = rx_channel_take(channel);
+    unsigned char *packet = batch.records - RX_CHANNEL_HEADROOM;
+    self->sent[number % RX_OFFER_CREDITS] = (rx_sent_offer){batch, header.updates, false};
+    rx_packet_share(packet);
+    rx_mutex_leave(&channel->mutex);
+    rx_tally(&rx_routing_of(channel->peer->win)->offers, 1);
+    rx_count_round_trip(channel->peer, RX_MESSAGE);
+    rx_envelope_send(&self->connection, header, packet, batch.used);
+    return true;
+}
+
+static const rx_channel_kind kind = {ship, NULL, rx_offers_pause};
+
+/* Under the mutex. */
+static rx_status read_answer(rx_offers *self, const rx_header *answer, const void *data,
+                             size_t length)
+{
+    uint64_t number = self->answered;
+    if (number == self->offered || answer->place > RX_NO_PLACE)
+        return RX_ERR_MALFORMED;
+    rx_channel_set(&self->answered, number + 1);
+    if (number == 0) {
+        self->place = answer->place;
+        return RX_OK;
+    }
+    rx_sent_offer *offer = &self->sent[number % RX_OFFER_CREDITS];
+    if (answer->declined) {
+        offer->ours |= number >= self->settled;
+        return self->lapsed ? RX_OK : RX_ERR_MALFORMED;
+    }
+    if (number != self->settled || offer->ours)
+        return RX_ERR_MALFORMED;
+    rx_status status = rx_carrier_take_results(&self->channel, answer, data, length);
+    if (!status)
+        rx_offers_settle(self);
+    return status;
+}
+
+static bool take_answer(void *context, const void *message, size_t length)
+{
+    rx_offers *self = context;
+    rx_header answer;
+    memcpy(&answer, message, sizeof answer);
+    rx_mutex_enter(&self->channel.mutex);
+    rx_status status =
+        read_answer(self, &answer, (const char *)message + sizeof answer, length - sizeof answer);
+    rx_offers_review(self);
+    rx_mutex_leave(&self->channel.mutex);
+    if (status)
+        rx_window_break(self->connection.owner, self->connection.rank, status);
+    return true;
+}
+
+rx_offers *rx_offers_new(rx_peer *peer)
+{
+    rx_offers *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->channel.kind = &kind;
+    self->channel.peer = peer;
+    self->channel.capacity = rx_carrier_connect(&self->connection, peer);
+    rx_poller *progress = self->connection.progress;
+    self->same_network = progress && progress == peer->win->memory.rma->progress;
+    self->answers = (rx_stream){.consume = take_answer, .context = self};
+    return self;
+}
+
+void rx_offers_delete(rx_offers *self)
+{
+    rx_channel_abandon(&self->channel, RX_ERR_TRANSPORT);
+    for (int i = 0; i < RX_OFFER_CREDITS; i++) {
+        if (self->sent[i].batch.records)
+            rx_packet_free(self->sent[i].batch.records - RX_CHANNEL_HEADROOM);
+    }
+    rx_stream_clear(&self->answers);
+    rx_stream_clear(&self->incoming);
+    if (!self->connection.unsent)
+        free(self);
+}
+
+static rx_status greet(rx_offers *self)
+{
+    unsigned char *packet = rx_packet_for(RX_CHANNEL_HEADROOM);
+    if (!packet)
+        return rx_window_break(self->connection.owner, self->connection.rank, RX_ERR_MEMORY);
+    rx_mutex_enter(&self->channel.mutex);
+    bool first = !self->offered;
+    if (first)
+        self->offered = self->settled = 1;
+    rx_mutex_leave(&self->channel.mutex);
+    if (first)
+        rx_envelope_send(&self->connection, (rx_header){.kind = RX_OFFER}, packet, 0);
+    else
+        rx_packet_free(packet);
+    return RX_OK;
+}
+
+/* Only a wait takes an offer back, so the task of a request that fetches has to wait here. */
+rx_status rx_offers_submit(rx_offers *self, const rx_op *op)
+{
+    rx_status status = RX_LIKELY(self->offered) ? RX_OK : greet(self);
+    if (!status)
+        status = rx_channel_submit(&self->channel, op);
+    return !status && op->completion && op->fetches ? rx_offers_reach(self, RX_LOCAL) : status;
+}
+
+void rx_offers_push(rx_offers *self, rx_level level)
+{
+    if (rx_channel_get(&self->channel.goal[level]) > rx_channel_get(&self->channel.shipped))
+        ship(&self->channel);
+}
+
+rx_status rx_offers_reach(rx_offers *self, rx_level level)
+{
+    rx_channel *channel = &self->channel;
+    uint64_t count = rx_channel_get(&channel->goal[level]);
+    if (rx_channel_get(&channel->finished) >= count)
+        return RX_OK;
+    rx_status status = RX_OK;
+    for (rx_waiter waiter = rx_channel_waiter(channel);
+         !status && rx_channel_get(&channel->finished) < count;) {
+        if (count > rx_channel_get(&channel->shipped))
+            ship(channel);
+        status = rx_offers_pause(channel, &waiter);
+    }
+    if (status)
+        rx_channel_abandon(channel, status);
+    return status;
+}
+
+void rx_offers_await_answers(rx_offers *self)
+{
+    rx_waiter_reach(rx_channel_waiter(&self->channel), &self->answered, self->offered);
+}

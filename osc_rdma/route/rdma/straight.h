@@ -1,0 +1,13 @@
+/* Operations that go straight to the network, and so need nothing of their target. These are as in
+ * route/table.h. An accumulate needs the update lock, and is complete on return. */
+#ifndef RX_ROUTE_RDMA_STRAIGHT_H
+#define RX_ROUTE_RDMA_STRAIGHT_H
+
+#include "route/state.h"
+
+rx_status rx_straight_submit(rx_peer *peer, const rx_op *op);
+rx_status rx_straight_push(rx_peer *peer, rx_level level);
+rx_status rx_straight_wait(rx_peer *peer, rx_level level);
+bool rx_straight_is_idle(rx_peer *peer);
+
+#endif

@@ -1,0 +1,176 @@
+#include "route/rdma/take_back.h"
+
+#include "core/packet.h"
+#include "host/progress.h"
+#include "route/rdma/replay.h"
+#include "route/transfer/transfer.h"
+#include "window/fault.h"
+
+/* We wait for a peer that polls to have answered, and then as long as doing the work would take. So
+ * a wrong guess at most doubles the time. The looks count where the peer needs our core. */
+enum {
+    FEWEST_LOOKS = 128,
+    ANSWER_NANOSECONDS = 50000,
+    ANSWER_NANOSECONDS_BESIDE = 200000 /* over another network than the RMA one */
+};
+
+static rx_sent_offer *sent_as(rx_offers *self, uint64_t number)
+{
+    return &self->sent[number % RX_OFFER_CREDITS];
+}
+
+void rx_offers_settle(rx_offers *self)
+{
+    RX_ASSERT(rx_mutex_is_held(&self->channel.mutex) && self->settled < self->offered);
+    rx_sent_offer *oldest = sent_as(self, self->settled++);
+    rx_packet_free(oldest->batch.records - RX_CHANNEL_HEADROOM);
+    *oldest = (rx_sent_offer){0};
+    rx_channel_set(&self->channel.finished, self->channel.finished + 1);
+}
+
+void rx_offers_review(rx_offers *self)
+{
+    if (self->answered == self->offered && !self->taking_back)
+        self->lapsed = self->place == RX_NO_PLACE;
+}
+
+/* Under the mutex. Each answer starts it again. */
+static bool patience_is_over(rx_offers *self, bool first_turn)
+{
+    if (first_turn || self->patience.answered != self->answered) {
+        self->patience.answered = self->answered;
+        self->patience.looks = 0;
+    }
+    if (++self->patience.looks < FEWEST_LOOKS)
+        return false;
+    uint64_t now = rx_nanoseconds();
+    if (self->patience.looks == FEWEST_LOOKS) {
+        self->patience.since = now;
+        self->patience.nanoseconds = 0;
+    }
+    uint64_t answer = self->same_network ? ANSWER_NANOSECONDS : ANSWER_NANOSECONDS_BESIDE;
+    if (now - self->patience.since < answer)
+        return false;
+    if (!self->patience.nanoseconds) {
+        self->patience.nanoseconds = answer + rx_replay_estimate(&self->channel.batch);
+        for (uint64_t number = self->settled; number < self->offered; number++)
+            self->patience.nanoseconds += rx_replay_estimate(&sent_as(self, number)->batch);
+    }
+    return now - self->patience.since >= self->patience.nanoseconds;
+}
+
+/* Ends the term, and marks the offers that the peer has not claimed. It has claimed all before
+ * `first`. */
+static rx_status withdraw(rx_offers *self, uint64_t first)
+{
+    rx_peer *peer = self->channel.peer;
+    size_t place = rx_offer_place_at(peer->win->size, self->place);
+    uint8_t term = ++self->term, claimed = 0;
+    rx_status status = rx_transfer_write(
+        peer, rx_peer_state_at(peer, place + offsetof(rx_offer_place, term)), &term, sizeof term);
+    if (!status)
+        status = rx_transfer_read(peer,
+                                  rx_peer_state_at(peer, place + offsetof(rx_offer_place, claimed)),
+                                  &claimed, sizeof claimed);
+    if (status)
+        return status;
+    uint64_t unclaimed = first + (uint8_t)(claimed - first);
+    rx_mutex_enter(&self->channel.mutex);
+    bool sound = unclaimed >= self->settled && unclaimed <= self->offered;
+    for (; sound && unclaimed < self->offered; unclaimed++)
+        sent_as(self, unclaimed)->ours = true;
+    rx_mutex_leave(&self->channel.mutex);
+    return sound ? RX_OK : rx_window_break(peer->win, peer->rank, RX_ERR_MALFORMED);
+}
+
+/* Carries out the oldest unfinished batch, and delivers its results. */
+static rx_status carry_out(rx_offers *self, const rx_sent_offer *oldest)
+{
+    rx_channel *channel = &self->channel;
+    rx_peer *peer = channel->peer;
+    RX_TRACE(RX_LOG_TRANSPORT, peer->win, "batch taken back from rank %d", peer->rank);
+    rx_tally(&rx_routing_of(peer->win)->offers_taken_back, 1);
+    unsigned char *reply = rx_packet_for(oldest->batch.reply);
+    rx_status status = reply ? rx_replay(peer, &oldest->batch, oldest->updates, reply)
+                             : rx_window_break(peer->win, peer->rank, RX_ERR_MEMORY);
+    if (status == RX_ERR_RANGE)
+        rx_window_refused(peer->win, peer->rank, status);
+    rx_mutex_enter(&channel->mutex);
+    rx_results_deliver(&channel->results, reply, oldest->batch.reply, status);
+    rx_mutex_leave(&channel->mutex);
+    rx_packet_free(reply);
+    return peer->win->fault.broken;
+}
+
+static rx_status pause_for_answer(const rx_offers *self, rx_waiter *waiter)
+{
+    if (!self->same_network)
+        return rx_waiter_pause(waiter);
+    rx_transfers_pause(waiter);
+    return rx_window_listen(waiter->win);
+}
+
+static rx_status settle_offers(rx_offers *self, rx_waiter *waiter)
+{
+    rx_status status = RX_OK;
+    rx_mutex_enter(&self->channel.mutex);
+    while (!status && self->settled < self->offered) {
+        rx_sent_offer oldest = *sent_as(self, self->settled);
+        rx_mutex_leave(&self->channel.mutex);
+        status = oldest.ours ? carry_out(self, &oldest) : pause_for_answer(self, waiter);
+        rx_mutex_enter(&self->channel.mutex);
+        if (oldest.ours && !status)
+            rx_offers_settle(self);
+    }
+    rx_mutex_leave(&self->channel.mutex);
+    return status;
+}
+
+static rx_status settle_open_batch(rx_offers *self)
+{
+    rx_channel *channel = &self->channel;
+    rx_mutex_enter(&channel->mutex);
+    rx_sent_offer open = {.updates = channel->updates};
+    if (channel->batch.records)
+        open.batch = rx_channel_take(channel);
+    rx_mutex_leave(&channel->mutex);
+    if (!open.batch.records)
+        return RX_OK;
+    rx_tally(&rx_routing_of(channel->peer->win)->offers, 1);
+    rx_status status = carry_out(self, &open);
+    rx_packet_free(open.batch.records - RX_CHANNEL_HEADROOM);
+    rx_mutex_enter(&channel->mutex);
+    if (!status)
+        rx_channel_set(&channel->finished, channel->finished + 1);
+    rx_mutex_leave(&channel->mutex);
+    return status;
+}
+
+rx_status rx_offers_pause(rx_channel *channel, rx_waiter *waiter)
+{
+    rx_offers *self = (rx_offers *)channel;
+    rx_status status = channel->peer->win->fault.broken;
+    rx_mutex_enter(&channel->mutex);
+    bool takes =
+        !status && !self->taking_back && (self->lapsed || patience_is_over(self, !waiter->turns));
+    if (takes)
+        self->lapsed = self->taking_back = true;
+    uint64_t first = self->settled;
+    bool any_out = first < self->offered;
+    rx_mutex_leave(&channel->mutex);
+    if (!takes)
+        return status ? status : pause_for_answer(self, waiter);
+
+    if (any_out)
+        status = withdraw(self, first);
+    if (!status)
+        status = settle_offers(self, waiter);
+    if (!status)
+        status = settle_open_batch(self);
+    rx_mutex_enter(&channel->mutex);
+    self->taking_back = false;
+    self->patience.looks = 0;
+    rx_offers_review(self);
+    rx_mutex_leave(&channel->mutex);
+    return status;
+}
