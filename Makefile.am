@@ -28,6 +28,7 @@ include tests/mpi/mpi.am
 include tests/model/model.am
 include tests/strict/strict.am
 include tests/device/device.am
+include tests/verbs/verbs.am
 include bench/bench.am
 
 plugin_LTLIBRARIES =

@@ -9,6 +9,7 @@ PLACES = {
     "node": "One node",
     "tcp": "Two hosts, TCP",
     "ofi": "btl/ofi, shm provider",
+    "ucx": "Two hosts, pml/ucx on TCP",
 }
 KIB = 1 << 10
 MIB = 1 << 20

@@ -8,7 +8,8 @@ from .installs import TOP, Install
 
 # No job is meant to reach this; it ends one whose harness was killed.
 BACKSTOP_SECONDS = "1800"
-CONFIGS = {"node": "shm", "tcp": "tcp", "ofi": "ofi-shm"}
+CONFIGS = {"node": "shm", "tcp": "tcp", "ofi": "ofi-shm", "ucx": "pml-ucx"}
+ON_TWO_HOSTS = ("tcp", "ucx")
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,14 @@ class Peer:
 PEERS = {
     peer.name: peer
     for peer in (
-        Peer("rdmax", ("node", "tcp", "ofi"), osc="rdmax"),
-        Peer("rdmax-thread", ("node", "tcp", "ofi"), osc="rdmax",
+        Peer("rdmax", ("node", "tcp", "ofi", "ucx"), osc="rdmax"),
+        Peer("rdmax-thread", ("node", "tcp", "ofi", "ucx"), osc="rdmax",
              mca=(("osc_rdmax_progress_thread", "true"),)),
         Peer("rdma", ("node", "tcp", "ofi"), osc="rdma"),
         Peer("sm", ("node",), osc="sm"),
         Peer("pt2pt", ("node", "tcp"), osc="pt2pt"),
-        Peer("ucx", ("node", "tcp"), osc="ucx"),
-        Peer("mpich-ucx", ("node", "tcp"), netmod="ucx"),
+        Peer("ucx", ("node", "tcp", "ucx"), osc="ucx"),
+        Peer("mpich-ucx", ("node", "tcp", "ucx"), netmod="ucx"),
         Peer("mpich-ofi", ("node", "tcp"), netmod="ofi"),
         Peer("stock", ("node",)),  # whichever component Open MPI chooses without the plug-in
     )
@@ -73,9 +74,9 @@ class Contender:
         if not (self.is_rdmax and cell.uses_window):
             return ("-", "-", "-")
         routes = ["mapped"]
-        if cell.flavour != "allocated" and (self.place != "tcp" or cell.ranks > 2):
+        if cell.flavour != "allocated" and (self.place not in ON_TWO_HOSTS or cell.ranks > 2):
             routes.append("rdma" if self.place == "ofi" else "single-copy")
-        if self.place == "tcp":
+        if self.place in ON_TWO_HOSTS:
             routes.append("message")
         return ("rdmax", self.routes or ",".join(routes), "ofi" if self.place == "ofi" else "none")
 
@@ -97,7 +98,7 @@ def core_plan(cell: Cell) -> str:
 
 
 def host_layout(place: str, ranks: int) -> str:
-    if place != "tcp":
+    if place not in ON_TWO_HOSTS:
         return f"node0:{ranks}"
     return f"node0:{ranks - ranks // 2},node1:{ranks // 2}"
 
@@ -128,6 +129,6 @@ def mpich_launcher(contender: Contender, ranks: int) -> list[str]:
     command += ["-genv", "MPIR_CVAR_CH4_NETMOD", contender.peer.netmod]
     if contender.peer.netmod == "ofi":
         command += ["-genv", "FI_PROVIDER", "tcp"]
-    elif contender.place == "tcp":
+    elif contender.place in ON_TWO_HOSTS:
         command += ["-genv", "UCX_TLS", "tcp,self"]
     return command

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from .cells import KIB, Cell, Outcome, Time, format_size
-from .contenders import Contender
+from .contenders import ON_TWO_HOSTS, Contender
 from .installs import Install
 from .job import Job
 from .options import Options
@@ -67,7 +67,7 @@ class Osu:
         if failure := self.service.failure(contender, first):
             yield from ((cell, failure) for cell in cells)
             return
-        iterations = 200 if contender.place == "tcp" else 5000
+        iterations = 200 if contender.place in ON_TWO_HOSTS else 5000
         iterations //= 20 if is_bandwidth(first) else 1
         sizes = [cell.size for cell in cells]
         program = [f"./{first.operation}", "-w", WINDOWS[first.flavour], "-s", first.sync]

@@ -45,7 +45,7 @@ class Suite:
     runner: Runner
     rounds: int = 4
     peers: dict[str, list[str]] = field(
-        default_factory=lambda: {"node": RIVALS, "tcp": RIVALS, "ofi": ["rdma"]}
+        default_factory=lambda: {"node": RIVALS, "tcp": RIVALS, "ofi": ["rdma"], "ucx": RIVALS}
     )
     same_program: bool = True  # False if each installation brings its own version of it
 

@@ -38,11 +38,12 @@ static bool reaches_all(const rx_rma *rma, ompi_group_t *group)
     return true;
 }
 
-size_t rx_networks_survey(ompi_group_t *group, const rx_rma *list[RX_MOST_RMAS])
+size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS])
 {
     rx_rma *found[1 + RX_MOST_RMAS] = {rx_ucp_find_rma(group)};
     size_t count = found[0] != NULL, listed = 0;
-    count += rx_btl_find_rmas(group, found + count);
+    if (btl_is_named || !rx_ucp_carrier.reaches(group))
+        count += rx_btl_find_rmas(group, found + count);
     for (size_t i = 0; i < count; i++) {
         if (reaches_all(found[i], group) && enter(found[i]))
             list[listed++] = found[i];

@@ -13,8 +13,9 @@ enum {
 extern const rx_carrier *const rx_carriers[RX_CARRIER_COUNT];
 
 /* Lists the RMA networks that reach every rank of a group, and returns their number. One that the
- * CPU can stand in for need not reach this rank itself. Not collective. */
-size_t rx_networks_survey(ompi_group_t *group, const rx_rma *list[RX_MOST_RMAS]);
+ * CPU can stand in for need not reach this rank itself. Where UCP serves, BTLs count only if
+ * the user has named one. Not collective. */
+size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS]);
 
 /* The network with this index, which a survey has listed. */
 const rx_rma *rx_networks_rma(int index);

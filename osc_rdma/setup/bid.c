@@ -29,7 +29,7 @@ static bool pml_is_faster(ompi_communicator_t *comm)
     if (!rx_networks_pml_is_apart() || !ompi_group_have_remote_peers(group))
         return false;
     const rx_rma *rmas[RX_MOST_RMAS];
-    bool lacking = !(rx_settings.routes & 1 << RX_RDMA) || !rx_networks_survey(group, rmas);
+    bool lacking = !(rx_settings.routes & 1 << RX_RDMA) || !rx_networks_survey(group, false, rmas);
     return rx_allreduce_or(comm, &lacking) || lacking;
 }
 

@@ -73,7 +73,7 @@ void rx_survey_networks(rx_setup *self, rx_hello *hello)
     rx_networks_configure((rx_offload)rx_settings.ucx_offload, place_in_list(names, "ucp") >= 0);
     hello->flags |= survey_carriers(group);
     const rx_rma *found[RX_MOST_RMAS];
-    size_t count = rx_networks_survey(group, found);
+    size_t count = rx_networks_survey(group, *names && !rx_settings.btls_optional, found);
     list_rmas(self, hello, names, found, count);
     if (*names && !hello->rmas[0] && rx_settings.btls_optional)
         list_rmas(self, hello, names = "", found, count);

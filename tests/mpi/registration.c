@@ -2,6 +2,8 @@
  * memory is registered: btl/ofi needs it on one node too, and the shared-memory BTL never does. */
 #include "support/scenario.h"
 
+#include <stdlib.h>
+
 static void use(const struct window *w)
 {
     check_ring(w, w->size, 1);
@@ -11,21 +13,21 @@ static void use(const struct window *w)
     MPI_Win_unlock(w->next, w->win);
 }
 
-static void ofi_registers(enum flavour flavour)
+static void the_network_registers(enum flavour flavour)
 {
     struct window *w = window_make(flavour, 4096);
-    check_info(w->win, "rdmax_btl", "ofi");
+    check_info(w->win, "rdmax_btl", getenv("RDMAX_EXPECT_BTL"));
     check_info(w->win, "rdmax_registered", "true");
     check(live_registrations() > 0, "the window holds no registration");
     use(w);
     unsigned long long by_rdma = window_counted(w, ROUTE_RDMA);
     MPI_Allreduce(MPI_IN_PLACE, &by_rdma, 1, MPI_UNSIGNED_LONG_LONG, MPI_SUM, w->comm);
-    check(by_rdma > 0, "nothing went through btl/ofi");
+    check(by_rdma > 0, "nothing went by RDMA");
     window_free(w);
     check_equal(live_registrations(), 0);
 }
 
-static void ofi_registers_attached_memory(enum flavour flavour)
+static void the_network_registers_attached_memory(enum flavour flavour)
 {
     char memory[100];
     struct window *w = window_make(flavour, 0);
@@ -52,8 +54,8 @@ static void shared_memory_does_not(enum flavour flavour)
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
-        SCENARIO(ofi_registers, ON_ALL & ~ON_SHARED),
-        SCENARIO(ofi_registers_attached_memory, ON_DYNAMIC),
+        SCENARIO(the_network_registers, ON_ALL & ~ON_SHARED),
+        SCENARIO(the_network_registers_attached_memory, ON_DYNAMIC),
         SCENARIO(shared_memory_does_not, ON_ALL | IF_NAMED),
     };
     test_start(&argc, &argv);

@@ -74,6 +74,11 @@ static void a_btl_carries_messages(enum flavour flavour)
     check_carrier(flavour, "btl");
 }
 
+static void ucp_carries_messages(enum flavour flavour)
+{
+    check_carrier(flavour, "ucp");
+}
+
 static void the_pml_carries_messages(enum flavour flavour)
 {
     check_carrier(flavour, "pml");
@@ -87,6 +92,7 @@ int main(int argc, char **argv)
         SCENARIO(serves_if_no_other_can, ON_ALLOCATED | IF_NAMED),
         SCENARIO(obeys_a_low_priority, ON_ALLOCATED | IF_NAMED),
         SCENARIO(a_btl_carries_messages, across_nodes),
+        SCENARIO(ucp_carries_messages, across_nodes),
         SCENARIO(the_pml_carries_messages, across_nodes),
     };
     test_start(&argc, &argv);

@@ -1,4 +1,4 @@
-/* The slots of a single-copy inbox, as osc_rdma/route/inbox.c and single_copy.c use them. Origins
+/* The slots of a single-copy inbox, as osc_rdma/route/single_copy/inbox.h has them. Origins
  * post batches, and either the owner claims one or its origin takes it back. The owner may stop
  * polling at any time, for good. Every second batch has a reply.
  *

@@ -41,6 +41,16 @@ unsigned long long window_counted(const struct window *w, enum route route)
     return counter_read(w->proof->counters[route]);
 }
 
+unsigned long long window_offers(const struct window *w)
+{
+    return counter_read(w->proof->offers);
+}
+
+unsigned long long window_offers_taken_back(const struct window *w)
+{
+    return counter_read(w->proof->offers_taken_back);
+}
+
 unsigned long long count_registrations(void)
 {
     return counter_read(registrations);
@@ -152,11 +162,15 @@ void proof_open(struct window *w)
     check_info(w->win, "rdmax_btl", expected_btl(used));
     for (enum route route = 0; route < ROUTE_COUNT; route++)
         w->proof->counters[route] = counter_open(counter_names[route], &w->win);
+    w->proof->offers = counter_open("osc_rdmax_offers", &w->win);
+    w->proof->offers_taken_back = counter_open("osc_rdmax_offers_taken_back", &w->win);
 }
 
 void proof_close(struct window *w)
 {
     open_windows--;
+    MPI_T_pvar_handle_free(session, &w->proof->offers);
+    MPI_T_pvar_handle_free(session, &w->proof->offers_taken_back);
     for (enum route route = 0; route < ROUTE_COUNT; route++) {
         unsigned long long counted = window_counted(w, route);
         unsigned long long least = w->proof->at_least[route], most = w->proof->at_most[route];

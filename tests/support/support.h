@@ -129,6 +129,8 @@ void window_barrier(const struct window *w);
 
 /* What the component has counted on this window, and in this process, since the start. */
 unsigned long long window_counted(const struct window *w, enum route route);
+unsigned long long window_offers(const struct window *w);
+unsigned long long window_offers_taken_back(const struct window *w);
 unsigned long long count_registrations(void);
 unsigned long long count_deregistrations(void);
 unsigned long long count_callback_passes(void);

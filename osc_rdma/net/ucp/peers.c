@@ -170,14 +170,9 @@ static void on_failure(void *argument, ucp_ep_h endpoint, ucs_status_t status)
 ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer)
 {
     if (RX_UNLIKELY(!peer->endpoint && !peer->failed)) {
-        ucp_ep_params_t params = {
-            .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
-                          UCP_EP_PARAM_FIELD_ERR_HANDLER,
-            .address = (const ucp_address_t *)peer->address,
-            .err_mode = UCP_ERR_HANDLING_MODE_PEER,
-            .err_handler = {on_failure, peer},
-        };
-        ucs_status_t status = rx_ucx.ucp_ep_create(rx_ucp.worker.handle, &params, &peer->endpoint);
+        ucs_status_t status =
+            rx_ucp_endpoint_create(&rx_ucp.worker, peer->address, rx_ucp.reports_failures,
+                                   (ucp_err_handler_t){on_failure, peer}, &peer->endpoint);
         if (status)
             on_failure(peer, NULL, status);
     }

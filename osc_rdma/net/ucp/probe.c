@@ -72,17 +72,11 @@ static void ignore_failure(void *argument, ucp_ep_h endpoint, ucs_status_t statu
     (void)status;
 }
 
-/* The endpoint is made like those to peers, since its mode decides which transports it may use. */
-static rx_offload try_operations(trial *self, const rx_ucp_memory *memory)
+static rx_offload try_endpoint(trial *self, const rx_ucp_memory *memory, bool reports_failures)
 {
-    ucp_ep_params_t params = {
-        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
-                      UCP_EP_PARAM_FIELD_ERR_HANDLER,
-        .address = self->target.address,
-        .err_mode = UCP_ERR_HANDLING_MODE_PEER,
-        .err_handler = {ignore_failure, NULL},
-    };
-    if (rx_ucx.ucp_ep_create(self->origin.handle, &params, &self->endpoint) ||
+    self->failed = false;
+    if (rx_ucp_endpoint_create(&self->origin, self->target.address, reports_failures,
+                               (ucp_err_handler_t){ignore_failure, NULL}, &self->endpoint) ||
         rx_ucx.ucp_ep_rkey_unpack(self->endpoint, memory->key, &self->key))
         return RX_OFFLOAD_NOTHING;
     rx_offload found = RX_OFFLOAD_NOTHING;
@@ -94,13 +88,23 @@ static rx_offload try_operations(trial *self, const rx_ucp_memory *memory)
     return found;
 }
 
-rx_offload rx_ucp_probe(void)
+/* UCX may emulate more on an endpoint that reports failures: 1.18 then does gets on Soft-RoCE. */
+static rx_offload try_both_kinds(trial *self, const rx_ucp_memory *memory, bool *reports_failures)
+{
+    rx_offload reporting = try_endpoint(self, memory, true);
+    rx_offload plain =
+        reporting < RX_OFFLOAD_ATOMICS ? try_endpoint(self, memory, false) : reporting;
+    *reports_failures = reporting >= plain;
+    return *reports_failures ? reporting : plain;
+}
+
+rx_offload rx_ucp_probe(bool *reports_failures)
 {
     trial self = {.deadline = rx_nanoseconds() + LIMIT_SECONDS * UINT64_C(1000000000)};
     rx_ucp_memory *memory = rx_ucp_map(&self.word, sizeof self.word, true);
     rx_offload found = RX_OFFLOAD_NOTHING;
     if (memory && !rx_ucp_worker_create(&self.origin) && !rx_ucp_worker_create(&self.target))
-        found = try_operations(&self, memory);
+        found = try_both_kinds(&self, memory, reports_failures);
     rx_ucp_worker_destroy(&self.origin);
     rx_ucp_worker_destroy(&self.target);
     if (memory)

@@ -5,7 +5,7 @@
 
 #include "net/rma.h"
 
-/* Never gives RX_OFFLOAD_UNKNOWN. */
-rx_offload rx_ucp_probe(void);
+/* Never gives RX_OFFLOAD_UNKNOWN. Clears the flag if it takes endpoints that report no failures. */
+rx_offload rx_ucp_probe(bool *reports_failures);
 
 #endif

@@ -31,7 +31,8 @@ static bool start(void)
     if (rx_ucx_find()) {
         ucs_status_t status = rx_ucp_start();
         if (!status) {
-            ucp.rma = rx_ucp_describe(ucp.offload ? ucp.offload : rx_ucp_probe());
+            ucp.rma =
+                rx_ucp_describe(ucp.offload ? ucp.offload : rx_ucp_probe(&rx_ucp.reports_failures));
             return true;
         }
         rx_ucp_stop();

@@ -61,6 +61,21 @@ void rx_ucp_worker_destroy(rx_ucp_worker *worker)
     *worker = (rx_ucp_worker){0};
 }
 
+ucs_status_t rx_ucp_endpoint_create(const rx_ucp_worker *worker, const void *address,
+                                    bool reports_failures, ucp_err_handler_t on_failure,
+                                    ucp_ep_h *endpoint)
+{
+    ucp_ep_params_t params = {
+        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+        .address = address,
+        .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+        .err_handler = on_failure,
+    };
+    if (reports_failures)
+        params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+    return rx_ucx.ucp_ep_create(worker->handle, &params, endpoint);
+}
+
 /* A card must have every width of atomic that is asked for, so we ask for 64 bits alone. Sharing
  * the context lets one thread register memory while another has the worker. */
 static ucs_status_t make_context(void)
@@ -82,6 +97,7 @@ static ucs_status_t make_context(void)
 
 ucs_status_t rx_ucp_start(void)
 {
+    rx_ucp.reports_failures = true;
     ucs_status_t status = make_context();
     if (!status)
         status = rx_ucp_worker_create(&rx_ucp.worker);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     ucp_context_h context;
     rx_ucp_worker worker;
+    bool reports_failures; /* its endpoints do, where UCX would otherwise end the process */
 } rx_ucp_state;
 
 extern __attribute__((visibility("hidden"))) rx_ucp_state rx_ucp;
@@ -26,6 +27,11 @@ void rx_ucp_stop(void);
 /* Another worker of the context. It is destroyed after a failure too. */
 ucs_status_t rx_ucp_worker_create(rx_ucp_worker *worker);
 void rx_ucp_worker_destroy(rx_ucp_worker *worker);
+
+/* `on_failure` is called only if it `reports_failures`. */
+ucs_status_t rx_ucp_endpoint_create(const rx_ucp_worker *worker, const void *address,
+                                    bool reports_failures, ucp_err_handler_t on_failure,
+                                    ucp_ep_h *endpoint);
 
 /* Around every use of the worker and its endpoints. Callbacks run inside, and may enter again. So
  * it is entered inside no mutex that a callback takes. */

@@ -1,0 +1,100 @@
+/* What only a card shows: the packets that an operation takes, acknowledgements included, and
+ * memory that it refuses. */
+#include "mpi/loads.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    WARM_UP = 4,
+    ROUNDS = 40
+};
+
+static const double most_packets[LOAD_COUNT] = {
+    [SMALL_PUT] = 2.5,     [FETCH_AND_OP] = 6.5,  [SMALL_ACCUMULATE] = 6.5, [STRIDED_PUT] = 24,
+    [SCATTERED_PUTS] = 24, [SCATTERED_GETS] = 48, [LOCKED_PUT] = 10.5,
+};
+
+/* By all hosts, which share the card. */
+static long packets_sent(void)
+{
+    static const char counters[] = "/sys/class/infiniband/rxe0/ports/1/hw_counters/";
+    char path[128], text[32] = "";
+    snprintf(path, sizeof path, "%slifespan", counters);
+    FILE *file = fopen(path, "w");
+    require(file && fputs("0", file) >= 0 && !fclose(file), "cannot write %s", path);
+    snprintf(path, sizeof path, "%ssent_pkts", counters);
+    file = fopen(path, "r");
+    require(file && fgets(text, sizeof text, file) && !fclose(file), "cannot read %s", path);
+    return strtol(text, NULL, 10);
+}
+
+static void count_packets(const struct window *w, int which)
+{
+    const struct load *load = &loads[which];
+    long before = 0;
+    if (!load->locks)
+        MPI_Win_lock_all(0, w->win);
+    for (int round = 1; round <= WARM_UP + ROUNDS; round++) {
+        if (round == WARM_UP + 1)
+            before = packets_sent();
+        load->run(w, 1, round);
+    }
+    double each = (double)(packets_sent() - before) / ROUNDS;
+    if (!load->locks)
+        MPI_Win_unlock_all(w->win);
+    printf("%-10s %-32s %6.2f packets\n", flavour_names[w->flavour], load->name, each);
+    check(each >= 1 && each <= most_packets[which], "%s takes %.2f packets, and may take %.1f",
+          load->name, each, most_packets[which]);
+}
+
+static void packets(enum flavour flavour)
+{
+    for (int which = 0; which < LOAD_COUNT; which++) {
+        struct window *w = window_make(flavour, LOAD_BYTES);
+        if (w->rank == 0)
+            count_packets(w, which);
+        window_barrier(w);
+        if (w->rank == 1)
+            check_load(w, &loads[which], WARM_UP + ROUNDS);
+        window_free(w);
+    }
+}
+
+static void *unregistrable_memory(void)
+{
+    void *memory = mmap(NULL, MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED, "cannot map memory");
+    return memory;
+}
+
+/* One rank's failure is every rank's, and the next window works. */
+static void registration_fails(enum flavour flavour)
+{
+    void *memory = unregistrable_memory();
+    MPI_Win win;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (flavour == FLAVOUR_CREATE)
+        check_class(MPI_Win_create(memory, world_rank == 1 ? (MPI_Aint)MIB : 0, 1, MPI_INFO_NULL,
+                                   MPI_COMM_WORLD, &win),
+                    MPI_ERR_WIN);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    struct window *w = window_make(flavour, 100000);
+    MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
+    if (flavour == FLAVOUR_DYNAMIC)
+        check_class(MPI_Win_attach(w->win, memory, MIB), MPI_ERR_RMA_ATTACH);
+    check_ring(w, w->size, 1);
+    window_free(w);
+    munmap(memory, MIB);
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        SCENARIO(packets, ON_ALL & ~ON_SHARED),
+        SCENARIO(registration_fails, ON_CREATED | ON_DYNAMIC),
+    };
+    test_start(&argc, &argv);
+    return test_run(argc, argv, scenarios, LENGTH(scenarios));
+}
