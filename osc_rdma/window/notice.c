@@ -5,6 +5,10 @@
 #include "window/table.h"
 #include "window/wait.h"
 
+enum {
+    ROOTS = 2
+};
+
 /* An alarm is the first field alone, and so can be sent from the table of members. */
 typedef struct {
     uint32_t window;
@@ -24,7 +28,7 @@ static void receive(const void *message, size_t length)
         win->memory.state->alarm = true;
         self->unreceived--;
     } else if (got.is_answer) {
-        self->total = got.value;
+        self->totals[self->answers % 2] = got.value;
         self->answers++;
     } else {
         self->sum += got.value;
@@ -90,6 +94,20 @@ static bool await(rx_waiter *waiter, const rx_word *word, uint64_t count)
     return *word >= count;
 }
 
+/* Hands a sum up the tree, and gives the total. Ranks 0 and 1 are both roots, and trade theirs. */
+static bool pass_up(rx_waiter *waiter, uint64_t wave, uint64_t *sum)
+{
+    const rx_window *win = waiter->win;
+    bool root = win->rank < ROOTS;
+    if (win->size == 1)
+        return true;
+    if (!tell(waiter, root ? !win->rank : (win->rank - ROOTS) / 2, root, *sum) ||
+        !await(waiter, &win->notices.answers, wave))
+        return false;
+    *sum = (root ? *sum : 0) + win->notices.totals[(wave - 1) % 2];
+    return true;
+}
+
 /* Sums `unreceived` up a binary tree and hands the total down, until that is zero. No such message
  * is sent once a rank is here, so a total of zero cannot be a coincidence. */
 void rx_notices_meet(rx_window *win)
@@ -100,19 +118,15 @@ void rx_notices_meet(rx_window *win)
 
     rx_notices *self = &win->notices;
     rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_FREE);
-    int64_t first_child = 2 * (int64_t)win->rank + 1;
+    int64_t first_child = 2 * (int64_t)win->rank + ROOTS;
     int children = (first_child < win->size) + (first_child + 1 < win->size);
     uint64_t total = 1;
     for (uint64_t wave = 1; total; wave++) {
         if (!await(&waiter, &self->arrivals, wave * (uint64_t)children))
             return;
         total = atomic_exchange(&self->sum, 0) + self->unreceived;
-        if (win->rank) {
-            if (!tell(&waiter, (win->rank - 1) / 2, false, total) ||
-                !await(&waiter, &self->answers, wave))
-                return;
-            total = self->total;
-        }
+        if (!pass_up(&waiter, wave, &total))
+            return;
         for (int i = 0; i < children; i++)
             tell(&waiter, first_child + i, true, total);
     }

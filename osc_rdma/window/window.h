@@ -42,9 +42,9 @@ typedef struct {
 typedef struct {
     ompi_communicator_t *comm; /* the program's; NULL if the window has no notices */
     struct rx_port *port;
-    rx_word unreceived;    /* messages that nobody waits for: those sent less those received */
-    rx_word arrivals, sum; /* from the ranks below this one in the tree */
-    rx_word answers, total;
+    rx_word unreceived;         /* messages that nobody waits for: those sent less those received */
+    rx_word arrivals, sum;      /* from the ranks below this one in the tree */
+    rx_word answers, totals[2]; /* the next answer can come before the last was read */
 } rx_notices;
 
 struct rx_window {

@@ -5,7 +5,7 @@
 
 enum {
     MESSAGE_ID = 0,
-    SEND_LIMIT = 32 * 1024
+    SEND_LIMIT = 63 * 1024 /* over TCP, UCX sends up to 64 KiB in one piece and with no copy */
 };
 
 /* Changed inside the worker. */
