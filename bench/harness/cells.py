@@ -10,6 +10,7 @@ PLACES = {
     "tcp": "Two hosts, TCP",
     "ofi": "btl/ofi, shm provider",
     "ucx": "Two hosts, pml/ucx on TCP",
+    "cluster": "Two hosts of your own",
 }
 KIB = 1 << 10
 MIB = 1 << 20

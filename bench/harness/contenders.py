@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from .cells import Cell
+from .cells import BenchError, Cell
 from .installs import TOP, Install
 
 # No job is meant to reach this; it ends one whose harness was killed.
@@ -24,7 +24,7 @@ class Peer:
 PEERS = {
     peer.name: peer
     for peer in (
-        Peer("rdmax", ("node", "tcp", "ofi", "ucx"), osc="rdmax"),
+        Peer("rdmax", ("node", "tcp", "ofi", "ucx", "cluster"), osc="rdmax"),
         Peer("rdmax-thread", ("node", "tcp", "ofi", "ucx"), osc="rdmax",
              mca=(("osc_rdmax_progress_thread", "true"),)),
         Peer("rdma", ("node", "tcp", "ofi"), osc="rdma"),
@@ -33,7 +33,7 @@ PEERS = {
         Peer("ucx", ("node", "tcp", "ucx"), osc="ucx"),
         Peer("mpich-ucx", ("node", "tcp", "ucx"), netmod="ucx"),
         Peer("mpich-ofi", ("node", "tcp"), netmod="ofi"),
-        Peer("stock", ("node",)),  # whichever component Open MPI chooses without the plug-in
+        Peer("stock", ("node", "cluster")),  # whichever Open MPI chooses without the plug-in
     )
 }
 
@@ -47,6 +47,8 @@ class Contender:
     place: str
     mca: tuple[tuple[str, str], ...] = ()
     routes: str | None = None
+    btl: str | None = None
+    mpirun: tuple[str, ...] = ()  # the user's, for the place cluster
 
     def __str__(self) -> str:
         return f"{self.peer.name} {self.install.series}"
@@ -58,6 +60,8 @@ class Contender:
     @property
     def exists(self) -> bool:
         if self.place not in self.peer.places or bool(self.peer.netmod) != bool(self.install.mpich):
+            return False
+        if self.mpirun and not self.install.local:
             return False
         return self.is_rdmax or self.peer.osc in ("", *self.install.components)
 
@@ -78,9 +82,12 @@ class Contender:
             routes.append("rdma" if self.place == "ofi" else "single-copy")
         if self.place in ON_TWO_HOSTS:
             routes.append("message")
-        return ("rdmax", self.routes or ",".join(routes), "ofi" if self.place == "ofi" else "none")
+        btl = "ofi" if self.place == "ofi" else "none"
+        return ("rdmax", self.routes or ",".join(routes), self.btl or btl)
 
     def command(self, cell: Cell, program: list[str]) -> list[str]:
+        if self.mpirun:
+            return [*cluster_launcher(self, cell.ranks), *program]
         launcher = mpich_launcher if self.install.mpich else open_mpi_launcher
         return [*launcher(self, cell.ranks), str(TOP / "bench/pin"), core_plan(cell), *program]
 
@@ -120,6 +127,19 @@ def open_mpi_launcher(contender: Contender, ranks: int) -> list[str]:
         options += ["--mca", key, value]
     launch = [*contender.install.enter, str(TOP / "tools/launch")]
     return [*launch, *options, CONFIGS[contender.place], str(ranks)]
+
+
+def cluster_launcher(contender: Contender, ranks: int) -> list[str]:
+    """Open MPI chooses the component. Stock must not find an rdmax that the site has installed."""
+    if ranks != 2:
+        raise BenchError("the place cluster has two ranks")
+    build = contender.install.build
+    mca = dict(contender.mca)
+    if contender.is_rdmax:
+        mca["mca_base_component_path"] = f"{build}/plugins:{build}/host-plugins"
+    else:
+        mca["osc"] = "^rdmax"
+    return [*contender.mpirun, "env", *(f"OMPI_MCA_{key}={value}" for key, value in mca.items())]
 
 
 def mpich_launcher(contender: Contender, ranks: int) -> list[str]:

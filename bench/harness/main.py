@@ -18,9 +18,10 @@ from .turns import run_turns
 
 def enter(name: str, install: Install, place: str, options: Options) -> Contender:
     if name != options.subject:
-        return Contender(PEERS[name], install, place)
+        return Contender(PEERS[name], install, place, mpirun=tuple(options.mpirun))
     mca = tuple((key, value) for key, value in options.mca)
-    return Contender(PEERS[name], install, place, mca, options.routes)
+    return Contender(PEERS[name], install, place, mca, options.routes, options.btl,
+                     tuple(options.mpirun))
 
 
 def choose_contenders(options: Options, suite: Suite) -> list[Contender]:

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +45,8 @@ class Options:
     limit: float | None
     mca: list[list[str]]
     routes: str | None
+    btl: str | None
+    mpirun: list[str]
     mpich: Path | None
     out: Path
     no_build: bool
@@ -119,6 +122,9 @@ def add_contender_options(parser: argparse.ArgumentParser) -> None:
     add("--mca", nargs=2, action="append", default=[], metavar=("KEY", "VALUE"),
         help="a setting for the subject")
     add("--routes", help="the rdmax_routes to insist on, where --mca changes them")
+    add("--btl", help="the same for rdmax_btl")
+    add("--mpirun", type=shlex.split, default=[], metavar="COMMAND",
+        help="what starts two ranks in the place cluster; tools/cluster passes it")
     add("--mpich", type=folder, default=os.environ.get("RDMAX_MPICH"), metavar="PREFIX",
         help=f"default: $RDMAX_MPICH, or {CACHE / 'mpich'} if it exists")
 
@@ -150,6 +156,10 @@ def parse_options() -> Options:
         arguments.suite = "osu"
     elif arguments.suite == "osu":
         parser.error("the osu suite needs --osu DIR")
+    if arguments.mpirun:
+        arguments.places, arguments.peers = ["cluster"], arguments.peers or ["stock"]
+    elif "cluster" in arguments.places:
+        parser.error("the place cluster needs --mpirun")
     if 1 in arguments.ranks:
         parser.error("--ranks must be 2 or more")
     if arguments.osu and any(size & (size - 1) for size in arguments.sizes):

@@ -139,7 +139,8 @@ static void advise_on_routes(const findings *found)
 bool give_verdict(const findings *found)
 {
     if (*found->btl)
-        say("\nThe rdma route runs on btl/%s.\n", found->btl);
+        say("\nThe rdma route runs on %s%s.\n", strcmp(found->btl, "ucp") ? "btl/" : "",
+            found->btl);
     say("\n");
     if (found->wrong) {
         advise("Do not trust results from this installation. Try it without the route of the wrong "
@@ -152,8 +153,10 @@ bool give_verdict(const findings *found)
         return fail("a window could not be created");
     }
     if (found->foreign) {
-        advise("Between hosts rdmax yields to osc/ucx if the PML is not ob1 and there is no RDMA "
-               "BTL. To use rdmax all the same, pass --mca osc " RDMAX_COMPONENT ".");
+        advise("Between hosts rdmax yields to osc/ucx if the PML has a network that rdmax cannot "
+               "drive. Under "
+               "pml/ucx, build rdmax with UCX's headers. To use it all the same, pass --mca "
+               "osc " RDMAX_COMPONENT ".");
         return fail("another component served a window");
     }
     if (!reach_was_tried(found, NEAR))

@@ -91,8 +91,10 @@ RX_INLINE void rx_prefetch_to_write(const void *address)
 RX_INLINE uint64_t rx_hash(uint64_t seed, const void *data, size_t length)
 {
     uint64_t hash = seed ^ 0xcbf29ce484222325U;
+    // NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot split words
     for (size_t i = 0; i < length; i++)
         hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
+    // NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
     return hash;
 }
 

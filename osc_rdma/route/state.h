@@ -30,7 +30,8 @@ typedef struct {
 
     rx_busy_list busy;
     rx_word tasks;      /* in the backlogs of all peers */
-    rx_word unfinished; /* messages and transfers that a transport has yet to finish */
+    rx_word unfinished; /* transfers that the RMA network has yet to finish */
+    rx_word unsent;     /* the same for the carrier's messages and puts */
     rx_word retries[2]; /* of the network's gets and puts */
 
     rx_word offers, offers_taken_back, offer_places; /* see route/rdma/offer.h */
@@ -48,6 +49,12 @@ typedef struct {
 RX_INLINE rx_routing *rx_routing_of(const rx_window *win)
 {
     return &((rx_window_with_routes *)win)->routing;
+}
+
+/* Whether a callback of some transport will yet refer to the window. */
+RX_INLINE bool rx_routing_is_busy(const rx_window *win)
+{
+    return rx_routing_of(win)->unfinished || rx_routing_of(win)->unsent;
 }
 
 RX_INLINE const rx_path *rx_path_to(const rx_window *win, int rank)

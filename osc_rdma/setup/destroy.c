@@ -35,7 +35,7 @@ static void release_memory(rx_window *win)
     rx_attached_delete(memory);
     rx_deregister(memory->rma, &memory->data_registration);
     rx_deregister(memory->rma, &memory->state_registration);
-    if (win->fault.broken || rx_routing_of(win)->unfinished)
+    if (win->fault.broken || rx_routing_is_busy(win))
         memory->label.token = 0;
     rx_segment_cache_keep((rx_cached_segment){memory->label, memory->segment});
     memory->segment = (rx_segment){0};
@@ -72,7 +72,7 @@ void rx_window_destroy(rx_window *win)
     rx_window_cleanup(win);
     rx_progress_release();
     /* Only a window that MPI_Finalize frees can still have a send whose callback names it. */
-    if (!rx_routing_of(win)->unfinished)
+    if (!rx_routing_is_busy(win))
         free(win);
 }
 

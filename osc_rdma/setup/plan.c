@@ -29,11 +29,12 @@ static void check_routes(rx_setup *self, bool named)
     if (plan->near != RX_MESSAGE && (self->one_node || plan->far != RX_MESSAGE))
         return;
     if (named)
-        rx_setup_fail(self, RX_ERR_SETUP,
-                      "osc_rdmax_btls names \"%s\", but no such BTL with put, get and fetching "
-                      "atomics reaches every rank. Add it to --mca btl, or unset "
-                      "osc_rdmax_btls.",
-                      rx_setting_text(rx_settings.btls));
+        rx_setup_fail(
+            self, RX_ERR_SETUP,
+            "osc_rdmax_btls names \"%s\", but no such network with put, get and fetching "
+            "atomics reaches every rank. Add it to --mca btl (ucp needs pml/ucx), or unset "
+            "osc_rdmax_btls.",
+            rx_setting_text(rx_settings.btls));
     else if (!rx_setup_allows(self, RX_MESSAGE))
         rx_setup_fail(self, RX_ERR_SETUP,
                       "none of the routes that osc_rdmax_routes allows reaches every rank. Add "

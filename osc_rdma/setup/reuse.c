@@ -5,8 +5,8 @@
 static uint32_t shape_of(const rx_setup *self)
 {
     const rx_window *win = self->win;
-    const uint64_t common[] = {rx_setup_allocates(self) ? (uint64_t)win->flavor : 0, self->flags,
-                               self->alignment};
+    uint64_t common[] = {rx_setup_allocates(self) ? (uint64_t)win->flavor : 0, self->flags,
+                         self->alignment};
     uint64_t hash = rx_hash(0, common, sizeof common);
     for (int rank = 0; rank < win->size; rank++) {
         const rx_hello *hello = &self->hellos[rank];

@@ -45,6 +45,7 @@ check_plugin() {
     [ "$exported" = "${name%.so}_component" ] || fail "the plug-in exports: $exported"
     # Lazy binding would hide a missing function until its first call.
     ! unresolved=$(ldd -r "$1" 2>&1 | grep 'undefined symbol') || fail "$unresolved"
+    ! readelf -d "$1" | grep 'NEEDED.*libuc[mpst]' || fail "the plug-in needs UCX in order to load"
 }
 
 # run_installed [tools/launch option...] CONFIG RANKS: the example, on what the prefix holds.

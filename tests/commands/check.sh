@@ -42,7 +42,7 @@ routes() {
     for flavour in allocated created dynamic; do
         [ "$hosts" = 1 ] || row $flavour 'other host' "$far" "$ranks"
     done
-    [ "$btl" = none ] || says "rdma route runs on btl/$btl"
+    [ "$btl" = none ] || says "rdma route runs on (btl/)?$btl"
     verdict ok
 }
 
@@ -117,12 +117,6 @@ outranked() {
     check 1 --mca osc_rdmax_priority 5
     says '^advice: Unset osc_rdmax_priority'
     verdict 'FAILED: rdmax is not selected$'
-}
-
-yields_to_ucx() {
-    check 1 --mca osc rdmax,ucx
-    says '^created +was served by ANOTHER component'
-    verdict 'FAILED: another component served a window$'
 }
 
 refused() {

@@ -47,7 +47,7 @@ uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer)
     rx_routing *routing = rx_routing_of(peer->win);
     *connection = (rx_connection){.carrier = routing->carrier,
                                   .owner = peer->win,
-                                  .total = &routing->unfinished,
+                                  .total = &routing->unsent,
                                   .fail = on_failure,
                                   .rank = peer->rank};
     routing->carrier->connect(connection, &routing->listener, peer->win->host->w_group);
@@ -66,4 +66,12 @@ rx_status rx_carrier_take_results(rx_channel *channel, const rx_header *header, 
         rx_window_refused(channel->peer->win, channel->peer->rank, refusal);
     return rx_results_deliver(&channel->results, data, header->reply,
                               header->status ? refusal : RX_OK);
+}
+
+rx_status rx_carrier_await_sends(rx_window *win, int rank, const rx_word *unsent)
+{
+    rx_status status = RX_OK;
+    for (rx_waiter waiter = rx_waiter_for(win, rank, RX_FOR_SENDS); !status && *unsent;)
+        status = rx_waiter_pause(&waiter);
+    return status;
 }

@@ -13,6 +13,9 @@ unsigned rx_carrier_watch(rx_window *win);
 /* Returns how many bytes a batch and its reply may have. */
 uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer);
 
+/* Waits until a count of unsent messages is zero. */
+rx_status rx_carrier_await_sends(rx_window *win, int rank, const rx_word *unsent);
+
 /* The origin's part when a batch comes back with a status, or with its fetched bytes. Under the
  * channel's mutex. Returns an error that must break the window. */
 struct rx_channel;

@@ -43,7 +43,7 @@ static void drain(rx_window *win)
                !rx_message_reach(peer, &channel->shipped))
             continue;
     }
-    rx_message_await_sends(win, RX_ANY_RANK, &routing->unfinished);
+    rx_carrier_await_sends(win, RX_ANY_RANK, &routing->unsent);
 }
 
 static rx_status open_wire(rx_peer *peer)
@@ -146,7 +146,7 @@ static rx_status wait_for_peer(rx_peer *peer, rx_level level)
     rx_wire *wire = rx_wire_of(peer);
     rx_status status = rx_message_reach(peer, &wire->channel.goal[level]);
     if (!status && !rx_channel_has_reached(&wire->channel, &wire->puts))
-        status = rx_message_await_sends(peer->win, peer->rank, &wire->connection.unsent);
+        status = rx_carrier_await_sends(peer->win, peer->rank, &wire->connection.unsent);
     return status;
 }
 

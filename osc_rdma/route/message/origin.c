@@ -94,14 +94,6 @@ rx_status rx_message_reach(rx_peer *peer, const rx_word *goal)
     return status;
 }
 
-rx_status rx_message_await_sends(rx_window *win, int rank, const rx_word *unsent)
-{
-    rx_status status = RX_OK;
-    for (rx_waiter waiter = rx_waiter_for(win, rank, RX_FOR_SENDS); !status && *unsent;)
-        status = rx_waiter_pause(&waiter);
-    return status;
-}
-
 rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payload)
 {
     rx_window *win = peer->win;

@@ -16,9 +16,6 @@ rx_status rx_message_ask(rx_wire *wire, uint64_t goal);
 /* Waits until the peer has finished the batches up to a goal of its channel. */
 rx_status rx_message_reach(rx_peer *peer, const rx_word *goal);
 
-/* Waits until a count of unsent messages is zero. */
-rx_status rx_message_await_sends(rx_window *win, int rank, const rx_word *unsent);
-
 /* Sends a signal or an alarm, ahead of any batch. Never waits. */
 rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payload);
 

@@ -1,5 +1,6 @@
 #include "route/message/sync.h"
 
+#include "route/batch/carrier.h"
 #include "route/message/origin.h"
 #include "route/route.h"
 #include "window/fault.h"
@@ -61,7 +62,7 @@ rx_status rx_message_depart(rx_peer *peer)
     rx_wire *wire = rx_wire_of(peer);
     rx_status status = rx_message_ask(wire, 0);
     return status ? status
-                  : rx_message_await_sends(peer->win, peer->rank, &wire->connection.unsent);
+                  : rx_carrier_await_sends(peer->win, peer->rank, &wire->connection.unsent);
 }
 
 const rx_sync rx_message_sync = {

@@ -6,7 +6,7 @@
 
 enum {
     /* Below this, a copy through a bounce buffer is cheaper than a registration. */
-    DIRECT_BYTES = 16 * 1024,
+    DIRECT_BYTES = 8 * 1024,
 };
 
 /* One put or get on its way through. */

@@ -37,6 +37,7 @@ static void drain(rx_window *win)
             rx_offers_await_answers(offers_of(win->peers[rank]));
     }
     rx_transfers_drain(win);
+    rx_carrier_await_sends(win, RX_ANY_RANK, &rx_routing_of(win)->unsent);
 }
 
 static void stop_polling(rx_window *win)
