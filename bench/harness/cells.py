@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-FLAVOURS = ("allocated", "created", "dynamic")
+USUAL_FLAVOURS = ("allocated", "created", "dynamic")
+FLAVOURS = (*USUAL_FLAVOURS, "alloc-mem")  # the last is created over MPI_Alloc_mem
+FLOORS = ("socket", "memcpy")
 PLACES = {
     "node": "One node",
     "tcp": "Two hosts, TCP",
@@ -28,7 +30,7 @@ class Cell:
     ranks: int = 2
     threads: int = 0  # above 0, MPI starts with MPI_THREAD_MULTIPLE
     sync: str = ""  # OSU's -s
-    yardstick: Cell | None = None  # the same exchange by send and receive
+    yardstick: Cell | None = None  # the same exchange by send and receive, or a floor
 
     @property
     def label(self) -> str:

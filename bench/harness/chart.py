@@ -8,8 +8,8 @@ from .cells import FLAVOURS, PLACES
 from .compare import Comparison, Ratio, mean, middle
 from .report import format_ratio
 
-COLOURS = dict(zip(FLAVOURS, ("#0072b2", "#e69f00", "#009e73")))
-LEFT, TOP, PANEL, GAP, ROW, BAR = 190, 112, 190, 26, 24, 6
+COLOURS = dict(zip(FLAVOURS, ("#0072b2", "#e69f00", "#009e73", "#cc79a7")))
+LEFT, TOP, PANEL, GAP, ROW, BAR = 190, 112, 190, 26, 30, 6
 # The axis, in powers of two. A ratio beyond it is drawn to the edge.
 LOWEST, HIGHEST = -2, 4
 
@@ -54,12 +54,12 @@ def frame(labels: list[str], width: int) -> Iterator[str]:
     for index, (flavour, colour) in enumerate(COLOURS.items()):
         yield box(10 + 90 * index, 31, 10, 10, colour)
         yield text(24 + 90 * index, 40, flavour, "start")
-    yield box(280, 36, 16, 1, "#222")
-    yield text(300, 40, "spread of the rounds", "start")
+    yield box(370, 36, 16, 1, "#222")
+    yield text(390, 40, "spread of the rounds", "start")
     for index, label in enumerate(labels):
         if index % 2 == 0:
             yield box(0, TOP + ROW * index, width, ROW, "#f3f3f3")
-        yield text(LEFT - 14, TOP + ROW * index + 16, label, "end")
+        yield text(LEFT - 14, TOP + ROW * index + 19, label, "end")
 
 
 def chart(comparisons: list[Comparison]) -> str:

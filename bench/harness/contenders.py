@@ -78,7 +78,8 @@ class Contender:
         if not (self.is_rdmax and cell.uses_window):
             return ("-", "-", "-")
         routes = ["mapped"]
-        if cell.flavour != "allocated" and (self.place not in ON_TWO_HOSTS or cell.ranks > 2):
+        mapped = cell.flavour in ("allocated", "alloc-mem")
+        if not mapped and (self.place not in ON_TWO_HOSTS or cell.ranks > 2):
             routes.append("rdma" if self.place == "ofi" else "single-copy")
         if self.place in ON_TWO_HOSTS:
             routes.append("message")

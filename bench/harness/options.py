@@ -7,12 +7,13 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cells import FLAVOURS, KIB, MIB, PLACES
+from .cells import FLAVOURS, KIB, MIB, PLACES, USUAL_FLAVOURS
 from .contenders import PEERS
 from .installs import CACHE, TOP
 
 SUITES = (
-    "core", "sweep", "types", "locks", "contention", "field", "threads", "progress", "osu", "nwchem"
+    "core", "sweep", "floors", "offsets", "types", "locks", "contention", "field", "threads",
+    "progress", "osu", "nwchem",
 )
 SYNCS = ("flush", "flush_local", "lock", "lock_all", "fence", "pscw")
 
@@ -103,7 +104,8 @@ def add_cell_options(parser: argparse.ArgumentParser) -> None:
     add("--osu", type=folder, metavar="DIR",
         help="run the OSU programs in DIR/<Open MPI series>, or in DIR for the local one")
     add("--ops", type=words, default=[], help="names or patterns such as 'acc*'; see --list")
-    add("--flavours", type=some_of(FLAVOURS), default=list(FLAVOURS), help=", ".join(FLAVOURS))
+    add("--flavours", type=some_of(FLAVOURS), default=list(USUAL_FLAVOURS),
+        help=", ".join(FLAVOURS) + " (default: all but the last)")
     add("--sizes", type=sizes, default=[], help="for sweep, types and osu, such as 8,4k,1m")
     add("--ranks", type=counts, default=[], help="for contention, field and nwchem")
     add("--threads", type=counts, default=[], help="for threads")

@@ -25,7 +25,7 @@ def osu_cells(options: Options) -> Iterator[Cell]:
         for sync in options.syncs:
             if name == "put_bibw" and sync not in ("fence", "pscw"):
                 continue
-            for flavour in options.flavours:
+            for flavour in (flavour for flavour in options.flavours if flavour in WINDOWS):
                 for size in [8] if one_size else options.sizes or [8, KIB, 16 * KIB]:
                     detail = f"{sync} {format_size(size)}"
                     yield Cell(name, f"osu_{name}", size, flavour, detail, sync=sync)

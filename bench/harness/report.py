@@ -4,7 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from .cells import FLAVOURS, PLACES, counted, format_time
+from .cells import FLAVOURS, FLOORS, PLACES, counted, format_time
 from .compare import CLIFF_ABOVE, Comparison, Ratio, Row, cliffs, mean, middle
 from .results import Results
 
@@ -41,8 +41,9 @@ def row_columns(row: Row) -> list[str]:
 
 def table(comparison: Comparison) -> Iterator[str]:
     """Columns with nothing in them are left out."""
+    floors = any(row.cell.name in FLOORS for row in comparison.rows)
     heading = ["operation", "window", "time", "best peer", "its time", "ratio", "spread", ""]
-    heading += [f"vs {comparison.stock}", "spread", "x send/recv"]
+    heading += [f"vs {comparison.stock}", "spread", "x floor" if floors else "x send/recv"]
     columns = zip(heading, *map(row_columns, comparison.rows))
     padded = [
         [text.ljust(max(map(len, column))) for text in column]

@@ -68,6 +68,23 @@ def sweep_cells(options: Options) -> Iterator[Cell]:
     return sized_cells(options, ["put", "get", "acc"], [1 << power for power in range(25)])
 
 
+def floor_cells(options: Options) -> Iterator[Cell]:
+    """The socket is the floor between hosts, and the copy within one."""
+    for flavour in options.flavours:
+        for floor, size in (("socket", 8), ("socket", 8 * KIB), ("memcpy", MIB)):
+            yardstick = Cell(floor, floor, size, "none", format_size(size))
+            yield Cell("put", "put", size, flavour, format_size(size), yardstick=yardstick)
+
+
+def offset_cells(options: Options) -> Iterator[Cell]:
+    for flavour in options.flavours:
+        for name in ("put", "get"):
+            for size in options.sizes or [32 * KIB]:
+                for offset in (0, 8, 16, 24, 32, 64, 2064, 4064, 4072, 4080, 4088):
+                    operation = f"{name}+{offset}" if offset else name
+                    yield Cell(name, operation, size, flavour, f"{format_size(size)} at {offset}")
+
+
 def type_cells(options: Options) -> Iterator[Cell]:
     names = [f"{verb}-{shape}" for shape in ("2d", "indexed") for verb in ("put", "get", "acc")]
     return sized_cells(options, names, [512, 8 * KIB, 128 * KIB])
@@ -147,6 +164,8 @@ def make_suite(options: Options) -> Suite:
     generate = {
         "core": core_cells,
         "sweep": sweep_cells,
+        "floors": floor_cells,
+        "offsets": offset_cells,
         "types": type_cells,
         "locks": lock_cells,
         "contention": contention_cells,

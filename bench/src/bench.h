@@ -11,7 +11,8 @@ enum flavour {
     FLAVOUR_ALLOCATED,
     FLAVOUR_CREATED,
     FLAVOUR_DYNAMIC,
-    FLAVOUR_NONE, /* plain memory, for send and receive */
+    FLAVOUR_ALLOC_MEM, /* created over memory from MPI_Alloc_mem */
+    FLAVOUR_NONE,      /* plain memory, for send and receive */
 };
 
 struct window {
@@ -90,9 +91,10 @@ struct trial {
     MPI_Aint start; /* displacement of this origin's data in the peer's window */
     char *buffer;
     size_t buffer_size;
-    long iterations; /* finished in earlier batches */
-    long faults;     /* wrong results that the loop itself saw */
-    double counted;  /* seconds of the last batch, with TRAIT_OWN_CLOCK */
+    size_t buffer_offset; /* from the start of its page */
+    long iterations;      /* finished in earlier batches */
+    long faults;          /* wrong results that the loop itself saw */
+    double counted;       /* seconds of the last batch, with TRAIT_OWN_CLOCK */
 };
 
 struct plan {
@@ -120,6 +122,9 @@ static inline bool trial_is_origin(const struct trial *trial)
 /* Page-aligned and zeroed. Ends the job if there is no memory. */
 void *memory_allocate(size_t size);
 
+/* The memory that a window of its flavour and size is created over, if any. */
+void window_take_memory(struct window *window);
+void window_release_memory(struct window *window);
 /* Collective. Creates the MPI window over memory that the caller set, or allocates it. */
 int window_create(struct window *window);
 void window_allow_lazy_locks(const struct window *window);
@@ -137,6 +142,10 @@ MPI_Datatype layout_patch_type(const struct layout *layout);
 /* The loops of the progress suite. */
 void fetch_at_busy_target(struct trial *trial, long iterations);
 void sleep_and_count_cpu(struct trial *trial, long iterations);
+
+/* The floors, which use no MPI. */
+void socket_round_trip(struct trial *trial, long iterations);
+void plain_copy(struct trial *trial, long iterations);
 
 const struct operation *operation_find(const char *name);
 

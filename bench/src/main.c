@@ -19,8 +19,9 @@ enum {
 
 static const char usage[] =
     "usage: rmabench [-b BATCHES] [-u MICROSECONDS_A_BATCH] [-t THREADS] "
-    "OPERATION:BYTES:FLAVOUR...\n"
-    "  FLAVOUR is allocated, created or dynamic, or none for send and receive.\n"
+    "OPERATION[+OFFSET]:BYTES:FLAVOUR...\n"
+    "  FLAVOUR is allocated, created, dynamic or alloc-mem, or none for send and receive.\n"
+    "  OFFSET is where the origin's buffer starts in its page.\n"
     "  The last rank is the target. -t starts MPI with MPI_THREAD_MULTIPLE.\n";
 
 struct settings {
@@ -32,7 +33,7 @@ struct settings {
 
 struct cell {
     const struct operation *operation;
-    size_t bytes;
+    size_t bytes, offset;
     enum flavour flavour;
 };
 
@@ -62,12 +63,17 @@ static bool parse_options(int argc, char **argv, struct settings *settings)
 
 static bool parse_cell(const char *text, struct cell *cell)
 {
-    static const char *const flavours[] = {"allocated", "created", "dynamic", "none"};
+    static const char *const flavours[] = {"allocated", "created", "dynamic", "alloc-mem", "none"};
     char name[32];
     char bytes[32];
     char flavour[32];
     if (sscanf(text, "%31[^:]:%31[^:]:%31s", name, bytes, flavour) != 3)
         return false;
+    char *plus = strchr(name, '+');
+    cell->offset = plus != NULL ? (size_t)parse_count(plus + 1, MOST_BYTES) : 0;
+    if (plus != NULL && (cell->offset == 0 || cell->offset % sizeof(double) != 0))
+        return false;
+    name[strcspn(name, "+")] = '\0';
     cell->operation = operation_find(name);
     cell->bytes = (size_t)parse_count(bytes, MOST_BYTES);
     for (cell->flavour = 0; cell->flavour <= FLAVOUR_NONE; cell->flavour++)
@@ -109,6 +115,7 @@ static bool run_cell(const struct cell *cell, const struct settings *settings, c
 {
     struct trial trial = {
         .operation = cell->operation,
+        .buffer_offset = cell->offset,
         .rank = settings->rank,
         .origins = settings->ranks - 1,
         .threads = settings->threads > 0 ? settings->threads : 1,

@@ -127,13 +127,12 @@ static void read_tile(struct trial *t, long iterations)
 static void create_and_free(struct trial *t, long iterations)
 {
     struct window window = t->window;
-    char *memory = memory_allocate(window.size);
+    window_take_memory(&window);
     for (long i = 0; i < iterations; i++) {
-        window.memory = memory;
         window_create(&window);
         window_free(&window);
     }
-    free(memory);
+    window_release_memory(&window);
 }
 
 static void lock_put_unlock(struct trial *t, long iterations)
@@ -297,6 +296,8 @@ static const struct operation operations[] = {
     {"send-halo", halo_by_messages, SHAPE_STRIDED, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE},
     {"send-mixed", pieces_by_messages, SHAPE_MIXED, EFFECT_READ, MESSAGES},
     {"round-trip", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE},
+    {"socket", socket_round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES},
+    {"memcpy", plain_copy, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE},
     {"idle-window", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_ACTIVE | TRAIT_EXCHANGE},
     {"busy-target", fetch_at_busy_target, SHAPE_CONTIGUOUS, EFFECT_COUNT, SELF_TIMED},
     {"idle-cpu", sleep_and_count_cpu, SHAPE_CONTIGUOUS, EFFECT_NONE, SELF_TIMED},

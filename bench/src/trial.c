@@ -35,9 +35,8 @@ static void unlock_own(const struct trial *trial)
 
 static void release_memory(struct trial *trial)
 {
-    if (trial->window.flavour != FLAVOUR_ALLOCATED)
-        free(trial->window.memory);
-    free(trial->buffer);
+    window_release_memory(&trial->window);
+    free(trial->buffer - trial->buffer_offset);
     layout_free(&trial->layout);
 }
 
@@ -55,11 +54,10 @@ bool trial_open(struct trial *trial, enum flavour flavour, size_t bytes)
     size_t span = trial->layout.span;
     size_t slice = trial_has(trial, TRAIT_SLICES) ? span * (size_t)trial->threads : 0;
     trial->buffer_size = span;
-    trial->buffer = memory_allocate(span);
+    trial->buffer = (char *)memory_allocate(span + trial->buffer_offset) + trial->buffer_offset;
     trial->window.flavour = flavour;
     trial->window.size = slice > 0 ? slice * (size_t)trial->origins : span;
-    if (flavour != FLAVOUR_ALLOCATED)
-        trial->window.memory = memory_allocate(trial->window.size);
+    window_take_memory(&trial->window);
     if (!create_window(trial)) {
         release_memory(trial);
         return false;

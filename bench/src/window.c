@@ -1,4 +1,4 @@
-/* The three window flavours behind one interface. */
+/* The window flavours behind one interface. */
 #include "bench.h"
 
 #include <stdio.h>
@@ -21,6 +21,24 @@ void *memory_allocate(size_t size)
     return memset(memory, 0, rounded);
 }
 
+void window_take_memory(struct window *window)
+{
+    if (window->flavour == FLAVOUR_ALLOC_MEM) {
+        MPI_Alloc_mem((MPI_Aint)window->size, MPI_INFO_NULL, (void *)&window->memory);
+        memset(window->memory, 0, window->size);
+    } else if (window->flavour != FLAVOUR_ALLOCATED) {
+        window->memory = memory_allocate(window->size);
+    }
+}
+
+void window_release_memory(struct window *window)
+{
+    if (window->flavour == FLAVOUR_ALLOC_MEM)
+        MPI_Free_mem(window->memory);
+    else if (window->flavour != FLAVOUR_ALLOCATED)
+        free(window->memory);
+}
+
 int window_create(struct window *window)
 {
     MPI_Aint size = (MPI_Aint)window->size;
@@ -30,6 +48,7 @@ int window_create(struct window *window)
     case FLAVOUR_ALLOCATED:
         return MPI_Win_allocate(size, 1, MPI_INFO_NULL, comm, &window->memory, &window->win);
     case FLAVOUR_CREATED:
+    case FLAVOUR_ALLOC_MEM:
         return MPI_Win_create(window->memory, size, 1, MPI_INFO_NULL, comm, &window->win);
     case FLAVOUR_DYNAMIC: {
         int status = MPI_Win_create_dynamic(MPI_INFO_NULL, comm, &window->win);

@@ -8,12 +8,15 @@
 #include "core/fiber.h"
 #include "core/packet.h"
 #include "epoch/ending.h"
+#include "host/alloc_mem.h"
 #include "host/census.h"
 #include "host/device.h"
 #include "host/finalize.h"
 #include "host/host.h"
 #include "host/name.h"
+#include "memory/heap.h"
 #include "memory/inboxes.h"
+#include "memory/views.h"
 #include "net/networks.h"
 #include "observe/counters.h"
 #include "observe/report.h"
@@ -22,6 +25,7 @@
 #include "setup/create.h"
 #include "setup/destroy.h"
 #include "setup/settings.h"
+#include "setup/sharing.h"
 #include "setup/spelling.h"
 #include "window/table.h"
 #include "window/wait.h"
@@ -90,6 +94,8 @@ static int on_init(bool progress_threads, bool mpi_threads)
     rx_threaded = opal_using_threads();
     rx_spelling_check();
     set_up_waiting();
+    if (rx_sharing_is_wanted())
+        rx_alloc_mem_serve(rx_heap_allocate, rx_heap_free);
     rx_devices_find();
     rx_kernels_init(rx_kernels_best());
     return OMPI_SUCCESS;
@@ -101,6 +107,9 @@ static int on_finalize(void)
     rx_windows_forget();
     rx_networks_forget();
     rx_segment_cache_forget();
+    rx_alloc_mem_forget();
+    rx_heap_forget();
+    rx_views_forget();
     rx_inboxes_forget();
     rx_census_forget();
     rx_thread_forget();

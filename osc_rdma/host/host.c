@@ -50,6 +50,11 @@ uint64_t rx_host_shared_bytes(void)
     return each_process * ((uint64_t)opal_process_info.num_local_peers + 1);
 }
 
+bool rx_host_has_neighbours(void)
+{
+    return opal_process_info.num_local_peers > 0;
+}
+
 uint64_t rx_host_node(void)
 {
     const char *name = opal_process_info.nodename;

@@ -14,6 +14,9 @@ void rx_host_hand_on_path(void);
  * dies of SIGBUS if others take the room. */
 uint64_t rx_host_shared_bytes(void);
 
+/* Whether the job has other processes on this node. */
+bool rx_host_has_neighbours(void);
+
 /* The same on all processes that Open MPI takes to share a node. */
 uint64_t rx_host_node(void);
 

@@ -57,7 +57,6 @@ static void *attach(rx_segment_key key)
         free(entry);
         return NULL;
     }
-    entry->segment.key = key;
     entry->next = others;
     others = entry;
     return entry->segment.memory;

@@ -15,9 +15,12 @@ typedef struct {
     rx_segment segment;      /* the node's */
     rx_segment private_data; /* allocated memory that found no room there */
     rx_segment_label label;  /* what the segment is cached under after an orderly free */
-    bool loadable;           /* the data of this node's ranks is in its segment */
+    bool loadable;           /* the data of this node's ranks is in its segment, or in the views */
     bool contiguous;         /* and each rank's follows the last with no gap */
-    void **inboxes;          /* by local rank, if batches are left in them: see memory/inboxes.h */
+    bool is_shareable;       /* the segment is listed in memory/shareable.h */
+    int view_count;
+    struct rx_view **views; /* of the neighbours' memory, if the window was created over such */
+    void **inboxes;         /* by local rank, if batches are left in them: see memory/inboxes.h */
 
     const rx_rma *rma;    /* the selected network, or NULL */
     bool reaches_devices; /* it may be tried on device memory */

@@ -157,6 +157,7 @@ int rx_segment_attach(rx_segment *segment, rx_segment_shape shape, rx_segment_ke
     segment->open = segment->descriptor >= 0;
     if (!segment->open)
         return errno;
+    segment->key = key;
     return map(segment, shape.size, shape.alignment, MAP_SHARED, segment->descriptor);
 }
 

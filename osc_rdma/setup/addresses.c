@@ -16,7 +16,8 @@ static bool read_cards(rx_setup *self, const unsigned char *cards, size_t keys_s
         memcpy(&card, cards, BYTES_BEFORE_KEYS);
         bool near = rx_setup_is_near(self, rank);
         attached &= card.placing != RX_UNATTACHED;
-        roomy &= card.placing != RX_CROWDED;
+        roomy &= card.placing != RX_CROWDED && card.placing != RX_UNMAPPED;
+        self->views_failed |= card.placing == RX_UNMAPPED;
         self->crowded |= near && card.placing == RX_CROWDED;
         registered &= card.registered;
         probes_hold &= card.probe_holds;

@@ -3,6 +3,7 @@
 #ifndef RX_SETUP_CONTEXT_H
 #define RX_SETUP_CONTEXT_H
 
+#include "memory/shareable.h"
 #include "setup/module.h"
 #include "setup/params.h"
 #include "setup/settings.h"
@@ -29,13 +30,19 @@ typedef struct {
     uint32_t status;
     uint32_t build;
     uint64_t node;
-    uint64_t size, alignment;
+    uint64_t size;
+    union {
+        uint64_t alignment;     /* of memory that the window allocates */
+        rx_share_key share_key; /* of memory that it is created over */
+    };
     uint64_t probe_address, probe_value;
     uint32_t id, flags;
     int32_t disp_unit, pid;
-    uint32_t rmas[RX_MOST_RMAS];         /* signatures, best first; then zeros */
+    uint16_t rmas[RX_MOST_RMAS];         /* signatures, best first; then zeros */
     uint64_t cached[RX_CACHED_SEGMENTS]; /* tokens */
 } rx_hello;
+
+_Static_assert(sizeof(rx_hello) == 112, "a hello keeps its size");
 
 /* The second. */
 typedef struct {
@@ -49,6 +56,7 @@ typedef struct {
 typedef enum {
     RX_PLACED,
     RX_UNATTACHED, /* a plainer way of sharing should be tried */
+    RX_UNMAPPED,   /* the program's memory should be taken for private */
     RX_CROWDED     /* the node's data should stay out of its segment */
 } rx_placing;
 
@@ -96,6 +104,8 @@ typedef struct {
     int leader, local_rank, local_size; /* of this node */
     bool one_node, any_node_shared;
     bool single_copy, with_data;
+    bool mapped;       /* the data of this node, be it in the segment or the program's */
+    bool views_failed; /* on some rank */
 } rx_setup;
 
 /* Notes this rank's first failure, with its cause and remedy. */

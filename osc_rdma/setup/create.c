@@ -16,6 +16,7 @@
 #include "setup/placement.h"
 #include "setup/plan.h"
 #include "setup/register.h"
+#include "setup/sharing.h"
 #include "window/notice.h"
 #include "window/table.h"
 #include "window/wait.h"
@@ -71,6 +72,8 @@ static rx_status attempt(rx_setup *self, bool *done)
     rx_addresses card;
     memset(&card, 0, sizeof card);
     card.placing = rx_place_memory(self);
+    if (!rx_map_neighbours(self) && card.placing == RX_PLACED)
+        card.placing = RX_UNMAPPED;
     rx_plan_choose(self);
     bool placed = card.placing == RX_PLACED && !self->status;
     card.registered = !placed || rx_register_window(self, card.keys);
@@ -161,6 +164,7 @@ static void open_to_peers(rx_window *win)
 {
     win->host->w_osc_module = &win->super;
     win->ready = true;
+    rx_share_segment(win);
     if (rx_settings.progress_thread)
         start_thread(win);
     if (rx_routing_of(win)->carrier || rx_plan_of(win)->uses_rdma)

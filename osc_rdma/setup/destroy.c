@@ -8,6 +8,7 @@
 #include "memory/attached.h"
 #include "route/lifecycle.h"
 #include "setup/module.h"
+#include "setup/sharing.h"
 #include "window/fault.h"
 #include "window/notice.h"
 #include "window/table.h"
@@ -32,6 +33,7 @@ void rx_window_quiesce(rx_window *win)
 static void release_memory(rx_window *win)
 {
     rx_memory *memory = &win->memory;
+    rx_unshare(win);
     rx_attached_delete(memory);
     rx_deregister(memory->rma, &memory->data_registration);
     rx_deregister(memory->rma, &memory->state_registration);

@@ -32,7 +32,8 @@ static rx_status read_hellos(rx_setup *self)
             return rx_setup_fail_together(self, 0, RX_ERR_SETUP);
         }
         self->flags &= hello->flags;
-        self->alignment = rx_max(self->alignment, hello->alignment);
+        if (rx_setup_allocates(self))
+            self->alignment = rx_max(self->alignment, hello->alignment);
         self->win->members[rank] =
             (rx_member){.size = hello->size,
                         .id = hello->id,
@@ -87,6 +88,8 @@ rx_status rx_exchange_hellos(rx_setup *self)
         .disp_unit = params->disp_unit,
         .pid = getpid(),
     };
+    if (params->flavor == MPI_WIN_FLAVOR_CREATE)
+        hello.share_key = rx_shareable_find(rx_address(params->base), params->size);
     if (*rx_settings.fault)
         rx_setup_fail(self, RX_ERR_SETUP, "%s", rx_settings.fault);
     if (params->alignment & (params->alignment - 1))

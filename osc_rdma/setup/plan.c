@@ -18,7 +18,7 @@ enum {
 /* The best route to the other ranks of this node that needs no network, or RX_ROUTE_COUNT. */
 static rx_route_kind near_shortcut(const rx_setup *self, bool named)
 {
-    if (self->local_size == 1 || (self->with_data && rx_setup_allows(self, RX_MAPPED)))
+    if (self->local_size == 1 || (self->mapped && rx_setup_allows(self, RX_MAPPED)))
         return RX_MAPPED;
     return self->single_copy && !named ? RX_SINGLE_COPY : RX_ROUTE_COUNT;
 }
@@ -179,7 +179,7 @@ void rx_plan_choose(rx_setup *self)
                                  .single_intrinsic = self->flags & RX_FLAG_SINGLE_INTRINSIC,
                                  .reserved = rx_setup_reserves(self),
                                  .alignment = self->alignment};
-    win->memory.loadable = self->with_data;
+    win->memory.loadable = self->mapped;
     win->memory.contiguous = rx_setup_is_contiguous(self);
     choose_routes(self);
     set_routing(self);

@@ -61,6 +61,10 @@ static const parameter parameters[] = {
      "What UCX's card does without its target. probe: find out. nothing: send messages. transfers: "
      "puts and gets. atomics: those and atomics. Too high a claim makes operations wait for ranks "
      "to call MPI"},
+    {"share_alloc_mem", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.share_alloc_mem,
+     "Serve MPI_Alloc_mem with memory that the node's ranks can map, so that windows over it are "
+     "as "
+     "fast as allocated ones"},
     {"reuse_segments", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reuse_segments,
      "Keep the memory of a few small freed windows, so that creating their like is fast"},
     {"reserve_memory", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reserve_memory,
@@ -193,6 +197,7 @@ int rx_settings_register(const mca_base_component_t *component)
         .backing_directory = "/dev/shm",
         .btls_optional = rx_is_renamed() && !getenv("OMPI_MCA_osc_" RX_OWN_NAME "_btls"),
         .stall_seconds = DEFAULT_STALL_SECONDS,
+        .share_alloc_mem = true,
         .reuse_segments = true,
         .reserve_memory = true,
         .minimum_memory_alignment = rx_page_size(),

@@ -17,7 +17,8 @@ typedef struct {
     char *backing_directory;
     bool progress_thread, report, disable_hmem;
     double stall_seconds;
-    bool reuse_segments, reserve_memory, no_locks, lazy_locks, acc_single_intrinsic;
+    bool share_alloc_mem, reuse_segments, reserve_memory, no_locks, lazy_locks,
+        acc_single_intrinsic;
     int locking_mode;
     int ucx_offload; /* an rx_offload */
     size_t minimum_memory_alignment;

@@ -17,12 +17,13 @@ static int place_in_list(const char *list, const char *name)
 }
 
 /* Ranks agree on a network only if it is alike in all that the protocol depends on. */
-static uint32_t signature(const rx_rma *rma)
+static uint16_t signature(const rx_rma *rma)
 {
     const rx_rma_capabilities *can = &rma->can;
     uint32_t traits[] = {can->registers, can->key_size,       can->put_unit, can->get_unit,
                          can->atomics,   can->narrow_atomics, can->coherent, can->reaches_devices};
-    return (uint32_t)rx_hash(rx_hash(0, rma->name, strlen(rma->name)), traits, sizeof traits) | 1;
+    uint64_t hash = rx_hash(rx_hash(0, rma->name, strlen(rma->name)), traits, sizeof traits);
+    return (uint16_t)(hash >> 32 | 1);
 }
 
 /* Lower is better: the user's order, or else latency. Negative if the user's list leaves it out. */
@@ -81,7 +82,7 @@ void rx_survey_networks(rx_setup *self, rx_hello *hello)
         hello->flags |= RX_FLAG_UNNAMED;
 }
 
-static int place_of_rma(const rx_hello *hello, uint32_t wanted)
+static int place_of_rma(const rx_hello *hello, uint16_t wanted)
 {
     for (int i = 0; i < RX_MOST_RMAS; i++) {
         if (hello->rmas[i] == wanted)
@@ -93,7 +94,7 @@ static int place_of_rma(const rx_hello *hello, uint32_t wanted)
 const rx_rma *rx_survey_common_rma(const rx_setup *self)
 {
     for (int i = 0; i < RX_MOST_RMAS && self->hellos[0].rmas[i]; i++) {
-        uint32_t wanted = self->hellos[0].rmas[i];
+        uint16_t wanted = self->hellos[0].rmas[i];
         int rank = 1;
         while (rank < self->win->size && place_of_rma(&self->hellos[rank], wanted) >= 0)
             rank++;

@@ -13,7 +13,7 @@
 /* What every rank knows of every other. Addresses are those of the process named. */
 typedef struct {
     uint64_t base, size;  /* the member's */
-    uint64_t data_offset; /* within the node's segment, if the data lies there */
+    uint64_t data_offset; /* from our mapping of the node's segment, if the data is loadable */
     uint64_t segment;     /* the member's mapping of it */
     uint32_t id;          /* what the member's messages find the window by */
     int32_t disp_unit;

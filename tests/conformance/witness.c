@@ -8,6 +8,8 @@
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,11 +102,44 @@ static int witness(int status, const MPI_Win *window, MPI_Comm comm, const char 
     return status;
 }
 
+static bool lies_in_shared_mapping(const void *address)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    bool shared = false;
+    for (char line[1024], *rest; maps && fgets(line, sizeof line, maps);) {
+        uintptr_t low = strtoul(line, &rest, 16), high = strtoul(rest + 1, &rest, 16);
+        if (low <= (uintptr_t)address && (uintptr_t)address < high)
+            shared = rest[4] == 's';
+    }
+    if (maps)
+        (void)fclose(maps);
+    return shared;
+}
+
+/* Whether the ranks of this host have memory, and all of it in shared mappings. */
+static bool is_shareable(const void *base, MPI_Aint size, MPI_Comm comm)
+{
+    enum {
+        SHARED = 1,
+        PRIVATE = 2
+    };
+    int kinds = 0;
+    MPI_Comm node;
+    if (size)
+        kinds = lies_in_shared_mapping(base) ? SHARED : PRIVATE;
+    PMPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    PMPI_Allreduce(MPI_IN_PLACE, &kinds, 1, MPI_INT, MPI_BOR, node);
+    PMPI_Comm_free(&node);
+    return kinds == SHARED;
+}
+
 int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
                     MPI_Win *win)
 {
     int status = REAL(PMPI_Win_create)(base, size, disp_unit, info, comm, win);
-    return witness(status, win, comm, "RDMAX_EXPECT_NEAR_CREATED");
+    bool mapped = status == MPI_SUCCESS && is_shareable(base, size, comm);
+    return witness(status, win, comm,
+                   mapped ? "RDMAX_EXPECT_NEAR_ALLOCATED" : "RDMAX_EXPECT_NEAR_CREATED");
 }
 
 int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)

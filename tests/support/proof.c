@@ -129,7 +129,7 @@ static enum route expected_route(const struct window *w, int target)
         return getenv("RDMAX_EXPECT_SELF") ? route_in("RDMAX_EXPECT_SELF") : ROUTE_MAPPED;
     if (!window_is_near(w, target) || w->spec.expect_apart)
         return route_in("RDMAX_EXPECT_FAR");
-    if (allocated && !w->spec.expect_private)
+    if ((allocated && !w->spec.expect_private) || w->spec.expect_shareable)
         return route_in("RDMAX_EXPECT_NEAR_ALLOCATED");
     return route_in("RDMAX_EXPECT_NEAR_CREATED");
 }

@@ -83,14 +83,15 @@ extern const char *const route_names[ROUTE_COUNT];
 struct window_spec {
     enum flavour flavour;
     size_t size;
-    int unit;            /* 1; a dynamic window has no other */
-    MPI_Comm comm;       /* MPI_COMM_WORLD; a shared window takes this node's part of it */
-    MPI_Info info;       /* none */
-    void *memory;        /* fresh zeroed memory, for created and dynamic windows */
-    bool untouched;      /* allocated memory is zeroed unless this is set */
-    bool threaded;       /* threads share the window, so its counters may fall short */
-    bool expect_private; /* an allocated window that is to be reached like a created one */
-    bool expect_apart;   /* no segment is shared, so every other rank is reached like a far one */
+    int unit;              /* 1; a dynamic window has no other */
+    MPI_Comm comm;         /* MPI_COMM_WORLD; a shared window takes this node's part of it */
+    MPI_Info info;         /* none */
+    void *memory;          /* fresh zeroed memory, for created and dynamic windows */
+    bool untouched;        /* allocated memory is zeroed unless this is set */
+    bool threaded;         /* threads share the window, so its counters may fall short */
+    bool expect_private;   /* an allocated window that is to be reached like a created one */
+    bool expect_shareable; /* a created one that is to be reached like an allocated one */
+    bool expect_apart;     /* no segment is shared, so every other rank is reached like a far one */
 };
 
 struct window_peer {

@@ -1,0 +1,65 @@
+#include "host/alloc_mem.h"
+
+#include "host/ompi.h"
+
+#include <opal/mca/mpool/base/base.h>
+
+enum {
+    PRIORITY = 51 /* the least that beats the C library's */
+};
+
+static void *(*allocate_block)(size_t size, size_t alignment);
+static void (*release_block)(void *);
+static mca_base_component_list_item_t *entry;
+
+static void *on_allocate(mca_mpool_base_module_t *pool, size_t size, size_t alignment,
+                         uint32_t flags)
+{
+    (void)pool;
+    (void)flags;
+    return allocate_block(size, alignment);
+}
+
+static void on_free(mca_mpool_base_module_t *pool, void *block)
+{
+    (void)pool;
+    release_block(block);
+}
+
+static mca_mpool_base_module_t module = {.mpool_alloc = on_allocate, .mpool_free = on_free};
+
+/* A hint asks for some other pool's memory. */
+static int on_query(const char *hints, int *priority, mca_mpool_base_module_t **found)
+{
+    if (hints && *hints)
+        return OPAL_ERR_NOT_AVAILABLE;
+    *priority = PRIORITY;
+    *found = &module;
+    return OPAL_SUCCESS;
+}
+
+static mca_mpool_base_component_t component = {
+    .mpool_version = {.mca_component_name = "rdmax"},
+    .mpool_query = on_query,
+};
+
+void rx_alloc_mem_serve(void *(*allocate)(size_t size, size_t alignment), void (*release)(void *))
+{
+    if (entry || !mca_base_framework_is_open(&opal_mpool_base_framework))
+        return;
+    allocate_block = allocate;
+    release_block = release;
+    module.mpool_component = &component;
+    entry = OBJ_NEW(mca_base_component_list_item_t);
+    entry->cli_component = &component.mpool_version;
+    opal_list_append(&opal_mpool_base_framework.framework_components, &entry->super);
+}
+
+void rx_alloc_mem_forget(void)
+{
+    if (!entry)
+        return;
+    opal_list_remove_item(&opal_mpool_base_framework.framework_components, &entry->super);
+    OBJ_RELEASE(entry);
+    entry = NULL;
+}

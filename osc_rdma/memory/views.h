@@ -1,0 +1,22 @@
+/* This process's mappings of its neighbours' shareable memory. Those of their heaps outlast the
+ * window, since mapping costs more than all else in creating one. */
+#ifndef RX_MEMORY_VIEWS_H
+#define RX_MEMORY_VIEWS_H
+
+#include "memory/shareable.h"
+
+typedef struct rx_view rx_view;
+
+/* NULL if the memory cannot be mapped. */
+rx_view *rx_view_open(int pid, rx_share_key key, uint64_t size);
+
+/* Where the byte of the key lies. */
+uint64_t rx_view_address(const rx_view *view);
+
+/* Accepts NULL. */
+void rx_view_close(rx_view *view);
+
+/* When MPI ends. */
+void rx_views_forget(void);
+
+#endif

@@ -1,0 +1,72 @@
+#include "setup/sharing.h"
+
+#include <stdlib.h>
+
+#include "host/host.h"
+#include "memory/views.h"
+#include "setup/settings.h"
+
+bool rx_sharing_is_wanted(void)
+{
+    return rx_settings.share_alloc_mem && rx_settings.routes & 1 << RX_MAPPED &&
+           rx_host_has_neighbours();
+}
+
+static bool node_is_shareable(const rx_setup *self)
+{
+    bool any = false;
+    for (int rank = self->leader; rank < self->win->size; rank++) {
+        const rx_hello *hello = &self->hellos[rank];
+        if (!rx_setup_is_near(self, rank) || !hello->size)
+            continue;
+        if (!hello->share_key.file)
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+bool rx_map_neighbours(rx_setup *self)
+{
+    rx_window *win = self->win;
+    rx_memory *memory = &win->memory;
+    self->mapped = self->with_data;
+    if (win->flavor != MPI_WIN_FLAVOR_CREATE || self->local_size == 1 || self->views_failed ||
+        !rx_setup_allows(self, RX_MAPPED) || !(self->flags & RX_FLAG_HOST_ONLY) ||
+        !node_is_shareable(self))
+        return true;
+    self->mapped = true;
+    memory->views = calloc((size_t)self->local_size, sizeof(rx_view *));
+    for (int rank = self->leader; memory->views && rank < win->size; rank++) {
+        const rx_hello *hello = &self->hellos[rank];
+        if (rank == win->rank || !rx_setup_is_near(self, rank) || !hello->size)
+            continue;
+        rx_view *view = rx_view_open(hello->pid, hello->share_key, hello->size);
+        if (!view)
+            return false;
+        memory->views[memory->view_count++] = view;
+        win->members[rank].data_offset = rx_view_address(view) - rx_address(memory->segment.memory);
+    }
+    return memory->views != NULL;
+}
+
+void rx_share_segment(rx_window *win)
+{
+    const rx_segment *segment = &win->memory.segment;
+    if (win->memory.loadable && !win->memory.views && segment->key.serial)
+        win->memory.is_shareable =
+            rx_shareable_add(rx_address(segment->memory), segment->size,
+                             (rx_share_key){.file = segment->key.serial, .in_segment = true});
+}
+
+void rx_unshare(rx_window *win)
+{
+    rx_memory *memory = &win->memory;
+    if (memory->is_shareable)
+        rx_shareable_remove(rx_address(memory->segment.memory));
+    memory->is_shareable = false;
+    while (memory->view_count)
+        rx_view_close(memory->views[--memory->view_count]);
+    free((void *)memory->views);
+    memory->views = NULL;
+}
