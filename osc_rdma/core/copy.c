@@ -1,5 +1,17 @@
 #include "core/copy.h"
 
+void rx_copy_in_pieces(void *to, const void *from, size_t bytes)
+{
+    if (rx_address(to) - rx_address(from) < bytes) {
+        memmove(to, from, bytes);
+        return;
+    }
+    /* A size that the compiler knew would make it use that instruction itself. */
+    volatile size_t piece = RX_COPY_PIECE;
+    for (size_t done = 0; done < bytes; done += piece)
+        memmove((char *)to + done, (const char *)from + done, rx_min(piece, bytes - done));
+}
+
 /* Inlined with a constant block, so that each copy is a load and a store. */
 RX_INLINE void copy_blocks(const rx_vector *to, const rx_vector *from, size_t block)
 {
@@ -11,6 +23,13 @@ RX_INLINE void copy_blocks(const rx_vector *to, const rx_vector *from, size_t bl
         target += target_stride;
         source += source_stride;
     }
+}
+
+static void copy_large_blocks(const rx_vector *to, const rx_vector *from)
+{
+    for (uint64_t i = 0; i < to->count; i++)
+        rx_copy_flat(rx_pointer(to->start + i * (uint64_t)to->stride),
+                     rx_pointer(from->start + i * (uint64_t)from->stride), to->block);
 }
 
 void rx_copy_vector(const rx_vector *to, const rx_vector *from)
@@ -38,7 +57,10 @@ void rx_copy_vector(const rx_vector *to, const rx_vector *from)
         copy_blocks(to, from, 64);
         break;
     default:
-        copy_blocks(to, from, to->block);
+        if (to->block > RX_COPY_PIECE)
+            copy_large_blocks(to, from);
+        else
+            copy_blocks(to, from, to->block);
     }
 }
 

@@ -6,6 +6,19 @@
 
 #include "core/layout.h"
 
+/* Above 2 KiB the C library may copy with `rep movsb`, which on AMD's processors is 15 times as
+ * slow if the target starts up to 31 bytes further into its page than the source. */
+enum {
+    RX_COPY_PIECE = 2048
+};
+
+RX_INLINE bool rx_copy_is_awkward(const void *to, const void *from)
+{
+    return (rx_address(to) - rx_address(from) - 1) % 4096 < 31;
+}
+
+void rx_copy_in_pieces(void *to, const void *from, size_t bytes);
+
 /* Single elements are the common case, and are not worth a call. The sides may overlap. */
 RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
 {
@@ -13,6 +26,8 @@ RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
         memmove(to, from, sizeof(uint64_t));
     else if (bytes == sizeof(uint32_t))
         memmove(to, from, sizeof(uint32_t));
+    else if (RX_UNLIKELY(bytes > RX_COPY_PIECE && rx_copy_is_awkward(to, from)))
+        rx_copy_in_pieces(to, from, bytes);
     else
         memmove(to, from, bytes);
 }

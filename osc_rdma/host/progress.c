@@ -5,6 +5,7 @@
 
 #include "core/defer.h"
 #include "core/fiber.h"
+#include "host/hot_socket.h"
 #include "host/sockets.h"
 #include "host/thread.h"
 
@@ -31,6 +32,7 @@ static int on_progress(void)
     rx_tally(&rx_callback_passes, 1);
     rx_thread_note(&rx_thread_signs.polled);
     rx_sockets_serve();
+    rx_hot_socket_tend();
     return rx_defer_run();
 }
 
@@ -45,6 +47,7 @@ void rx_progress_hold(void)
 void rx_progress_release(void)
 {
     rx_mutex_enter(&mutex);
+    rx_hot_socket_forget();
     if (--holders == 0)
         opal_progress_unregister(on_progress);
     rx_mutex_leave(&mutex);

@@ -3,13 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
-#include "host/ompi.h"
-
-#if OMPI_MAJOR_VERSION >= 5
-#include <opal/util/event.h>
-#else
-#include <opal/mca/event/event.h>
-#endif
+#include "host/events.h"
 
 static struct {
     struct pollfd *entries;
@@ -50,7 +44,7 @@ static bool add(int descriptor, int wanted)
     return true;
 }
 
-#if defined(LIBEVENT_VERSION_NUMBER) && LIBEVENT_VERSION_NUMBER >= 0x02010200
+#ifdef RX_EVENTS_ARE_VISIBLE
 static int add_event(const struct event_base *base, const struct event *event, void *unused)
 {
     (void)base;
@@ -65,7 +59,6 @@ static bool add_events(void)
     return opal_sync_event_base && !event_base_foreach_event(opal_sync_event_base, add_event, NULL);
 }
 #else
-/* The libevent that Open MPI 4.1 bundles cannot list its events. */
 static bool add_events(void)
 {
     return false;
