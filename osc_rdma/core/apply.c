@@ -128,6 +128,26 @@ void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type 
     }
 }
 
+/* The commonest derived types: one vector in the target, copied from or to a contiguous buffer. */
+static bool copy_one_vector(const rx_op *op, uint64_t base, rx_stripes *stripes)
+{
+    const rx_layout *layout = op->target.layout;
+    if (!layout || layout->length != 1 || op->target.skip || op->source.layout || op->sink.layout ||
+        op->code > RX_NO_OP)
+        return false;
+    rx_vector spread = layout->nodes[0].vector;
+    if (spread.block * spread.count != op->bytes)
+        return false;
+    spread.start += base + op->target.address;
+    rx_vector dense = {op->code == RX_PUT ? op->source.address : op->sink.address,
+                       (int64_t)spread.block, spread.block, spread.count};
+    uint32_t held =
+        stripes && op->code == RX_NO_OP ? rx_stripes_enter(stripes, op->low, op->high) : 0;
+    rx_copy_vector(op->code == RX_PUT ? &spread : &dense, op->code == RX_PUT ? &dense : &spread);
+    rx_stripes_leave(stripes, held);
+    return true;
+}
+
 RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
     rx_walk walk;
@@ -159,6 +179,6 @@ void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
         rx_reduce_flat(stripes, op->target.address, op->code, op->type, target,
                        rx_pointer(op->source.address),
                        op->fetches ? rx_pointer(op->sink.address) : NULL, op->bytes);
-    else
+    else if (!copy_one_vector(op, base, stripes))
         apply_walking(op, base, stripes);
 }

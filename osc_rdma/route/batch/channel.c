@@ -9,6 +9,10 @@ enum {
     IDLE_PASSES = 256
 };
 
+enum {
+    UPDATE_TRANSFERS = 10
+};
+
 /* The longest copy that one record asks for. */
 enum {
     LARGEST_COPY = 1 << 30
@@ -112,7 +116,12 @@ RX_INLINE rx_status prepare(rx_channel *channel, bool replies)
 RX_INLINE void account(rx_channel *channel, const rx_op *op, rx_result result)
 {
     rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
-    channel->updates |= rx_code_is_atomic(op->code);
+    const rx_layout *layout = op->target.layout;
+    channel->effort.updates |= rx_code_is_atomic(op->code);
+    channel->effort.transfers += rx_code_is_atomic(op->code) ? UPDATE_TRANSFERS : 1;
+    if (layout) /* its last node is no loop */
+        channel->effort.transfers +=
+            (uint32_t)(result.bytes / layout->nodes[layout->length - 1].vector.block);
     if (op->fetches) {
         rx_channel_extend(channel, &channel->goal[RX_LOCAL]);
         rx_results_push(&channel->results, result);

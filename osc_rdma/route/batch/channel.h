@@ -30,10 +30,16 @@ enum {
     RX_CHANNEL_HEADROOM = 64
 };
 
+/* What it would take the origin to carry out a batch by itself. */
+typedef struct {
+    uint32_t transfers; /* roughly, with the waits of an accumulate counted as several */
+    bool updates;       /* it has an accumulate */
+} rx_effort;
+
 struct rx_channel {
-    rx_mutex mutex; /* never held over a call that runs progress */
-    rx_batch batch; /* with no records and no capacity unless one is open */
-    bool updates;   /* the open batch has an accumulate */
+    rx_mutex mutex;   /* never held over a call that runs progress */
+    rx_batch batch;   /* with no records and no capacity unless one is open */
+    rx_effort effort; /* of the open batch */
     uint32_t capacity;
     rx_results results;
     rx_word shipped, finished;
@@ -88,7 +94,7 @@ RX_INLINE rx_batch rx_channel_take(rx_channel *channel)
     RX_ASSERT(rx_mutex_is_held(&channel->mutex) && channel->batch.records);
     rx_batch batch = channel->batch;
     channel->batch = (rx_batch){NULL, 0, 0, 0};
-    channel->updates = false;
+    channel->effort = (rx_effort){0};
     rx_channel_set(&channel->shipped, rx_channel_get(&channel->shipped) + 1);
     return batch;
 }

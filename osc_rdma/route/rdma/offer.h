@@ -27,7 +27,7 @@ enum {
 
 typedef struct {
     rx_batch batch; /* its packet is kept, in case we have to carry it out */
-    bool updates;
+    rx_effort effort;
     bool ours; /* the target has declined it, or will */
 } rx_sent_offer;
 

@@ -21,11 +21,12 @@ static bool ship(rx_channel *channel)
     rx_header header = {.kind = RX_OFFER,
                         .number = (uint32_t)number,
                         .reply = channel->batch.reply,
-                        .updates = channel->updates,
+                        .updates = channel->effort.updates,
                         .term = self->term};
+    rx_effort effort = channel->effort;
     rx_batch batch = rx_channel_take(channel);
     unsigned char *packet = batch.records - RX_CHANNEL_HEADROOM;
-    self->sent[number % RX_OFFER_CREDITS] = (rx_sent_offer){batch, header.updates, false};
+    self->sent[number % RX_OFFER_CREDITS] = (rx_sent_offer){batch, effort, false};
     rx_packet_share(packet);
     rx_mutex_leave(&channel->mutex);
     rx_tally(&rx_routing_of(channel->peer->win)->offers, 1);

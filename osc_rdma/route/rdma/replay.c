@@ -8,7 +8,6 @@
 
 /* Costs are counted in small transfers that overlap. */
 enum {
-    UPDATE_COST = 16, /* its round trips do not */
     BYTES_PER_COST = 2048,
     FIRST_NANOSECONDS = 500 /* for each, until we have timed some */
 };
@@ -16,27 +15,15 @@ enum {
 /* The least that we have seen, or 0. */
 static rx_word nanoseconds_per_cost;
 
-static uint64_t cost_of(const rx_decoded *decoded)
+static uint64_t cost_of(const rx_batch *batch, rx_effort effort)
 {
-    uint64_t blocks = !decoded->record.vectors;
-    for (size_t i = 0; i < decoded->record.vectors; i++)
-        blocks += decoded->nodes[i].vector.count;
-    return blocks + decoded->op.bytes / BYTES_PER_COST +
-           (rx_code_is_atomic(decoded->op.code) ? UPDATE_COST : 0);
+    return effort.transfers + (batch->used + batch->reply) / BYTES_PER_COST;
 }
 
-/* Decoding a record of data writes nothing, so the records can stand in for the reply. */
-uint64_t rx_replay_estimate(const rx_batch *batch)
+uint64_t rx_replay_estimate(const rx_batch *batch, rx_effort effort)
 {
-    if (!batch->records)
-        return 0;
-    unsigned char *start = batch->records;
-    rx_batch_reader reader = {start, start + batch->used, start, start + batch->reply};
-    rx_decoded decoded;
-    uint64_t cost = 0, each = nanoseconds_per_cost;
-    while (reader.next != reader.end && !rx_batch_read(&reader, &decoded))
-        cost += cost_of(&decoded);
-    return cost * (each ? each : FIRST_NANOSECONDS);
+    uint64_t each = nanoseconds_per_cost;
+    return cost_of(batch, effort) * (each ? each : FIRST_NANOSECONDS);
 }
 
 static void note_speed(uint64_t cost, uint64_t nanoseconds)
@@ -47,14 +34,13 @@ static void note_speed(uint64_t cost, uint64_t nanoseconds)
 }
 
 /* The keys of a dynamic window may have left our cache since the call. */
-static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader, uint64_t *cost)
+static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader)
 {
     rx_status refusal = RX_OK;
     rx_decoded decoded;
     while (reader->next != reader->end) {
         if (rx_batch_read(reader, &decoded))
             return rx_window_break(peer->win, peer->rank, RX_ERR_MALFORMED);
-        *cost += cost_of(&decoded);
         rx_status status = peer->win->memory.attached ? rx_regions_check(peer, &decoded.op) : RX_OK;
         if (!status)
             status = rx_straight_submit(peer, &decoded.op);
@@ -65,20 +51,20 @@ static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader, uint64_t
     return refusal;
 }
 
-rx_status rx_replay(rx_peer *peer, const rx_batch *batch, bool updates, unsigned char *reply)
+rx_status rx_replay(rx_peer *peer, const rx_batch *batch, rx_effort effort, unsigned char *reply)
 {
-    rx_status status = updates ? rx_update_lock(peer) : RX_OK;
+    rx_status status = effort.updates ? rx_update_lock(peer) : RX_OK;
     if (status)
         return status;
-    uint64_t cost = 0, start = rx_nanoseconds();
+    uint64_t start = rx_nanoseconds();
     rx_batch_reader reader = {batch->records, batch->records + batch->used, NULL, NULL};
     reader.reply = reply;
     reader.reply_end = reply + batch->reply;
-    status = replay_records(peer, &reader, &cost);
+    status = replay_records(peer, &reader);
     rx_straight_push(peer, RX_REMOTE);
     rx_straight_wait(peer, RX_REMOTE);
-    note_speed(cost, rx_nanoseconds() - start);
-    if (updates)
+    note_speed(cost_of(batch, effort), rx_nanoseconds() - start);
+    if (effort.updates)
         rx_update_unlock(peer);
     return rx_first_error(peer->win->fault.broken, status);
 }

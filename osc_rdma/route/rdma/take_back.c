@@ -52,9 +52,11 @@ static bool patience_is_over(rx_offers *self, bool first_turn)
     if (now - self->patience.since < answer)
         return false;
     if (!self->patience.nanoseconds) {
-        self->patience.nanoseconds = answer + rx_replay_estimate(&self->channel.batch);
+        self->patience.nanoseconds =
+            answer + rx_replay_estimate(&self->channel.batch, self->channel.effort);
         for (uint64_t number = self->settled; number < self->offered; number++)
-            self->patience.nanoseconds += rx_replay_estimate(&sent_as(self, number)->batch);
+            self->patience.nanoseconds +=
+                rx_replay_estimate(&sent_as(self, number)->batch, sent_as(self, number)->effort);
     }
     return now - self->patience.since >= self->patience.nanoseconds;
 }
@@ -91,7 +93,7 @@ static rx_status carry_out(rx_offers *self, const rx_sent_offer *oldest)
     RX_TRACE(RX_LOG_TRANSPORT, peer->win, "batch taken back from rank %d", peer->rank);
     rx_tally(&rx_routing_of(peer->win)->offers_taken_back, 1);
     unsigned char *reply = rx_packet_for(oldest->batch.reply);
-    rx_status status = reply ? rx_replay(peer, &oldest->batch, oldest->updates, reply)
+    rx_status status = reply ? rx_replay(peer, &oldest->batch, oldest->effort, reply)
                              : rx_window_break(peer->win, peer->rank, RX_ERR_MEMORY);
     if (status == RX_ERR_RANGE)
         rx_window_refused(peer->win, peer->rank, status);
@@ -130,7 +132,7 @@ static rx_status settle_open_batch(rx_offers *self)
 {
     rx_channel *channel = &self->channel;
     rx_mutex_enter(&channel->mutex);
-    rx_sent_offer open = {.updates = channel->updates};
+    rx_sent_offer open = {.effort = channel->effort};
     if (channel->batch.records)
         open.batch = rx_channel_take(channel);
     rx_mutex_leave(&channel->mutex);

@@ -8,15 +8,25 @@
 #include "window/fault.h"
 
 enum {
-    /* A polling owner claims a batch well within this; doing it ourselves takes about as long. */
+    /* A polling owner claims a batch well within this. Beyond it we wait as long as the kernel
+     * would take us, at about so much for each transfer, so a wrong guess at most doubles
+     * that. */
     PATIENCE_NANOSECONDS = 4000,
+    TRANSFER_NANOSECONDS = 120,
     LOOKS_BETWEEN_CLOCKS = 16,
     WITHDRAWAL_NANOSECONDS = 1000000000,
+    /* An owner that has claimed a batch cannot be overtaken, since it would go on to write. One
+     * that keeps us waiting this long, beyond a nanosecond for each byte, has lost its core. It
+     * then gets no large work for so many times the wait. */
+    STALL_NANOSECONDS = 250000,
+    STALL_PENALTY = 200,
+    LONGEST_PENALTY = 2000000000,
 };
 
 typedef struct {
     uint32_t word; /* as posted */
     uint16_t slot, used, reply;
+    uint32_t transfers;
 } posting;
 
 /* The batches from `finished` up to `shipped` are in the inbox. All under the channel's mutex. */
@@ -24,8 +34,10 @@ typedef struct {
     rx_channel channel;
     rx_inbox *inbox;
     posting postings[RX_INBOX_SLOTS];
-    unsigned looks;    /* at the oldest, while it was unclaimed */
-    uint64_t deadline; /* for the owner to claim it */
+    unsigned looks;        /* at the oldest while it was unclaimed, or for a free slot */
+    uint64_t deadline;     /* for the owner to claim it */
+    rx_word lent_bytes;    /* of the copies that it was asked for since the last wait */
+    rx_word shunned_until; /* or 0 */
 } outbox;
 
 /* Stands for an inbox that cannot be reached. */
@@ -44,7 +56,15 @@ static bool owner_is_absent(const outbox *self)
 
 bool rx_outbox_is_unattended(const rx_channel *channel)
 {
-    return owner_is_absent((const outbox *)channel);
+    const outbox *self = (const outbox *)channel;
+    uint64_t until = atomic_load_explicit(&self->shunned_until, memory_order_relaxed);
+    return owner_is_absent(self) || (until && can_stand_in(self) && rx_nanoseconds() < until);
+}
+
+rx_status rx_outbox_lend_copy(rx_channel *channel, const rx_op *op, uint64_t from)
+{
+    rx_tally(&((outbox *)channel)->lent_bytes, op->bytes - from);
+    return rx_channel_copy(channel, op, from, op->bytes - from);
 }
 
 static uint64_t in_flight(const outbox *self)
@@ -67,7 +87,7 @@ static void finish(outbox *self, const void *reply, uint32_t bytes, rx_status st
     self->looks = 0;
 }
 
-static bool patience_is_over(outbox *self)
+static bool patience_is_over(outbox *self, uint32_t transfers)
 {
     if (++self->looks % LOOKS_BETWEEN_CLOCKS || !can_stand_in(self))
         return false;
@@ -75,7 +95,7 @@ static bool patience_is_over(outbox *self)
         return true;
     uint64_t now = rx_nanoseconds();
     if (self->looks == LOOKS_BETWEEN_CLOCKS)
-        self->deadline = now + PATIENCE_NANOSECONDS;
+        self->deadline = now + PATIENCE_NANOSECONDS + (uint64_t)transfers * TRANSFER_NANOSECONDS;
     return now > self->deadline;
 }
 
@@ -88,8 +108,9 @@ static bool collect_oldest(outbox *self)
     uint32_t word = atomic_load_explicit(&slot->word, memory_order_acquire);
     rx_status status = RX_OK;
     if (word == oldest.word) {
-        if (!patience_is_over(self) || !atomic_compare_exchange_strong(
-                                           &slot->word, &word, rx_slot_with(word, RX_SLOT_CLAIMED)))
+        if (!patience_is_over(self, oldest.transfers) ||
+            !atomic_compare_exchange_strong(&slot->word, &word,
+                                            rx_slot_with(word, RX_SLOT_CLAIMED)))
             return false;
         self->inbox->absent = true;
         RX_TRACE(RX_LOG_TRANSPORT, self->channel.peer->win, "batch taken back from rank %d",
@@ -165,7 +186,10 @@ static bool post(outbox *self)
     atomic_store_explicit(&slot->word, word, memory_order_release);
 
     self->postings[number % RX_INBOX_SLOTS] =
-        (posting){word, (uint16_t)index, (uint16_t)batch->used, (uint16_t)batch->reply};
+        (posting){word, (uint16_t)index, (uint16_t)batch->used, (uint16_t)batch->reply,
+                  channel->effort.transfers};
+    if (!in_flight(self))
+        self->looks = 0;
     rx_count_round_trip(channel->peer, RX_SINGLE_COPY);
     RX_TRACE(RX_LOG_TRANSPORT, win, "batch %u to the inbox of rank %d: %u bytes, fetches %u",
              (unsigned)number, channel->peer->rank, batch->used, batch->reply);
@@ -195,7 +219,8 @@ static bool ship(rx_channel *channel)
     bool gone = !channel->batch.records || (!owner_is_absent(self) && post(self));
     while (!gone && in_flight(self) && collect_oldest(self))
         gone = !owner_is_absent(self) && post(self);
-    if (!gone && !in_flight(self) && can_stand_in(self)) {
+    if (!gone && !in_flight(self) &&
+        (owner_is_absent(self) || patience_is_over(self, channel->effort.transfers))) {
         serve_ourselves(self);
         gone = true;
     }
@@ -256,14 +281,27 @@ void rx_outbox_close(rx_peer *peer)
     free(rx_link_of(peer)->channel);
 }
 
+/* A wait that has looked at the clock has been long. */
+static void judge_wait(outbox *self, const rx_waiter *waiter)
+{
+    uint64_t lent = atomic_load_explicit(&self->lent_bytes, memory_order_relaxed);
+    if (!lent)
+        return;
+    atomic_store_explicit(&self->lent_bytes, 0, memory_order_relaxed);
+    uint64_t now = waiter->since ? rx_nanoseconds() : 0, waited = now - waiter->since;
+    if (waited > STALL_NANOSECONDS + lent)
+        self->shunned_until = now + rx_min(STALL_PENALTY * waited, LONGEST_PENALTY);
+}
+
 rx_status rx_outbox_reach(rx_channel *channel, const rx_word *goal)
 {
     uint64_t count = rx_channel_get(goal);
     rx_status status = count > rx_channel_get(&channel->shipped) ? rx_channel_ship(channel) : RX_OK;
-    for (rx_waiter waiter = rx_channel_waiter(channel);
-         !status && rx_channel_get(&channel->finished) < count;) {
+    rx_waiter waiter = rx_channel_waiter(channel);
+    while (!status && rx_channel_get(&channel->finished) < count) {
         status = pause_briefly(channel, &waiter);
         collect(channel);
     }
+    judge_wait((outbox *)channel, &waiter);
     return status;
 }

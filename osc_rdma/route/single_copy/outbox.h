@@ -9,8 +9,12 @@
 rx_status rx_outbox_open(rx_peer *peer);
 void rx_outbox_close(rx_peer *peer);
 
-/* Whether the peer has lately left batches unclaimed, which we can carry out in its place. */
+/* Whether the peer has lately left batches unclaimed, or stalled in one, and we can work in its
+ * place. */
 bool rx_outbox_is_unattended(const rx_channel *channel);
+
+/* Has the peer copy the rest of a flat put or get, from a byte on. */
+rx_status rx_outbox_lend_copy(rx_channel *channel, const rx_op *op, uint64_t from);
 
 /* Waits until the batches up to a goal of the channel have finished. */
 rx_status rx_outbox_reach(rx_channel *channel, const rx_word *goal);

@@ -27,7 +27,7 @@ static rx_status submit_directly(rx_channel *channel, const rx_op *op)
     if (!status && !atomic && op->bytes >= SHARED_BYTES && rx_op_is_flat(op) &&
         !rx_outbox_is_unattended(channel)) {
         ours.bytes = rx_round_down(op->bytes / 2, RX_CACHE_LINE);
-        status = rx_channel_copy(channel, op, ours.bytes, op->bytes - ours.bytes);
+        status = rx_outbox_lend_copy(channel, op, ours.bytes);
     }
     if (!status)
         status = rx_cross_apply(peer, &ours);
