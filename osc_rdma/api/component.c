@@ -13,6 +13,7 @@
 #include "host/device.h"
 #include "host/finalize.h"
 #include "host/host.h"
+#include "host/hot_socket.h"
 #include "host/name.h"
 #include "memory/heap.h"
 #include "memory/inboxes.h"
@@ -113,6 +114,7 @@ static int on_finalize(void)
     rx_inboxes_forget();
     rx_census_forget();
     rx_thread_forget();
+    rx_hot_socket_forget();
     rx_host_forget();
     rx_fiber_trim();
     rx_packet_trim();

@@ -1,6 +1,5 @@
 #include "host/hot_socket.h"
 
-#include "core/mutex.h"
 #include "host/events.h"
 
 #ifdef RX_EVENTS_ARE_VISIBLE
@@ -11,62 +10,65 @@ enum {
     EMPTY_PASSES = 8 /* after which it is cold again */
 };
 
-/* Only without threads. */
+/* Apart from the two that tending looks at, only the thread that runs the loop touches these. They
+ * are atomic because the host's lock on the loop is nothing that a race detector can see. */
 static struct {
-    const struct event *socket; /* the host's */
-    unsigned streak, empty_passes;
-    bool assigned, reading, heard;
+    _Atomic unsigned streak;
+    _Atomic bool assigned;
+    const struct event *_Atomic socket; /* the host's */
+    _Atomic unsigned empty_passes;
+    _Atomic bool heard;
     struct event reader;
 } hot;
 
+/* The host stops listening to a socket that it closes. */
 static void read_socket(evutil_socket_t unused, short kinds, void *argument)
 {
     (void)unused;
     (void)kinds;
     (void)argument;
-    hot.reading = true;
+    const struct event *socket = hot.socket;
     hot.heard = false;
-    /* The host stops listening to a socket that it closes. */
-    for (int i = 0;
-         i < READS && !hot.heard && hot.streak && event_pending(hot.socket, EV_READ, NULL); i++)
-        event_get_callback(hot.socket)(event_get_fd(hot.socket), EV_READ,
-                                       event_get_callback_arg(hot.socket));
-    hot.reading = false;
+    for (int i = 0; i < READS && !hot.heard && hot.streak && event_pending(socket, EV_READ, NULL);
+         i++)
+        event_get_callback(socket)(event_get_fd(socket), EV_READ, event_get_callback_arg(socket));
     if (!hot.heard && ++hot.empty_passes >= EMPTY_PASSES)
         hot.streak = 0;
 }
 
 void rx_hot_socket_note(void)
 {
-    if (rx_threaded)
-        return;
-    hot.heard = true;
-    hot.empty_passes = 0;
-    if (hot.reading)
-        return;
+    /* There is none if btl/tcp has a thread and a loop of its own. */
     const struct event *running = event_base_get_running_event(opal_sync_event_base);
-    bool reads = running && event_get_events(running) & EV_READ;
-    hot.streak = reads ? (running == hot.socket ? hot.streak : 0) + 1 : 0;
-    hot.socket = running;
+    if (!running)
+        return;
+    atomic_store_explicit(&hot.heard, true, memory_order_relaxed);
+    atomic_store_explicit(&hot.empty_passes, 0, memory_order_relaxed);
+    if (running == &hot.reader)
+        return;
+    if (!hot.assigned)
+        hot.assigned = !event_assign(&hot.reader, opal_sync_event_base, -1, 0, read_socket, NULL);
+    hot.streak = (atomic_exchange(&hot.socket, running) == running ? hot.streak : 0) + 1;
 }
 
 void rx_hot_socket_tend(void)
 {
-    if (hot.streak < STREAK || rx_threaded)
-        return;
-    if (!hot.assigned)
-        hot.assigned = !event_assign(&hot.reader, opal_sync_event_base, -1, 0, read_socket, NULL);
-    event_active(&hot.reader, EV_READ, 1);
+    if (hot.streak >= STREAK && hot.assigned)
+        event_active(&hot.reader, EV_READ, 1);
+}
+
+/* This also waits for a reader on another thread. */
+void rx_hot_socket_cool(void)
+{
+    hot.streak = 0;
+    if (hot.assigned)
+        event_del(&hot.reader);
 }
 
 void rx_hot_socket_forget(void)
 {
-    if (!hot.streak && !hot.assigned)
-        return;
-    if (hot.assigned)
-        event_del(&hot.reader);
+    rx_hot_socket_cool();
     hot.assigned = false;
-    hot.streak = 0;
 }
 
 #else
@@ -76,6 +78,10 @@ void rx_hot_socket_note(void)
 }
 
 void rx_hot_socket_tend(void)
+{
+}
+
+void rx_hot_socket_cool(void)
 {
 }
 

@@ -7,13 +7,16 @@
 #ifndef RX_HOST_HOT_SOCKET_H
 #define RX_HOST_HOT_SOCKET_H
 
-/* For each message of a live window, in its callback. */
+/* For each message, and only from the callback of a socket's event. */
 void rx_hot_socket_note(void);
 
 /* For each pass of the host's progress. */
 void rx_hot_socket_tend(void);
 
 /* When a window goes, since its sockets may go with it. */
+void rx_hot_socket_cool(void);
+
+/* When MPI ends. */
 void rx_hot_socket_forget(void);
 
 #endif

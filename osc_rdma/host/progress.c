@@ -8,6 +8,7 @@
 #include "host/hot_socket.h"
 #include "host/sockets.h"
 #include "host/thread.h"
+#include "host/watchdog.h"
 
 /* A wait this long may be for a process that needs our core, whether or not Open MPI knows that
  * the node is oversubscribed. */
@@ -31,6 +32,8 @@ static int on_progress(void)
 {
     rx_tally(&rx_callback_passes, 1);
     rx_thread_note(&rx_thread_signs.polled);
+    if (atomic_load_explicit(&rx_watchdog_is_set, memory_order_relaxed))
+        rx_watchdog_feed(rx_nanoseconds());
     rx_sockets_serve();
     rx_hot_socket_tend();
     return rx_defer_run();
@@ -46,8 +49,8 @@ void rx_progress_hold(void)
 
 void rx_progress_release(void)
 {
+    rx_hot_socket_cool();
     rx_mutex_enter(&mutex);
-    rx_hot_socket_forget();
     if (--holders == 0)
         opal_progress_unregister(on_progress);
     rx_mutex_leave(&mutex);

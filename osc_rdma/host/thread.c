@@ -1,5 +1,6 @@
 /* The thread wakes by the clock: often just after traffic, since more tends to follow, and then
  * ever more seldom. Once idle it sleeps on the host's sockets, if all requests come through them.
+ * While the program polls, it does not wake at all.
  *
  * The host's progress also runs non-blocking collectives, and with them a program's own reduction
  * functions. Unless the program allows threads, the thread therefore polls only our transports. */
@@ -18,6 +19,7 @@
 #include "host/finalize.h"
 #include "host/log.h"
 #include "host/sockets.h"
+#include "host/watchdog.h"
 
 enum {
     SHORTEST_SLEEP = 10000, /* nanoseconds, as are the next three */
@@ -116,7 +118,8 @@ static void *run(void *unused)
         bool was_in_mpi = take(&rx_thread_signs.polled);
         if (rx_host_is_closing() || (was_in_mpi && program_still_polls())) {
             pause = LONGEST_SLEEP;
-            sleep_for(pause);
+            if (rx_host_is_closing() || !rx_watchdog_await(thread.bell))
+                sleep_for(pause);
             continue;
         }
         take(&rx_thread_signs.traffic);
@@ -201,6 +204,7 @@ void rx_thread_release(unsigned reach)
 
 void rx_thread_forget(void)
 {
+    rx_watchdog_forget();
     for (int i = 0; i < MOST_POLLERS; i++)
         thread.pollers[i] = NULL;
 }

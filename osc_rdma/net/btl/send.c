@@ -6,6 +6,7 @@
 #include <opal/mca/btl/base/base.h>
 
 #include "core/packet.h"
+#include "host/hot_socket.h"
 #include "host/log.h"
 #include "net/btl/bml.h"
 
@@ -159,9 +160,19 @@ RX_NOINLINE static void deliver_joined(const mca_btl_base_segment_t *segments, s
     rx_packet_free(whole);
 }
 
+/* A BTL that puts but can neither get nor register has no memory access of its own: its put is a
+ * message on the same stream as its sends, which the receiver reads into place. */
+static bool puts_in_stream(const rx_btl *btl)
+{
+    return (btl->btl_flags & MCA_BTL_FLAGS_RDMA) == MCA_BTL_FLAGS_PUT && btl->btl_put &&
+           !btl->btl_register_mem && btl->btl_put_alignment <= 1;
+}
+
 static void on_message(RX_BTL_RECEIVE_PARAMETERS)
 {
     const mca_btl_base_segment_t *segments = descriptor->des_segments;
+    if (!btl->btl_component->btl_progress && puts_in_stream(btl))
+        rx_hot_socket_note();
     if (descriptor->des_segment_count > 1)
         deliver_joined(segments, descriptor->des_segment_count);
     else
@@ -178,14 +189,6 @@ static rx_status start_listening(rx_listener *listener, ompi_communicator_t *com
         return RX_OK;
     receive = receiver;
     return mca_bml.bml_register(TAG, on_message, NULL) == OMPI_SUCCESS ? RX_OK : RX_ERR_TRANSPORT;
-}
-
-/* A BTL that puts but can neither get nor register has no memory access of its own: its put is a
- * message on the same stream as its sends, which the receiver reads into place. */
-static bool puts_in_stream(const rx_btl *btl)
-{
-    return (btl->btl_flags & MCA_BTL_FLAGS_RDMA) == MCA_BTL_FLAGS_PUT && btl->btl_put &&
-           !btl->btl_register_mem && btl->btl_put_alignment <= 1;
 }
 
 static void connect_peer(rx_connection *connection, const rx_listener *listener,

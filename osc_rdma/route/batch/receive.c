@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "host/hot_socket.h"
 #include "route/batch/envelope.h"
 #include "route/peers.h"
 #include "window/fault.h"
@@ -82,7 +81,6 @@ void rx_receive(const void *message, size_t length)
     rx_window *win = rx_windows_acquire(header.window);
     if (!win)
         return;
-    rx_hot_socket_note();
     rx_section_enter(RX_IN_CALLBACK);
     if (win->ready)
         dispatch(win, message, length);
