@@ -23,7 +23,7 @@ static void insist(bool well, const char *what)
 static int listen_on_own_name(struct sockaddr_in *address)
 {
     char name[256] = "";
-    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
+    struct addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found = NULL;
     insist(!gethostname(name, sizeof name - 1) && !getaddrinfo(name, NULL, &wanted, &found),
            "find this host's address");
     int listener = socket(AF_INET, SOCK_STREAM, 0);

@@ -2,6 +2,7 @@
 
 #include "host/ompi.h"
 
+#include <ompi/runtime/mpiruntime.h>
 #include <opal/mca/mpool/base/base.h>
 
 enum {
@@ -28,10 +29,11 @@ static void on_free(mca_mpool_base_module_t *pool, void *block)
 
 static mca_mpool_base_module_t module = {.mpool_alloc = on_allocate, .mpool_free = on_free};
 
-/* A hint asks for some other pool's memory. */
+/* A hint asks for some other pool's memory. While MPI starts, it is a BTL that asks, for buffers
+ * that outlast us. */
 static int on_query(const char *hints, int *priority, mca_mpool_base_module_t **found)
 {
-    if (hints && *hints)
+    if ((hints && *hints) || ompi_mpi_state == OMPI_MPI_STATE_INIT_STARTED)
         return OPAL_ERR_NOT_AVAILABLE;
     *priority = PRIORITY;
     *found = &module;

@@ -63,8 +63,8 @@ static void make_private(const rx_region *block)
 static void copy_data(const rx_region *block, unsigned char *copy)
 {
     off_t start = offset_of(block), end = start + (off_t)block->size;
-    for (off_t from = start, to = start; to < end;) {
-        from = lseek(heap.file.descriptor, to, SEEK_DATA);
+    for (off_t to = start; to < end;) {
+        off_t from = lseek(heap.file.descriptor, to, SEEK_DATA);
         if (from < 0 || from >= end)
             return;
         to = (off_t)rx_min((uint64_t)lseek(heap.file.descriptor, from, SEEK_HOLE), (uint64_t)end);

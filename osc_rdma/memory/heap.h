@@ -9,7 +9,7 @@
 
 /* NULL leaves the request to the C library. */
 void *rx_heap_allocate(size_t size, size_t alignment);
-void rx_heap_free(void *block);
+void rx_heap_free(void *memory);
 
 /* When MPI ends. Blocks that are left become private memory. */
 void rx_heap_forget(void);

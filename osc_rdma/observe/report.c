@@ -23,8 +23,7 @@ static const char *const obstacle_texts[RX_OBSTACLE_COUNT] = {
     [RX_BTL_IS_NAMED] = "not single-copy: osc_rdmax_btls names a BTL",
     [RX_RDMA_IS_OFF] = "not rdma: osc_rdmax_routes leaves it out",
     [RX_DEVICE_UNREACHED] = "not rdma: no BTL may reach the device memory",
-    [RX_NO_RDMA_BTL] = "not rdma: no BTL with put, get and fetching atomics, and no card of UCX's, "
-                       "reaches every rank",
+    [RX_NO_RDMA_BTL] = "not rdma: no BTL or UCX card with remote memory access reaches every rank",
 };
 
 static struct {

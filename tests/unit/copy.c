@@ -66,6 +66,21 @@ static void packing_and_unpacking_in_chunks(void)
     shape_free(side);
 }
 
+/* The target starts a little further into its page than the source, before it, in it or after it.
+ */
+static void large_copies_at_awkward_offsets(void)
+{
+    const size_t page = 4096, size = 24 * page, from = 8 * page + random_below(page);
+    size_t to = from + random_below(16) * page - 8 * page + random_below(40);
+    size_t bytes = random_between(RX_COPY_PIECE - 8, 6 * page);
+    unsigned char *found = random_bytes(size), *wanted = duplicate(found, size);
+    memmove(wanted + to, wanted + from, bytes);
+    rx_copy_flat(found + to, found + from, bytes);
+    CHECK_BYTES(found, wanted, size);
+    free(found);
+    free(wanted);
+}
+
 static void flat_copies_may_overlap(void)
 {
     enum {
@@ -85,5 +100,6 @@ int main(void)
     REPEAT(copying_in_chunks_between_any_shapes, 2000);
     REPEAT(packing_and_unpacking_in_chunks, 2000);
     REPEAT(flat_copies_may_overlap, 2000);
+    REPEAT(large_copies_at_awkward_offsets, 500);
     return passed();
 }

@@ -63,10 +63,27 @@ static void many_small_wishes_get_small_packets(void)
     rx_packet_trim();
 }
 
+static void a_shared_packet_lasts_until_its_last_holder(void)
+{
+    for (int round = 0; round < 2; round++) {
+        unsigned char *packet = rx_packet_new();
+        rx_packet_share(packet);
+        rx_packet_free(packet);
+        unsigned char *other = rx_packet_new();
+        CHECK(other != packet);
+        rx_packet_free(other);
+        rx_packet_free(packet);
+        CHECK(rx_packet_new() == packet);
+        rx_packet_free(packet);
+    }
+    rx_packet_trim();
+}
+
 int main(void)
 {
     RUN(packets_are_distinct_between_threads);
     RUN(a_freed_packet_is_used_again);
     RUN(many_small_wishes_get_small_packets);
+    RUN(a_shared_packet_lasts_until_its_last_holder);
     return passed();
 }
