@@ -25,6 +25,8 @@ static void disown(request *self)
 
 static int on_free(ompi_request_t **handle)
 {
+    /* A waiter then sees the results, whatever barriers the host's wait has. */
+    (void)atomic_load_explicit(&((request *)*handle)->completion.count, memory_order_acquire);
     disown((request *)*handle);
     *handle = MPI_REQUEST_NULL;
     return OMPI_SUCCESS;

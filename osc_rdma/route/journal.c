@@ -155,7 +155,7 @@ static rx_status read_on(rx_peer *peer, rx_journal_reader *reader, uint64_t sinc
 {
     rx_region_cache *cache = &rx_link_of(peer)->cache;
     uint64_t detaches = peer->win->memory.state->detaches;
-    journal_range range;
+    journal_range range = {0};
     rx_status status = subscribe(peer);
     if (status || (status = read_since(peer, reader, since, &range)))
         return status;

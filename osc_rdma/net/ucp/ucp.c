@@ -13,8 +13,8 @@ const bool rx_ucp_is_built = true;
 
 static struct {
     pthread_mutex_t mutex;
-    rx_offload offload;
-    bool on_one_node;
+    _Atomic rx_offload offload;
+    _Atomic bool on_one_node;
     bool tried, running;
     rx_rma *rma;
 } ucp = {.mutex = PTHREAD_MUTEX_INITIALIZER};
