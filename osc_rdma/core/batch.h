@@ -15,8 +15,10 @@ enum {
     /* offset: the holder's kind. With `bytes`, it waits only that many microseconds, and replies
      * with a word that says whether it got the lock. */
     RX_RECORD_LOCK = RX_CODE_COUNT,
-    RX_RECORD_UNLOCK,  /* offset: the same */
-    RX_RECORD_SIGNAL,  /* adds `offset` to the state word at byte `bytes` */
+    RX_RECORD_UNLOCK, /* offset: the same */
+    /* Adds `offset` to the state word at byte `bytes`. With `fetches`, not before the replies so
+     * far have left, since the target may then leave MPI. */
+    RX_RECORD_SIGNAL,
     RX_RECORD_REGIONS, /* replies `bytes` of the regions that end after the address `offset` */
     RX_RECORD_PUSH,    /* writes `bytes` at `offset` straight to the origin's memory */
     RX_RECORD_PULL,    /* the same from the origin's memory */

@@ -98,11 +98,13 @@ rx_status rx_win_complete(rx_window *win)
     if (!rx_epochs_of(win)->started)
         return rx_epoch_refuse(win, call);
     rx_calling(call);
-    rx_status status = rx_sync_prepare_signals(win);
+    rx_status status = rx_sync_prepare_overlap(win);
     for (int i = 0; !status && i < targets->count; i++) {
         rx_peer *peer = win->peers[targets->ranks[i]];
+        rx_backlog_await(peer);
         status = rx_sync_of(peer)->signal(peer, RX_WORD(completes), 1);
     }
+    status = rx_first_error(status, rx_route_complete_all(win, RX_LOCAL));
     status = depart(win, targets, status);
     rx_epochs_of(win)->started = false;
     if (rx_epochs_of(win)->access == RX_ACCESS_START)

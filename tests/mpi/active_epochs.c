@@ -63,6 +63,41 @@ static void exchange(const struct window *w, char *buffer, size_t size, bool fen
     check_pattern(buffer, size, seed + (uint64_t)w->rank);
 }
 
+/* The complete travels with the gets. Their results must be on their way before the target hears of
+ * it. */
+static void the_target_leaves_after_its_wait(enum flavour flavour)
+{
+    enum {
+        PIECE = 32 * KIB,
+        PIECES = 96
+    };
+    struct window *w = window_make(flavour, PIECE);
+    atomic_long *flags = flags_make(w->comm);
+    char *results = test_alloc((size_t)PIECE * PIECES);
+    MPI_Group other = group_of_rank(w, w->rank == 0);
+    fill_pattern(w->base, PIECE, 1);
+    for (int count = 1; count <= PIECES && w->rank < 2; count += PIECES - 1) {
+        if (w->rank == 1) {
+            MPI_Win_post(other, 0, w->win);
+            MPI_Win_wait(w->win);
+            check(flag_await_outside_mpi(&flags[0], count), "the origin still needs its target");
+            continue;
+        }
+        MPI_Win_start(other, 0, w->win);
+        for (size_t i = 0; i < (size_t)count; i++)
+            MPI_Get(results + i * PIECE, PIECE, MPI_BYTE, 1, window_disp(w, 1, 0), PIECE, MPI_BYTE,
+                    w->win);
+        MPI_Win_complete(w->win);
+        for (size_t i = 0; i < (size_t)count; i++)
+            check_pattern(results + i * PIECE, PIECE, 1);
+        flags[0] = count;
+    }
+    MPI_Group_free(&other);
+    free(results);
+    flags_free(flags);
+    window_free(w);
+}
+
 static void data_is_there_at_the_end(enum flavour flavour)
 {
     struct window *w = window_make(flavour, (size_t)test_rounds(8 * MIB));
@@ -267,6 +302,7 @@ static void modes_in_turn(enum flavour flavour)
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
+        SCENARIO(the_target_leaves_after_its_wait, ON_CREATED | IF_NAMED),
         SCENARIO(data_is_there_at_the_end, ON_ALL),
         SCENARIO(access_waits_for_the_target, ON_ALL),
         SCENARIO(fences_in_a_row, ON_ALL),

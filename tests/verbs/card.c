@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     WARM_UP = 4,
@@ -16,16 +17,13 @@ static const double most_packets[LOAD_COUNT] = {
     [SCATTERED_PUTS] = 24, [SCATTERED_GETS] = 48, [LOCKED_PUT] = 10.5,
 };
 
-/* By all hosts, which share the card. */
+/* By all hosts, which share the card. The kernel keeps a reading for 10 ms. */
 static long packets_sent(void)
 {
-    static const char counters[] = "/sys/class/infiniband/rxe0/ports/1/hw_counters/";
-    char path[128], text[32] = "";
-    snprintf(path, sizeof path, "%slifespan", counters);
-    FILE *file = fopen(path, "w");
-    require(file && fputs("0", file) >= 0 && !fclose(file), "cannot write %s", path);
-    snprintf(path, sizeof path, "%ssent_pkts", counters);
-    file = fopen(path, "r");
+    static const char path[] = "/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts";
+    char text[32] = "";
+    usleep(30000);
+    FILE *file = fopen(path, "r");
     require(file && fgets(text, sizeof text, file) && !fclose(file), "cannot read %s", path);
     return strtol(text, NULL, 10);
 }

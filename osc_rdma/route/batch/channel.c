@@ -204,7 +204,10 @@ rx_status rx_channel_control(rx_channel *channel, const rx_control_record *contr
 rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta)
 {
     rx_control_record control = {
-        .record = {.kind = RX_RECORD_SIGNAL, .bytes = (uint32_t)word, .offset = delta}};
+        .record = {.kind = RX_RECORD_SIGNAL,
+                   .fetches = !rx_channel_has_reached(channel, &channel->goal[RX_LOCAL]),
+                   .bytes = (uint32_t)word,
+                   .offset = delta}};
     /* Nobody waits for these operations now, so nothing that bypasses the batches may pass them. */
     if (!rx_channel_has_reached(channel, &channel->goal[RX_REMOTE])) {
         control.goals[0] = &channel->gate;

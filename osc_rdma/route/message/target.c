@@ -70,10 +70,52 @@ static rx_status serve_push(rx_wire *wire, const rx_op *op, bool *stall)
     return RX_OK;
 }
 
+static rx_status give_signal(rx_wire *wire, uint32_t word, uint64_t delta)
+{
+    const rx_window *win = rx_wire_window(wire);
+    return rx_state_serve_signal(win->memory.state, win->size, word, delta);
+}
+
+/* Signals keep their order, so one waits for another that is held. */
+static rx_status serve_signal(rx_wire *wire, const rx_record *record, bool *stall)
+{
+    *stall = wire->signal.held;
+    if (*stall)
+        return RX_OK;
+    /* Only threads that end two epochs at once put two in a batch. */
+    if (!record->fetches || wire->service.signal_follows)
+        return give_signal(wire, record->bytes, record->offset);
+    wire->signal.word = record->bytes;
+    wire->signal.delta = record->offset;
+    wire->service.signal_follows = true;
+    return RX_OK;
+}
+
+static rx_work_state signal_once_sent(void *argument)
+{
+    rx_wire *wire = argument;
+    if (wire->connection.unsent) {
+        rx_thread_note(&rx_thread_signs.backlog);
+        return RX_WORK_IDLE;
+    }
+    if (give_signal(wire, wire->signal.word, wire->signal.delta))
+        rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MALFORMED);
+    wire->signal.held = false;
+    return RX_WORK_DONE;
+}
+
+static void follow_with_signal(rx_wire *wire)
+{
+    wire->service.signal_follows = false;
+    wire->signal.held = true;
+    if (signal_once_sent(wire) != RX_WORK_DONE &&
+        rx_defer(rx_wire_window(wire), signal_once_sent, wire, NULL))
+        rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MEMORY);
+}
+
 static rx_status serve_control(void *context, const rx_decoded *decoded, bool *stall)
 {
     rx_wire *wire = context;
-    const rx_window *win = rx_wire_window(wire);
     const rx_record *record = &decoded->record;
     switch (record->kind) {
     case RX_RECORD_LOCK:
@@ -81,7 +123,7 @@ static rx_status serve_control(void *context, const rx_decoded *decoded, bool *s
     case RX_RECORD_UNLOCK:
         return serve_unlock(wire, record->offset);
     case RX_RECORD_SIGNAL:
-        return rx_state_serve_signal(win->memory.state, win->size, record->bytes, record->offset);
+        return serve_signal(wire, record, stall);
     case RX_RECORD_REGIONS:
         return serve_regions(wire, decoded);
     case RX_RECORD_PUSH:
@@ -145,6 +187,8 @@ bool rx_message_serve(void *context, const void *message, size_t length)
         carry_out(wire, &header, (const unsigned char *)message + sizeof header,
                   length - sizeof header)) {
         answer(wire, &header);
+        if (RX_UNLIKELY(wire->service.signal_follows))
+            follow_with_signal(wire);
         return true;
     }
     /* A local unlock runs no handler, so a stalled request has to keep asking. */

@@ -25,6 +25,8 @@ typedef struct {
     unsigned char *packet;
     uint32_t consumed, fetched;
     rx_status status;
+    bool signal_follows; /* the reply to this request */
+
     rx_lock_attempt attempt;
     uint64_t holder; /* what the peer has added to our lock word */
 } rx_service;
@@ -36,6 +38,13 @@ typedef struct {
     rx_word puts;   /* until this goal, a put in the stream may still read its source */
     rx_stream requests, replies;
     rx_service service;
+    /* A signal that waits for replies to leave. The consumer fills it in while it is not held, and
+     * the flag is cleared once it has been given. */
+    struct {
+        _Atomic bool held;
+        uint32_t word;
+        uint64_t delta;
+    } signal;
     _Atomic bool resuming;
 } rx_wire;
 

@@ -80,6 +80,13 @@ RX_INLINE rx_status rx_sync_prepare_signals(rx_window *win)
     return rx_route_complete_all(win, rx_routing_of(win)->before_signals);
 }
 
+/* The same for a caller that completes them locally after its signals, which then travel with the
+ * operations. */
+RX_INLINE rx_status rx_sync_prepare_overlap(rx_window *win)
+{
+    return rx_routing_of(win)->before_signals == RX_REMOTE ? rx_sync_prepare_signals(win) : RX_OK;
+}
+
 /* After the signals of a collective call: waits for those that no departure covers. */
 void rx_sync_finish_signals(rx_window *win);
 
