@@ -7,14 +7,13 @@
  * while the target has nothing to do. The first tries may give it the work of connecting. */
 enum {
     TRIES = 8,
-    LIMIT_SECONDS = 10
+    LIMIT_SECONDS = 30 /* for each step */
 };
 
 typedef struct {
     rx_ucp_worker origin, target;
     ucp_ep_h endpoint;
     ucp_rkey_h key;
-    uint64_t deadline;
     bool failed;
     uint64_t word, operand, result;
 } trial;
@@ -26,6 +25,12 @@ static ucs_status_ptr_t get(trial *self)
     ucp_request_param_t params = {0};
     return rx_ucx.ucp_get_nbx(self->endpoint, &self->result, sizeof self->result,
                               rx_address(&self->word), self->key, &params);
+}
+
+static ucs_status_ptr_t flush(trial *self)
+{
+    ucp_request_param_t params = {0};
+    return rx_ucx.ucp_ep_flush_nbx(self->endpoint, &params);
 }
 
 static ucs_status_ptr_t fetch_and_add(trial *self)
@@ -46,8 +51,10 @@ static bool await(trial *self, ucs_status_ptr_t request)
     self->failed |= UCS_PTR_IS_ERR(request);
     if (!UCS_PTR_IS_PTR(request))
         return false;
-    while (rx_ucx.ucp_request_check_status(request) == UCS_INPROGRESS &&
-           rx_nanoseconds() < self->deadline) {
+    uint64_t deadline = rx_nanoseconds() + LIMIT_SECONDS * UINT64_C(1000000000);
+    for (unsigned spins = 0;
+         rx_ucx.ucp_request_check_status(request) == UCS_INPROGRESS && rx_nanoseconds() < deadline;
+         rx_relax(&spins)) {
         worked |= rx_ucx.ucp_worker_progress(self->target.handle) != 0;
         rx_ucx.ucp_worker_progress(self->origin.handle);
     }
@@ -80,10 +87,11 @@ static rx_offload try_endpoint(trial *self, const rx_ucp_memory *memory, bool re
         rx_ucx.ucp_ep_rkey_unpack(self->endpoint, memory->key, &self->key))
         return RX_OFFLOAD_NOTHING;
     rx_offload found = RX_OFFLOAD_NOTHING;
+    /* A flush connects. UCX can cancel that if it never ends, but not a get. */
+    await(self, flush(self));
     if (is_offloaded(self, get))
         found = is_offloaded(self, fetch_and_add) ? RX_OFFLOAD_ATOMICS : RX_OFFLOAD_TRANSFERS;
-    ucp_request_param_t plain = {0};
-    await(self, rx_ucx.ucp_ep_flush_nbx(self->endpoint, &plain));
+    await(self, flush(self));
     rx_ucx.ucp_rkey_destroy(self->key);
     return found;
 }
@@ -100,7 +108,7 @@ static rx_offload try_both_kinds(trial *self, const rx_ucp_memory *memory, bool 
 
 rx_offload rx_ucp_probe(bool *reports_failures)
 {
-    trial self = {.deadline = rx_nanoseconds() + LIMIT_SECONDS * UINT64_C(1000000000)};
+    trial self = {0};
     rx_ucp_memory *memory = rx_ucp_map(&self.word, sizeof self.word, true);
     rx_offload found = RX_OFFLOAD_NOTHING;
     if (memory && !rx_ucp_worker_create(&self.origin) && !rx_ucp_worker_create(&self.target))
