@@ -14,7 +14,7 @@ enum {
     MOST_ROUNDS = 400
 };
 
-/* The first is the least that the rdma route registers. */
+/* The rdma route registers buffers of both sizes. */
 static const size_t sizes[] = {16 * KIB + 64, 300 * KIB};
 
 struct source {

@@ -7,6 +7,7 @@
 #include <opal/mca/btl/base/base.h>
 
 #include "net/btl/bml.h"
+#include "net/btl/ucx_hooks.h"
 
 enum {
     SMALLEST_LIMIT = 64
@@ -203,6 +204,7 @@ static void adjust_to_uct(rx_btl *btl, rx_rma_capabilities *can)
     btl->btl_put_local_registration_threshold = 0;
     can->flush_may_miss = false;
     can->connects_slowly = true;
+    rx_ucx_hooks_follow();
 }
 
 static rx_rma_capabilities capabilities_of(rx_btl *btl)
