@@ -9,7 +9,8 @@
 
 enum {
     WARM_UP = 4,
-    ROUNDS = 40
+    SERIES = 5,
+    ROUNDS = 8 * SERIES,
 };
 
 static const double most_packets[LOAD_COUNT] = {
@@ -28,20 +29,35 @@ static long packets_sent(void)
     return strtol(text, NULL, 10);
 }
 
+static int by_size(const void *left, const void *right)
+{
+    long a = *(const long *)left, b = *(const long *)right;
+    return (a > b) - (a < b);
+}
+
+/* The limits are for a target that polls, and one that shares an emulated core is away now and
+ * then. So the rounds are counted in series, and the median series stands for them. */
 static void count_packets(const struct window *w, int which)
 {
     const struct load *load = &loads[which];
-    long before = 0;
+    const int length = ROUNDS / SERIES;
+    long sent[SERIES];
+    int round = 1;
     if (!load->locks)
         MPI_Win_lock_all(0, w->win);
-    for (int round = 1; round <= WARM_UP + ROUNDS; round++) {
-        if (round == WARM_UP + 1)
-            before = packets_sent();
-        load->run(w, 1, round);
+    while (round <= WARM_UP)
+        load->run(w, 1, round++);
+    for (int series = 0; series < SERIES; series++) {
+        long before = packets_sent();
+        for (int i = 0; i < length; i++)
+            load->run(w, 1, round++);
+        sent[series] = packets_sent() - before;
     }
-    double each = (double)(packets_sent() - before) / ROUNDS;
     if (!load->locks)
         MPI_Win_unlock_all(w->win);
+    qsort(sent, SERIES, sizeof *sent, by_size);
+    const long median = sent[SERIES / 2];
+    double each = (double)median / length;
     printf("%-10s %-32s %6.2f packets\n", flavour_names[w->flavour], load->name, each);
     check(each >= 1 && each <= most_packets[which], "%s takes %.2f packets, and may take %.1f",
           load->name, each, most_packets[which]);
