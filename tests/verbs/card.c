@@ -10,7 +10,8 @@
 enum {
     WARM_UP = 4,
     SERIES = 5,
-    ROUNDS = 8 * SERIES,
+    LENGTH_OF_SERIES = 4,
+    MOST_ROUNDS = 4000
 };
 
 static const double most_packets[LOAD_COUNT] = {
@@ -29,49 +30,46 @@ static long packets_sent(void)
     return strtol(text, NULL, 10);
 }
 
-static int by_size(const void *left, const void *right)
-{
-    long a = *(const long *)left, b = *(const long *)right;
-    return (a > b) - (a < b);
-}
-
-/* The limits are for a target that polls, and one that shares an emulated core is away now and
- * then. So the rounds are counted in series, and the median series stands for them. */
-static void count_packets(const struct window *w, int which)
+/* The limits are for a target that polls, and one that shares an emulated core is often away. So a
+ * series counts only if no offer was taken back in it or in its warm-up.
+ * Returns the last round's number. */
+static long count_packets(const struct window *w, int which)
 {
     const struct load *load = &loads[which];
-    const int length = ROUNDS / SERIES;
-    long sent[SERIES];
-    int round = 1;
+    long round = 0, sent = 0;
     if (!load->locks)
         MPI_Win_lock_all(0, w->win);
-    while (round <= WARM_UP)
-        load->run(w, 1, round++);
-    for (int series = 0; series < SERIES; series++) {
+    for (int counted = 0; counted < SERIES;) {
+        require(round < MOST_ROUNDS, "the target never polls through %s", load->name);
+        unsigned long long taken_back = window_offers_taken_back(w);
+        for (int i = 0; i < WARM_UP; i++)
+            load->run(w, 1, ++round);
         long before = packets_sent();
-        for (int i = 0; i < length; i++)
-            load->run(w, 1, round++);
-        sent[series] = packets_sent() - before;
+        for (int i = 0; i < LENGTH_OF_SERIES; i++)
+            load->run(w, 1, ++round);
+        if (window_offers_taken_back(w) == taken_back) {
+            sent += packets_sent() - before;
+            counted++;
+        }
     }
     if (!load->locks)
         MPI_Win_unlock_all(w->win);
-    qsort(sent, SERIES, sizeof *sent, by_size);
-    const long median = sent[SERIES / 2];
-    double each = (double)median / length;
+    double each = (double)sent / (SERIES * LENGTH_OF_SERIES);
     printf("%-10s %-32s %6.2f packets\n", flavour_names[w->flavour], load->name, each);
     check(each >= 1 && each <= most_packets[which], "%s takes %.2f packets, and may take %.1f",
           load->name, each, most_packets[which]);
+    return round;
 }
 
 static void packets(enum flavour flavour)
 {
     for (int which = 0; which < LOAD_COUNT; which++) {
         struct window *w = window_make(flavour, LOAD_BYTES);
-        if (w->rank == 0)
-            count_packets(w, which);
+        long rounds = w->rank == 0 ? count_packets(w, which) : 0;
+        MPI_Bcast(&rounds, 1, MPI_LONG, 0, w->comm);
         window_barrier(w);
         if (w->rank == 1)
-            check_load(w, &loads[which], WARM_UP + ROUNDS);
+            check_load(w, &loads[which], rounds);
         window_free(w);
     }
 }
