@@ -78,16 +78,22 @@ static void pack_key(const rx_rma *rma, const rx_registration *registration, voi
     memcpy(key, registration, rma->can.key_size);
 }
 
+/* btl/uct leaves its completions' status uninitialised, so it reports failures that never were. It
+ * also gives UCX no error handler, so a real one ends the process before any callback. */
+static bool went_well(const rx_btl *btl, int status)
+{
+    return status == OPAL_SUCCESS || !strcmp(name_of(btl), "uct");
+}
+
 static void on_completion(rx_btl *btl, rx_btl_endpoint *endpoint, void *address, handle *local,
                           void *context, void *unused, int status)
 {
-    (void)btl;
     (void)endpoint;
     (void)address;
     (void)local;
     (void)unused;
     rx_rma_request *request = context;
-    request->complete(request, status == OPAL_SUCCESS);
+    request->complete(request, went_well(btl, status));
 }
 
 static rx_posting posting_of(int code)
