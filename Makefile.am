@@ -1,8 +1,10 @@
 # One Makefile for the whole tree. Each folder lists its own sources in a fragment.
 ACLOCAL_AMFLAGS = -I build-aux
 
-# Open MPI's headers define Autoconf's usual macros themselves.
-DEFS = -D_GNU_SOURCE -DRDMAX_VERSION='"$(VERSION)"' -DRX_COMPONENT=$(component) $(DEBUG_DEFS)
+# Open MPI's headers define Autoconf's usual macros themselves. 6.0 deprecates calls for which 4.1
+# has no substitute.
+DEFS = -D_GNU_SOURCE -DRDMAX_VERSION='"$(VERSION)"' -DRX_COMPONENT=$(component) $(DEBUG_DEFS) \
+	-DOMPI_WANT_MPI_INTERFACE_WARNING=0
 AM_CPPFLAGS = -I$(top_srcdir)/osc_rdma -I$(top_srcdir)/tests
 AM_CFLAGS = -std=gnu11 -Wall -Wextra
 
@@ -15,7 +17,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'
 
 # Whole folders, so that no script or job list is forgotten. dist-hook takes out what was built.
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore autogen.sh CHANGELOG.md LICENSE README.md \
-	apps bench commands docs examples in-tree mtt osc_rdma tests tools \
+	apps bench commands docs examples from-source in-tree mtt osc_rdma tests tools \
 	debian/changelog debian/control debian/copyright debian/postrm.pmix debian/preinst.pmix \
 	debian/rules debian/source/format
 
@@ -29,6 +31,7 @@ include tests/model/model.am
 include tests/strict/strict.am
 include tests/device/device.am
 include tests/verbs/verbs.am
+include tests/scale/scale.am
 include bench/bench.am
 
 plugin_LTLIBRARIES =
@@ -67,6 +70,9 @@ check-local: everything
 
 clean-local:
 	rm -rf plugins test-plugins host-plugins logs
+
+distclean-local:
+	rm -rf host-headers
 
 install-data-hook:
 	rm -f $(plugin_LTLIBRARIES:%='$(DESTDIR)$(plugindir)/%')

@@ -1,5 +1,6 @@
 AC_PREREQ([2.69])
 m4_include([configure.m4])
+m4_include([from-source/source.m4])
 AC_INIT([rdmax], OSC_RDMAX_VERSION)
 AC_CONFIG_SRCDIR([osc_rdma/sources.am])
 AC_CONFIG_AUX_DIR([build-aux])
@@ -15,8 +16,8 @@ AC_MSG_RESULT([${host_version:-no}])
 AS_CASE([$host_version],
     [""], [AC_MSG_ERROR([$MPICC is not Open MPI's compiler wrapper.
 Install Open MPI (on Debian: libopenmpi-dev and openmpi-bin), or pass MPICC=/path/to/mpicc.])],
-    [4.1.*|5.0.*], [],
-    [AC_MSG_ERROR([rdmax builds for Open MPI 4.1 and 5.0, but $MPICC belongs to $host_version.])])
+    [4.1.*|5.0.*|6.0.*], [],
+    [AC_MSG_ERROR([rdmax builds for Open MPI 4.1, 5.0 and 6.0, but $MPICC belongs to $host_version.])])
 
 CC=$MPICC
 : "${CFLAGS=-O3 -g}"
@@ -36,18 +37,30 @@ On Debian, install libucx-dev; elsewhere pass --with-ucx=PREFIX.])])])
 AM_CONDITIONAL([OSC_RDMAX_UCX], [test "$osc_rdmax_ucx" = yes])
 HOST_CPPFLAGS=$osc_rdmax_ucx_CPPFLAGS
 
+wrapper=`command -v "$MPICC"`
+ompi_info=`AS_DIRNAME(["$wrapper"])`/ompi_info
+AS_IF([test ! -x "$ompi_info"], [ompi_info=ompi_info])
+host_series=`echo "$host_version" | cut -d . -f 1,2`
+AC_SUBST([HOST_LIBS], [-lopen-pal])
+
+AC_ARG_WITH([ompi-source], [AS_HELP_STRING([--with-ompi-source=TARBALL_OR_DIR],
+    [the source of an Open MPI that did not install its internal headers])])
+source_advice="Download
+    https://download.open-mpi.org/release/open-mpi/v$host_series/openmpi-$host_version.tar.bz2
+and run configure again with --with-ompi-source=openmpi-$host_version.tar.bz2"
+AS_IF([test -n "$with_ompi_source"], [OSC_RDMAX_USE_SOURCE])
+
 dnl As system headers, the host's raise no warnings. The stand-ins are searched last.
 for dir in `$MPICC --showme:incdirs`; do
     AS_IF([test "$dir" != /usr/include], [HOST_CPPFLAGS="$HOST_CPPFLAGS -isystem $dir"])
     AS_IF([test -d "$dir/openmpi"], [HOST_CPPFLAGS="$HOST_CPPFLAGS -isystem $dir/openmpi"])
 done
-AS_CASE([$host_version], [5.*], [
+AS_CASE([${with_ompi_source:+source}$host_version], [5.*|6.*], [
     for flag in `${PKG_CONFIG:-pkg-config} --cflags-only-I pmix 2>&AS_MESSAGE_LOG_FD`; do
         HOST_CPPFLAGS="$HOST_CPPFLAGS -isystem ${flag#-I}"
     done])
 HOST_CPPFLAGS="$HOST_CPPFLAGS -idirafter $srcdir/osc_rdma/host/standin"
 AC_SUBST([HOST_CPPFLAGS])
-AC_SUBST([HOST_LIBS], [-lopen-pal])
 
 AC_MSG_CHECKING([for Open MPI's internal headers])
 user_CPPFLAGS=$CPPFLAGS
@@ -61,15 +74,13 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #include "ompi/win/win.h"
 ]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])
     AC_MSG_ERROR([the internal headers of Open MPI $host_version are missing or do not compile.
-On Debian, install libopenmpi-dev (for 5.0, also libpmix-dev and pkg-config).
-For an Open MPI built from source, configure it with --with-devel-headers and install it again.
+On Debian, install libopenmpi-dev, and from 5.0 on libpmix-dev and pkg-config.
+Most other installations have none, and rdmax then needs their source. $source_advice
 config.log has the compiler's message.])])
 CPPFLAGS=$user_CPPFLAGS
+AS_IF([test -n "$with_ompi_source"], [OSC_RDMAX_PROVE_SOURCE])
 
 AC_MSG_CHECKING([where this Open MPI looks for plug-ins])
-wrapper=`command -v "$MPICC"`
-ompi_info=`AS_DIRNAME(["$wrapper"])`/ompi_info
-AS_IF([test ! -x "$ompi_info"], [ompi_info=ompi_info])
 host_plugindir=`"$ompi_info" --parsable --path pkglibdir | sed -n 's/^path:pkglibdir://p'`
 AC_MSG_RESULT([${host_plugindir:-unknown}])
 AC_SUBST([host_plugindir])

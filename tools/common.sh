@@ -119,5 +119,6 @@ host_has_config() {
     local row series
     row=$(config_row "$1") || exit
     read -r _ _ series _ <<<"$row"
-    [[ $series == all || $version == "$series".* ]]
+    [[ $series == all || $version == "$series".* ||
+        ($series == *+ && ${version%%.*} -ge ${series%%.*}) ]]
 }

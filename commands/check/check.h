@@ -100,6 +100,7 @@ int form_teams(team *world, team *host); /* gives the number of hosts */
 bool is_loaded(void);
 int read_setting(const char *name, int otherwise);
 bool is_filtered_out(void);
+uint64_t backing_room(void); /* free bytes where windows are kept */
 route_watch watch_routes(MPI_Win *win);
 route end_watch(route_watch *watch); /* the route taken since, or ROUTE_COUNT */
 bool is_served(MPI_Win win);
@@ -118,6 +119,6 @@ void try_flavour(flavour which, const team *ranks, findings *found);
 
 /* verdict.c */
 bool component_is_ready(void); /* gives the verdict if it is not */
-bool give_verdict(const findings *found);
+bool give_verdict(const findings *found, const team *host);
 
 #endif

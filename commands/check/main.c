@@ -118,7 +118,7 @@ static bool check(const team *world, const team *host)
     print_heading();
     for (flavour which = 0; which < FLAVOUR_COUNT; which++)
         try_flavour(which, which == SHARED ? host : world, &found);
-    return give_verdict(&found);
+    return give_verdict(&found, host);
 }
 
 int main(int argc, char **argv)

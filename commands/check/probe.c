@@ -1,6 +1,7 @@
 /* What the component says of itself, through MPI_T and window info. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 #include "check.h"
 
@@ -53,6 +54,16 @@ bool is_filtered_out(void)
         listed |= strcmp(word, RDMAX_COMPONENT) == 0;
     free(list);
     return listed != inclusive;
+}
+
+/* A file system with no size has no limit. */
+uint64_t backing_room(void)
+{
+    char *folder = read_parameter(PREFIX "backing_directory");
+    struct statvfs space;
+    bool known = folder && !statvfs(folder, &space) && space.f_blocks;
+    free(folder);
+    return known ? space.f_bavail * space.f_frsize : UINT64_MAX;
 }
 
 /* A handle counts from its allocation. */

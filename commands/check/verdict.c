@@ -4,7 +4,8 @@
 #include "check.h"
 
 enum {
-    WIDTH = 84
+    WIDTH = 84,
+    ROOM_FOR_A_RANK = 64 << 20 /* which is all that a container has by default */
 };
 
 static bool advised;
@@ -136,7 +137,16 @@ static void advise_on_routes(const findings *found)
         advise("To see why a faster route was not used: --mca " PREFIX "report true.");
 }
 
-bool give_verdict(const findings *found)
+static void advise_on_room(const team *host)
+{
+    if (locate(host->size > 1 && backing_room() / (uint64_t)host->size < ROOM_FOR_A_RANK,
+               "/dev/shm has less than 64 MiB free for each rank"))
+        advise("Larger allocated windows will take a slower route, and larger shared ones will "
+               "fail. Give it more room, as with docker's --shm-size, or name another folder "
+               "in " PREFIX "backing_directory.");
+}
+
+bool give_verdict(const findings *found, const team *host)
 {
     if (*found->btl)
         say("\nThe rdma route runs on %s%s.\n", strcmp(found->btl, "ucp") ? "btl/" : "",
@@ -162,6 +172,7 @@ bool give_verdict(const findings *found)
     if (!reach_was_tried(found, NEAR))
         advise("No host has two ranks, so the routes within a host were not tried.");
     advise_on_routes(found);
+    advise_on_room(host);
     say("verdict: ok%s\n", advised ? ", with advice" : "");
     return true;
 }

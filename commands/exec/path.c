@@ -18,6 +18,7 @@
 /* Each is a list of folders. */
 typedef struct {
     char *from_files, *system, *user;
+    char *osc; /* but for this parameter's value */
 } host_paths;
 
 static void send_text(int channel, const char *text)
@@ -43,6 +44,10 @@ static _Noreturn void read_parameter_files(int channel)
     send_text(channel, mca_base_component_path);
     send_text(channel, mca_base_system_default_path);
     send_text(channel, mca_base_user_default_path);
+    static char *osc;
+    mca_base_var_register("ompi", "osc", NULL, NULL, "", MCA_BASE_VAR_TYPE_STRING, NULL, 0, 0,
+                          OPAL_INFO_LVL_1, MCA_BASE_VAR_SCOPE_READONLY, (void *)&osc);
+    send_text(channel, osc);
     _exit(0);
 }
 
@@ -69,6 +74,7 @@ static host_paths ask_open_mpi(void)
     paths.from_files = receive_text(channel);
     paths.system = receive_text(channel);
     paths.user = receive_text(channel);
+    paths.osc = receive_text(channel);
     (void)fclose(channel);
     waitpid(child, NULL, 0);
     return paths;
@@ -103,11 +109,26 @@ static bool is_same_folder(const char *one, const char *other)
     return realpath(one, first) && realpath(other, second) && !strcmp(first, second);
 }
 
+/* The parameter lists the components to use or, after a caret, those to leave out. The plug-in
+ * cannot say that it is not loaded, so the job's first process does. */
+static void warn_if_left_out(const char *list)
+{
+    const char *rank = getenv("PMIX_RANK");
+    bool inclusive = *list && *list != '^';
+    bool listed = strstr(format(",%s,", list + (*list == '^')), "," RDMAX_COMPONENT ",");
+    if (listed != inclusive && (!rank || !strcmp(rank, "0")))
+        (void)fprintf(stderr,
+                      "rdmax-exec: the parameter osc is \"%s\", which leaves rdmax out. Change it, "
+                      "or pass --mca osc " RDMAX_COMPONENT ".\n",
+                      list);
+}
+
 const char *component_path(const char *plugins)
 {
     if (strchr(plugins, ':'))
         quit(EXIT_OWN_FAILURE, "Open MPI cannot search %s, since it has a colon.", plugins);
     host_paths host = ask_open_mpi();
+    warn_if_left_out(host.osc);
     /* Debian 13's mpirun puts PMIx's folder in the variable unless the user has set it, so the
      * files count even if it is set. What mpirun's own host has in them arrives under PMIx's name.
      * Installed among Open MPI's own plug-ins, we must not bring those ahead of the user's. */

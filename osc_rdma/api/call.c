@@ -41,7 +41,7 @@ RX_INLINE rx_status measure(const job *self, const rx_buffer *buffer, const char
     if (RX_UNLIKELY(buffer->count < 0 ||
                     __builtin_mul_overflow(type->super.size, buffer->count, &product)))
         return rx_fail(self->win, RX_ERR_COUNT, self->call->name,
-                       "the %s count of %d elements of %zu bytes is out of range", side,
+                       "the %s count of %" PRId64 " elements of %zu bytes is out of range", side,
                        buffer->count, type->super.size);
     *bytes = (uint64_t)product;
     return RX_OK;

@@ -12,6 +12,7 @@
 #include "host/census.h"
 #include "host/device.h"
 #include "host/finalize.h"
+#include "host/fit.h"
 #include "host/host.h"
 #include "host/hot_socket.h"
 #include "host/name.h"
@@ -25,6 +26,7 @@
 #include "setup/bid.h"
 #include "setup/create.h"
 #include "setup/destroy.h"
+#include "setup/introduce.h"
 #include "setup/settings.h"
 #include "setup/sharing.h"
 #include "setup/spelling.h"
@@ -83,6 +85,7 @@ static void set_up_waiting(void)
     double seconds = rx_settings.stall_seconds;
     rx_waiting.stall_nanoseconds =
         seconds > 0 && seconds < longest ? (uint64_t)(seconds * 1e9) + 1 : 0;
+    rx_waiting.aborts = rx_settings.stall_aborts;
     rx_waiting.has_thread = rx_settings.progress_thread;
     if (rx_settings.report)
         rx_waiting.timed = true;
@@ -104,9 +107,11 @@ static int on_init(bool progress_threads, bool mpi_threads)
 
 static int on_finalize(void)
 {
+    rx_bid_conclude();
     rx_report_summary();
     rx_windows_forget();
     rx_networks_forget();
+    rx_introductions_forget();
     rx_segment_cache_forget();
     rx_alloc_mem_forget();
     rx_heap_forget();
@@ -122,7 +127,7 @@ static int on_finalize(void)
     return OMPI_SUCCESS;
 }
 
-static int on_query(ompi_win_t *host, void **base, size_t size, int disp_unit,
+static int on_query(ompi_win_t *host, void **base, size_t size, rx_unit disp_unit,
                     ompi_communicator_t *comm, opal_info_t *info, int flavor)
 {
     (void)host;
@@ -158,12 +163,13 @@ static void install_calls(rx_window *win)
     rx_trace_install(win);
 }
 
-static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
+static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_unit,
                      ompi_communicator_t *comm, opal_info_t *info, int flavor, int *model)
 {
     /* An MPI session that began later may have raised the level. */
     if (opal_using_threads() && !rx_threaded)
         rx_threaded = true;
+    rx_bid_won(comm);
     rx_calling(creating_call(flavor));
     rx_params params = {.comm = comm,
                         .flavor = flavor,
@@ -186,7 +192,7 @@ static int on_select(ompi_win_t *host, void **base, size_t size, int disp_unit,
 ompi_osc_base_component_t RX_COMPONENT_SYMBOL = {
     .osc_version =
         {
-            OMPI_OSC_BASE_VERSION_3_0_0,
+            RX_OSC_INTERFACE,
             .mca_component_name = RX_COMPONENT_NAME,
             MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
                                   OMPI_RELEASE_VERSION),

@@ -3,18 +3,18 @@
 #include "api/call.h"
 #include "api/plain.h"
 
-RX_INLINE rx_buffer buffer(const void *address, int count, ompi_datatype_t *type)
+RX_INLINE rx_buffer buffer(const void *address, rx_elements count, ompi_datatype_t *type)
 {
-    return (rx_buffer){rx_address(address), count, type};
+    return (rx_buffer){rx_address(address), (int64_t)count, type};
 }
 
-RX_INLINE rx_buffer place(ptrdiff_t displacement, int count, ompi_datatype_t *type)
+RX_INLINE rx_buffer place(ptrdiff_t displacement, rx_elements count, ompi_datatype_t *type)
 {
-    return (rx_buffer){(uint64_t)displacement, count, type};
+    return (rx_buffer){(uint64_t)displacement, (int64_t)count, type};
 }
 
-RX_NOINLINE static int on_rput(const void *origin, int count, ompi_datatype_t *type, int rank,
-                               ptrdiff_t displacement, int target_count,
+RX_NOINLINE static int on_rput(const void *origin, rx_elements count, ompi_datatype_t *type,
+                               int rank, ptrdiff_t displacement, rx_elements target_count,
                                ompi_datatype_t *target_type, ompi_win_t *win,
                                ompi_request_t **request)
 {
@@ -27,8 +27,8 @@ RX_NOINLINE static int on_rput(const void *origin, int count, ompi_datatype_t *t
     return rx_call_run(rx_window_of(win), &call);
 }
 
-RX_NOINLINE static int put_unmapped(const void *origin, int count, ompi_datatype_t *type, int rank,
-                                    ptrdiff_t displacement, int target_count,
+RX_NOINLINE static int put_unmapped(const void *origin, rx_elements count, ompi_datatype_t *type,
+                                    int rank, ptrdiff_t displacement, rx_elements target_count,
                                     ompi_datatype_t *target_type, ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
@@ -39,8 +39,8 @@ RX_NOINLINE static int put_unmapped(const void *origin, int count, ompi_datatype
 }
 
 /* The mapped case stands alone, so that it needs no stack frame. */
-static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank,
-                  ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
+static int on_put(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                  ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
                   ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
@@ -52,8 +52,8 @@ static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank
     return MPI_SUCCESS;
 }
 
-RX_NOINLINE static int on_rget(void *origin, int count, ompi_datatype_t *type, int rank,
-                               ptrdiff_t displacement, int target_count,
+RX_NOINLINE static int on_rget(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                               ptrdiff_t displacement, rx_elements target_count,
                                ompi_datatype_t *target_type, ompi_win_t *win,
                                ompi_request_t **request)
 {
@@ -67,8 +67,8 @@ RX_NOINLINE static int on_rget(void *origin, int count, ompi_datatype_t *type, i
     return rx_call_run(rx_window_of(win), &call);
 }
 
-RX_NOINLINE static int get_unmapped(void *origin, int count, ompi_datatype_t *type, int rank,
-                                    ptrdiff_t displacement, int target_count,
+RX_NOINLINE static int get_unmapped(void *origin, rx_elements count, ompi_datatype_t *type,
+                                    int rank, ptrdiff_t displacement, rx_elements target_count,
                                     ompi_datatype_t *target_type, ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
@@ -78,8 +78,9 @@ RX_NOINLINE static int get_unmapped(void *origin, int count, ompi_datatype_t *ty
     return on_rget(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
 }
 
-static int on_get(void *origin, int count, ompi_datatype_t *type, int rank, ptrdiff_t displacement,
-                  int target_count, ompi_datatype_t *target_type, ompi_win_t *win)
+static int on_get(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                  ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
+                  ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
@@ -97,8 +98,8 @@ RX_INLINE rx_code updating_code(const ompi_op_t *op)
     return code == RX_NO_OP ? RX_PUT : code;
 }
 
-RX_NOINLINE static int on_raccumulate(const void *origin, int count, ompi_datatype_t *type,
-                                      int rank, ptrdiff_t displacement, int target_count,
+RX_NOINLINE static int on_raccumulate(const void *origin, rx_elements count, ompi_datatype_t *type,
+                                      int rank, ptrdiff_t displacement, rx_elements target_count,
                                       ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win,
                                       ompi_request_t **request)
 {
@@ -112,8 +113,8 @@ RX_NOINLINE static int on_raccumulate(const void *origin, int count, ompi_dataty
     return rx_call_run(rx_window_of(win), &call);
 }
 
-RX_NOINLINE static int accumulate_any(const void *origin, int count, ompi_datatype_t *type,
-                                      int rank, ptrdiff_t displacement, int target_count,
+RX_NOINLINE static int accumulate_any(const void *origin, rx_elements count, ompi_datatype_t *type,
+                                      int rank, ptrdiff_t displacement, rx_elements target_count,
                                       ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     rx_code code = updating_code(op);
@@ -126,9 +127,9 @@ RX_NOINLINE static int accumulate_any(const void *origin, int count, ompi_dataty
                           win, NULL);
 }
 
-static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, int rank,
-                         ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
-                         ompi_op_t *op, ompi_win_t *win)
+static int on_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                         ptrdiff_t displacement, rx_elements target_count,
+                         ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     if (count == 1 && target_count == 1 && type == target_type &&
         update_mapped_word(win, rank, displacement, updating_code(op), type, origin, NULL))
@@ -137,9 +138,9 @@ static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, i
                           win);
 }
 
-static int on_rget_accumulate(const void *origin, int count, ompi_datatype_t *type, void *result,
-                              int result_count, ompi_datatype_t *result_type, int rank,
-                              ptrdiff_t displacement, int target_count,
+static int on_rget_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type,
+                              void *result, rx_elements result_count, ompi_datatype_t *result_type,
+                              int rank, ptrdiff_t displacement, rx_elements target_count,
                               ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win,
                               ompi_request_t **request)
 {
@@ -155,10 +156,10 @@ static int on_rget_accumulate(const void *origin, int count, ompi_datatype_t *ty
     return rx_call_run(rx_window_of(win), &call);
 }
 
-static int on_get_accumulate(const void *origin, int count, ompi_datatype_t *type, void *result,
-                             int result_count, ompi_datatype_t *result_type, int rank,
-                             ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
-                             ompi_op_t *op, ompi_win_t *win)
+static int on_get_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type,
+                             void *result, rx_elements result_count, ompi_datatype_t *result_type,
+                             int rank, ptrdiff_t displacement, rx_elements target_count,
+                             ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     rx_code code = rx_code_of(op);
     if (result && result_count == target_count && result_type == target_type &&

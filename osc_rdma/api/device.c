@@ -11,8 +11,8 @@ static bool on_device(const void *buffer)
     return rx_device_holds(rx_address(buffer));
 }
 
-static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank,
-                  ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
+static int on_put(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                  ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
                   ompi_win_t *win)
 {
     if (on_device(origin))
@@ -21,8 +21,9 @@ static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank
     return plain.osc_put(origin, count, type, rank, displacement, target_count, target_type, win);
 }
 
-static int on_get(void *origin, int count, ompi_datatype_t *type, int rank, ptrdiff_t displacement,
-                  int target_count, ompi_datatype_t *target_type, ompi_win_t *win)
+static int on_get(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                  ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
+                  ompi_win_t *win)
 {
     if (on_device(origin))
         return plain.osc_rget(origin, count, type, rank, displacement, target_count, target_type,
@@ -30,9 +31,9 @@ static int on_get(void *origin, int count, ompi_datatype_t *type, int rank, ptrd
     return plain.osc_get(origin, count, type, rank, displacement, target_count, target_type, win);
 }
 
-static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, int rank,
-                         ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
-                         ompi_op_t *op, ompi_win_t *win)
+static int on_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                         ptrdiff_t displacement, rx_elements target_count,
+                         ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     if (on_device(origin))
         return plain.osc_raccumulate(origin, count, type, rank, displacement, target_count,
@@ -41,10 +42,10 @@ static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, i
                                 op, win);
 }
 
-static int on_get_accumulate(const void *origin, int count, ompi_datatype_t *type, void *result,
-                             int result_count, ompi_datatype_t *result_type, int rank,
-                             ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
-                             ompi_op_t *op, ompi_win_t *win)
+static int on_get_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type,
+                             void *result, rx_elements result_count, ompi_datatype_t *result_type,
+                             int rank, ptrdiff_t displacement, rx_elements target_count,
+                             ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     if (on_device(origin) || on_device(result))
         return plain.osc_rget_accumulate(origin, count, type, result, result_count, result_type,

@@ -56,8 +56,9 @@ static bool is_loadable(const rx_window *win, int rank)
 
 static int first_with_memory(const rx_window *win)
 {
-    for (int rank = 0; rank < win->size; rank++) {
-        if (win->members[rank].size && is_loadable(win, rank))
+    for (int local = 0; local < win->local_size; local++) {
+        int rank = win->near_ranks[local];
+        if (is_loadable(win, rank) && rx_directory_member(&win->directory, rank).size)
             return rank;
     }
     return 0;
@@ -65,7 +66,7 @@ static int first_with_memory(const rx_window *win)
 
 /* As MPI 4.1 allows, any window but a dynamic one answers: with no bytes for memory that cannot be
  * loaded from here. */
-static int on_shared_query(ompi_win_t *host, int rank, size_t *size, int *disp_unit, void *base)
+static int on_shared_query(ompi_win_t *host, int rank, size_t *size, rx_unit *disp_unit, void *base)
 {
     static const char call[] = "MPI_Win_shared_query";
     rx_window *win = rx_window_of(host);
@@ -77,13 +78,14 @@ static int on_shared_query(ompi_win_t *host, int rank, size_t *size, int *disp_u
         return rx_return(rx_epoch_refuse_rank(win, rank, call));
 
     bool loadable = is_loadable(win, rank);
+    rx_member member = rx_directory_member(&win->directory, rank);
     /* In a contiguous window even a rank with no bytes has a place, which programs take for the
      * next's. */
-    bool placed = loadable && (win->members[rank].size || win->memory.contiguous);
-    void *memory = placed ? rx_pointer(rx_window_mapping(win, rank)) : NULL;
+    bool placed = loadable && (member.size || win->memory.contiguous);
+    void *memory = placed ? rx_pointer(rx_window_mapping(win, (int)member.local_rank)) : NULL;
     memcpy(base, &memory, sizeof memory);
-    *size = loadable ? win->members[rank].size : 0;
-    *disp_unit = win->members[rank].disp_unit;
+    *size = loadable ? member.size : 0;
+    *disp_unit = (rx_unit)member.disp_unit;
     return loadable && rank != win->rank ? rx_return(rx_epoch_cover(win, rank)) : MPI_SUCCESS;
 }
 

@@ -19,10 +19,7 @@ typedef struct {
 RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacement, uint64_t bytes,
                            bool updates, spot *found)
 {
-    const rx_window *win = rx_window_of(host);
-    if (!rx_window_has_rank(win, rank))
-        return false;
-    rx_peer *peer = found->peer = atomic_load_explicit(&win->peers[rank], memory_order_acquire);
+    rx_peer *peer = found->peer = rx_peer_if_recent(rx_window_of(host), rank);
     if (!peer)
         return false;
     const rx_target *target = rx_target_of(peer);
@@ -37,12 +34,18 @@ RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacem
     return true;
 }
 
+/* Not negative, and so small that its bytes cannot overflow. */
+RX_INLINE bool is_modest(rx_elements count)
+{
+    return (uint64_t)count < UINT64_C(1) << 56;
+}
+
 /* The bytes of a put or get whose two sides are the same predefined type with no gaps; else 0. */
-RX_INLINE uint64_t plain_bytes(int count, const ompi_datatype_t *type, int target_count,
-                               const ompi_datatype_t *target_type)
+RX_INLINE uint64_t plain_bytes(rx_elements count, const ompi_datatype_t *type,
+                               rx_elements target_count, const ompi_datatype_t *target_type)
 {
     const unsigned plain = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
-    if (type != target_type || count != target_count || count < 0 ||
+    if (type != target_type || count != target_count || !is_modest(count) ||
         (type->super.flags & plain) != plain)
         return 0;
     return (uint64_t)count * type->super.size;
@@ -106,7 +109,7 @@ typedef struct {
 RX_INLINE bool issue_plain(const ompi_win_t *host, int rank, ptrdiff_t displacement, plain_op plain)
 {
     rx_window *win = rx_window_of(host);
-    rx_peer *peer = rx_window_has_rank(win, rank) ? win->peers[rank] : NULL;
+    rx_peer *peer = rx_peer_find(win, rank);
     int64_t offset;
     if (!rx_target_is_open(peer) || !plain.bytes || displacement < 0 ||
         !rx_backlog_is_empty(peer) ||
@@ -150,10 +153,10 @@ RX_INLINE bool reduce_mapped(const ompi_win_t *host, int rank, ptrdiff_t displac
 }
 
 /* Returns false unless it has issued the accumulate. */
-RX_INLINE bool accumulate_plain(const ompi_win_t *win, int rank, ptrdiff_t displacement, int count,
-                                plain_op plain)
+RX_INLINE bool accumulate_plain(const ompi_win_t *win, int rank, ptrdiff_t displacement,
+                                rx_elements count, plain_op plain)
 {
-    if (!plain.type || count <= 0)
+    if (!plain.type || !count || !is_modest(count))
         return false;
     plain.bytes = (uint64_t)count * rx_type_size[plain.type];
     bool done = count == 1 ? update_mapped(win, rank, displacement, plain.code, plain.type,

@@ -24,9 +24,9 @@ rx_status rx_epochs_close(rx_window *win)
         rx_win_complete(win);
     if (epochs->access == RX_ACCESS_LOCK_ALL)
         rx_win_unlock_all(win);
-    for (int rank = 0; epochs->locks && rank < win->size; rank++) {
-        if (win->peers[rank] && rx_target_of(win->peers[rank])->holder)
-            rx_win_unlock(win, rank);
+    for (const rx_peer *peer = rx_newest_peer(win); epochs->locks && peer; peer = peer->older) {
+        if (rx_target_of(peer)->holder)
+            rx_win_unlock(win, peer->rank);
     }
     rx_calling(call);
     return RX_OK;

@@ -16,11 +16,9 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
  * explain. */
 RX_INLINE rx_status rx_epoch_admit(rx_window *win, int rank, const char *call, rx_peer **peer)
 {
-    if (RX_LIKELY(rx_window_has_rank(win, rank))) {
-        *peer = atomic_load_explicit(&win->peers[rank], memory_order_acquire);
-        if (RX_LIKELY(rx_target_is_open(*peer)))
-            return RX_OK;
-    }
+    *peer = rx_peer_find(win, rank);
+    if (RX_LIKELY(rx_target_is_open(*peer)))
+        return RX_OK;
     return rx_epoch_admit_slowly(win, rank, call, peer);
 }
 

@@ -6,7 +6,7 @@ rx_status rx_flush_slowly(rx_window *win, int rank, rx_level level, const char *
     if (!nobody && !rx_window_has_rank(win, rank))
         return rx_epoch_refuse_rank(win, rank, call);
     rx_access access = rx_epochs_of(win)->access;
-    rx_peer *peer = nobody ? NULL : win->peers[rank];
+    rx_peer *peer = rx_peer_find(win, rank);
     bool open = rx_target_is_open(peer);
     if (access < RX_ACCESS_LOCK || (!nobody && !open && access == RX_ACCESS_LOCK))
         rx_tolerate(win, RX_LOOSE_FLUSH, call);

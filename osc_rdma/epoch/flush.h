@@ -18,7 +18,7 @@ RX_INLINE rx_status rx_flush_end(rx_window *win, rx_word *ticks, rx_level level,
 
 RX_INLINE rx_status rx_win_flush(rx_window *win, int rank, rx_level level, const char *call)
 {
-    rx_peer *peer = rx_window_has_rank(win, rank) ? win->peers[rank] : NULL;
+    rx_peer *peer = rx_peer_if_recent(win, rank);
     if (RX_UNLIKELY(!rx_target_is_open(peer) || !rx_peer_is_idle(peer) ||
                     !rx_target_of(peer)->holder))
         return rx_flush_slowly(win, rank, level, call);

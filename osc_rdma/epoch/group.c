@@ -8,14 +8,14 @@ void rx_group_release(rx_group *set)
 {
     if (set->group)
         OBJ_RELEASE(set->group);
-    free(set->ranks);
+    free((void *)set->peers);
     *set = (rx_group){NULL, NULL, 0};
 }
 
-/* `ranks` has room for twice the count. */
-static rx_status translate(rx_window *win, ompi_group_t *group, int *ranks, const char *call)
+/* `peers` has room for two ranks behind it, for each member. */
+static rx_status translate(rx_window *win, ompi_group_t *group, rx_peer **peers, const char *call)
 {
-    int count = ompi_group_size(group), *own = ranks + count;
+    int count = ompi_group_size(group), *ranks = (int *)(peers + count), *own = ranks + count;
     for (int i = 0; i < count; i++)
         ranks[i] = own[i] = i;
     if (count && group != win->host->w_group)
@@ -24,7 +24,8 @@ static rx_status translate(rx_window *win, ompi_group_t *group, int *ranks, cons
         if (!rx_window_has_rank(win, ranks[i]))
             return rx_fail(win, RX_ERR_GROUP, call, "member %d of the group is not in the window",
                            i);
-        if (!rx_peer_at(win, ranks[i]))
+        peers[i] = rx_peer_at(win, ranks[i]);
+        if (!peers[i])
             return rx_fail(win, RX_ERR_MEMORY, call, "out of memory");
     }
     return RX_OK;
@@ -37,16 +38,16 @@ rx_status rx_group_set(rx_window *win, rx_group *set, ompi_group_t *group, const
     if (group == set->group)
         return RX_OK;
     int count = ompi_group_size(group);
-    int *ranks = calloc(2 * (size_t)count + 1, sizeof *ranks);
-    if (!ranks)
+    rx_peer **peers = calloc((size_t)count + 1, sizeof *peers + 2 * sizeof(int));
+    if (!peers)
         return rx_fail(win, RX_ERR_MEMORY, call, "out of memory");
-    rx_status status = translate(win, group, ranks, call);
+    rx_status status = translate(win, group, peers, call);
     if (status) {
-        free(ranks);
+        free((void *)peers);
         return status;
     }
     rx_group_release(set);
     OBJ_RETAIN(group);
-    *set = (rx_group){group, ranks, count};
+    *set = (rx_group){group, peers, count};
     return RX_OK;
 }

@@ -34,7 +34,7 @@ RX_NOINLINE static rx_status acquire_both(rx_peer *peer)
 
 RX_NOINLINE static rx_status release_global(rx_peer *peer)
 {
-    rx_peer *owner = peer->win->peers[RX_GLOBAL_RANK];
+    rx_peer *owner = rx_peer_find(peer->win, RX_GLOBAL_RANK);
     rx_target_of(peer)->holds_global = false;
     rx_count(&rx_epochs_of(peer->win)->writers, -1);
     return rx_sync_of(owner)->unlock(owner, RX_WORD(global_lock), RX_LOCK_ANY_WRITER);
@@ -128,7 +128,7 @@ rx_status rx_win_unlock(rx_window *win, int rank)
     static const char call[] = "MPI_Win_unlock";
     if (!rx_window_has_rank(win, rank))
         return rx_epoch_refuse_rank(win, rank, call);
-    rx_peer *peer = win->peers[rank];
+    rx_peer *peer = rx_peer_find(win, rank);
     rx_calling(call);
     if (RX_LIKELY(rx_epochs_of(win)->access == RX_ACCESS_LOCK && rx_target_is_open(peer)))
         return end_lock(peer, call, RX_OK);

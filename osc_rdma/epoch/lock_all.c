@@ -17,7 +17,7 @@ static rx_status end_lock_all(rx_window *win, const char *call, rx_status status
         rx_target_of(peer)->held = 0;
     }
     if (epochs->holds_global) {
-        rx_peer *owner = win->peers[RX_GLOBAL_RANK];
+        rx_peer *owner = rx_peer_find(win, RX_GLOBAL_RANK);
         status = rx_first_error(
             status, rx_sync_of(owner)->unlock(owner, RX_WORD(global_lock), RX_LOCK_READER));
     }
@@ -50,7 +50,7 @@ static rx_status lock_every_rank(rx_window *win)
     rx_status status = rx_lockset_take(epochs->claims, win->size, RX_ALL_ALIKE);
     rx_mutex_enter(&epochs->mutex);
     for (int rank = 0; !status && rank < win->size; rank++) {
-        rx_peer *peer = win->peers[rank];
+        rx_peer *peer = epochs->claims[rank].peer;
         rx_target_of(peer)->holder = rx_target_of(peer)->held = RX_LOCK_READER;
         rx_epoch_enlist(peer);
         rx_epoch_set_phase(peer, RX_TARGET_OPEN);
@@ -65,11 +65,10 @@ static rx_status lock_on_demand(rx_window *win, const char *call)
     rx_peer *peer;
     rx_status status = RX_OK;
     bool queried = rx_epochs_of(win)->queried;
-    int first = queried ? 0 : win->rank, last = queried ? win->size - 1 : win->rank;
-    for (int rank = first; !status && rank <= last; rank++) {
-        if (rx_window_is_near(win, rank))
-            status = rx_epoch_admit(win, rank, call, &peer);
-    }
+    int first = queried ? 0 : win->local_rank;
+    int last = queried ? win->local_size - 1 : win->local_rank;
+    for (int local = first; !status && local <= last; local++)
+        status = rx_epoch_admit(win, win->near_ranks[local], call, &peer);
     return status;
 }
 
@@ -107,7 +106,7 @@ rx_status rx_epoch_cover(rx_window *win, int rank)
     static const char call[] = "MPI_Win_shared_query";
     rx_calling(call);
     rx_epochs_of(win)->queried = true;
-    rx_peer *peer = win->peers[rank];
+    rx_peer *peer = rx_peer_find(win, rank);
     rx_status status = RX_OK;
     if (rx_epochs_of(win)->access == RX_ACCESS_LOCK_ALL)
         status = rx_epoch_admit(win, rank, call, &peer);

@@ -7,16 +7,36 @@
 
 #include "epoch/epoch.h"
 #include "epoch/group.h"
+#include "window/notice.h"
 
 enum {
     RANKS_LISTED = 8
 };
 
-static rx_status depart(rx_window *win, const rx_group *set, rx_status status)
+static rx_status depart(const rx_group *set, rx_status status)
 {
     for (int i = 0; !status && i < set->count; i++)
-        status = rx_sync_depart(win->peers[set->ranks[i]]);
+        status = rx_sync_depart(set->peers[i]);
     return status;
+}
+
+/* The lane of the posts from one of two ranks to the other, or -1 if they go as notices. */
+static int lane_of(const rx_peer *other, int rank, int local_rank)
+{
+    const rx_window *win = other->win;
+    if (RX_LIKELY(win->size == win->lanes))
+        return rank;
+    return other->state && local_rank < win->lanes ? local_rank : -1;
+}
+
+static rx_status send_post(rx_peer *peer)
+{
+    int lane = lane_of(peer, peer->win->rank, peer->win->local_rank);
+    if (lane < 0)
+        return rx_notices_post(peer);
+    bool sets = rx_target_of(peer)->posts_sent ^= true;
+    uint64_t bit = rx_set_bit(lane);
+    return rx_sync_of(peer)->notify(peer, rx_post_word(lane), sets ? bit : -bit);
 }
 
 rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
@@ -32,25 +52,29 @@ rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
     rx_calling(call);
     epochs->completes += (uint64_t)epochs->origins.count;
     atomic_thread_fence(memory_order_release);
-    uint64_t bit = rx_set_bit(win->rank);
-    for (int i = 0; !unchecked && !status && i < epochs->origins.count; i++) {
-        rx_peer *peer = win->peers[epochs->origins.ranks[i]];
-        bool sets = rx_target_of(peer)->posts_sent ^= true;
-        status = rx_sync_of(peer)->notify(peer, rx_post_word(win->rank), sets ? bit : -bit);
-    }
+    for (int i = 0; !unchecked && !status && i < epochs->origins.count; i++)
+        status = send_post(epochs->origins.peers[i]);
     status = rx_first_error(status, win->fault.broken);
     epochs->posted = !status;
     return status ? rx_window_conclude(win, call, status) : RX_OK;
 }
 
+static bool has_posted(rx_peer *peer)
+{
+    int lane = lane_of(peer, peer->rank, (int)peer->member.local_rank);
+    if (lane < 0)
+        return rx_notices_take_post(peer->win, peer->rank);
+    bool set = *rx_state_word(peer->win->memory.state, rx_post_word(lane)) & rx_set_bit(lane);
+    bool flipped = set != rx_target_of(peer)->posts_received;
+    rx_target_of(peer)->posts_received = set;
+    return flipped;
+}
+
 static rx_status await_post(rx_peer *peer)
 {
-    rx_window *win = peer->win;
-    const rx_word *word = rx_state_word(win->memory.state, rx_post_word(peer->rank));
-    bool set = rx_target_of(peer)->posts_received ^= true;
     rx_status status = RX_OK;
-    for (rx_waiter waiter = rx_waiter_for(win, peer->rank, RX_FOR_POST);
-         !status && !(*word & rx_set_bit(peer->rank)) == set;)
+    for (rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_POST);
+         !status && !has_posted(peer);)
         status = rx_waiter_pause(&waiter);
     return status;
 }
@@ -75,7 +99,7 @@ rx_status rx_win_start(rx_window *win, ompi_group_t *group, bool unchecked)
     if (!locked)
         rx_epoch_set_access(epochs, RX_ACCESS_START);
     for (int i = 0; i < epochs->targets.count; i++) {
-        rx_peer *peer = win->peers[epochs->targets.ranks[i]];
+        rx_peer *peer = epochs->targets.peers[i];
         if (!unchecked && !status)
             status = await_post(peer);
         if (locked)
@@ -100,12 +124,12 @@ rx_status rx_win_complete(rx_window *win)
     rx_calling(call);
     rx_status status = rx_sync_prepare_overlap(win);
     for (int i = 0; !status && i < targets->count; i++) {
-        rx_peer *peer = win->peers[targets->ranks[i]];
+        rx_peer *peer = targets->peers[i];
         rx_backlog_await(peer);
         status = rx_sync_of(peer)->signal(peer, RX_WORD(completes), 1);
     }
     status = rx_first_error(status, rx_route_complete_all(win, RX_LOCAL));
-    status = depart(win, targets, status);
+    status = depart(targets, status);
     rx_epochs_of(win)->started = false;
     if (rx_epochs_of(win)->access == RX_ACCESS_START)
         rx_epoch_close_all(win, RX_ACCESS_NONE);
@@ -127,7 +151,7 @@ static void name_origins(const rx_window *win, char *text, size_t capacity)
                                      : snprintf(text, capacity, "%d of the ranks ", due);
     for (int i = 0; i < origins->count && i < RANKS_LISTED; i++)
         length += snprintf(text + length, capacity - (size_t)length, "%s%d", i ? ", " : "",
-                           origins->ranks[i]);
+                           origins->peers[i]->rank);
     if (origins->count > RANKS_LISTED)
         (void)snprintf(text + length, capacity - (size_t)length, " and %d more",
                        origins->count - RANKS_LISTED);

@@ -15,10 +15,10 @@ typedef enum {
     RX_ACCESS_LOCK_ALL,
 } rx_access;
 
-/* A group in the window's ranks. The last one used is kept, since programs repeat them. */
+/* A group as the window's peers. The last one used is kept, since programs repeat them. */
 typedef struct {
     ompi_group_t *group;
-    int *ranks;
+    rx_peer **peers;
     int count;
 } rx_group;
 

@@ -33,4 +33,8 @@
 
 #endif
 
+/* Whether a BTL's fields lie where we take them to. That depends on the host's support for CUDA,
+ * and no class shows it. */
+bool rx_btls_fit(void);
+
 #endif

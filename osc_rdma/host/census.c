@@ -1,5 +1,7 @@
 #include "host/census.h"
 
+#include "host/contacts.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -30,10 +32,17 @@ static uint64_t own_entry;
 #define PRESENT (UINT64_C(1) << 32)
 #define HAS_UCX (UINT64_C(2) << 32)
 
+/* The rest says from which size on its groups are large, since the two kinds cannot work together.
+ */
+enum {
+    SMALL_SHIFT = 34
+};
+
 void rx_census_announce(int priority, bool has_ucx)
 {
     int code;
-    own_entry = (uint32_t)priority | PRESENT | (has_ucx ? HAS_UCX : 0);
+    own_entry = (uint32_t)priority | PRESENT | (has_ucx ? HAS_UCX : 0) |
+                (uint64_t)(rx_small_ranks ^ RX_DEFAULT_SMALL_RANKS) << SMALL_SHIFT;
     OPAL_MODEX_SEND_STRING(code, EVERYWHERE, KEY, &own_entry, sizeof own_entry);
     (void)code;
 }
@@ -51,7 +60,7 @@ static uint64_t ask_launcher(const opal_process_name_t *name)
         entry |= PRESENT;
     }
     free(answer);
-    return entry;
+    return entry >> SMALL_SHIFT == own_entry >> SMALL_SHIFT ? entry : 0;
 }
 
 static uint64_t entry_of(opal_process_name_t name)
@@ -77,6 +86,8 @@ rx_census rx_census_take(ompi_group_t *group)
     pthread_mutex_lock(&mutex);
     for (int step = 1; step < size && census.without < 0; step++) {
         int rank = (ompi_group_rank(group) + size - step) % size;
+        if (!rx_is_contact(group, rank))
+            continue;
         uint64_t entry = entry_of(ompi_group_get_proc_name(group, rank));
         int priority = (int)(uint32_t)entry;
         census.have_ucx = census.have_ucx && entry & HAS_UCX;
@@ -87,6 +98,14 @@ rx_census rx_census_take(ompi_group_t *group)
     }
     pthread_mutex_unlock(&mutex);
     return census;
+}
+
+bool rx_census_has(ompi_group_t *group, int rank)
+{
+    pthread_mutex_lock(&mutex);
+    bool has = entry_of(ompi_group_get_proc_name(group, rank));
+    pthread_mutex_unlock(&mutex);
+    return has;
 }
 
 void rx_census_forget(void)

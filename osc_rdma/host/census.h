@@ -17,7 +17,11 @@ typedef struct {
     bool have_ucx; /* all were built with it */
 } rx_census;
 
+/* Of this process's contacts: see host/contacts.h. */
 rx_census rx_census_take(ompi_group_t *group);
+
+/* Whether one other rank has rdmax. */
+bool rx_census_has(ompi_group_t *group, int rank);
 
 void rx_census_forget(void);
 

@@ -9,11 +9,11 @@
 /* A buffer as an MPI call names it. */
 typedef struct {
     uint64_t address;
-    int count;
+    int64_t count;
     ompi_datatype_t *type;
 } rx_buffer;
 
-RX_INLINE bool rx_datatype_is_dense(const ompi_datatype_t *type, int count)
+RX_INLINE bool rx_datatype_is_dense(const ompi_datatype_t *type, int64_t count)
 {
     const opal_datatype_t *base = &type->super;
     return (base->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&

@@ -1,11 +1,8 @@
-/* The running Open MPI: whether we fit it, and where this process stands in its job. */
+/* The running Open MPI: where this process stands in its job. */
 #ifndef RX_HOST_HOST_H
 #define RX_HOST_HOST_H
 
 #include "host/ompi.h"
-
-/* Whether this build can run in the Open MPI that loaded it. Says so on stderr if not. */
-bool rx_host_fits(void);
 
 /* Makes the ranks that this one spawns look for plug-ins where it did. */
 void rx_host_hand_on_path(void);

@@ -2,18 +2,36 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "host/process.h"
+
+enum {
+    LINE_BYTES = 2048
+};
+
+static void write_line(const char *format, va_list arguments, const char *speaker)
+{
+    char text[LINE_BYTES], line[LINE_BYTES + 2 * sizeof(rx_process_text)];
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    int length = snprintf(line, sizeof line, speaker ? "rdmax: %s [%s]\n" : "rdmax: %s%s\n", text,
+                          speaker ? speaker : "");
+    /* In one piece: fprintf splits a long line, and those of several ranks then mingle. */
+    (void)fwrite(line, 1, (size_t)length, stderr);
+}
+
+void rx_print(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(format, arguments, NULL);
+    va_end(arguments);
+}
 
 void rx_say(const char *format, ...)
 {
-    char line[1024] = "rdmax: ";
-    size_t length = strlen(line);
+    rx_process_text speaker = rx_describe_self();
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(line + length, sizeof line - length, format, arguments);
+    write_line(format, arguments, speaker.text);
     va_end(arguments);
-    length = strlen(line);
-    line[length] = '\n';
-    /* In one piece: fprintf splits a long line, and those of several ranks then mingle. */
-    (void)fwrite(line, 1, length + 1, stderr);
 }

@@ -20,7 +20,9 @@ RX_INLINE bool rx_logs(rx_log_level level)
     return RX_UNLIKELY(ompi_osc_base_framework.framework_verbose >= (int)level);
 }
 
-/* Writes one line, whatever the level. */
+/* Both write one line, whatever the level. The second ends it with this process's world rank, host
+ * and id. */
+RX_PRINTF(1, 2) void rx_print(const char *format, ...);
 RX_PRINTF(1, 2) void rx_say(const char *format, ...);
 
 #endif

@@ -17,4 +17,15 @@
 
 #include "core/base.h"
 
+/* The host's types for a count of elements and for a displacement unit, and its osc interface. */
+#if OMPI_MAJOR_VERSION >= 6
+typedef size_t rx_elements;
+typedef ptrdiff_t rx_unit;
+#define RX_OSC_INTERFACE OMPI_OSC_BASE_VERSION_4_0_0
+#else
+typedef int rx_elements;
+typedef int rx_unit;
+#define RX_OSC_INTERFACE OMPI_OSC_BASE_VERSION_3_0_0
+#endif
+
 #endif

@@ -12,7 +12,7 @@
 enum {
     RX_BARRIER_ROUNDS = 32,
     RX_WATCH_FLAGS = 256,
-    RX_OFFER_PLACES = 4096
+    RX_MOST_LANES = 4096
 };
 
 /* Where the owner's region journal is. Written by the owner alone: see memory/attached.h. */
@@ -47,34 +47,37 @@ typedef struct {
     /* These stand in for the second set below where the network has no atomics. A rank puts a 1 at
      * its number modulo their count. */
     _Atomic uint8_t watch_flags[RX_WATCH_FLAGS];
-    /* Two sets with a bit for each rank, by sync. In the first, a rank flips its bit with
-     * each post to the owner. In the second it sets its bit to hear of the owner's next detach.
-     * The places for offers follow them. */
+    /* Two sets with a bit for each lane, by sync. In the first, a rank flips its bit with each post
+     * to the owner. In the second it sets its bit to hear of the owner's next detach. A place for
+     * offers follows for each lane.
+     *
+     * Each rank has a lane of its own, up to a limit. Beyond it ranks share the bits of the second
+     * set, only those of the node use the first, and the places go to those who ask first. */
     _Alignas(RX_CACHE_LINE) rx_word sets[];
 } rx_state;
 
 /* Words are named by their byte offset. */
 #define RX_WORD(field) offsetof(rx_state, field)
 
-RX_INLINE size_t rx_set_words(int ranks)
+RX_INLINE size_t rx_set_words(int lanes)
 {
-    return ((size_t)ranks + 63) / 64;
+    return ((size_t)lanes + 63) / 64;
 }
 
-RX_INLINE uint64_t rx_set_bit(int rank)
+RX_INLINE uint64_t rx_set_bit(int lane)
 {
-    return UINT64_C(1) << rank % 64;
+    return UINT64_C(1) << lane % 64;
 }
 
-/* The byte offsets, within rx_state, of the words that hold a rank's bits. */
-RX_INLINE size_t rx_post_word(int rank)
+/* The byte offsets, within rx_state, of the words that hold a lane's bits. */
+RX_INLINE size_t rx_post_word(int lane)
 {
-    return offsetof(rx_state, sets) + (size_t)rank / 64 * sizeof(rx_word);
+    return offsetof(rx_state, sets) + (size_t)lane / 64 * sizeof(rx_word);
 }
 
-RX_INLINE size_t rx_watch_word(int ranks, int rank)
+RX_INLINE size_t rx_watch_word(int lanes, int lane)
 {
-    return rx_post_word(rank) + rx_set_words(ranks) * sizeof(rx_word);
+    return rx_post_word(lane) + rx_set_words(lanes) * sizeof(rx_word);
 }
 
 /* What an origin and its target decide about an offer by: see route/rdma/offer.h. */
@@ -83,16 +86,15 @@ typedef struct {
     _Atomic uint8_t claimed; /* written by the target */
 } rx_offer_place;
 
-RX_INLINE size_t rx_offer_place_at(int ranks, size_t place)
+RX_INLINE size_t rx_offer_place_at(int lanes, size_t place)
 {
-    return rx_watch_word(ranks, 0) + rx_set_words(ranks) * sizeof(rx_word) +
+    return rx_watch_word(lanes, 0) + rx_set_words(lanes) * sizeof(rx_word) +
            place * sizeof(rx_offer_place);
 }
 
-RX_INLINE size_t rx_state_size(int ranks)
+RX_INLINE size_t rx_state_size(int lanes)
 {
-    return rx_round_up(rx_offer_place_at(ranks, rx_min((uint64_t)ranks, RX_OFFER_PLACES)),
-                       RX_CACHE_LINE);
+    return rx_round_up(rx_offer_place_at(lanes, (size_t)lanes), RX_CACHE_LINE);
 }
 
 RX_INLINE rx_word *rx_state_word(rx_state *state, size_t offset)
@@ -101,10 +103,10 @@ RX_INLINE rx_word *rx_state_word(rx_state *state, size_t offset)
 }
 
 /* Carries out a peer's request to add to a word. Only counters and posts may be named. */
-RX_INLINE rx_status rx_state_serve_signal(rx_state *state, int ranks, size_t word, uint64_t delta)
+RX_INLINE rx_status rx_state_serve_signal(rx_state *state, int lanes, size_t word, uint64_t delta)
 {
     bool counter = word >= offsetof(rx_state, completes) && word < offsetof(rx_state, journal);
-    bool post = word >= rx_post_word(0) && word <= rx_post_word(ranks - 1);
+    bool post = word >= rx_post_word(0) && word <= rx_post_word(lanes - 1);
     if (word % sizeof(rx_word) || !(counter || post))
         return RX_ERR_MALFORMED;
     atomic_fetch_add(rx_state_word(state, word), delta);

@@ -1,5 +1,6 @@
 #include "net/networks.h"
 
+#include "host/contacts.h"
 #include "net/btl/bml.h"
 #include "net/btl/rma.h"
 #include "net/btl/send.h"
@@ -32,7 +33,7 @@ static bool reaches_all(const rx_rma *rma, ompi_group_t *group)
 {
     int excused = rma->can.coherent && rma->can.put_unit == 1 ? ompi_group_rank(group) : -1;
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
-        if (rank != excused && !rma->ops->reaches(rma, group, rank))
+        if (rank != excused && rx_is_contact(group, rank) && !rma->ops->reaches(rma, group, rank))
             return false;
     }
     return true;

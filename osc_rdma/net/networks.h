@@ -12,7 +12,7 @@ enum {
 /* Best first. The last reaches every rank. */
 extern const rx_carrier *const rx_carriers[RX_CARRIER_COUNT];
 
-/* Lists the RMA networks that reach every rank of a group, and returns their number. One that the
+/* Lists the RMA networks that reach our contacts in a group, and returns their number. One that the
  * CPU can stand in for need not reach this rank itself. Where UCP serves, BTLs count only if
  * the user has named one. Not collective. */
 size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS]);

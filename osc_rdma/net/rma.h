@@ -96,7 +96,8 @@ typedef enum {
 typedef struct {
     /* Whether it reaches a rank of a group that was surveyed. Makes no contact. */
     bool (*reaches)(const rx_rma *rma, ompi_group_t *group, int rank);
-    /* For a peer's first use, which may be in a callback. It lasts until MPI ends. */
+    /* For a peer's first use, which may be in a callback. It lasts until MPI ends. NULL if the
+     * rank is out of reach after all, and operations on it then fail. */
     rx_endpoint *(*endpoint)(const rx_rma *rma, ompi_group_t *group, int rank);
 
     /* Only if it `registers`. The first gives NULL on failure. `rights` is a set. */

@@ -6,6 +6,7 @@
 #define RX_NET_SEND_H
 
 #include "core/op.h"
+#include "core/packed.h"
 #include "host/thread.h"
 
 /* A message starts this far into its packet, behind an rx_outgoing. */
@@ -26,7 +27,8 @@ typedef struct rx_connection {
     rx_word *total; /* counts along with `unsent` */
     void (*fail)(const struct rx_connection *connection);
     int rank;
-    rx_word unsent; /* messages and puts that still need this process to call progress */
+    uint32_t window; /* the peer's id for it */
+    rx_word unsent;  /* messages and puts that still need this process to call progress */
 
     /* The carrier's. */
     void *transport, *endpoint;
@@ -59,10 +61,13 @@ struct rx_carrier {
 
     /* Whether it is worth using for all other ranks of a group. Not collective. */
     bool (*reaches)(ompi_group_t *group);
-    /* Both are NULL unless ranks must exchange addresses, which the second does, collectively. The
-     * network's rx_rma then needs that too. */
+    /* These are NULL unless ranks must exchange addresses, which the network's rx_rma then needs
+     * too. The second gives the length of this process's, and writes it unless given NULL. The
+     * third takes those of a group, padded to one length and sorted. They last until MPI ends. */
     bool (*knows)(ompi_group_t *group);
-    rx_status (*introduce)(ompi_communicator_t *comm);
+    size_t (*address)(void *address);
+    rx_status (*learn)(const rx_packed *addresses);
+
     /* For each window. The receiver is the same every time. The communicator is NULL unless it
      * `ends_with_window`. */
     rx_status (*listen)(rx_listener *listener, ompi_communicator_t *comm, rx_receiver *receiver);

@@ -1,10 +1,12 @@
 #include "observe/report.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "host/host.h"
+#include "observe/output.h"
 #include "observe/usage.h"
 #include "setup/facts.h"
 #include "setup/module.h"
@@ -46,22 +48,93 @@ RX_PRINTF(2, 3) static void append(line *self, const char *format, ...)
     self->length = rx_min(self->length + (size_t)added, sizeof self->text - 1);
 }
 
+/* A kind of window that has had its line. */
+typedef struct kind {
+    struct kind *next;
+    int flavor;
+    unsigned first;
+    uint64_t others;
+    char text[];
+} kind;
+
+static struct {
+    pthread_mutex_t mutex;
+    kind *kinds;
+    FILE *file;
+    bool begun;
+} output = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+/* Under the mutex, as is the next. */
+static void write_line(const char *text)
+{
+    if (!output.file) {
+        rx_print("%s", text);
+        return;
+    }
+    (void)fprintf(output.file, "rdmax: %s\n", text);
+    (void)fflush(output.file);
+}
+
+static void print(const line *out)
+{
+    const char *path = rx_setting_text(rx_settings.report_file);
+    if (!output.begun && *path)
+        output.file = rx_output_open(path, "ae");
+    if (!output.begun && rx_host_process() == 0) {
+        line heading = {.length = 0};
+        append(&heading, "report of rdmax %s, built for Open MPI %d.%d.%d", RDMAX_VERSION,
+               OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION);
+        write_line(heading.text);
+    }
+    output.begun = true;
+    write_line(out->text);
+}
+
+/* Under the mutex. With no memory, the next of its kind is new again. */
+static bool is_new_kind(const rx_window *win, const line *facts)
+{
+    kind **link = &output.kinds;
+    while (*link && ((*link)->flavor != win->flavor || strcmp((*link)->text, facts->text) != 0))
+        link = &(*link)->next;
+    if (*link) {
+        (*link)->others++;
+        return false;
+    }
+    *link = malloc(sizeof **link + facts->length + 1);
+    if (*link) {
+        **link = (kind){.flavor = win->flavor, .first = win->number};
+        memcpy((*link)->text, facts->text, facts->length + 1);
+    }
+    return true;
+}
+
+static void print_folded(void)
+{
+    for (kind *each = output.kinds, *next; each; each = next) {
+        line out = {.length = 0};
+        append(&out, "window %u of process %u: %" PRIu64 " more were served alike", each->first,
+               rx_host_process(), each->others);
+        if (each->others)
+            print(&out);
+        next = each->next;
+        free(each);
+    }
+    output.kinds = NULL;
+}
+
 /* Rank 0 speaks for the window, and the leader of another node only of a trouble of its own. */
 static bool is_speaker(const rx_window *win)
 {
     const unsigned local = 1U << RX_NO_ROOM | 1U << RX_COPY_FORBIDDEN;
-    return win->rank == 0 ||
-           (win->members[win->rank].leader == win->rank && rx_plan_of(win)->obstacles & local);
+    return win->rank == 0 || (win->local_rank == 0 && rx_plan_of(win)->obstacles & local);
 }
 
 void rx_report_window(const rx_window *win)
 {
     if (!rx_settings.report || !is_speaker(win))
         return;
-    char title[RX_TITLE_BYTES];
-    line out = {.length = 0};
-    append(&out, "%s of process %u: ranks %d, nodes %d", rx_window_title(win, title),
-           rx_host_process(), win->size, rx_window_count_nodes(win));
+    line out = {.length = 0}, whole = {.length = 0};
+    append(&out, "ranks %d, nodes %d", win->size, rx_directory_count_nodes(&win->directory));
     for (int fact = 0; fact < RX_FACT_COUNT; fact++) {
         char room[RX_FACT_BYTES];
         append(&out, ", %s %s", strchr(rx_fact_keys[fact], '_') + 1,
@@ -71,7 +144,13 @@ void rx_report_window(const rx_window *win)
         if (rx_plan_of(win)->obstacles & 1U << obstacle)
             append(&out, "; %s", obstacle_texts[obstacle]);
     }
-    rx_say("%s", out.text);
+    char title[RX_TITLE_BYTES];
+    append(&whole, "%s of process %u: %s", rx_window_title(win, title), rx_host_process(),
+           out.text);
+    pthread_mutex_lock(&output.mutex);
+    if (is_new_kind(win, &out))
+        print(&whole);
+    pthread_mutex_unlock(&output.mutex);
 }
 
 void rx_report_count(const rx_window *win)
@@ -101,5 +180,10 @@ void rx_report_summary(void)
                    rx_routes[route]->name, (uint64_t)counts[RX_OPERATIONS],
                    (uint64_t)counts[RX_BYTES], (uint64_t)counts[RX_ROUND_TRIPS]);
     }
-    rx_say("%s", out.text);
+    print_folded();
+    print(&out);
+    if (output.file)
+        (void)fclose(output.file);
+    output.file = NULL;
+    output.begun = false;
 }

@@ -120,16 +120,16 @@ static int on_detach(ompi_win_t *win, const void *base)
 }
 
 #define TRACED_DATA(call, made, count, type)                                                       \
-    TRACED(win, call, made, "rank %d, displacement %td, %d of %s", rank, displacement, count,      \
-           name_of(type))
+    TRACED(win, call, made, "rank %d, displacement %td, %lld of %s", rank, displacement,           \
+           (long long)(count), name_of(type))
 
 static const char *name_of(const ompi_datatype_t *type)
 {
     return type && *type->name ? type->name : "a derived type";
 }
 
-static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank,
-                  ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
+static int on_put(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                  ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
                   ompi_win_t *win)
 {
     return TRACED_DATA(
@@ -138,8 +138,9 @@ static int on_put(const void *origin, int count, ompi_datatype_t *type, int rank
         target_count, target_type);
 }
 
-static int on_get(void *origin, int count, ompi_datatype_t *type, int rank, ptrdiff_t displacement,
-                  int target_count, ompi_datatype_t *target_type, ompi_win_t *win)
+static int on_get(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                  ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
+                  ompi_win_t *win)
 {
     return TRACED_DATA(
         "MPI_Get",
@@ -147,9 +148,9 @@ static int on_get(void *origin, int count, ompi_datatype_t *type, int rank, ptrd
         target_count, target_type);
 }
 
-static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, int rank,
-                         ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
-                         ompi_op_t *op, ompi_win_t *win)
+static int on_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                         ptrdiff_t displacement, rx_elements target_count,
+                         ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     return TRACED_DATA("MPI_Accumulate",
                        inner.osc_accumulate(origin, count, type, rank, displacement, target_count,
@@ -157,10 +158,10 @@ static int on_accumulate(const void *origin, int count, ompi_datatype_t *type, i
                        target_count, target_type);
 }
 
-static int on_get_accumulate(const void *origin, int count, ompi_datatype_t *type, void *result,
-                             int result_count, ompi_datatype_t *result_type, int rank,
-                             ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
-                             ompi_op_t *op, ompi_win_t *win)
+static int on_get_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type,
+                             void *result, rx_elements result_count, ompi_datatype_t *result_type,
+                             int rank, ptrdiff_t displacement, rx_elements target_count,
+                             ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     return TRACED_DATA("MPI_Get_accumulate",
                        inner.osc_get_accumulate(origin, count, type, result, result_count,
@@ -169,8 +170,8 @@ static int on_get_accumulate(const void *origin, int count, ompi_datatype_t *typ
                        target_count, target_type);
 }
 
-static int on_rput(const void *origin, int count, ompi_datatype_t *type, int rank,
-                   ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
+static int on_rput(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                   ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
                    ompi_win_t *win, ompi_request_t **request)
 {
     return TRACED_DATA("MPI_Rput",
@@ -179,9 +180,9 @@ static int on_rput(const void *origin, int count, ompi_datatype_t *type, int ran
                        target_count, target_type);
 }
 
-static int on_rget(void *origin, int count, ompi_datatype_t *type, int rank, ptrdiff_t displacement,
-                   int target_count, ompi_datatype_t *target_type, ompi_win_t *win,
-                   ompi_request_t **request)
+static int on_rget(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                   ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
+                   ompi_win_t *win, ompi_request_t **request)
 {
     return TRACED_DATA("MPI_Rget",
                        inner.osc_rget(origin, count, type, rank, displacement, target_count,
@@ -189,9 +190,10 @@ static int on_rget(void *origin, int count, ompi_datatype_t *type, int rank, ptr
                        target_count, target_type);
 }
 
-static int on_raccumulate(const void *origin, int count, ompi_datatype_t *type, int rank,
-                          ptrdiff_t displacement, int target_count, ompi_datatype_t *target_type,
-                          ompi_op_t *op, ompi_win_t *win, ompi_request_t **request)
+static int on_raccumulate(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                          ptrdiff_t displacement, rx_elements target_count,
+                          ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win,
+                          ompi_request_t **request)
 {
     return TRACED_DATA("MPI_Raccumulate",
                        inner.osc_raccumulate(origin, count, type, rank, displacement, target_count,
@@ -199,9 +201,9 @@ static int on_raccumulate(const void *origin, int count, ompi_datatype_t *type, 
                        target_count, target_type);
 }
 
-static int on_rget_accumulate(const void *origin, int count, ompi_datatype_t *type, void *result,
-                              int result_count, ompi_datatype_t *result_type, int rank,
-                              ptrdiff_t displacement, int target_count,
+static int on_rget_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type,
+                              void *result, rx_elements result_count, ompi_datatype_t *result_type,
+                              int rank, ptrdiff_t displacement, rx_elements target_count,
                               ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win,
                               ompi_request_t **request)
 {

@@ -23,11 +23,8 @@ RX_INLINE uint64_t rx_usage_of_peer(const rx_peer *peer, rx_route_kind route, rx
 static inline uint64_t rx_usage(const rx_window *win, rx_route_kind route, rx_measure measure)
 {
     uint64_t count = 0;
-    for (int rank = 0; rank < win->size; rank++) {
-        const rx_peer *peer = win->peers[rank];
-        if (peer)
-            count += rx_usage_of_peer(peer, route, measure);
-    }
+    for (const rx_peer *peer = rx_newest_peer(win); peer; peer = peer->older)
+        count += rx_usage_of_peer(peer, route, measure);
     return count;
 }
 

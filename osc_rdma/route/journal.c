@@ -120,11 +120,12 @@ static rx_status subscribe(rx_peer *peer)
         size_t flag = RX_WORD(watch_flags) + (size_t)win->rank % RX_WATCH_FLAGS;
         return rx_transfer_write(peer, rx_peer_state_at(peer, flag), &set, sizeof set);
     }
-    uint64_t bit = rx_set_bit(win->rank), seen = 0, expected;
+    int lane = win->rank % win->lanes;
+    uint64_t bit = rx_set_bit(lane), seen = 0, expected;
     rx_status status;
     do {
         expected = seen;
-        status = rx_sync_of(peer)->swap(peer, rx_watch_word(win->size, win->rank), expected,
+        status = rx_sync_of(peer)->swap(peer, rx_watch_word(win->lanes, lane), expected,
                                         expected | bit, &seen);
     } while (!status && seen != expected && !(seen & bit));
     return status;

@@ -21,9 +21,7 @@ static const rx_route *next_route(const rx_window *win, int *kind)
 
 rx_status rx_routes_start(rx_window *win)
 {
-    rx_busy_list *busy = &rx_routing_of(win)->busy;
-    busy->peers = calloc((size_t)win->size, sizeof(rx_peer *));
-    rx_status status = busy->peers ? RX_OK : RX_ERR_MEMORY;
+    rx_status status = RX_OK;
     const rx_route *route;
     for (int kind = 0; !status && (route = next_route(win, &kind));)
         status = route->start ? route->start(win) : RX_OK;
@@ -41,10 +39,8 @@ unsigned rx_routes_watch(rx_window *win)
 
 void rx_routes_alarm(rx_window *win)
 {
-    for (int rank = 0; rank < win->size; rank++) {
-        if (rx_window_is_near(win, rank))
-            rx_window_state(win, rank)->alarm = true;
-    }
+    for (int local = 0; local < win->local_size; local++)
+        rx_window_state(win, local)->alarm = true;
     const rx_route *route;
     for (int kind = 0; (route = next_route(win, &kind));) {
         if (route->alarm)
@@ -82,9 +78,9 @@ bool rx_routes_wind_down(rx_window *win)
     for (unsigned turns = 0; routing->tasks || (polls && routing->unfinished);) {
         if (rx_nanoseconds() > end)
             return false;
-        for (int rank = 0; rank < win->size; rank++) {
-            if (win->peers[rank] && !rx_backlog_is_empty(win->peers[rank]))
-                rx_backlog_advance(win->peers[rank]);
+        for (rx_peer *peer = rx_newest_peer(win); peer; peer = peer->older) {
+            if (!rx_backlog_is_empty(peer))
+                rx_backlog_advance(peer);
         }
         /* Not otherwise: btl/tcp dies of SIGPIPE if it writes to a rank that has ended. */
         if (polls)
@@ -104,7 +100,6 @@ void rx_routes_stop_polling(rx_window *win)
 
 void rx_routes_stop(rx_window *win)
 {
-    rx_routing *routing = rx_routing_of(win);
     rx_routes_stop_polling(win);
     rx_peers_delete(win);
     const rx_route *route;
@@ -112,6 +107,4 @@ void rx_routes_stop(rx_window *win)
         if (route->stop)
             route->stop(win);
     }
-    free((void *)routing->busy.peers);
-    routing->busy.peers = NULL;
 }

@@ -9,7 +9,7 @@ rx_peer *rx_peers_make(rx_window *win, int rank);
 /* NULL with no memory. Safe in callbacks. */
 RX_INLINE rx_peer *rx_peer_at(rx_window *win, int rank)
 {
-    rx_peer *peer = atomic_load_explicit(&win->peers[rank], memory_order_acquire);
+    rx_peer *peer = rx_peer_if_recent(win, rank);
     return RX_LIKELY(peer) ? peer : rx_peers_make(win, rank);
 }
 

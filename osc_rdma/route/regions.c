@@ -88,6 +88,16 @@ static rx_status notify_by_put(rx_window *win, int rank)
     return rx_transfer_write(peer, rx_peer_state_at(peer, RX_WORD(detaches)), &value, sizeof value);
 }
 
+/* All far ranks that share a flag or a lane. */
+static rx_status notify_sharers(rx_window *win, int first, int period,
+                                rx_status (*tell)(rx_window *win, int rank))
+{
+    rx_status status = RX_OK;
+    for (int64_t rank = first; !status && rank < win->size; rank += period)
+        status = rx_window_is_near(win, (int)rank) ? RX_OK : tell(win, (int)rank);
+    return status;
+}
+
 static rx_status notify_flagged(rx_window *win)
 {
     rx_status status = RX_OK;
@@ -96,8 +106,7 @@ static rx_status notify_flagged(rx_window *win)
         if (!*set)
             continue;
         *set = 0;
-        for (int rank = flag; !status && rank < win->size; rank += RX_WATCH_FLAGS)
-            status = rx_window_is_near(win, rank) ? RX_OK : notify_by_put(win, rank);
+        status = notify_sharers(win, flag, RX_WATCH_FLAGS, notify_by_put);
     }
     return status;
 }
@@ -110,15 +119,15 @@ rx_status rx_regions_announce_detach(rx_window *win)
     rx_status status = RX_OK;
     /* Or a second thread would find no subscribers left, and go on before they have been told. */
     claim(&rx_link_of(self)->cache);
-    for (int first = 0; !status && first < win->size; first += 64) {
-        size_t word = rx_watch_word(win->size, first);
+    for (int first = 0; !status && first < win->lanes; first += 64) {
+        size_t word = rx_watch_word(win->lanes, first);
         uint64_t set = 0, seen = *rx_state_word(win->memory.state, word);
         while (!status && seen != set) {
             set = seen;
             status = rx_sync_of(self)->swap(self, word, set, 0, &seen);
         }
         for (; !status && set; set &= set - 1)
-            status = notify(win, first + __builtin_ctzl(set));
+            status = notify_sharers(win, first + __builtin_ctzl(set), win->lanes, notify);
     }
     if (!status && win->memory.rma)
         status = notify_flagged(win);

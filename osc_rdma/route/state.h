@@ -5,6 +5,7 @@
 #include "net/send.h"
 #include "route/sync/table.h"
 #include "route/table.h"
+#include "window/peer_set.h"
 
 /* How one class of ranks is reached. */
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     rx_mutex mutex;
     unsigned walkers; /* the list only grows while a thread walks it */
     _Atomic int count;
-    rx_peer **peers;
+    rx_peer *first, *last;
 } rx_busy_list;
 
 typedef struct {
@@ -98,6 +99,7 @@ typedef struct {
     bool sync_by_cpu;     /* the table's, a load nearer */
     const rx_route *route;
     const rx_sync *sync;
+    rx_peer *next_busy;
     struct rx_rdma_channel *rdma;        /* the rdma route's, which may have messages beside it */
     void *channel;                       /* any other route's own */
     rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */

@@ -1,45 +1,116 @@
 #include "setup/addresses.h"
 
+#include <endian.h>
+#include <stdlib.h>
+
 #include "memory/inboxes.h"
+#include "setup/exchange.h"
+#include "setup/gather.h"
+#include "setup/node.h"
 #include "setup/survey.h"
 
-enum {
-    BYTES_BEFORE_KEYS = offsetof(rx_addresses, keys)
-};
+/* The sizes of a window's rows and cards, which depend on its network's keys. */
+typedef struct {
+    size_t key, member, node, card;
+} sizes;
 
-static bool read_cards(rx_setup *self, const unsigned char *cards, size_t keys_size)
+static sizes sizes_of(const rx_window *win)
 {
-    rx_window *win = self->win;
-    bool attached = true, roomy = true, registered = true, probes_hold = true;
-    for (int rank = 0; rank < win->size; rank++, cards += BYTES_BEFORE_KEYS + keys_size) {
-        rx_addresses card;
-        memcpy(&card, cards, BYTES_BEFORE_KEYS);
-        bool near = rx_setup_is_near(self, rank);
-        attached &= card.placing != RX_UNATTACHED;
-        roomy &= card.placing != RX_CROWDED && card.placing != RX_UNMAPPED;
-        self->views_failed |= card.placing == RX_UNMAPPED;
-        self->crowded |= near && card.placing == RX_CROWDED;
-        registered &= card.registered;
-        probes_hold &= card.probe_holds;
-        rx_member *member = &win->members[rank];
-        member->base = card.base;
-        member->segment = card.segment;
-        member->leader = card.leader;
-        member->local_rank = card.local_rank;
-        member->read_only = card.read_only;
-        if (win->keys)
-            memcpy(win->keys + (size_t)rank * keys_size, cards + BYTES_BEFORE_KEYS, keys_size);
-        if (win->memory.inboxes && near)
-            win->memory.inboxes[card.local_rank] = rx_inboxes_find(card.inbox);
-    }
-    if (!attached)
-        self->sharing++;
-    if (!registered)
-        self->flags &= ~(uint32_t)RX_FLAG_HMEM;
-    return attached && roomy && registered && probes_hold;
+    size_t key = rx_key_room(win->memory.rma);
+    return (sizes){key, sizeof(rx_member) + key, sizeof(rx_node_entry) + key,
+                   offsetof(rx_addresses, keys) + 2 * key};
 }
 
-rx_status rx_exchange_addresses(rx_setup *self, rx_addresses *card, bool *done)
+/* A card is followed by the keys of its data and of its node's state. */
+_Static_assert(offsetof(rx_addresses, keys) - offsetof(rx_addresses, member) == sizeof(rx_member),
+               "a card holds the row of its rank");
+
+static void make_node_row(const rx_addresses *card, size_t key_size, rx_node_row *row)
+{
+    row->node = (rx_node_entry){htobe64((uint64_t)card->member.leader), card->segment};
+    memcpy(row->key, card->keys + key_size, key_size);
+}
+
+/* A small window has every card. Its tables are made before the exchange, which tells of failure.
+ */
+static void make_tables(rx_setup *self, const rx_addresses *card)
+{
+    rx_directory *directory = &self->win->directory;
+    sizes size = sizes_of(self->win);
+    uint64_t count = (uint64_t)self->win->size;
+    directory->members.rows = rx_packed_new(count, &card->member, NULL, (uint32_t)size.member);
+    directory->nodes.rows = rx_packed_new(count, &card->member, NULL, (uint32_t)size.node);
+    if (!directory->members.rows || !directory->nodes.rows)
+        rx_setup_fail(self, RX_ERR_MEMORY, "out of memory. Free other windows or data.");
+}
+
+static void fill_tables(const rx_setup *self)
+{
+    rx_packed *members = (rx_packed *)self->win->directory.members.rows;
+    rx_packed *nodes = (rx_packed *)self->win->directory.nodes.rows;
+    sizes size = sizes_of(self->win);
+    nodes->count = 0;
+    for (int rank = 0; rank < self->win->size; rank++) {
+        const rx_addresses *card = (const rx_addresses *)(self->cards + (size_t)rank * size.card);
+        rx_packed_set(members, (uint64_t)rank, &card->member);
+        if (card->member.leader != rank)
+            continue;
+        rx_node_row row;
+        make_node_row(card, size.key, &row);
+        rx_packed_set(nodes, nodes->count++, &row);
+    }
+}
+
+/* Every rank has given its node's row, and the leaders' stay. */
+static rx_packed *keep_leaders(rx_packed *nodes)
+{
+    uint64_t kept = 0, leader;
+    for (uint64_t rank = 0; rank < nodes->count; rank++) {
+        rx_packed_get(nodes, rank, &leader, sizeof leader);
+        if (be64toh(leader) == rank)
+            memmove(rx_packed_row(nodes, kept++), rx_packed_row(nodes, rank), nodes->width);
+    }
+    return rx_packed_cut(nodes, kept);
+}
+
+static rx_status gather_tables(rx_setup *self, const rx_addresses *card)
+{
+    rx_directory *directory = &self->win->directory;
+    sizes size = sizes_of(self->win);
+    rx_packed *table;
+    rx_status status = rx_gather(self, &card->member, size.member, sizeof card->member.id, &table);
+    if (status)
+        return status;
+    rx_keep_for_node(self, table, &directory->members);
+    rx_node_row row;
+    make_node_row(rx_near_card(self, 0, size.card), size.key, &row);
+    status = rx_gather(self, &row, size.node, 0, &table);
+    if (!status)
+        rx_keep_for_node(self, keep_leaders(table), &directory->nodes);
+    return status;
+}
+
+/* Returns whether every rank has its memory. */
+static bool read_cards(rx_setup *self, const rx_addresses *all, const rx_addresses *any)
+{
+    rx_window *win = self->win;
+    for (int local = 0; local < win->local_size; local++) {
+        const rx_addresses *card = rx_near_card(self, local, sizes_of(win).card);
+        self->crowded |= card->placing & RX_CROWDED;
+        if (win->memory.inboxes)
+            win->memory.inboxes[local] = rx_inboxes_find(card->inbox);
+    }
+    self->views_failed |= any->placing & RX_UNMAPPED;
+    if (any->placing & RX_UNATTACHED)
+        self->sharing++;
+    if (any->placing & RX_UNMADE || (any->placing && self->sharing == RX_SHARE_NOTHING))
+        rx_leave_node(self);
+    if (!all->registered)
+        self->flags &= ~(uint32_t)RX_FLAG_HMEM;
+    return !any->placing && all->registered && all->probe_holds;
+}
+
+static void complete_card(rx_setup *self, rx_addresses *card)
 {
     rx_window *win = self->win;
     /* A cached segment comes with its verdict on single-copy, but a process can change its rights.
@@ -48,15 +119,35 @@ rx_status rx_exchange_addresses(rx_setup *self, rx_addresses *card, bool *done)
         !self->reusing || rx_plan_of(win)->near != RX_SINGLE_COPY || rx_survey_single_copy(self);
     if (win->memory.inboxes)
         card->inbox = rx_inboxes_offer();
-    card->read_only = win->members[win->rank].read_only;
-    card->base = win->memory.exposed.base;
-    card->segment = rx_address(win->memory.segment.memory);
-    card->leader = self->leader;
-    card->local_rank = (uint32_t)self->local_rank;
+    if (win->memory.rma)
+        card->segment = rx_address(win->memory.segment.memory);
+    /* Field by field, so that the padding stays equal on all ranks. */
+    card->member.id = self->own.id;
+    card->member.pid = self->hellos[win->local_rank].pid;
+    card->member.disp_unit = self->own.disp_unit;
+    card->member.base = win->memory.exposed.base;
+    card->member.size = self->own.size;
+    card->member.leader = win->near_ranks[0];
+    card->member.local_rank = (uint32_t)win->local_rank;
+    card->member.on_device = self->own.on_device;
+    card->member.read_only = self->own.read_only;
+    if (rx_setup_is_small(self))
+        make_tables(self, card);
+    card->status = self->status;
+}
 
-    size_t keys_size = 2 * rx_key_room(win->memory.rma);
-    rx_status status =
-        rx_setup_exchange(self, card, self->addresses, BYTES_BEFORE_KEYS + keys_size);
-    *done = !status && read_cards(self, self->addresses, keys_size);
-    return status;
+rx_status rx_exchange_addresses(rx_setup *self, rx_addresses *card, bool *done)
+{
+    rx_addresses all, any;
+    complete_card(self, card);
+    rx_status status = rx_exchange(self, card, sizes_of(self->win).card, &all, &any);
+    if (!status && any.status)
+        status = rx_setup_agree(self);
+    *done = !status && read_cards(self, &all, &any);
+    if (!*done)
+        return status;
+    if (!rx_setup_is_small(self))
+        return gather_tables(self, card);
+    fill_tables(self);
+    return RX_OK;
 }

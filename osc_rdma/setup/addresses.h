@@ -1,4 +1,4 @@
-/* The third exchange: addresses and remote keys. Nothing can fail after it. */
+/* The third exchange: addresses and remote keys, which make the directory. */
 #ifndef RX_SETUP_ADDRESSES_H
 #define RX_SETUP_ADDRESSES_H
 

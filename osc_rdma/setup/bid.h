@@ -11,4 +11,9 @@ void rx_bid_prepare(void);
  * the host does not compare their choices. */
 int rx_bid(ompi_communicator_t *comm, int flavor);
 
+/* The host has chosen us. It tells the others nothing, so only the end of MPI shows how many
+ * windows have passed us by, and the second function then says so. */
+void rx_bid_won(ompi_communicator_t *comm);
+void rx_bid_conclude(void);
+
 #endif

@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "net/pml/collective.h"
-
 void rx_setup_fail(rx_setup *self, rx_status status, const char *format, ...)
 {
     if (self->status)
@@ -16,36 +14,35 @@ void rx_setup_fail(rx_setup *self, rx_status status, const char *format, ...)
     va_end(arguments);
 }
 
-void rx_setup_barrier(const rx_setup *self)
+void rx_team_barrier(const rx_team *team)
 {
     bool nothing = false;
-    rx_allreduce_or(self->params->comm, &nothing);
+    rx_allreduce_or(team, &nothing);
 }
 
-/* The lowest failed rank speaks for all, and nobody may abort the job before it has. */
+/* Nobody may abort the job before the rank has spoken. */
 rx_status rx_setup_fail_together(const rx_setup *self, int rank, rx_status status)
 {
     if (rank == self->win->rank)
         rx_say("cannot create a window: rank %d: %s", rank, self->cause);
-    rx_setup_barrier(self);
+    rx_team_barrier(&self->all);
     return status;
 }
 
-rx_status rx_setup_exchange(const rx_setup *self, void *mine, void *all, size_t size)
+rx_status rx_setup_exchanged(const rx_setup *self, rx_status status)
 {
-    uint32_t status = self->status;
-    memcpy(mine, &status, sizeof status);
-    if (rx_allgather(self->params->comm, mine, all, size)) {
+    if (status)
         rx_say("cannot create a window: rank %d: an exchange on the communicator has failed. Check "
                "that all its ranks are alive and have the same build of rdmax.",
                self->win->rank);
-        return RX_ERR_TRANSPORT;
-    }
-    for (int rank = 0; rank < self->win->size; rank++) {
-        memcpy(&status, (char *)all + (size_t)rank * size, sizeof status);
-        if (status)
-            return rx_setup_fail_together(self, rank,
-                                          status < RX_STATUS_COUNT ? status : RX_ERR_SETUP);
-    }
-    return RX_OK;
+    return status;
+}
+
+rx_status rx_setup_agree(const rx_setup *self)
+{
+    uint64_t worst = self->status ? (uint64_t)(INT_MAX - self->win->rank) << 32 | self->status : 0;
+    rx_status status = rx_setup_exchanged(self, rx_allreduce_max(&self->all, &worst));
+    if (status || !worst)
+        return status;
+    return rx_setup_fail_together(self, INT_MAX - (int)(worst >> 32), (uint32_t)worst);
 }

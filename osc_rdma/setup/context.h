@@ -1,9 +1,11 @@
 /* What the steps of set-up share: the cards that ranks exchange, and the decisions drawn from them.
- * Every rank draws the same decisions from the same cards. */
+ * A rank sees the cards of its node, and of the others only which bits all or any of them have. */
 #ifndef RX_SETUP_CONTEXT_H
 #define RX_SETUP_CONTEXT_H
 
+#include "host/contacts.h"
 #include "memory/shareable.h"
+#include "net/pml/reduce.h"
 #include "setup/module.h"
 #include "setup/params.h"
 #include "setup/settings.h"
@@ -36,15 +38,16 @@ typedef struct {
         rx_share_key share_key; /* of memory that it is created over */
     };
     uint64_t probe_address, probe_value;
-    uint32_t id, flags;
-    int32_t disp_unit, pid;
+    uint32_t flags;
+    int32_t pid;
+    uint64_t unused;
     uint16_t rmas[RX_MOST_RMAS];         /* signatures, best first; then zeros */
     uint64_t cached[RX_CACHED_SEGMENTS]; /* tokens */
 } rx_hello;
 
 _Static_assert(sizeof(rx_hello) == 112, "a hello keeps its size");
 
-/* The second. */
+/* The second, which stays within its node. */
 typedef struct {
     uint32_t status;
     bool single_copy;
@@ -53,23 +56,23 @@ typedef struct {
     rx_segment_key key;
 } rx_offer;
 
+/* Bits. */
 typedef enum {
     RX_PLACED,
-    RX_UNATTACHED, /* a plainer way of sharing should be tried */
-    RX_UNMAPPED,   /* the program's memory should be taken for private */
-    RX_CROWDED     /* the node's data should stay out of its segment */
+    RX_UNATTACHED = 1, /* a plainer way of sharing should be tried */
+    RX_UNMADE = 2,     /* none should be */
+    RX_UNMAPPED = 4,   /* the program's memory should be taken for private */
+    RX_CROWDED = 8     /* the node's data should stay out of its segment */
 } rx_placing;
 
 /* The third. It is sent only as far as the keys reach. */
 typedef struct {
     uint32_t status;
     uint8_t placing;
-    bool registered, read_only;
-    bool probe_holds;
-    uint64_t base, segment;
-    int32_t leader;
-    uint32_t local_rank;
+    bool registered, probe_holds;
     rx_segment_key inbox;
+    uint64_t segment;
+    rx_member member;
     unsigned char keys[2 * RX_LARGEST_KEY]; /* of the rank's data, then of its node's state */
 } rx_addresses;
 
@@ -86,11 +89,14 @@ typedef struct {
     rx_status status;
     char cause[512];
 
-    rx_hello *hellos;
+    rx_team all, node;
+    rx_member own;
+    rx_hello *hellos; /* these two by local rank */
     rx_offer *offers;
-    unsigned char *addresses;
+    unsigned char *cards;             /* the room for an exchange */
     uint64_t probe;                   /* what a neighbour reads to test single-copy */
     const rx_rma *rmas[RX_MOST_RMAS]; /* as in this rank's hello */
+    const rx_rma *common_rma;         /* rank 0's best that every rank has, or NULL */
     uint32_t flags;
     uint64_t alignment;
 
@@ -101,8 +107,7 @@ typedef struct {
     bool crowded;             /* some rank of this node could not reserve its data */
 
     rx_sharing sharing;
-    int leader, local_rank, local_size; /* of this node */
-    bool one_node, any_node_shared;
+    bool one_node;
     bool single_copy, with_data;
     bool mapped;       /* the data of this node, be it in the segment or the program's */
     bool views_failed; /* on some rank */
@@ -112,14 +117,26 @@ typedef struct {
 RX_PRINTF(3, 4)
 void rx_setup_fail(rx_setup *self, rx_status status, const char *format, ...);
 
-/* Collective: gives every rank's card to all. A card starts with its sender's status, so a rank
- * that has failed takes part, and all return the failure together. */
-rx_status rx_setup_exchange(const rx_setup *self, void *mine, void *all, size_t size);
-
 /* Collective: has `rank` print its cause, and returns the status. */
 rx_status rx_setup_fail_together(const rx_setup *self, int rank, rx_status status);
 
-void rx_setup_barrier(const rx_setup *self);
+/* Passes on the outcome of a collective, and explains a failure. */
+rx_status rx_setup_exchanged(const rx_setup *self, rx_status status);
+
+/* Collective: all return the failure of the lowest rank that has one. */
+rx_status rx_setup_agree(const rx_setup *self);
+
+void rx_team_barrier(const rx_team *team);
+
+RX_INLINE bool rx_setup_is_small(const rx_setup *self)
+{
+    return rx_is_small(self->win->size);
+}
+
+RX_INLINE bool rx_setup_leads(const rx_setup *self)
+{
+    return self->win->local_rank == 0;
+}
 
 RX_INLINE bool rx_setup_reserves(const rx_setup *self)
 {
@@ -129,7 +146,7 @@ RX_INLINE bool rx_setup_reserves(const rx_setup *self)
 /* Of the states of all ranks of this node. */
 RX_INLINE uint64_t rx_setup_state_bytes(const rx_setup *self)
 {
-    return (uint64_t)self->local_size * rx_state_size(self->win->size);
+    return (uint64_t)self->win->local_size * rx_state_size(self->win->lanes);
 }
 
 RX_INLINE bool rx_setup_allows(const rx_setup *self, rx_route_kind route)
@@ -146,13 +163,6 @@ RX_INLINE bool rx_setup_allocates(const rx_setup *self)
 RX_INLINE bool rx_setup_is_contiguous(const rx_setup *self)
 {
     return self->win->flavor == MPI_WIN_FLAVOR_SHARED && !(self->flags & RX_FLAG_NONCONTIGUOUS);
-}
-
-RX_INLINE bool rx_setup_is_near(const rx_setup *self, int rank)
-{
-    int me = self->win->rank;
-    return rank == me ||
-           (self->sharing != RX_SHARE_NOTHING && self->hellos[rank].node == self->hellos[me].node);
 }
 
 #endif

@@ -36,20 +36,17 @@ static void start_routes(rx_setup *self)
     rx_window *win = self->win;
     const rx_plan *plan = rx_plan_of(win);
     const rx_carrier *carrier = rx_routing_of(win)->carrier;
-    if (rx_rma_registers(win->memory.rma)) {
-        win->keys = calloc(2 * (size_t)win->size, rx_max(rx_key_room(win->memory.rma), 1));
-        need_memory(self, win->keys);
-    }
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         need_memory(self, !rx_attached_new(&win->memory));
     /* On the rdma route a rank's state must stay registered until all its peers are done with it,
      * so the last barrier cannot go through that state. */
-    bool notices = plan->uses_rdma || (carrier && carrier->ends_with_window);
+    bool notices =
+        plan->uses_rdma || (carrier && carrier->ends_with_window) || win->size > win->lanes;
     if (notices)
         need_memory(self, !rx_notices_start(win, self->params->comm));
     win->fault.raise_alarm = notices ? rx_notices_alarm : rx_routes_alarm;
     if (plan->near == RX_SINGLE_COPY) {
-        win->memory.inboxes = calloc((size_t)self->local_size, sizeof *win->memory.inboxes);
+        win->memory.inboxes = calloc((size_t)win->local_size, sizeof *win->memory.inboxes);
         need_memory(self, win->memory.inboxes);
     }
     if (!self->status && rx_routes_start(win))
@@ -62,16 +59,16 @@ static void start_routes(rx_setup *self)
  * to the next exchange, where all learn of it. */
 static rx_status attempt(rx_setup *self, bool *done)
 {
-    rx_find_node(self);
     RX_TRACE(RX_LOG_WINDOWS, self->win, "%d of the ranks are on this node, and rank %d leads them",
-             self->local_size, self->leader);
-    rx_status status = rx_exchange_offers(self, done);
-    if (status || !*done)
+             self->win->local_size, self->win->near_ranks[0]);
+    bool usable;
+    rx_status status = rx_exchange_offers(self, &usable);
+    if (status)
         return status;
 
     rx_addresses card;
     memset(&card, 0, sizeof card);
-    card.placing = rx_place_memory(self);
+    card.placing = usable && !self->status ? rx_place_memory(self) : RX_UNMADE;
     if (!rx_map_neighbours(self) && card.placing == RX_PLACED)
         card.placing = RX_UNMAPPED;
     rx_plan_choose(self);
@@ -109,15 +106,15 @@ static void meet_leaders(const rx_setup *self)
     rx_window *win = self->win;
     if (!rx_plan_of(win)->uses_rdma || !win->memory.rma->can.connects_slowly)
         return;
-    int nodes = rx_window_count_nodes(win);
-    for (int rank = 0; nodes <= MOST_NODES_MET && rank < win->size; rank++) {
-        rx_peer *leader = win->members[rank].leader == rank ? rx_peer_at(win, rank) : NULL;
+    int nodes = rx_directory_count_nodes(&win->directory);
+    for (int node = 0; nodes <= MOST_NODES_MET && node < nodes; node++) {
+        rx_peer *leader = rx_peer_at(win, rx_directory_leader(&win->directory, node));
         uint64_t word;
         if (leader && leader->state_link.state_endpoint)
             rx_transfer_read(leader, rx_peer_state_at(leader, RX_WORD(serving)), &word,
                              sizeof word);
     }
-    rx_setup_barrier(self);
+    rx_team_barrier(&self->all);
 }
 
 /* For a rank that cannot even take part. */
@@ -131,23 +128,19 @@ static rx_status lack_memory(void)
 
 static rx_status set_up(rx_window *win, rx_params *params)
 {
-    size_t count = (size_t)win->size;
-    rx_setup self = {.win = win, .params = params};
-    if (rx_hints_read(win, params) ||
-        !(self.hellos =
-              malloc(count * (sizeof(rx_hello) + sizeof(rx_offer) + sizeof(rx_addresses)))))
+    rx_setup self = {.win = win, .params = params, .all = rx_team_of(params->comm)};
+    if (rx_hints_read(win, params))
         return lack_memory();
-    self.offers = (rx_offer *)(self.hellos + count);
-    self.addresses = (unsigned char *)(self.offers + count);
-
     rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_CREATION);
     rx_waiter_watch(&waiter);
     rx_status status = agree(&self);
-    if (!status)
+    if (!status) {
+        rx_place_remark(&self);
         meet_leaders(&self);
+    }
     rx_waiter_unwatch(&waiter);
     free(self.hellos);
-    return status;
+    return status == RX_ERR_MEMORY && !win->data_offsets ? lack_memory() : status;
 }
 
 /* The ranks of one node need no thread, since they never wait for each other to call MPI. */

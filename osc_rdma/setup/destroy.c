@@ -44,9 +44,8 @@ static void release_memory(rx_window *win)
     rx_segment_release(&memory->private_data);
     free((void *)memory->inboxes);
     memory->inboxes = NULL;
-    free(win->keys);
-    win->keys = NULL;
     rx_notices_stop(win);
+    rx_directory_release(&win->directory);
 }
 
 void rx_window_undo(rx_window *win)

@@ -12,9 +12,7 @@ const char *const rx_fact_keys[RX_FACT_COUNT] = {
 
 static const char *list_routes(const rx_window *win, char room[RX_FACT_BYTES])
 {
-    const rx_route *reached[RX_ROUTE_COUNT] = {NULL};
-    for (int rank = 0; rank < win->size; rank++)
-        reached[rx_path_to(win, rank)->route->kind] = rx_path_to(win, rank)->route;
+    const rx_route *const *reached = rx_routing_of(win)->used;
     for (int kind = 0, length = 0; kind < RX_ROUTE_COUNT; kind++) {
         if (reached[kind])
             length += snprintf(room + length, (size_t)(RX_FACT_BYTES - length), "%s%s",

@@ -1,11 +1,15 @@
 #include "setup/hello.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "host/device.h"
 #include "host/host.h"
 #include "memory/inboxes.h"
+#include "setup/exchange.h"
+#include "setup/introduce.h"
+#include "setup/node.h"
 #include "setup/reuse.h"
 #include "setup/survey.h"
 
@@ -18,31 +22,44 @@ static uint32_t build_signature(void)
                              sizeof layout);
 }
 
-static rx_status read_hellos(rx_setup *self)
+/* Gives RX_ERR_MEMORY, with no word of it, if this rank cannot even take part. */
+static rx_status make_room(rx_setup *self)
 {
-    self->flags = UINT32_MAX;
-    self->alignment = RX_CACHE_LINE;
-    for (int rank = 0; rank < self->win->size; rank++) {
-        const rx_hello *hello = &self->hellos[rank];
-        if (hello->build != self->hellos[0].build) {
-            rx_setup_fail(self, RX_ERR_SETUP,
-                          "rank %d runs another build of rdmax than this one (%s). Install "
-                          "the same on every node.",
-                          rank, RDMAX_VERSION);
-            return rx_setup_fail_together(self, 0, RX_ERR_SETUP);
-        }
-        self->flags &= hello->flags;
-        if (rx_setup_allocates(self))
-            self->alignment = rx_max(self->alignment, hello->alignment);
-        self->win->members[rank] =
-            (rx_member){.size = hello->size,
-                        .id = hello->id,
-                        .disp_unit = hello->disp_unit,
-                        .pid = hello->pid,
-                        .on_device = !(hello->flags & RX_FLAG_HOST_ONLY) &&
-                                     self->win->flavor == MPI_WIN_FLAVOR_CREATE};
-    }
+    rx_status status = rx_setup_is_small(self) ? RX_OK : rx_ask_for_node(self);
+    if (status)
+        return status;
+    size_t count = (size_t)(rx_setup_is_small(self) ? self->win->size : self->win->local_size);
+    self->hellos = malloc(count * (sizeof(rx_hello) + sizeof(rx_offer) + sizeof(rx_addresses)));
+    if (!self->hellos)
+        return RX_ERR_MEMORY;
+    self->offers = (rx_offer *)(self->hellos + count);
+    self->cards = (unsigned char *)(self->offers + count);
     return RX_OK;
+}
+
+static rx_status read_hellos(rx_setup *self, const rx_hello *all, const rx_hello *any)
+{
+    rx_window *win = self->win;
+    if (all->build != any->build) {
+        self->status = RX_OK;
+        rx_setup_fail(self, RX_ERR_SETUP,
+                      "another rank runs another build of rdmax than this one (%s). Install the "
+                      "same on every node.",
+                      RDMAX_VERSION);
+        return rx_setup_fail_together(self, 0, RX_ERR_SETUP);
+    }
+    if (any->status)
+        return rx_setup_agree(self);
+    if (rx_setup_is_small(self) &&
+        !rx_find_node(self, self->cards + offsetof(rx_hello, node), sizeof *all))
+        return RX_ERR_MEMORY;
+    self->flags = all->flags;
+    /* Each is a power of two. */
+    uint64_t alignments = (rx_setup_allocates(self) ? any->alignment : 0) | RX_CACHE_LINE;
+    self->alignment = UINT64_C(1) << (63 - __builtin_clzl(alignments));
+    for (int local = 0; local < win->local_size; local++)
+        memcpy(&self->hellos[local], rx_near_card(self, local, sizeof *all), sizeof *all);
+    return rx_survey_agree_on_rma(self, !memcmp(all->rmas, any->rmas, sizeof all->rmas));
 }
 
 static uint32_t own_flags(const rx_setup *self)
@@ -59,22 +76,12 @@ static uint32_t own_flags(const rx_setup *self)
            (params->unreserved && rx_setup_allocates(self) ? RX_FLAG_UNRESERVED : 0);
 }
 
-/* A failure is shared in the next exchange. */
-static void introduce(rx_setup *self)
-{
-    const rx_carrier *carrier = rx_survey_common_carrier(self);
-    if (carrier->introduce && !(self->flags & RX_FLAG_ACQUAINTED) &&
-        carrier->introduce(self->params->comm))
-        rx_setup_fail(self, RX_ERR_MEMORY,
-                      "cannot exchange the addresses of %s. Free other windows or data.",
-                      carrier->name);
-    /* So that the first window has the shape of those after it. */
-    self->flags |= RX_FLAG_ACQUAINTED;
-}
-
 rx_status rx_exchange_hellos(rx_setup *self)
 {
     const rx_params *params = self->params;
+    rx_status status = make_room(self);
+    if (status)
+        return status;
     self->probe = rx_nanoseconds();
     rx_hello hello = {
         .build = build_signature(),
@@ -83,9 +90,7 @@ rx_status rx_exchange_hellos(rx_setup *self)
         .alignment = params->alignment,
         .probe_address = rx_address(&self->probe),
         .probe_value = self->probe,
-        .id = self->win->id,
         .flags = own_flags(self),
-        .disp_unit = params->disp_unit,
         .pid = getpid(),
     };
     if (params->flavor == MPI_WIN_FLAVOR_CREATE)
@@ -101,11 +106,18 @@ rx_status rx_exchange_hellos(rx_setup *self)
     rx_segment_cache_take(self->cached);
     for (int place = 0; place < RX_CACHED_SEGMENTS; place++)
         hello.cached[place] = self->cached[place].label.token;
-    rx_status status = rx_setup_exchange(self, &hello, self->hellos, sizeof hello);
+    self->own = (rx_member){.id = self->win->id,
+                            .disp_unit = params->disp_unit,
+                            .size = params->size,
+                            .on_device = !(hello.flags & RX_FLAG_HOST_ONLY) &&
+                                         params->flavor == MPI_WIN_FLAVOR_CREATE};
+    hello.status = self->status;
+    rx_hello all, any;
+    status = rx_exchange(self, &hello, sizeof hello, &all, &any);
     if (!status)
-        status = read_hellos(self);
+        status = read_hellos(self, &all, &any);
     if (!status)
-        introduce(self);
+        status = rx_introduce(self);
     rx_reuse_segment(self, !status && (self->flags & RX_FLAG_REUSE));
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include "setup/context.h"
 
+/* Leaves `hellos` for the caller to free. */
 rx_status rx_exchange_hellos(rx_setup *self);
 
 #endif

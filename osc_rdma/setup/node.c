@@ -2,50 +2,69 @@
 
 #include <stdlib.h>
 
+#include "host/host.h"
 #include "setup/placement.h"
 #include "setup/survey.h"
 
-static int compare_nodes(const void *a, const void *b)
-{
-    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
-
-static bool any_node_is_shared(const rx_setup *self)
-{
-    /* The offers are not in use yet, and are larger than a node's name. */
-    uint64_t *nodes = (uint64_t *)self->offers;
-    size_t count = (size_t)self->win->size;
-    for (size_t i = 0; i < count; i++)
-        nodes[i] = self->hellos[i].node;
-    qsort(nodes, count, sizeof *nodes, compare_nodes);
-    for (size_t i = 1; i < count; i++) {
-        if (nodes[i] == nodes[i - 1])
-            return true;
-    }
-    return false;
-}
-
-void rx_find_node(rx_setup *self)
+static void form_team(rx_setup *self)
 {
     const rx_window *win = self->win;
-    self->local_size = 0;
-    for (int rank = 0; rank < win->size; rank++) {
-        if (!rx_setup_is_near(self, rank))
-            continue;
-        if (self->local_size == 0)
-            self->leader = rank;
-        if (rank == win->rank)
-            self->local_rank = self->local_size;
-        self->local_size++;
-    }
-    self->one_node = self->local_size == win->size;
-    self->any_node_shared =
-        self->sharing != RX_SHARE_NOTHING && (self->local_size > 1 || any_node_is_shared(self));
+    self->node = (rx_team){self->all.comm, win->local_size, win->local_rank, win->near_ranks, NULL};
+    self->one_node = win->local_size == win->size;
     if (win->flavor == MPI_WIN_FLAVOR_SHARED && !self->one_node)
         rx_setup_fail(self, RX_ERR_SHARED,
                       "the ranks of a shared window must be on one node. Split the "
                       "communicator with MPI_COMM_TYPE_SHARED first.");
+}
+
+static bool is_near(const rx_window *win, const char *names, size_t stride, int rank)
+{
+    return !memcmp(names + (size_t)rank * stride, names + (size_t)win->rank * stride,
+                   sizeof(uint64_t));
+}
+
+bool rx_find_node(rx_setup *self, const void *names, size_t stride)
+{
+    rx_window *win = self->win;
+    size_t count = 1;
+    for (int rank = 0; rank < win->size; rank++)
+        count += rank != win->rank && is_near(win, names, stride, rank);
+    win->data_offsets = calloc(count, sizeof *win->data_offsets + sizeof *win->near_ranks);
+    if (!win->data_offsets)
+        return false;
+    win->near_ranks = (int *)(win->data_offsets + count);
+    for (int rank = 0; rank < win->size; rank++) {
+        if (rank == win->rank)
+            win->local_rank = win->local_size;
+        if (is_near(win, names, stride, rank))
+            win->near_ranks[win->local_size++] = rank;
+    }
+    form_team(self);
+    return true;
+}
+
+rx_status rx_ask_for_node(rx_setup *self)
+{
+    uint64_t *names = malloc((size_t)self->win->size * sizeof *names);
+    if (!names)
+        return RX_ERR_MEMORY;
+    names[self->win->rank] = rx_host_node();
+    rx_status status = rx_setup_exchanged(self, rx_allgather(&self->all, names, sizeof *names));
+    if (!status && !rx_find_node(self, names, sizeof *names))
+        status = RX_ERR_MEMORY;
+    free(names);
+    return status;
+}
+
+void rx_leave_node(rx_setup *self)
+{
+    rx_window *win = self->win;
+    self->sharing = RX_SHARE_NOTHING;
+    self->hellos[0] = self->hellos[win->local_rank];
+    win->near_ranks[0] = win->rank;
+    win->local_size = 1;
+    win->local_rank = 0;
+    form_team(self);
 }
 
 /* A cached segment's room is free once all its ranks have let go of it. */
@@ -53,7 +72,17 @@ static void give_back_cache(rx_setup *self)
 {
     rx_segment_cache_forget();
     self->cache_is_given_back = true;
-    rx_setup_barrier(self);
+    rx_team_barrier(&self->node);
+}
+
+static rx_status trade_offers(rx_setup *self)
+{
+    rx_offer *offer = memset(&self->offers[self->win->local_rank], 0, sizeof *offer);
+    offer->single_copy = rx_survey_single_copy(self);
+    if (!self->status)
+        rx_place_segment(self, offer);
+    offer->status = self->status;
+    return rx_setup_exchanged(self, rx_allgather(&self->node, self->offers, sizeof *offer));
 }
 
 rx_status rx_exchange_offers(rx_setup *self, bool *usable)
@@ -62,28 +91,18 @@ rx_status rx_exchange_offers(rx_setup *self, bool *usable)
     if (self->reusing)
         return RX_OK;
     self->single_copy = false;
-    if (!self->any_node_shared)
+    if (self->win->local_size == 1)
         return RX_OK;
-    rx_offer offer;
-    memset(&offer, 0, sizeof offer);
-    offer.made = true;
-    offer.single_copy = rx_survey_single_copy(self);
-    if (!self->status)
-        rx_place_segment(self, &offer);
-    rx_status status = rx_setup_exchange(self, &offer, self->offers, sizeof offer);
-
-    bool needs_room = false;
-    self->single_copy = true;
-    for (int rank = 0; !status && rank < self->win->size; rank++) {
-        *usable &= self->offers[rank].made;
-        needs_room |= self->offers[rank].needs_room;
-        if (rx_setup_is_near(self, rank))
-            self->single_copy &= self->offers[rank].single_copy;
-    }
-    if (needs_room)
+    rx_status status = trade_offers(self);
+    if (!status && self->offers[0].needs_room) {
         give_back_cache(self);
-    else if (!*usable)
-        self->sharing = RX_SHARE_NOTHING; /* a name will not help */
-    *usable &= !needs_room;
+        status = trade_offers(self);
+    }
+    *usable = !status && self->offers[0].made;
+    self->single_copy = true;
+    for (int local = 0; !status && local < self->win->local_size; local++) {
+        *usable &= !self->offers[local].status;
+        self->single_copy &= self->offers[local].single_copy;
+    }
     return status;
 }

@@ -5,10 +5,18 @@
 
 #include "setup/context.h"
 
-void rx_find_node(rx_setup *self);
+/* Finds the ranks of this node among the names of all ranks' nodes, which lie `stride` apart, and
+ * makes the window's arrays for them. False with no memory. */
+bool rx_find_node(rx_setup *self, const void *names, size_t stride);
 
-/* Exchanges nothing unless a node is shared and there is no segment to reuse. Sets `*usable` unless
- * some leader could not make its segment. If so, it sets what the next attempt gives up. */
+/* Collective, for a large window, which must know its node before the hellos. */
+rx_status rx_ask_for_node(rx_setup *self);
+
+/* From here on this rank takes all others for far. */
+void rx_leave_node(rx_setup *self);
+
+/* Collective on the node. Exchanges nothing if there is a segment to reuse. Sets `*usable` unless
+ * some rank of the node has failed, or the leader could not make its segment. */
 rx_status rx_exchange_offers(rx_setup *self, bool *usable);
 
 #endif

@@ -9,7 +9,7 @@ typedef struct {
     int flavor;
     void *base;
     uint64_t size;
-    int disp_unit;
+    int64_t disp_unit;
     opal_info_t *info;
 
     /* From the hints. */

@@ -9,19 +9,17 @@
 /* No sum of sizes goes past this, so none wraps; no system can map it either. */
 #define TOO_LARGE (UINT64_C(1) << 61)
 
-/* Sets the offsets in the window and its near members, and returns the shape. */
+/* Sets the offsets in the window and its neighbours, and returns the shape. */
 static rx_segment_shape lay_out(rx_setup *self, bool with_data)
 {
     rx_window *win = self->win;
     uint64_t end = rx_setup_state_bytes(self), needed = end;
     bool contiguous = rx_setup_is_contiguous(self);
-    for (int rank = self->leader; with_data && rank < win->size; rank++) {
-        if (!rx_setup_is_near(self, rank))
-            continue;
-        if (!contiguous || rank == self->leader)
+    for (int local = 0; with_data && local < win->local_size; local++) {
+        if (!contiguous || local == 0)
             end = rx_round_up(end, self->alignment);
-        win->members[rank].data_offset = end;
-        uint64_t size = rx_min(self->hellos[rank].size, TOO_LARGE);
+        win->data_offsets[local] = end;
+        uint64_t size = rx_min(self->hellos[local].size, TOO_LARGE);
         end = rx_min(end + size, TOO_LARGE);
         if (rx_setup_reserves(self))
             needed = rx_min(needed + rx_round_up(size, rx_page_size()), TOO_LARGE);
@@ -64,8 +62,8 @@ static int make_segment(rx_setup *self, rx_segment_shape shape)
 
 static bool node_has_cached(const rx_setup *self)
 {
-    for (int rank = self->leader; !self->cache_is_given_back && rank < self->win->size; rank++) {
-        if (rx_setup_is_near(self, rank) && self->hellos[rank].cached[0])
+    for (int local = 0; !self->cache_is_given_back && local < self->win->local_size; local++) {
+        if (self->hellos[local].cached[0])
             return true;
     }
     return false;
@@ -74,7 +72,7 @@ static bool node_has_cached(const rx_setup *self)
 void rx_place_segment(rx_setup *self, rx_offer *offer)
 {
     rx_window *win = self->win;
-    if (self->leader != win->rank || self->local_size == 1)
+    if (!rx_setup_leads(self))
         return;
     offer->with_data = rx_setup_allocates(self) && !self->crowded;
     rx_segment_shape shape = lay_out(self, offer->with_data);
@@ -118,6 +116,11 @@ static void allocate_privately(rx_setup *self, rx_segment *segment, uint64_t siz
                       rx_max(self->params->size, rx_setup_state_bytes(self)), strerror(error));
 }
 
+static uint64_t own_offset(const rx_window *win)
+{
+    return win->data_offsets[win->local_rank];
+}
+
 /* Returns the base of this rank's own data. */
 static uint64_t place_data(rx_setup *self)
 {
@@ -126,7 +129,7 @@ static uint64_t place_data(rx_setup *self)
     if (!rx_setup_allocates(self))
         return rx_address(self->params->base);
     if (self->with_data)
-        return rx_address(win->memory.segment.memory) + win->members[win->rank].data_offset;
+        return rx_address(win->memory.segment.memory) + own_offset(win);
     allocate_privately(self, &win->memory.private_data, size, self->alignment);
     return rx_address(win->memory.private_data.memory);
 }
@@ -134,26 +137,24 @@ static uint64_t place_data(rx_setup *self)
 static void clear_own_range(rx_setup *self, rx_segment_shape shape)
 {
     const rx_window *win = self->win;
-    size_t state_size = rx_state_size(win->size);
     if (shape.size > win->memory.segment.size) {
         rx_setup_fail(self, RX_ERR_SETUP, "a kept segment does not fit. Try again.");
         return;
     }
-    memset(win->memory.segment.memory + self->local_rank * state_size, 0, state_size);
+    memset(rx_window_state(win, win->local_rank), 0, rx_state_size(win->lanes));
     if (self->with_data)
-        memset(win->memory.segment.memory + win->members[win->rank].data_offset, 0,
-               self->params->size);
+        memset(win->memory.segment.memory + own_offset(win), 0, self->params->size);
 }
 
 static bool attach(rx_setup *self, rx_segment_shape shape)
 {
     rx_window *win = self->win;
-    int error = rx_segment_attach(&win->memory.segment, shape, self->offers[self->leader].key);
+    int error = rx_segment_attach(&win->memory.segment, shape, self->offers[0].key);
     if (error && self->sharing == RX_SHARE_NAMED && win->flavor == MPI_WIN_FLAVOR_SHARED)
         rx_setup_fail(self, RX_ERR_SHARED,
                       "cannot attach rank %d's segment in %s (%s). Set "
                       "osc_rdmax_backing_directory to a folder that all ranks share.",
-                      self->leader, shape.directory, strerror(error));
+                      win->near_ranks[0], shape.directory, strerror(error));
     else if (error && self->sharing == RX_SHARE_NAMED)
         warn_once(&shape, error, "the ranks of this node share no memory");
     return !error;
@@ -165,8 +166,7 @@ static bool reserve_own_range(rx_setup *self, rx_segment_shape shape)
     const rx_window *win = self->win;
     if (!self->with_data || !rx_setup_reserves(self))
         return true;
-    int error = rx_segment_reserve(&win->memory.segment, win->members[win->rank].data_offset,
-                                   self->params->size);
+    int error = rx_segment_reserve(&win->memory.segment, own_offset(win), self->params->size);
     if (error && win->flavor == MPI_WIN_FLAVOR_SHARED)
         fail_to_share(self, shape.size, error);
     return !error;
@@ -175,27 +175,32 @@ static bool reserve_own_range(rx_setup *self, rx_segment_shape shape)
 rx_placing rx_place_memory(rx_setup *self)
 {
     rx_window *win = self->win;
-    bool alone = self->local_size == 1;
-    self->with_data =
-        alone || self->reusing ? rx_setup_allocates(self) : self->offers[self->leader].with_data;
+    bool alone = win->local_size == 1;
+    self->with_data = alone || self->reusing ? rx_setup_allocates(self) : self->offers[0].with_data;
     rx_segment_shape shape = lay_out(self, self->with_data);
     if (self->reusing)
         clear_own_range(self, shape);
     else if (alone)
         allocate_privately(self, &win->memory.segment, shape.size, shape.alignment);
-    else if (self->leader != win->rank && !attach(self, shape))
+    else if (!rx_setup_leads(self) && !attach(self, shape))
         return RX_UNATTACHED;
     else if (!reserve_own_range(self, shape))
         return RX_CROWDED;
     if (self->status)
         return RX_PLACED;
 
-    win->memory.state =
-        (rx_state *)(win->memory.segment.memory + self->local_rank * rx_state_size(win->size));
-    win->memory.exposed =
-        (rx_exposed){.base = place_data(self),
-                     .size = self->params->size,
-                     .stripes = &win->memory.state->stripes,
-                     .indirect = win->members[win->rank].on_device ? rx_stage_apply : NULL};
+    win->memory.state = rx_window_state(win, win->local_rank);
+    win->memory.exposed = (rx_exposed){.base = place_data(self),
+                                       .size = self->params->size,
+                                       .stripes = &win->memory.state->stripes,
+                                       .indirect = self->own.on_device ? rx_stage_apply : NULL};
     return RX_PLACED;
+}
+
+void rx_place_remark(rx_setup *self)
+{
+    if (!rx_setup_leads(self) || !rx_setup_allocates(self) || self->with_data)
+        return;
+    rx_segment_shape shape = lay_out(self, true);
+    warn_once(&shape, ENOSPC, "the ranks of this node do not map each other's window");
 }

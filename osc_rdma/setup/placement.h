@@ -11,4 +11,7 @@ void rx_place_segment(rx_setup *self, rx_offer *offer);
 /* After them, every rank gets its state and data. */
 rx_placing rx_place_memory(rx_setup *self);
 
+/* Once the window is made: says so if its data has found no room in the segment. */
+void rx_place_remark(rx_setup *self);
+
 #endif

@@ -18,7 +18,7 @@ enum {
 /* The best route to the other ranks of this node that needs no network, or RX_ROUTE_COUNT. */
 static rx_route_kind near_shortcut(const rx_setup *self, bool named)
 {
-    if (self->local_size == 1 || (self->mapped && rx_setup_allows(self, RX_MAPPED)))
+    if (self->win->local_size == 1 || (self->mapped && rx_setup_allows(self, RX_MAPPED)))
         return RX_MAPPED;
     return self->single_copy && !named ? RX_SINGLE_COPY : RX_ROUTE_COUNT;
 }
@@ -44,7 +44,7 @@ static void check_routes(rx_setup *self, bool named)
 /* The edges of an unaligned put go by atomics, which a network need not have on a device. */
 static bool network_may_reach_devices(const rx_setup *self)
 {
-    const rx_rma *rma = rx_survey_common_rma(self);
+    const rx_rma *rma = self->common_rma;
     return (self->flags & RX_FLAG_HMEM) && rma && rma->can.reaches_devices &&
            rma->can.put_unit == 1;
 }
@@ -68,8 +68,8 @@ static rx_obstacle obstacle_to_rdma(const rx_setup *self)
 {
     if (!rx_setup_allows(self, RX_RDMA))
         return RX_RDMA_IS_OFF;
-    return rx_plan_of(self->win)->devices && rx_survey_common_rma(self) ? RX_DEVICE_UNREACHED
-                                                                        : RX_NO_RDMA_BTL;
+    return rx_plan_of(self->win)->devices && self->common_rma ? RX_DEVICE_UNREACHED
+                                                              : RX_NO_RDMA_BTL;
 }
 
 static unsigned find_obstacles(const rx_setup *self)
@@ -96,8 +96,7 @@ static void choose_routes(rx_setup *self)
     bool named = rdma && !(self->flags & RX_FLAG_UNNAMED);
     rx_route_kind shortcut = near_shortcut(self, named);
     bool last_resort = shortcut == RX_ROUTE_COUNT && !rx_setup_allows(self, RX_MESSAGE);
-    const rx_rma *rma =
-        rdma && (named || !self->one_node || last_resort) ? rx_survey_common_rma(self) : NULL;
+    const rx_rma *rma = rdma && (named || !self->one_node || last_resort) ? self->common_rma : NULL;
     self->win->memory.rma = rma;
     self->win->memory.reaches_devices = rma && network_may_reach_devices(self);
 

@@ -17,10 +17,11 @@ static void register_range(rx_setup *self, uint64_t address, uint64_t size, bool
 
 /* A BTL may claim device memory and still fail to register it. A dynamic window has none yet, and
  * tries a sample. */
-static bool register_device_memory(rx_window *win)
+static bool register_device_memory(const rx_setup *self)
 {
+    rx_window *win = self->win;
     const rx_rma *rma = win->memory.rma;
-    if (win->members[win->rank].on_device)
+    if (self->own.on_device)
         return !rx_register(rma, win->memory.exposed.base, win->memory.exposed.size, RX_ALL_RIGHTS,
                             &win->memory.data_registration);
     uint64_t sample = rx_device_allocate(rx_page_size());
@@ -47,18 +48,18 @@ static void warn_of_staging(const rx_rma *rma)
 bool rx_register_window(rx_setup *self, unsigned char *keys)
 {
     rx_window *win = self->win;
-    bool devices = !(self->hellos[win->rank].flags & RX_FLAG_HOST_ONLY);
-    if (devices && win->memory.rma && !register_device_memory(win)) {
+    bool devices = !(self->hellos[win->local_rank].flags & RX_FLAG_HOST_ONLY);
+    if (devices && win->memory.rma && !register_device_memory(self)) {
         warn_of_staging(win->memory.rma);
         return false;
     }
-    bool *read_only = &win->members[win->rank].read_only;
+    bool *read_only = &self->own.read_only;
     *read_only = win->memory.rma && !devices && win->flavor == MPI_WIN_FLAVOR_CREATE &&
                  win->memory.exposed.size && rx_memory_is_read_only(win->memory.exposed.base);
     if (!devices)
         register_range(self, win->memory.exposed.base, win->memory.exposed.size, *read_only,
                        &win->memory.data_registration);
-    if (self->leader == win->rank)
+    if (rx_setup_leads(self))
         register_range(self, rx_address(win->memory.segment.memory), rx_setup_state_bytes(self),
                        false, &win->memory.state_registration);
     rx_pack_key(win->memory.rma, win->memory.data_registration, keys);

@@ -1,22 +1,22 @@
 #include "setup/reuse.h"
 
-/* All that decides the layout and the reserved pages of every node's segment; 0 if they are not to
+/* All that decides the layout and the reserved pages of the node's segment; 0 if it is not to
  * be kept. */
 static uint32_t shape_of(const rx_setup *self)
 {
     const rx_window *win = self->win;
     uint64_t common[] = {rx_setup_allocates(self) ? (uint64_t)win->flavor : 0, self->flags,
-                         self->alignment};
+                         self->alignment, (uint64_t)win->lanes};
     uint64_t hash = rx_hash(0, common, sizeof common);
-    for (int rank = 0; rank < win->size; rank++) {
-        const rx_hello *hello = &self->hellos[rank];
+    for (int local = 0; local < win->local_size; local++) {
+        const rx_hello *hello = &self->hellos[local];
         uint64_t size = rx_setup_allocates(self) ? hello->size : 0;
         if (size > RX_LARGEST_CACHED || self->alignment > RX_LARGEST_CACHED ||
             !rx_setup_reserves(self))
             return 0;
         if (win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
             size = rx_round_up(size, rx_min(self->alignment, rx_page_size()));
-        uint64_t own[] = {hello->node, (uint64_t)hello->pid, size};
+        uint64_t own[] = {(uint64_t)hello->pid, size};
         hash = rx_hash(hash, own, sizeof own);
     }
     return (uint32_t)(hash >> 32) | 1;
@@ -24,9 +24,9 @@ static uint32_t shape_of(const rx_setup *self)
 
 static bool all_hold(const rx_setup *self, uint64_t token)
 {
-    for (int rank = 0; rank < self->win->size; rank++) {
+    for (int local = 0; local < self->win->local_size; local++) {
         int place = 0;
-        while (place < RX_CACHED_SEGMENTS && self->hellos[rank].cached[place] != token)
+        while (place < RX_CACHED_SEGMENTS && self->hellos[local].cached[place] != token)
             place++;
         if (place == RX_CACHED_SEGMENTS)
             return false;
@@ -34,7 +34,7 @@ static bool all_hold(const rx_setup *self, uint64_t token)
     return true;
 }
 
-/* Rank 0's order decides, since the others' may differ. */
+/* The leader's order decides, since the others' may differ. */
 static uint64_t common_token(const rx_setup *self, uint32_t shape)
 {
     for (int place = 0; shape && place < RX_CACHED_SEGMENTS; place++) {

@@ -4,7 +4,7 @@
 
 #include "setup/context.h"
 
-/* Gives the window a cached segment if all ranks have it, and puts the others back. */
+/* Gives the window a cached segment if all ranks of the node have it, and puts the others back. */
 void rx_reuse_segment(rx_setup *self, bool wanted);
 
 #endif

@@ -5,13 +5,12 @@
 
 #include <opal/mca/base/mca_base_vari.h>
 
+#include "host/contacts.h"
 #include "host/name.h"
 #include "net/rma.h"
 #include "setup/routes.h"
 
-/* Stock osc/rdma has 101 in Open MPI 4.1, and osc/sm has 100. */
 enum {
-    DEFAULT_PRIORITY = 110,
     DEFAULT_STALL_SECONDS = 60
 };
 
@@ -53,8 +52,12 @@ static const parameter parameters[] = {
     {"report", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.report,
      "Print how each window is served and why, and each rank's operations, bytes, round trips and "
      "waiting at the end"},
+    {"report_file", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_5, (void *)&rx_settings.report_file,
+     "Turn the report on, and append it to this file. %r stands for the world rank"},
     {"stall_seconds", MCA_BASE_VAR_TYPE_DOUBLE, OPAL_INFO_LVL_1, &rx_settings.stall_seconds,
      "Say what a call is waiting for once it has waited this long. 0: never"},
+    {"stall_aborts", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.stall_aborts,
+     "End the job after a stall report"},
     {"disable_hmem", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.disable_hmem,
      "Stage windows in device memory through host memory, even if the BTL says it reaches them"},
     {"ucx_offload", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_5, &rx_settings.ucx_offload,
@@ -85,6 +88,9 @@ static const parameter parameters[] = {
     {"minimum_memory_alignment", MCA_BASE_VAR_TYPE_SIZE_T, OPAL_INFO_LVL_5,
      &rx_settings.minimum_memory_alignment,
      "Least alignment of allocated windows, in bytes; a power of two"},
+    {"small_ranks", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &rx_settings.small_ranks,
+     "Up to so many ranks, each keeps its own directory of a window, and looks at all others when "
+     "it is made. The limits on a rank's shared state and table of peers follow from it"},
     {"acc_use_amo", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_9, &unneeded.acc_use_amo,
      UNNEEDED "the network's atomics are used only where they are right"},
     {"network_max_amo", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &unneeded.network_max_amo,
@@ -191,12 +197,14 @@ const char *rx_settings_name(size_t index)
 int rx_settings_register(const mca_base_component_t *component)
 {
     rx_settings = (rx_settings_type){
-        .priority = DEFAULT_PRIORITY,
+        .priority = RX_DEFAULT_PRIORITY,
         .routes = (1 << RX_ROUTE_COUNT) - 1,
         .btls = "",
+        .report_file = "",
         .backing_directory = "/dev/shm",
         .btls_optional = rx_is_renamed() && !getenv("OMPI_MCA_osc_" RX_OWN_NAME "_btls"),
         .stall_seconds = DEFAULT_STALL_SECONDS,
+        .small_ranks = RX_DEFAULT_SMALL_RANKS,
         .share_alloc_mem = true,
         .reuse_segments = true,
         .reserve_memory = true,
@@ -209,5 +217,6 @@ int rx_settings_register(const mca_base_component_t *component)
         if (choices)
             OBJ_RELEASE(choices);
     }
+    rx_settings.report |= *rx_setting_text(rx_settings.report_file) != '\0';
     return OMPI_SUCCESS;
 }

@@ -9,19 +9,26 @@ enum {
     RX_ON_DEMAND
 };
 
+/* Stock osc/rdma has 101 in Open MPI 4.1, and osc/sm has 100. */
+enum {
+    RX_DEFAULT_PRIORITY = 110
+};
+
 typedef struct {
     int priority;
     int routes; /* a bit for each rx_route_kind */
     char *btls;
     bool btls_optional; /* they came by stock osc/rdma's name, where they are only a preference */
     char *backing_directory;
-    bool progress_thread, report, disable_hmem;
+    char *report_file;
+    bool progress_thread, report, stall_aborts, disable_hmem;
     double stall_seconds;
     bool share_alloc_mem, reuse_segments, reserve_memory, no_locks, lazy_locks,
         acc_single_intrinsic;
     int locking_mode;
     int ucx_offload; /* an rx_offload */
     size_t minimum_memory_alignment;
+    unsigned small_ranks;
     char fault[384]; /* the first wrong value, with its remedy; or empty */
 } rx_settings_type;
 

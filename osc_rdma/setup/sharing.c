@@ -15,9 +15,9 @@ bool rx_sharing_is_wanted(void)
 static bool node_is_shareable(const rx_setup *self)
 {
     bool any = false;
-    for (int rank = self->leader; rank < self->win->size; rank++) {
-        const rx_hello *hello = &self->hellos[rank];
-        if (!rx_setup_is_near(self, rank) || !hello->size)
+    for (int local = 0; local < self->win->local_size; local++) {
+        const rx_hello *hello = &self->hellos[local];
+        if (!hello->size)
             continue;
         if (!hello->share_key.file)
             return false;
@@ -31,21 +31,21 @@ bool rx_map_neighbours(rx_setup *self)
     rx_window *win = self->win;
     rx_memory *memory = &win->memory;
     self->mapped = self->with_data;
-    if (win->flavor != MPI_WIN_FLAVOR_CREATE || self->local_size == 1 || self->views_failed ||
+    if (win->flavor != MPI_WIN_FLAVOR_CREATE || win->local_size == 1 || self->views_failed ||
         !rx_setup_allows(self, RX_MAPPED) || !(self->flags & RX_FLAG_HOST_ONLY) ||
         !node_is_shareable(self))
         return true;
     self->mapped = true;
-    memory->views = calloc((size_t)self->local_size, sizeof(rx_view *));
-    for (int rank = self->leader; memory->views && rank < win->size; rank++) {
-        const rx_hello *hello = &self->hellos[rank];
-        if (rank == win->rank || !rx_setup_is_near(self, rank) || !hello->size)
+    memory->views = calloc((size_t)win->local_size, sizeof(rx_view *));
+    for (int local = 0; memory->views && local < win->local_size; local++) {
+        const rx_hello *hello = &self->hellos[local];
+        if (local == win->local_rank || !hello->size)
             continue;
         rx_view *view = rx_view_open(hello->pid, hello->share_key, hello->size);
         if (!view)
             return false;
         memory->views[memory->view_count++] = view;
-        win->members[rank].data_offset = rx_view_address(view) - rx_address(memory->segment.memory);
+        win->data_offsets[local] = rx_view_address(view) - rx_address(memory->segment.memory);
     }
     return memory->views != NULL;
 }

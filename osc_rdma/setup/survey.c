@@ -82,26 +82,31 @@ void rx_survey_networks(rx_setup *self, rx_hello *hello)
         hello->flags |= RX_FLAG_UNNAMED;
 }
 
-static int place_of_rma(const rx_hello *hello, uint16_t wanted)
+static const rx_rma *find_rma(const rx_setup *self, uint16_t wanted)
 {
-    for (int i = 0; i < RX_MOST_RMAS; i++) {
-        if (hello->rmas[i] == wanted)
-            return i;
-    }
-    return -1;
-}
-
-const rx_rma *rx_survey_common_rma(const rx_setup *self)
-{
-    for (int i = 0; i < RX_MOST_RMAS && self->hellos[0].rmas[i]; i++) {
-        uint16_t wanted = self->hellos[0].rmas[i];
-        int rank = 1;
-        while (rank < self->win->size && place_of_rma(&self->hellos[rank], wanted) >= 0)
-            rank++;
-        if (rank == self->win->size)
-            return self->rmas[place_of_rma(&self->hellos[self->win->rank], wanted)];
+    for (int i = 0; wanted && i < RX_MOST_RMAS; i++) {
+        if (self->hellos[self->win->local_rank].rmas[i] == wanted)
+            return self->rmas[i];
     }
     return NULL;
+}
+
+rx_status rx_survey_agree_on_rma(rx_setup *self, bool all_alike)
+{
+    self->common_rma = all_alike ? self->rmas[0] : NULL;
+    if (all_alike)
+        return RX_OK;
+    uint16_t wanted[RX_MOST_RMAS] = {0}, lacking[RX_MOST_RMAS], spare[RX_MOST_RMAS];
+    if (self->win->rank == 0)
+        memcpy(wanted, self->hellos[0].rmas, sizeof wanted);
+    rx_status status = rx_allreduce_bits(&self->all, wanted, spare, sizeof spare);
+    for (int i = 0; i < RX_MOST_RMAS; i++)
+        lacking[i] = !find_rma(self, wanted[i]);
+    if (!status)
+        status = rx_allreduce_bits(&self->all, lacking, spare, sizeof spare);
+    for (int i = 0; !self->common_rma && i < RX_MOST_RMAS; i++)
+        self->common_rma = lacking[i] ? NULL : find_rma(self, wanted[i]);
+    return rx_setup_exchanged(self, status);
 }
 
 const rx_carrier *rx_survey_common_carrier(const rx_setup *self)
@@ -114,13 +119,9 @@ const rx_carrier *rx_survey_common_carrier(const rx_setup *self)
 
 bool rx_survey_single_copy(const rx_setup *self)
 {
-    if (!rx_setup_allows(self, RX_SINGLE_COPY) || self->local_size == 1)
+    if (!rx_setup_allows(self, RX_SINGLE_COPY) || self->win->local_size == 1)
         return false;
-    int next = self->win->rank;
-    do {
-        next = (next + 1) % self->win->size;
-    } while (!rx_setup_is_near(self, next));
-
+    int next = (self->win->local_rank + 1) % self->win->local_size;
     /* The value proves that the pid names the same process here as there. */
     const rx_hello *hello = &self->hellos[next];
     uint64_t value = ~hello->probe_value;

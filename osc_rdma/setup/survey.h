@@ -8,9 +8,11 @@
 /* Fills in the networks of this rank's hello. */
 void rx_survey_networks(rx_setup *self, rx_hello *hello);
 
-/* After the hellos: rank 0's best RMA network that every rank has, or NULL; and the best carrier.
+/* After the hellos: sets `common_rma`, which is collective unless the ranks' lists are all alike.
  */
-const rx_rma *rx_survey_common_rma(const rx_setup *self);
+rx_status rx_survey_agree_on_rma(rx_setup *self, bool all_alike);
+
+/* The best that all ranks have. */
 const rx_carrier *rx_survey_common_carrier(const rx_setup *self);
 
 /* Whether this rank can read and write the next rank of its node. */

@@ -55,8 +55,9 @@ rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
         rx_window_raise_alarm(win);
         if (peer == UNKNOWN_PEER)
             return rx_fail(win, broken, call, "a transfer of another rank has failed");
-        return rx_fail(win, broken, call, "a transfer to or from rank %d has failed%s", peer,
-                       broken == RX_ERR_MEMORY ? " for want of memory" : "");
+        return rx_fail(win, broken, call, "a transfer to or from rank %d has failed%s (%s)", peer,
+                       broken == RX_ERR_MEMORY ? " for want of memory" : "",
+                       rx_window_describe(win, peer).text);
     }
     if (status)
         return rx_fail(win, status, call,

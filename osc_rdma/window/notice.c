@@ -1,20 +1,50 @@
 #include "window/notice.h"
 
+#include <opal/class/opal_hash_table.h>
+
 #include "net/pml/port.h"
 #include "window/fault.h"
 #include "window/table.h"
 #include "window/wait.h"
 
 enum {
-    ROOTS = 2
+    ROOTS = 2,
+    FIRST_PLACES = 16
 };
 
-/* An alarm is the first field alone, and so can be sent from the table of members. */
+/* Nobody waits for an alarm or a post to leave, so they are sent from memory that lasts. An alarm
+ * is the first field alone, from the directory. A post is the first two, from its peer. */
 typedef struct {
     uint32_t window;
-    uint32_t is_answer;
+    union {
+        uint32_t is_answer;
+        uint32_t poster;
+    };
     uint64_t value;
 } notice;
+
+static void note_post(rx_window *win, uint32_t poster)
+{
+    rx_notices *self = &win->notices;
+    rx_mutex_enter(&self->mutex);
+    if (!self->posts) {
+        self->posts = OBJ_NEW(opal_hash_table_t);
+        opal_hash_table_init(self->posts, FIRST_PLACES);
+    }
+    bool lost = opal_hash_table_set_value_uint32(self->posts, poster, NULL);
+    rx_mutex_leave(&self->mutex);
+    if (lost)
+        rx_window_break(win, (int)poster, RX_ERR_MEMORY);
+}
+
+bool rx_notices_take_post(rx_window *win, int rank)
+{
+    rx_notices *self = &win->notices;
+    rx_mutex_enter(&self->mutex);
+    bool came = self->posts && !opal_hash_table_remove_value_uint32(self->posts, (uint32_t)rank);
+    rx_mutex_leave(&self->mutex);
+    return came;
+}
 
 static void receive(const void *message, size_t length)
 {
@@ -25,7 +55,10 @@ static void receive(const void *message, size_t length)
         return;
     rx_notices *self = &win->notices;
     if (length < sizeof got) {
-        win->memory.state->alarm = true;
+        if (length > sizeof got.window)
+            note_post(win, got.poster);
+        else
+            win->memory.state->alarm = true;
         self->unreceived--;
     } else if (got.is_answer) {
         self->totals[self->answers % 2] = got.value;
@@ -52,20 +85,36 @@ void rx_notices_stop(rx_window *win)
     if (win->notices.comm)
         OBJ_RELEASE(win->notices.comm);
     win->notices.comm = NULL;
+    if (win->notices.posts)
+        OBJ_RELEASE(win->notices.posts);
+    win->notices.posts = NULL;
+}
+
+static bool send_unattended(rx_window *win, int rank, const void *message, size_t length)
+{
+    ompi_request_t *request = rx_pml_send(win->notices.comm, rank, RX_TAG_NOTICE, message, length);
+    if (!request)
+        return false;
+    win->notices.unreceived++;
+    ompi_request_free(&request);
+    return true;
 }
 
 void rx_notices_alarm(rx_window *win)
 {
     for (int rank = 0; rank < win->size; rank++) {
-        const uint32_t *id = &win->members[rank].id;
-        ompi_request_t *request =
-            rank == win->rank ? NULL
-                              : rx_pml_send(win->notices.comm, rank, RX_TAG_NOTICE, id, sizeof *id);
-        if (request) {
-            win->notices.unreceived++;
-            ompi_request_free(&request);
-        }
+        if (rank != win->rank)
+            send_unattended(win, rank, rx_directory_id(&win->directory, rank), sizeof win->id);
     }
+}
+
+rx_status rx_notices_post(rx_peer *peer)
+{
+    if (peer->rank == peer->win->rank)
+        note_post(peer->win, (uint32_t)peer->rank);
+    else if (!send_unattended(peer->win, peer->rank, peer->post_notice, sizeof peer->post_notice))
+        return rx_window_break(peer->win, peer->rank, RX_ERR_TRANSPORT);
+    return RX_OK;
 }
 
 /* These waits go on in a broken window, and end only if the PML itself fails. */
@@ -79,7 +128,7 @@ static void take_turn(rx_waiter *waiter)
 static bool tell(rx_waiter *waiter, int64_t rank, bool is_answer, uint64_t value)
 {
     const rx_window *win = waiter->win;
-    notice sent = {win->members[rank].id, is_answer, value};
+    notice sent = {rx_directory_member(&win->directory, (int)rank).id, {is_answer}, value};
     ompi_request_t *request =
         rx_pml_send(win->notices.comm, (int)rank, RX_TAG_NOTICE, &sent, sizeof sent);
     while (request && !rx_pml_is_done(request))

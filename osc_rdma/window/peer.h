@@ -34,6 +34,10 @@ struct rx_peer {
     int data_btl_index;
     const void *data_key;
     rx_state_link state_link;
+
+    rx_member member;
+    uint32_t post_notice[2]; /* see window/notice.c */
+    rx_peer *older;          /* see window/peer_set.h */
 };
 
 /* Makes a peer that nobody else can see yet, with zeros for the layers above; free() releases it.
@@ -63,9 +67,11 @@ RX_INLINE void rx_peer_count_and_serve(rx_peer *peer, uint64_t bytes)
         rx_poll_if_overdue();
 }
 
-RX_INLINE bool rx_peer_needs_leader(const rx_window *win, int rank)
+/* The leader whose peer a rank's needs, or -1. */
+RX_INLINE int rx_peer_needs_leader(const rx_window *win, int rank)
 {
-    return win->memory.rma && win->members[rank].leader != rank;
+    int leader = win->memory.rma ? rx_directory_member(&win->directory, rank).leader : rank;
+    return leader == rank ? -1 : leader;
 }
 
 /* Where a network finds a word of the peer's state. */

@@ -6,7 +6,8 @@
 #include "window/fault.h"
 
 enum {
-    TRACED_NANOSECONDS = 1000000 /* shorter waits are the usual course of things */
+    TRACED_NANOSECONDS = 1000000, /* shorter waits are the usual course of things */
+    LONGEST_GRACE = 2000000000    /* for the other ranks' reports, before a stall ends the job */
 };
 
 rx_waiting_type rx_waiting;
@@ -67,11 +68,17 @@ static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
 {
     char title[RX_TITLE_BYTES];
     bool thread_helps = texts[self->what].needs_target_in_mpi && !rx_waiting.has_thread;
-    rx_say("stall: %s on rank %d of %s has waited %.1f s for %s.%s", call_of(self), self->win->rank,
-           rx_window_title(self->win, title), (double)nanoseconds / 1e9, describe(self).text,
+    char awaited[32 + sizeof(rx_process_text)] = "";
+    if (self->rank != RX_ANY_RANK && self->win->ready)
+        (void)snprintf(awaited, sizeof awaited, " Rank %d is %s.", self->rank,
+                       rx_window_describe(self->win, self->rank).text);
+    rx_say("stall: %s on rank %d of %s has waited %.1f s for %s.%s%s", call_of(self),
+           self->win->rank, rx_window_title(self->win, title), (double)nanoseconds / 1e9,
+           describe(self).text,
            thread_helps ? " If the target is computing outside MPI, \"--mca "
                           "osc_rdmax_progress_thread true\" lets it answer meanwhile."
-                        : "");
+                        : "",
+           awaited);
 }
 
 void rx_waiter_look(rx_waiter *self)
@@ -89,6 +96,11 @@ void rx_waiter_look(rx_waiter *self)
     if (limit && now - self->since >= limit && !self->reported) {
         self->reported = true;
         report_stall(self, now - self->since);
+    }
+    if (self->reported && rx_waiting.aborts &&
+        now - self->since >= limit + rx_min(limit, LONGEST_GRACE)) {
+        rx_say("stall: ending the job, as osc_rdmax_stall_aborts asks.");
+        rx_abort_job();
     }
 }
 

@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     uint64_t stall_nanoseconds; /* 0 for no reports */
-    bool has_thread;
+    bool aborts, has_thread;
     _Atomic bool timed; /* looking at the clock in every turn slows short waits */
 } rx_waiting_type;
 

@@ -5,20 +5,19 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "host/contacts.h"
 #include "host/host.h"
+
+/* How many of each there are for each rank that a small window may have. */
+enum {
+    LANES_PER_RANK = RX_MOST_LANES / RX_DEFAULT_SMALL_RANKS,
+    RECENT_PEERS_PER_RANK = 8
+};
 
 void rx_window_poll(const rx_window *win, rx_word *counter)
 {
     if (!rx_poll_if_due())
         rx_tally(counter, win->poll_lead);
-}
-
-int rx_window_count_nodes(const rx_window *win)
-{
-    int count = 0;
-    for (int rank = 0; rank < win->size; rank++)
-        count += win->members[rank].leader == rank;
-    return count;
 }
 
 static const char *flavor_name(int flavor)
@@ -55,8 +54,8 @@ void rx_window_trace(const rx_window *win, const char *format, ...)
     va_end(arguments);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    rx_say("trace: %lld.%06ld process %u window %u rank %d: %s", (long long)now.tv_sec,
-           now.tv_nsec / 1000, rx_host_process(), win->number, win->rank, text);
+    rx_print("trace: %lld.%06ld process %u window %u rank %d: %s", (long long)now.tv_sec,
+             now.tv_nsec / 1000, rx_host_process(), win->number, win->rank, text);
 }
 
 bool rx_window_init(rx_window *win, ompi_win_t *host, int flavor, size_t peer_bytes)
@@ -66,13 +65,17 @@ bool rx_window_init(rx_window *win, ompi_win_t *host, int flavor, size_t peer_by
     win->size = ompi_group_size(host->w_group);
     win->rank = ompi_group_rank(host->w_group);
     win->peer_bytes = rx_round_up(peer_bytes, RX_CACHE_LINE);
-    win->peers = calloc((size_t)win->size, sizeof *win->peers);
-    win->members = calloc((size_t)win->size, sizeof *win->members);
-    return win->peers && win->members;
+    uint64_t lanes = rx_min((uint64_t)rx_small_ranks * LANES_PER_RANK, RX_MOST_LANES);
+    win->lanes = (int)rx_min((uint64_t)win->size, rx_max(lanes, 1));
+    uint64_t recent = rx_min((uint64_t)win->size, (uint64_t)rx_small_ranks * RECENT_PEERS_PER_RANK);
+    for (win->peers.mask = 1; win->peers.mask + UINT64_C(1) < recent;)
+        win->peers.mask = 2 * win->peers.mask + 1;
+    win->peers.recent = calloc(win->peers.mask + (size_t)1, sizeof *win->peers.recent);
+    return win->peers.recent != NULL;
 }
 
 void rx_window_cleanup(rx_window *win)
 {
-    free((void *)win->peers);
-    free(win->members);
+    free((void *)win->peers.recent);
+    free(win->data_offsets);
 }

@@ -7,22 +7,10 @@
 #define RX_WINDOW_WINDOW_H
 
 #include "host/log.h"
+#include "host/process.h"
 #include "host/progress.h"
+#include "memory/directory.h"
 #include "memory/memory.h"
-
-/* What every rank knows of every other. Addresses are those of the process named. */
-typedef struct {
-    uint64_t base, size;  /* the member's */
-    uint64_t data_offset; /* from our mapping of the node's segment, if the data is loadable */
-    uint64_t segment;     /* the member's mapping of it */
-    uint32_t id;          /* what the member's messages find the window by */
-    int32_t disp_unit;
-    int32_t pid;
-    int32_t leader; /* the lowest rank of the member's node */
-    bool on_device;
-    bool read_only;      /* at least at its start; looked for only where a network is selected */
-    uint32_t local_rank; /* the member's place among the ranks of its node */
-} rx_member;
 
 typedef struct rx_window rx_window;
 typedef struct rx_peer rx_peer;
@@ -45,11 +33,22 @@ typedef struct {
     rx_word unreceived;         /* messages that nobody waits for: those sent less those received */
     rx_word arrivals, sum;      /* from the ranks below this one in the tree */
     rx_word answers, totals[2]; /* the next answer can come before the last was read */
+    rx_mutex mutex;
+    struct opal_hash_table_t *posts; /* the ranks whose post has come and has not been taken */
 } rx_notices;
+
+/* See window/peer_set.h. */
+typedef struct {
+    rx_peer *_Atomic *recent;
+    unsigned mask;
+    rx_mutex mutex;
+    rx_peer *_Atomic newest;
+    struct opal_hash_table_t *by_rank; /* only if the window has more ranks than `recent` */
+} rx_peer_set;
 
 struct rx_window {
     ompi_osc_base_module_t super;
-    rx_peer *_Atomic *peers; /* by rank; made on first use */
+    rx_peer_set peers;
     int size, rank;
     uint32_t poll_mask; /* local fast paths may poll when a count has none of these bits */
     uint32_t poll_lead; /* added to the count then, unless the calls come in a tight loop */
@@ -59,8 +58,11 @@ struct rx_window {
     ompi_win_t *host;
     int flavor;
     size_t peer_bytes; /* with the state of every layer */
-    rx_member *members;
-    unsigned char *keys; /* for each member, that of its data, then of its node's state */
+    int lanes;         /* see memory/state.h */
+    rx_directory directory;
+    int local_size, local_rank; /* among the ranks of this node */
+    int *near_ranks;            /* these two by local rank; the lowest leads */
+    uint64_t *data_offsets; /* from our mapping of the node's segment, if the data is loadable */
     rx_memory memory;
     rx_notices notices;
     rx_word waited; /* nanoseconds; see window/wait.h */
@@ -82,27 +84,33 @@ RX_INLINE bool rx_window_has_rank(const rx_window *win, int rank)
     return (unsigned)rank < (unsigned)win->size;
 }
 
-RX_INLINE bool rx_window_is_near(const rx_window *win, int rank)
+/* A rank's place among those of this node, or -1 if it is far. */
+RX_INLINE int rx_window_local_rank(const rx_window *win, int rank)
 {
-    return win->members[rank].leader == win->members[win->rank].leader;
+    int place = 0;
+    for (int count = win->local_size; count > 1; count -= count / 2)
+        place += win->near_ranks[place + count / 2] <= rank ? count / 2 : 0;
+    return win->near_ranks[place] == rank ? place : -1;
 }
 
-/* The state of a rank that is near. */
-RX_INLINE rx_state *rx_window_state(const rx_window *win, int rank)
+RX_INLINE bool rx_window_is_near(const rx_window *win, int rank)
+{
+    return rx_window_local_rank(win, rank) >= 0;
+}
+
+RX_INLINE rx_state *rx_window_state(const rx_window *win, int local_rank)
 {
     return (rx_state *)(win->memory.segment.memory +
-                        win->members[rank].local_rank * rx_state_size(win->size));
+                        (size_t)local_rank * rx_state_size(win->lanes));
 }
 
 /* Where this process sees the memory of a rank that is itself, or near and loadable. */
-RX_INLINE uint64_t rx_window_mapping(const rx_window *win, int rank)
+RX_INLINE uint64_t rx_window_mapping(const rx_window *win, int local_rank)
 {
-    if (rank == win->rank)
+    if (local_rank == win->local_rank)
         return win->memory.exposed.base;
-    return rx_address(win->memory.segment.memory) + win->members[rank].data_offset;
+    return rx_address(win->memory.segment.memory) + win->data_offsets[local_rank];
 }
-
-int rx_window_count_nodes(const rx_window *win);
 
 void rx_window_poll(const rx_window *win, rx_word *counter);
 
@@ -127,13 +135,20 @@ enum {
 /* Writes and returns what messages call the window. */
 const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES]);
 
+/* Where the user finds a rank, once the window is made. */
+RX_INLINE rx_process_text rx_window_describe(const rx_window *win, int rank)
+{
+    return rx_describe_process(win->host->w_group, rank,
+                               rx_directory_member(&win->directory, rank).pid);
+}
+
 RX_PRINTF(2, 3)
 __attribute__((cold)) void rx_window_trace(const rx_window *win, const char *format, ...);
 
 /* Writes a line to the trace, with the time and the window, if the user has asked for the level. */
 #define RX_TRACE(level, win, ...) (rx_logs(level) ? rx_window_trace(win, __VA_ARGS__) : (void)0)
 
-/* Starts a window in zeroed memory. False if there is not enough for its arrays. */
+/* Starts a window in zeroed memory. False with no memory. */
 bool rx_window_init(rx_window *win, ompi_win_t *host, int flavor, size_t peer_bytes);
 void rx_window_cleanup(rx_window *win);
 

@@ -29,6 +29,12 @@ verdict() {
     [ "$(grep -c '^verdict' "$work/output")" = 1 ] || fail "several verdicts: $(<"$work/output")"
 }
 
+small_shm() {
+    check 0 --shm 64m
+    says '/dev/shm has less than 64 MiB free for each rank on 2 of 2 ranks'
+    verdict 'ok, with advice'
+}
+
 # The routes are those that tests/configs predicts, with the ranks spread evenly.
 routes() {
     local hosts allocated created far btl ranks=$RDMAX_TEST_RANKS flavour

@@ -23,6 +23,14 @@ ranks_keep() {
         fail "$1 was not kept: $(<"$work/output")"
 }
 
+says_if_left_out() {
+    succeeds mpirun --mca osc sm,rdma "$exec" true
+    [ "$(grep -c '^rdmax-exec: the parameter osc is "sm,rdma"' "$work/output")" = 1 ] ||
+        fail "not one line says so: $(<"$work/output")"
+    succeeds mpirun --mca osc ^rdma,ucx "$exec" true
+    never_says rdmax-exec
+}
+
 # Only the ranks' output is judged, since mpirun has warnings of its own.
 serves() {
     succeeds mpirun sh -c '"$@" >>"$0" 2>&1' "$work/ranks" "$exec" "$build/examples/histogram"

@@ -172,8 +172,14 @@ static int create_stream(int id, opal_accelerator_stream_t **stream)
     return *stream ? OPAL_SUCCESS : OPAL_ERR_OUT_OF_RESOURCE;
 }
 
+#if OMPI_MAJOR_VERSION >= 6
+static int create_event(int id, opal_accelerator_event_t **event, bool shared)
+{
+    (void)shared;
+#else
 static int create_event(int id, opal_accelerator_event_t **event)
 {
+#endif
     (void)id;
     *event = OBJ_NEW(opal_accelerator_event_t);
     return *event ? OPAL_SUCCESS : OPAL_ERR_OUT_OF_RESOURCE;

@@ -5,14 +5,9 @@ source "$(dirname "$0")/job.sh"
 
 # Open MPI 4.1 notices the cut only when its launcher fails to forward btl/tcp's message.
 FORWARD_ERRORS=1 job --time 60 -- ending cut_link "$@"
-if [[ $RDMAX_TEST_CONFIG == *uc[px]* ]]; then
-    # UCX tells rdmax, which must tell the program, unless the launcher misses its daemon first and
-    # ends the job. It may then exit with 0.
-    [ "$status" != 124 ] || fail "the job hung"
-    ! grep -aq '^FAIL' "$output" || fail "a check failed"
-    grep -aE 'an error was returned|lost communication with a remote daemon' "$output" ||
-        fail "the program got no error"
-else
-    expect_abort_or_error
-fi
+expect_abort_or_error
+# UCX tells rdmax, which must tell the program unless the launcher is faster.
+[[ $RDMAX_TEST_CONFIG != *uc[px]* ]] ||
+    grep -aqE 'an error was returned|lost communication with a remote daemon' "$output" ||
+    fail "the program got no error"
 echo ok

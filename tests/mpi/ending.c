@@ -143,12 +143,25 @@ static void cut_link(enum flavour flavour)
     work_until_it_fails(window_make(flavour, 8), take_link_down);
 }
 
+/* Rank 1 never comes to the fence. */
+static void stall(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 8);
+    printf("rank %d has pid %d\n", w->rank, getpid());
+    fflush(stdout);
+    while (w->rank == 1)
+        pause();
+    MPI_Win_fence(0, w->win);
+    test_die(__FILE__, __LINE__, "the fence returned");
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(fatal_message, ON_CREATED | ON_ALLOCATED | IF_NAMED),
         SCENARIO(unattached, ON_DYNAMIC | IF_NAMED),
         SCENARIO(not_locked, ON_CREATED | IF_NAMED),
+        SCENARIO(stall, ON_CREATED | IF_NAMED),
         SCENARIO(killed_rank, ON_ALL | IF_NAMED),
         SCENARIO(cut_link, ON_CREATED | ON_ALLOCATED | IF_NAMED),
     };

@@ -113,12 +113,69 @@ static void contiguous_transfer_of_2_5_gib(enum flavour flavour)
     transfer_blocks(flavour, 0);
 }
 
+#if MPI_VERSION >= 4
+static void check_bytes_are(const unsigned char *bytes, size_t count, unsigned factor)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (bytes[i] != (unsigned char)(factor * (i % 251)) &&
+            !check_equal(bytes[i], (unsigned char)(factor * (i % 251))))
+            return;
+    }
+}
+
+/* The tally knows only the classic calls, and is told of these. */
+static void large_counts(const struct window *w, int owner, MPI_Count count)
+{
+    const MPI_Datatype type = MPI_UINT8_T;
+    unsigned char *bytes = test_alloc((size_t)count);
+    MPI_Aint disp = window_disp(w, owner, 0);
+    MPI_Request request;
+    for (size_t i = 0; i < (size_t)count; i++)
+        bytes[i] = (unsigned char)(i % 251);
+    MPI_Win_lock(MPI_LOCK_SHARED, owner, 0, w->win);
+    MPI_Put_c(bytes, count, type, owner, disp, count, type, w->win);
+    MPI_Win_flush(owner, w->win);
+    MPI_Accumulate_c(bytes, count, type, owner, disp, count, type, MPI_SUM, w->win);
+    MPI_Raccumulate_c(bytes, count, type, owner, disp, count, type, MPI_SUM, w->win, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Get_accumulate_c(NULL, 0, type, bytes, count, type, owner, disp, count, type, MPI_NO_OP,
+                         w->win);
+    MPI_Win_flush(owner, w->win);
+    check_bytes_are(bytes, (size_t)count, 3);
+    memset(bytes, 0, (size_t)count);
+    MPI_Get_c(bytes, count, type, owner, disp, count, type, w->win);
+    MPI_Win_flush(owner, w->win);
+    check_bytes_are(bytes, (size_t)count, 3);
+    MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
+    const MPI_Count wrapping = ((MPI_Count)1 << 61) + 1;
+    check_class(MPI_Put_c(bytes, wrapping, MPI_DOUBLE, owner, disp, wrapping, MPI_DOUBLE, w->win),
+                MPI_ERR_COUNT);
+    MPI_Win_unlock(owner, w->win);
+    window_expect(w, w->peers[owner].route, 5);
+    free(bytes);
+}
+
+static void counts_past_2_to_the_32(enum flavour flavour)
+{
+    const size_t count = 4 * GIB + 7;
+    struct window *w = lopsided_window(flavour, count, 1);
+    if (w->rank == 0)
+        large_counts(w, w->ranks - 1, (MPI_Count)count);
+    window_barrier(w);
+    check_bytes_are(w->base, w->size, 3);
+    window_free(w);
+}
+#endif
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(offsets_past_4_gib, ON_ALL),
         SCENARIO(strided_transfer_of_2_5_gib, ON_ALL),
         SCENARIO(contiguous_transfer_of_2_5_gib, ON_ALL),
+#if MPI_VERSION >= 4
+        SCENARIO(counts_past_2_to_the_32, ON_ALL | IF_NAMED),
+#endif
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

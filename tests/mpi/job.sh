@@ -39,8 +39,13 @@ expect_early_end() {
     ! grep -aq '^FAIL' "$output" || fail "a check failed"
 }
 
-# Says which of the two allowed endings a job of the program `ending` took.
+# Says which of the two allowed endings a job of the program `ending` took. A launcher that has lost
+# its daemon may end the job and yet exit with 0.
 expect_abort_or_error() {
+    if [ "$status" = 0 ] && grep -aq 'lost communication with a remote daemon' "$output"; then
+        ! grep -aqx ok "$output" || fail "the job succeeded"
+        status=1
+    fi
     expect_early_end
     grep -aq 'the job is under way' "$output" || fail "the job ended before the fault"
     grep -a 'an error was returned' "$output" || echo "the job was ended, with status $status"

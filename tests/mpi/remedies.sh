@@ -8,8 +8,9 @@ all_explained() {
     local pattern
     job --mca osc_base_verbose 1 -- "$1"
     expect_success
-    ! grep -a '^rdmax: ' "$output" | grep -Ev '^rdmax: MPI_\w+ on rank [0-9]+: .+\. [A-Z].+\.$' ||
-        fail "those lines lack a call or a remedy"
+    ! grep -a '^rdmax: ' "$output" |
+        grep -Ev '^rdmax: MPI_\w+ on rank [0-9]+: .+\. [A-Z].+\. \[world rank [0-9]+, host \w+, pid [0-9]+\]$' ||
+        fail "those lines lack a call, a remedy or a process"
     for pattern in "${@:2}"; do
         grep -aEq "^rdmax: .*$pattern" "$output" || fail "no line says '$pattern'"
     done

@@ -11,7 +11,8 @@ count() {
 
 job --mca osc_rdmax_report true -- counters a_known_load created
 expect_success
-count 3 ''
+count 4 ''
+count 1 'report of rdmax [0-9.]+, built for Open MPI [0-9.]+$'
 for pattern in "routes [a-z,-]*$1, " "${@:2}"; do
     count 1 "created window 0 of process 0: ranks 2, .*$pattern"
 done

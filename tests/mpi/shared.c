@@ -117,11 +117,14 @@ static void nobody_has_memory(enum flavour flavour)
     window_free(w);
 }
 
-/* From MPI 4.1: an allocated window shows the memory of this node, and no bytes of any other. */
-static void allocated_windows_answer(enum flavour flavour)
+/* From MPI 4.1: a mapped window shows the memory of this node, and no bytes of any other. */
+static void mapped_windows_answer(enum flavour flavour)
 {
-    struct window *w = window_make_with(
-        (struct window_spec){.flavour = flavour, .size = 100 + (size_t)world_rank, .unit = 4});
+    struct window_spec spec = {.flavour = flavour, .size = 100 + (size_t)world_rank, .unit = 4};
+    spec.expect_shareable = flavour == FLAVOUR_CREATE;
+    if (spec.expect_shareable)
+        MPI_Alloc_mem((MPI_Aint)spec.size, MPI_INFO_NULL, &spec.memory);
+    struct window *w = window_make_with(spec);
     MPI_Win_lock_all(0, w->win);
     fill_pattern(w->base, w->size, (uint64_t)w->rank);
     MPI_Win_sync(w->win);
@@ -137,6 +140,8 @@ static void allocated_windows_answer(enum flavour flavour)
     }
     MPI_Win_unlock_all(w->win);
     window_free(w);
+    if (spec.memory)
+        MPI_Free_mem(spec.memory);
 }
 
 int main(int argc, char **argv)
@@ -145,7 +150,7 @@ int main(int argc, char **argv)
         SCENARIO(contiguous, ON_SHARED),
         SCENARIO(noncontiguous, ON_SHARED),
         SCENARIO(nobody_has_memory, ON_SHARED),
-        SCENARIO(allocated_windows_answer, ON_ALLOCATED),
+        SCENARIO(mapped_windows_answer, ON_ALLOCATED | ON_CREATED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

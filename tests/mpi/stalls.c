@@ -73,8 +73,10 @@ static void hold_back(const char *call, enum flavour flavour, const char *name, 
     if (!is_holder())
         return;
     snprintf(pattern, sizeof pattern,
-             "^rdmax: stall: %s on rank 0 of %s window [0-9]+%s has waited [0-9.]+ s for %s$", call,
-             flavour_names[flavour], name, awaited);
+             "^rdmax: stall: %s on rank 0 of %s window [0-9]+%s has waited [0-9.]+ s for %s"
+             "( Rank [0-9]+ is world rank [0-9]+, host node[0-9], pid [0-9]+\\.)?"
+             " \\[world rank 0, host node0, pid [0-9]+\\]$",
+             call, flavour_names[flavour], name, awaited);
     require(regcomp(&expression, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB) == 0,
             "bad pattern");
     time_t deadline = time(NULL) + PATIENCE_SECONDS;

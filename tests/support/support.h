@@ -128,6 +128,9 @@ MPI_Aint window_disp(const struct window *w, int target, size_t offset);
 bool window_is_near(const struct window *w, int target);
 void window_barrier(const struct window *w);
 
+/* Adds data calls that the profiling interface does not tally. */
+void window_expect(const struct window *w, enum route route, unsigned calls);
+
 /* What the component has counted on this window, and in this process, since the start. */
 unsigned long long window_counted(const struct window *w, enum route route);
 unsigned long long window_offers(const struct window *w);

@@ -49,6 +49,12 @@ static bool has_data(int count, MPI_Datatype type)
     return size > 0;
 }
 
+void window_expect(const struct window *w, enum route route, unsigned calls)
+{
+    w->proof->at_least[route] += calls;
+    w->proof->at_most[route] += calls;
+}
+
 static int tally(MPI_Win win, int target, bool moves_data, int code)
 {
     struct window *w = find(win);

@@ -11,7 +11,7 @@ enum {
     WARM_UP = 4,
     SERIES = 5,
     LENGTH_OF_SERIES = 4,
-    MOST_ROUNDS = 4000
+    MOST_SPOILT = 4 * SERIES
 };
 
 static const double most_packets[LOAD_COUNT] = {
@@ -39,8 +39,9 @@ static long count_packets(const struct window *w, int which)
     long round = 0, sent = 0;
     if (!load->locks)
         MPI_Win_lock_all(0, w->win);
-    for (int counted = 0; counted < SERIES;) {
-        require(round < MOST_ROUNDS, "the target never polls through %s", load->name);
+    for (int counted = 0, tried = 0; counted < SERIES; tried++) {
+        require(tried - counted < MOST_SPOILT, "offers of %s are taken back in most series",
+                load->name);
         unsigned long long taken_back = window_offers_taken_back(w);
         for (int i = 0; i < WARM_UP; i++)
             load->run(w, 1, ++round);
@@ -67,7 +68,7 @@ static void packets(enum flavour flavour)
         struct window *w = window_make(flavour, LOAD_BYTES);
         long rounds = w->rank == 0 ? count_packets(w, which) : 0;
         MPI_Bcast(&rounds, 1, MPI_LONG, 0, w->comm);
-        window_barrier(w);
+        window_barrier(w); /* it also makes the puts visible to loads */
         if (w->rank == 1)
             check_load(w, &loads[which], rounds);
         window_free(w);

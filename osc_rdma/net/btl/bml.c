@@ -7,6 +7,7 @@
 #include <opal/mca/btl/base/base.h>
 
 #include "core/mutex.h"
+#include "host/contacts.h"
 
 /* Only such a PML listens on them. Its name may be that of a wrapper, such as pml/monitoring. */
 bool rx_bml_serves_pml(void)
@@ -32,9 +33,11 @@ static void connect_node(void)
     rx_mutex_leave(&mutex);
 }
 
+/* A new one is made from the addresses that the launcher has. The PML does that in its callbacks
+ * too. */
 static mca_bml_base_endpoint_t *endpoints_of(ompi_group_t *group, int rank)
 {
-    return ompi_group_peer_lookup(group, rank)->proc_endpoints[OMPI_PROC_ENDPOINT_TAG_BML];
+    return mca_bml_base_get_endpoint(ompi_group_peer_lookup(group, rank));
 }
 
 bool rx_bml_connect(ompi_group_t *group)
@@ -42,8 +45,10 @@ bool rx_bml_connect(ompi_group_t *group)
     if (!mca_bml_base_inited())
         return false;
     connect_node();
-    for (int rank = 0; rank < ompi_group_size(group); rank++)
-        mca_bml_base_get_endpoint(ompi_group_peer_lookup(group, rank));
+    for (int rank = 0; rank < ompi_group_size(group); rank++) {
+        if (rx_is_contact(group, rank))
+            endpoints_of(group, rank);
+    }
     return true;
 }
 

@@ -10,8 +10,8 @@ typedef struct mca_btl_base_endpoint_t rx_btl_endpoint;
 /* Whether the PML sends over BTLs, and so over no faster network than they are. */
 bool rx_bml_serves_pml(void);
 
-/* Makes the endpoints of a group, so that the lookups below never block. Returns false if this
- * process has no BTLs. */
+/* Makes the endpoints of this process's contacts in a group. The lookups below make any other.
+ * Returns false if this process has no BTLs. */
 bool rx_bml_connect(ompi_group_t *group);
 
 /* The best BTL that sends to a rank, or NULL. */

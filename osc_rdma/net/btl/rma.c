@@ -107,6 +107,8 @@ static rx_posting posting_of(int code)
 
 static rx_posting move(rx_btl *btl, mca_btl_base_module_put_fn_t call, rx_rma_request *request)
 {
+    if (!request->remote.endpoint)
+        return RX_FAILED;
     return posting_of(call(btl, (rx_btl_endpoint *)request->remote.endpoint, request->local,
                            request->remote.address, (handle *)request->registration,
                            (handle *)request->remote.key, request->bytes, 0, MCA_BTL_NO_ORDER,
@@ -129,6 +131,8 @@ static rx_posting post_atomic(const rx_rma *rma, rx_rma_request *request, const 
     rx_btl_endpoint *endpoint = (rx_btl_endpoint *)request->remote.endpoint;
     handle *local = (handle *)request->registration, *remote = (handle *)request->remote.key;
     int flags = atomic->narrow ? MCA_BTL_ATOMIC_FLAG_32BIT : 0;
+    if (!endpoint)
+        return RX_FAILED;
     if (atomic->code == RX_CAS)
         return posting_of(btl->btl_atomic_cswap(
             btl, endpoint, request->local, request->remote.address, local, remote, atomic->expected,
@@ -143,7 +147,7 @@ static rx_posting post_atomic(const rx_rma *rma, rx_rma_request *request, const 
 static rx_posting flush(const rx_rma *rma, rx_rma_request *request)
 {
     rx_btl *btl = btl_of(rma);
-    bool well = !btl->btl_flush ||
+    bool well = !btl->btl_flush || !request->remote.endpoint ||
                 btl->btl_flush(btl, (rx_btl_endpoint *)request->remote.endpoint) == OPAL_SUCCESS;
     return well ? RX_FINISHED : RX_FAILED;
 }

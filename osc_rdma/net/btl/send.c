@@ -6,6 +6,7 @@
 #include <opal/mca/btl/base/base.h>
 
 #include "core/packet.h"
+#include "host/contacts.h"
 #include "host/hot_socket.h"
 #include "host/log.h"
 #include "net/btl/bml.h"
@@ -100,8 +101,8 @@ static bool finish(rx_outgoing *outgoing, bool well)
 static bool send_message(rx_outgoing *outgoing)
 {
     rx_btl *btl = outgoing->connection->transport;
-    if (send_at_once(btl, outgoing))
-        return finish(outgoing, true);
+    if (!btl || send_at_once(btl, outgoing))
+        return finish(outgoing, btl);
     mca_btl_base_descriptor_t *copy =
         outgoing->length <= COPY_LIMIT ? copy_message(btl, outgoing) : NULL;
     mca_btl_base_descriptor_t *descriptor = copy ? copy : lend_message(btl, outgoing);
@@ -191,12 +192,22 @@ static rx_status start_listening(rx_listener *listener, ompi_communicator_t *com
     return mca_bml.bml_register(TAG, on_message, NULL) == OMPI_SUCCESS ? RX_OK : RX_ERR_TRANSPORT;
 }
 
+static rx_btl *find_btl(ompi_group_t *group, int rank, rx_btl_endpoint **endpoint)
+{
+    rx_btl *btl = rx_bml_send_endpoint(group, rank, endpoint);
+    return btl && btl->btl_max_send_size >= SMALLEST_SEND ? btl : NULL;
+}
+
+/* A rank that is no contact may turn out to be out of reach, and every send to it then fails. */
 static void connect_peer(rx_connection *connection, const rx_listener *listener,
                          ompi_group_t *group)
 {
     (void)listener;
     rx_btl_endpoint *endpoint = NULL;
-    rx_btl *btl = rx_bml_send_endpoint(group, connection->rank, &endpoint);
+    rx_btl *btl = find_btl(group, connection->rank, &endpoint);
+    connection->send_limit = SMALLEST_SEND;
+    if (!btl)
+        return;
     connection->transport = btl;
     connection->endpoint = endpoint;
     connection->send_limit = rx_min(btl->btl_max_send_size, RX_PACKET_BYTES) - HEADER_ALLOWANCE;
@@ -211,8 +222,8 @@ static bool reaches(ompi_group_t *group)
         return false;
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
         rx_btl_endpoint *endpoint;
-        const rx_btl *btl = rx_bml_send_endpoint(group, rank, &endpoint);
-        if (rank != ompi_group_rank(group) && (!btl || btl->btl_max_send_size < SMALLEST_SEND))
+        if (rank != ompi_group_rank(group) && rx_is_contact(group, rank) &&
+            !find_btl(group, rank, &endpoint))
             return false;
     }
     return true;

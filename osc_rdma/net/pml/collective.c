@@ -18,31 +18,36 @@ static rx_status finish_all(ompi_request_t **requests, int count)
     return status;
 }
 
-static int rank_at(ompi_communicator_t *comm, int64_t distance)
+/* The place in the team at a distance from ours, in a ring. */
+static int place_at(const rx_team *team, int64_t distance)
 {
-    int64_t size = ompi_comm_size(comm);
-    return (int)((ompi_comm_rank(comm) + size + distance) % size);
+    return (int)(((int64_t)team->own + team->size + distance) % team->size);
+}
+
+static int rank_at(const rx_team *team, int64_t distance)
+{
+    return team->ranks ? team->ranks[place_at(team, distance)] : place_at(team, distance);
 }
 
 /* Bruck's algorithm. Before each round a rank has the blocks from its own up to the distance, in a
  * ring. They go straight to their places, and so in two pieces where they wrap. */
-rx_status rx_allgather(ompi_communicator_t *comm, const void *mine, void *all, size_t size)
+rx_status rx_allgather(const rx_team *team, void *blocks, size_t size)
 {
-    size_t ranks = (size_t)ompi_comm_size(comm), own = (size_t)ompi_comm_rank(comm);
-    char *blocks = all;
-    memcpy(blocks + own * size, mine, size);
+    const rx_tag tag = RX_TAG_COLLECTIVE;
+    ompi_communicator_t *comm = team->comm;
+    size_t places = (size_t)team->size, own = (size_t)team->own;
     rx_status status = RX_OK;
-    for (int64_t distance = 1; !status && (size_t)distance < ranks; distance *= 2) {
-        int source = rank_at(comm, distance), target = rank_at(comm, -distance), used = 0;
-        size_t count = rx_min((size_t)distance, ranks - (size_t)distance);
-        size_t in = rx_min(count, ranks - (size_t)source), out = rx_min(count, ranks - own);
-        const rx_tag tag = RX_TAG_COLLECTIVE;
+    for (int64_t distance = 1; !status && distance < team->size; distance *= 2) {
+        int source = rank_at(team, distance), target = rank_at(team, -distance), used = 0;
+        size_t first = (size_t)place_at(team, distance);
+        size_t count = rx_min((size_t)distance, places - (size_t)distance);
+        size_t in = rx_min(count, places - first), out = rx_min(count, places - own);
         ompi_request_t *requests[4];
         requests[used++] =
-            rx_pml_receive(comm, source, tag, blocks + (size_t)source * size, in * size);
+            rx_pml_receive(comm, source, tag, (char *)blocks + first * size, in * size);
         if (in < count)
             requests[used++] = rx_pml_receive(comm, source, tag, blocks, (count - in) * size);
-        requests[used++] = rx_pml_send(comm, target, tag, blocks + own * size, out * size);
+        requests[used++] = rx_pml_send(comm, target, tag, (char *)blocks + own * size, out * size);
         if (out < count)
             requests[used++] = rx_pml_send(comm, target, tag, blocks, (count - out) * size);
         status = finish_all(requests, used);
@@ -50,16 +55,25 @@ rx_status rx_allgather(ompi_communicator_t *comm, const void *mine, void *all, s
     return status;
 }
 
-rx_status rx_allreduce_or(ompi_communicator_t *comm, bool *flag)
+static bool is_there(const rx_team *team, int rank)
+{
+    return !team->takes_part || team->takes_part(team->comm->c_local_group, rank);
+}
+
+rx_status rx_allreduce(const rx_team *team, void *data, void *spare, size_t size, rx_merge *merge)
 {
     rx_status status = RX_OK;
-    for (int64_t distance = 1; !status && distance < ompi_comm_size(comm); distance *= 2) {
-        bool heard = false;
+    for (int64_t distance = 1; !status && distance < team->size; distance *= 2) {
+        int source = rank_at(team, distance), target = rank_at(team, -distance), used = 0;
+        bool hears = is_there(team, source);
         ompi_request_t *requests[2];
-        requests[0] = rx_pml_receive(comm, rank_at(comm, distance), RX_TAG_COLLECTIVE, &heard, 1);
-        requests[1] = rx_pml_send(comm, rank_at(comm, -distance), RX_TAG_COLLECTIVE, flag, 1);
-        status = finish_all(requests, 2);
-        *flag |= heard;
+        if (hears)
+            requests[used++] = rx_pml_receive(team->comm, source, RX_TAG_COLLECTIVE, spare, size);
+        if (is_there(team, target))
+            requests[used++] = rx_pml_send(team->comm, target, RX_TAG_COLLECTIVE, data, size);
+        status = finish_all(requests, used);
+        if (!status && hears)
+            merge(data, spare, size);
     }
     return status;
 }

@@ -7,8 +7,30 @@
 
 #include "host/ompi.h"
 
-/* Both are collective, and barriers. The second leaves whether the flag was set on any rank. */
-rx_status rx_allgather(ompi_communicator_t *comm, const void *mine, void *all, size_t size);
-rx_status rx_allreduce_or(ompi_communicator_t *comm, bool *flag);
+/* Those who take part in an exchange. */
+typedef struct {
+    ompi_communicator_t *comm;
+    int size, own;
+    const int *ranks; /* in the communicator; NULL for all of them */
+    /* For a reduction that some may miss, and that then gives each rank at least the data of one
+     * whose partner is missing. Otherwise NULL. */
+    bool (*takes_part)(ompi_group_t *group, int rank);
+} rx_team;
+
+RX_INLINE rx_team rx_team_of(ompi_communicator_t *comm)
+{
+    return (rx_team){comm, ompi_comm_size(comm), ompi_comm_rank(comm), NULL, NULL};
+}
+
+/* All of these are barriers, and take a step for each doubling of the team. */
+
+/* `blocks` has one of `size` bytes for each of the team, with this rank's filled in. */
+rx_status rx_allgather(const rx_team *team, void *blocks, size_t size);
+
+/* Must give the same if it meets some rank's data twice. */
+typedef void rx_merge(void *data, const void *other, size_t size);
+
+/* `spare` has `size` bytes too. */
+rx_status rx_allreduce(const rx_team *team, void *data, void *spare, size_t size, rx_merge *merge);
 
 #endif

@@ -1,12 +1,12 @@
 #include "net/ucp/peers.h"
 
+#include <endian.h>
 #include <stdlib.h>
 
 #include <opal/class/opal_hash_table.h>
 
 #include "host/finalize.h"
 #include "host/log.h"
-#include "net/pml/collective.h"
 
 enum {
     FIRST_PLACES = 64,
@@ -19,8 +19,13 @@ struct rx_ucp_peer {
     ucp_ep_h endpoint;
     bool failed;
     rx_ucp_key *keys;
-    _Alignas(uint64_t) unsigned char address[];
+    uint64_t card[]; /* its number, high byte first, and then its address */
 };
+
+typedef struct book {
+    struct book *next;
+    const rx_packed *cards;
+} book;
 
 typedef struct watcher {
     _Atomic bool failed;
@@ -30,7 +35,8 @@ typedef struct watcher {
 
 static struct {
     rx_mutex mutex;
-    opal_hash_table_t *by_name;
+    book *books;
+    opal_hash_table_t *by_name; /* the peers in use */
     rx_ucp_peer *all;
     watcher *watchers;
 } known;
@@ -40,80 +46,76 @@ static uint64_t number_of(opal_process_name_t name)
     return (uint64_t)name.jobid << 32 | name.vpid;
 }
 
-/* Under the mutex. */
-static rx_ucp_peer *find(opal_process_name_t name)
+size_t rx_ucp_address(void *address)
 {
-    void *peer = NULL;
-    if (known.by_name)
-        opal_hash_table_get_value_uint64(known.by_name, number_of(name), &peer);
-    return peer;
+    uint64_t number = htobe64(number_of(OPAL_PROC_MY_NAME));
+    if (address)
+        memcpy(mempcpy(address, &number, sizeof number), rx_ucp.worker.address,
+               rx_ucp.worker.address_length);
+    return sizeof number + rx_ucp.worker.address_length;
 }
 
-rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank)
+rx_status rx_ucp_learn(const rx_packed *addresses)
 {
+    book *added = malloc(sizeof *added);
+    if (!added)
+        return RX_ERR_MEMORY;
     rx_mutex_enter(&known.mutex);
-    rx_ucp_peer *peer = find(ompi_group_get_proc_name(group, rank));
+    *added = (book){known.books, addresses};
+    known.books = added;
     rx_mutex_leave(&known.mutex);
-    return peer;
+    return RX_OK;
+}
+
+/* Under the mutex. The table that has a process's card, or NULL. */
+static const rx_packed *look_up(opal_process_name_t name, int64_t *index)
+{
+    uint64_t number = htobe64(number_of(name));
+    const book *each = known.books;
+    while (each && (*index = rx_packed_find(each->cards, &number, sizeof number)) < 0)
+        each = each->next;
+    return each ? each->cards : NULL;
 }
 
 bool rx_ucp_knows(ompi_group_t *group)
 {
     int rank = 0;
-    while (rank < ompi_group_size(group) && rx_ucp_peer_of(group, rank))
+    int64_t index;
+    rx_mutex_enter(&known.mutex);
+    while (rank < ompi_group_size(group) && look_up(ompi_group_get_proc_name(group, rank), &index))
         rank++;
+    rx_mutex_leave(&known.mutex);
     return rank == ompi_group_size(group);
 }
 
 /* Under the mutex. */
-static bool learn(opal_process_name_t name, const void *address, size_t length)
+static rx_ucp_peer *add_peer(opal_process_name_t name)
 {
-    if (find(name))
-        return true;
+    int64_t index;
+    const rx_packed *cards = look_up(name, &index);
+    rx_ucp_peer *peer = cards ? malloc(sizeof *peer + cards->row_bytes) : NULL;
+    if (!peer || opal_hash_table_set_value_uint64(known.by_name, number_of(name), peer)) {
+        free(peer);
+        return NULL;
+    }
+    *peer = (rx_ucp_peer){.next = known.all, .name = name};
+    rx_packed_get(cards, (uint64_t)index, peer->card, cards->row_bytes);
+    return known.all = peer;
+}
+
+rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank)
+{
+    opal_process_name_t name = ompi_group_get_proc_name(group, rank);
+    void *peer;
+    rx_mutex_enter(&known.mutex);
     if (!known.by_name) {
         known.by_name = OBJ_NEW(opal_hash_table_t);
         opal_hash_table_init(known.by_name, FIRST_PLACES);
     }
-    rx_ucp_peer *peer = malloc(sizeof *peer + length);
-    if (!peer)
-        return false;
-    *peer = (rx_ucp_peer){.next = known.all, .name = name};
-    memcpy(peer->address, address, length);
-    known.all = peer;
-    return opal_hash_table_set_value_uint64(known.by_name, number_of(name), peer) == OPAL_SUCCESS;
-}
-
-/* Collective. Addresses differ in length, so all are padded to this. 0 on failure. */
-static size_t agree_on_length(ompi_communicator_t *comm)
-{
-    uint32_t own = (uint32_t)rx_ucp.worker.address_length, longest = 0;
-    uint32_t *lengths = malloc((size_t)ompi_comm_size(comm) * sizeof own);
-    if (lengths && !rx_allgather(comm, &own, lengths, sizeof own)) {
-        for (int rank = 0; rank < ompi_comm_size(comm); rank++)
-            longest = (uint32_t)rx_max(longest, lengths[rank]);
-    }
-    free(lengths);
-    return longest;
-}
-
-rx_status rx_ucp_introduce(ompi_communicator_t *comm)
-{
-    size_t length = agree_on_length(comm), ranks = (size_t)ompi_comm_size(comm);
-    unsigned char *addresses = length ? calloc(ranks + 1, length) : NULL;
-    if (!addresses)
-        return RX_ERR_MEMORY;
-    void *own =
-        memcpy(addresses + ranks * length, rx_ucp.worker.address, rx_ucp.worker.address_length);
-    rx_status status = rx_allgather(comm, own, addresses, length);
-    rx_mutex_enter(&known.mutex);
-    for (size_t rank = 0; !status && rank < ranks; rank++) {
-        if (!learn(ompi_group_get_proc_name(comm->c_local_group, (int)rank),
-                   addresses + rank * length, length))
-            status = RX_ERR_MEMORY;
-    }
+    if (opal_hash_table_get_value_uint64(known.by_name, number_of(name), &peer))
+        peer = add_peer(name);
     rx_mutex_leave(&known.mutex);
-    free(addresses);
-    return status;
+    return peer;
 }
 
 _Atomic bool *rx_ucp_watch(ompi_group_t *group)
@@ -169,9 +171,11 @@ static void on_failure(void *argument, ucp_ep_h endpoint, ucs_status_t status)
 
 ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer)
 {
+    if (RX_UNLIKELY(!peer))
+        return NULL;
     if (RX_UNLIKELY(!peer->endpoint && !peer->failed)) {
         ucs_status_t status =
-            rx_ucp_endpoint_create(&rx_ucp.worker, peer->address, rx_ucp.reports_failures,
+            rx_ucp_endpoint_create(&rx_ucp.worker, peer->card + 1, rx_ucp.reports_failures,
                                    (ucp_err_handler_t){on_failure, peer}, &peer->endpoint);
         if (status)
             on_failure(peer, NULL, status);
@@ -231,6 +235,11 @@ void rx_ucp_forget_peers(void)
         rx_ucp_peer *peer = known.all;
         known.all = peer->next;
         free(peer);
+    }
+    while (known.books) {
+        book *first = known.books;
+        known.books = first->next;
+        free(first);
     }
     if (known.by_name)
         OBJ_RELEASE(known.by_name);

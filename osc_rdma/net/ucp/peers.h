@@ -3,18 +3,19 @@
 #ifndef RX_NET_UCP_PEERS_H
 #define RX_NET_UCP_PEERS_H
 
+#include "core/packed.h"
 #include "host/ompi.h"
 #include "net/ucp/worker.h"
 
 typedef struct rx_ucp_peer rx_ucp_peer;
 
-/* Whether we have the address of every rank of a group. */
+/* The carrier's functions for addresses. */
 bool rx_ucp_knows(ompi_group_t *group);
 
-/* Collective. Exchanges the addresses. */
-rx_status rx_ucp_introduce(ompi_communicator_t *comm);
+size_t rx_ucp_address(void *address);
+rx_status rx_ucp_learn(const rx_packed *addresses);
 
-/* NULL unless it has been introduced. */
+/* NULL with no memory, or unless we have its address. */
 rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank);
 
 /* A flag that is set once a connection to any rank of a group has failed. NULL with no memory. */

@@ -1,5 +1,6 @@
 #include "route/batch/carrier.h"
 
+#include "host/contacts.h"
 #include "route/batch/envelope.h"
 #include "route/batch/receive.h"
 #include "window/fault.h"
@@ -28,7 +29,8 @@ unsigned rx_carrier_watch(rx_window *win)
         return RX_BY_PML;
     unsigned reach = 0;
     for (int rank = 0; rank < win->size; rank++) {
-        if (rank == win->rank || !rx_path_to(win, rank)->route->receive)
+        if (rank == win->rank || !rx_is_contact(win->host->w_group, rank) ||
+            !rx_path_to(win, rank)->route->receive)
             continue;
         rx_connection connection = {.rank = rank};
         routing->carrier->connect(&connection, &routing->listener, win->host->w_group);
@@ -49,7 +51,8 @@ uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer)
                                   .owner = peer->win,
                                   .total = &routing->unsent,
                                   .fail = on_failure,
-                                  .rank = peer->rank};
+                                  .rank = peer->rank,
+                                  .window = peer->member.id};
     routing->carrier->connect(connection, &routing->listener, peer->win->host->w_group);
     return (uint32_t)(connection->send_limit - sizeof(rx_header));
 }

@@ -52,7 +52,7 @@ RX_INLINE void rx_envelope_send(rx_connection *connection, rx_header header, uns
                                 size_t length)
 {
     const rx_window *win = connection->owner;
-    header.window = win->members[connection->rank].id;
+    header.window = connection->window;
     header.source = win->rank;
     rx_header_trace(win, "to", connection->rank, &header, length);
     memcpy(packet + RX_SEND_HEADROOM, &header, sizeof header);

@@ -16,7 +16,7 @@ static rx_status serve_apart(rx_window *win, const rx_header *header, const void
         return RX_ERR_MALFORMED;
     memcpy(&delta, payload, sizeof delta);
     if (header->kind == RX_SIGNAL)
-        return rx_state_serve_signal(win->memory.state, win->size, header->number, delta);
+        return rx_state_serve_signal(win->memory.state, win->lanes, header->number, delta);
     win->memory.state->alarm = true;
     return RX_OK;
 }
@@ -32,9 +32,10 @@ static void dispatch(rx_window *win, const void *message, size_t length)
     if (header.kind >= RX_ALARM) {
         status = serve_apart(win, &header, (const char *)message + sizeof header,
                              length - sizeof header);
-    } else if (rx_peer_at(win, header.source)) {
-        rx_peer *peer = win->peers[header.source];
-        status = rx_link_of(peer)->route->receive(peer, &header, message, length);
+    } else {
+        rx_peer *peer = rx_peer_at(win, header.source);
+        if (peer)
+            status = rx_link_of(peer)->route->receive(peer, &header, message, length);
     }
     if (status)
         rx_window_break(win, header.source, status);

@@ -5,7 +5,7 @@
 
 static rx_status open_peer(rx_peer *peer)
 {
-    peer->base = rx_window_mapping(peer->win, peer->rank);
+    peer->base = rx_window_mapping(peer->win, (int)peer->member.local_rank);
     peer->mapped = true;
     return RX_OK;
 }

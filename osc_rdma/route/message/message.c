@@ -35,9 +35,9 @@ static void send_alarms(rx_window *win)
 static void drain(rx_window *win)
 {
     const rx_routing *routing = rx_routing_of(win);
-    for (int rank = 0; routing->carrier->ends_with_window && rank < win->size; rank++) {
-        rx_peer *peer = win->peers[rank];
-        bool sends = peer && rx_link_of(peer)->sync->asynchronous;
+    rx_peer *peer = routing->carrier->ends_with_window ? rx_newest_peer(win) : NULL;
+    for (; peer; peer = peer->older) {
+        bool sends = rx_link_of(peer)->sync->asynchronous;
         const rx_channel *channel = sends ? rx_channel_of(peer) : NULL;
         while (channel && !rx_channel_has_reached(channel, &channel->shipped) &&
                !rx_message_reach(peer, &channel->shipped))

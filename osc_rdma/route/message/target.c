@@ -48,12 +48,12 @@ static rx_status serve_unlock(rx_wire *wire, uint64_t holder)
 static rx_status serve_regions(const rx_wire *wire, const rx_decoded *decoded)
 {
     rx_window *win = rx_wire_window(wire);
-    int rank = wire->connection.rank;
+    int rank = wire->connection.rank, lane = rank % win->lanes;
     if (!win->memory.attached || decoded->op.bytes < sizeof(rx_region_page))
         return RX_ERR_MALFORMED;
     if (!rx_window_is_near(win, rank))
-        atomic_fetch_or(rx_state_word(win->memory.state, rx_watch_word(win->size, rank)),
-                        rx_set_bit(rank));
+        atomic_fetch_or(rx_state_word(win->memory.state, rx_watch_word(win->lanes, lane)),
+                        rx_set_bit(lane));
     rx_attached_look_up(&win->memory, decoded->record.offset, rx_pointer(decoded->op.sink.address),
                         decoded->op.bytes);
     return RX_OK;
@@ -73,7 +73,7 @@ static rx_status serve_push(rx_wire *wire, const rx_op *op, bool *stall)
 static rx_status give_signal(rx_wire *wire, uint32_t word, uint64_t delta)
 {
     const rx_window *win = rx_wire_window(wire);
-    return rx_state_serve_signal(win->memory.state, win->size, word, delta);
+    return rx_state_serve_signal(win->memory.state, win->lanes, word, delta);
 }
 
 /* Signals keep their order, so one waits for another that is held. */

@@ -13,7 +13,7 @@ static rx_offer_place *place_of(const rx_offers *self)
 {
     const rx_window *win = window_of(self);
     return (rx_offer_place *)((char *)win->memory.state +
-                              rx_offer_place_at(win->size, self->given_place));
+                              rx_offer_place_at(win->lanes, self->given_place));
 }
 
 static rx_status refuse_control(void *context, const rx_decoded *decoded, bool *stall)
@@ -27,7 +27,7 @@ static rx_status refuse_control(void *context, const rx_decoded *decoded, bool *
 static void greet(rx_offers *self)
 {
     uint64_t place = rx_count(&rx_routing_of(window_of(self))->offer_places, 1) - 1;
-    self->given_place = (uint32_t)rx_min(place, RX_NO_PLACE);
+    self->given_place = place < (uint64_t)window_of(self)->lanes ? (uint32_t)place : RX_NO_PLACE;
     self->greeted = true;
 }
 

@@ -22,7 +22,7 @@
 
 enum {
     RX_OFFER_CREDITS = 8, /* the most that are unsettled */
-    RX_NO_PLACE = RX_OFFER_PLACES
+    RX_NO_PLACE = RX_MOST_LANES
 };
 
 typedef struct {

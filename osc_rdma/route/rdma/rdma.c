@@ -32,9 +32,9 @@ static rx_offers *offers_of(const rx_peer *peer)
 
 static void drain(rx_window *win)
 {
-    for (int rank = 0; rank < win->size; rank++) {
-        if (win->peers[rank] && offers_of(win->peers[rank]))
-            rx_offers_await_answers(offers_of(win->peers[rank]));
+    for (rx_peer *peer = rx_newest_peer(win); peer; peer = peer->older) {
+        if (offers_of(peer))
+            rx_offers_await_answers(offers_of(peer));
     }
     rx_transfers_drain(win);
     rx_carrier_await_sends(win, RX_ANY_RANK, &rx_routing_of(win)->unsent);

@@ -66,7 +66,7 @@ static bool patience_is_over(rx_offers *self, bool first_turn)
 static rx_status withdraw(rx_offers *self, uint64_t first)
 {
     rx_peer *peer = self->channel.peer;
-    size_t place = rx_offer_place_at(peer->win->size, self->place);
+    size_t place = rx_offer_place_at(peer->win->lanes, self->place);
     uint8_t term = ++self->term, claimed = 0;
     rx_status status = rx_transfer_write(
         peer, rx_peer_state_at(peer, place + offsetof(rx_offer_place, term)), &term, sizeof term);

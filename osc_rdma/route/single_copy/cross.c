@@ -40,7 +40,7 @@ static mover *mover_new(const rx_peer *peer)
     mover *self = (mover *)rx_packet_new();
     if (!self)
         return NULL;
-    self->pid = peer->win->members[peer->rank].pid;
+    self->pid = peer->member.pid;
     self->writing = false;
     self->status = RX_OK;
     self->bytes = self->local.count = self->remote.count = 0;
@@ -193,7 +193,7 @@ rx_status rx_cross_serve(const rx_peer *peer, rx_batch_reader *reader)
             mover_add(self, record->kind == RX_RECORD_PULL, op->source.address,
                       peer->base + record->offset, record->bytes);
         else if (!mover_flush(self))
-            rx_state_serve_signal(peer->state, peer->win->size, record->bytes, record->offset);
+            rx_state_serve_signal(peer->state, peer->win->lanes, record->bytes, record->offset);
     }
     return mover_finish(self);
 }

@@ -31,10 +31,11 @@ static rx_status serve_control(void *context, const rx_decoded *decoded, bool *s
     const rx_record *record = &decoded->record;
     *stall = false;
     if (record->kind == RX_RECORD_SIGNAL)
-        return rx_state_serve_signal(win->memory.state, win->size, record->bytes, record->offset);
+        return rx_state_serve_signal(win->memory.state, win->lanes, record->bytes, record->offset);
     if (record->kind != RX_RECORD_PUSH && record->kind != RX_RECORD_PULL)
         return RX_ERR_MALFORMED;
-    return rx_cross_copy(win->members[from->origin].pid, record->kind == RX_RECORD_PUSH,
+    rx_member origin = rx_directory_member(&win->directory, win->near_ranks[from->origin]);
+    return rx_cross_copy(origin.pid, record->kind == RX_RECORD_PUSH,
                          win->memory.exposed.base + record->offset, decoded->op.source.address,
                          record->bytes);
 }
@@ -44,8 +45,7 @@ static void serve(const rx_window *win, rx_slot *slot, uint32_t word)
     sender from = {win, slot->origin};
     uint32_t used = slot->used, reply = slot->reply;
     rx_status status = RX_ERR_MALFORMED;
-    if (used + reply <= RX_SLOT_CAPACITY && rx_window_has_rank(win, from.origin) &&
-        rx_window_is_near(win, from.origin)) {
+    if (used + reply <= RX_SLOT_CAPACITY && (unsigned)from.origin < (unsigned)win->local_size) {
         rx_batch_reader reader = rx_slot_reader(slot, used, reply);
         status = rx_serve(&reader, &win->memory.exposed, serve_control, &from);
     }

@@ -43,7 +43,7 @@ typedef struct {
     _Atomic uint16_t after_slot;
     uint16_t used, reply;
     uint16_t status;
-    int32_t origin;
+    int32_t origin;          /* its local rank */
     _Atomic uint32_t window; /* the owner's id for it */
     _Alignas(RX_RECORD_ALIGNMENT) unsigned char records[RX_SLOT_CAPACITY]; /* then the reply */
 } rx_slot;

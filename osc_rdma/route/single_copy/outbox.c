@@ -180,9 +180,8 @@ static bool post(outbox *self)
     slot->reply = (uint16_t)batch->reply;
     slot->status = RX_OK;
     const rx_window *win = channel->peer->win;
-    slot->origin = win->rank;
-    atomic_store_explicit(&slot->window, win->members[channel->peer->rank].id,
-                          memory_order_relaxed);
+    slot->origin = win->local_rank;
+    atomic_store_explicit(&slot->window, channel->peer->member.id, memory_order_relaxed);
     atomic_store_explicit(&slot->word, word, memory_order_release);
 
     self->postings[number % RX_INBOX_SLOTS] =
@@ -251,7 +250,7 @@ rx_status rx_outbox_open(rx_peer *peer)
     self->channel.kind = &kind;
     self->channel.peer = peer;
     self->channel.capacity = RX_SLOT_CAPACITY;
-    rx_inbox *inbox = peer->win->memory.inboxes[peer->win->members[peer->rank].local_rank];
+    rx_inbox *inbox = peer->win->memory.inboxes[peer->member.local_rank];
     self->inbox = inbox ? inbox : &no_inbox;
     return RX_OK;
 }

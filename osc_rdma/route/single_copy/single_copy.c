@@ -76,8 +76,7 @@ static rx_status read_journal(rx_peer *peer, uint64_t address, const void *key, 
                               uint64_t bytes)
 {
     (void)key;
-    return rx_cross_copy(peer->win->members[peer->rank].pid, false, rx_address(data), address,
-                         bytes);
+    return rx_cross_copy(peer->member.pid, false, rx_address(data), address, bytes);
 }
 
 static rx_status find_regions(rx_peer *peer, const rx_op *op, bool *covered)

@@ -8,7 +8,7 @@ rx_status rx_area_find(rx_peer *peer, uint64_t address, rx_area *area)
     if (!peer->win->memory.attached) {
         area->low = 0;
         area->high = UINT64_MAX;
-        area->no_atomics = peer->on_device || peer->win->members[peer->rank].read_only;
+        area->no_atomics = peer->on_device || peer->member.read_only;
         area->key = peer->data_key;
         return RX_OK;
     }

@@ -5,7 +5,7 @@
 
 static uint64_t address_of(const rx_peer *peer, uint64_t offset)
 {
-    return peer->win->members[peer->rank].base + offset;
+    return peer->member.base + offset;
 }
 
 /* An element that straddles two attached regions has no one key. A network that puts to a

@@ -1,0 +1,37 @@
+#include "host/btl_versions.h"
+
+#include <opal/mca/btl/btl.h>
+
+#if OMPI_MAJOR_VERSION >= 5
+#define LAST_PARAMETER "accelerator_max_send_size"
+#else
+#define LAST_PARAMETER "cuda_max_send_size"
+#endif
+
+/* A BTL's parameters are stored in its fields. 0 if it has no such parameter. */
+static uint64_t address_of(const char *btl, const char *parameter)
+{
+    const void *storage = NULL;
+    int index = mca_base_var_find("opal", "btl", btl, parameter);
+    if (index >= 0)
+        mca_base_var_get_value(index, (void *)&storage, NULL, NULL);
+    return rx_address(storage);
+}
+
+bool rx_btls_fit(void)
+{
+    static const char *const names[] = {"self", "tcp", "sm", "vader", "ofi", "uct"};
+#if OMPI_MAJOR_VERSION >= 5 || OPAL_CUDA_SUPPORT
+    const uint64_t before_flush = offsetof(mca_btl_base_module_t, btl_flush) - sizeof(size_t);
+#else
+    const uint64_t before_flush = 0;
+#endif
+    for (size_t i = 0; i < RX_COUNT_OF(names); i++) {
+        uint64_t first = address_of(names[i], "exclusivity");
+        uint64_t start = first - offsetof(mca_btl_base_module_t, btl_exclusivity);
+        if (first)
+            return address_of(names[i], LAST_PARAMETER) ==
+                   (before_flush ? start + before_flush : 0);
+    }
+    return true;
+}

@@ -1,0 +1,70 @@
+#include "setup/introduce.h"
+
+#include <stdlib.h>
+
+#include "setup/gather.h"
+#include "setup/survey.h"
+
+typedef struct introduction {
+    struct introduction *next;
+    rx_listing addresses;
+} introduction;
+
+static introduction *_Atomic all;
+
+static void lack_memory(rx_setup *self, const rx_carrier *carrier)
+{
+    rx_setup_fail(self, RX_ERR_MEMORY,
+                  "cannot exchange the addresses of %s. Free other windows or data.",
+                  carrier->name);
+}
+
+/* Takes over `added`. A failure is shared in the next exchange. */
+static void keep(rx_setup *self, const rx_carrier *carrier, rx_packed *table, introduction *added)
+{
+    rx_packed_sort(table);
+    rx_keep_for_node(self, table, &added->addresses);
+    for (added->next = all; !atomic_compare_exchange_weak(&all, &added->next, added);)
+        continue;
+    if (carrier->learn(added->addresses.rows))
+        lack_memory(self, carrier);
+}
+
+rx_status rx_introduce(rx_setup *self)
+{
+    const rx_carrier *carrier = rx_survey_common_carrier(self);
+    bool needed = carrier->address && !(self->flags & RX_FLAG_ACQUAINTED);
+    /* So that the first window has the shape of those after it. */
+    self->flags |= RX_FLAG_ACQUAINTED;
+    if (!needed)
+        return RX_OK;
+    uint64_t longest = carrier->address(NULL);
+    rx_status status = rx_setup_exchanged(self, rx_allreduce_max(&self->all, &longest));
+    if (status)
+        return status;
+    void *own = calloc(1, longest);
+    introduction *added = malloc(sizeof *added);
+    if (own && added)
+        carrier->address(own);
+    else
+        lack_memory(self, carrier);
+    rx_packed *table = NULL;
+    status = rx_setup_agree(self);
+    if (!status && own && added)
+        status = rx_gather(self, own, longest, 0, &table);
+    free(own);
+    if (table)
+        keep(self, carrier, table, added);
+    else
+        free(added);
+    return status;
+}
+
+void rx_introductions_forget(void)
+{
+    for (introduction *each = atomic_exchange(&all, NULL), *next; each; each = next) {
+        next = each->next;
+        rx_listing_release(&each->addresses);
+        free(each);
+    }
+}
