@@ -17,7 +17,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'
 
 # Whole folders, so that no script or job list is forgotten. dist-hook takes out what was built.
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore autogen.sh CHANGELOG.md LICENSE README.md \
-	apps bench commands docs examples from-source in-tree mtt osc_rdma tests tools \
+	apps bench commands docs examples from-source in-tree mtt osc_rdma packaging tests tools \
 	debian/changelog debian/control debian/copyright debian/postrm.pmix debian/preinst.pmix \
 	debian/rules debian/source/format
 

@@ -1,13 +1,13 @@
 # shellcheck shell=bash disable=SC2154
-# Debian's mpi4py: our example, and its own tests if the user has named their folder.
+# Debian's mpi4py, or that of $RDMAX_PYTHON: our example, and its own tests if the user has named their folder.
 
 mpi4py_modules=(test_rma test_rma_nb test_win)
 # With `-m mpi4py`, a rank that fails ends the job instead of leaving the others to wait.
-python=(/usr/bin/python3 -B -m mpi4py)
+python=("${RDMAX_PYTHON:-/usr/bin/python3}" -B -m mpi4py)
 
 mpi4py_prepare() {
     local module
-    need python3-mpi4py
+    [ -n "${RDMAX_PYTHON:-}" ] || need python3-mpi4py
     if [ -z "$mpi4py_tests" ]; then
         echo "mpi4py's own tests will not run: name their folder with --mpi4py-tests" >&2
         return
@@ -15,6 +15,7 @@ mpi4py_prepare() {
     for module in "${mpi4py_modules[@]}"; do
         [ -f "$mpi4py_tests/$module.py" ] || die "$mpi4py_tests has no $module.py"
     done
+    [ -z "${RDMAX_PYTHON:-}" ] || return 0
     # Without NumPy the tests silently cover fewer datatypes.
     need python3-numpy
     ! grep -qs distutils "$mpi4py_tests/mpiunittest.py" || need python3-distutils
