@@ -20,9 +20,9 @@
 #include "memory/inboxes.h"
 #include "memory/views.h"
 #include "net/networks.h"
+#include "observe/check/check.h"
 #include "observe/counters.h"
-#include "observe/report.h"
-#include "observe/trace.h"
+#include "observe/observers.h"
 #include "setup/bid.h"
 #include "setup/create.h"
 #include "setup/destroy.h"
@@ -41,18 +41,20 @@ static int on_free(ompi_win_t *host)
     rx_calling("MPI_Win_free");
     rx_host_restore_window(host, &win->fault.spared_index);
     if (rx_host_is_ending()) {
-        rx_report_count(win);
+        rx_observers_remove(win);
         rx_window_abandon(win);
         return MPI_SUCCESS;
     }
+    rx_check_closing(win);
     rx_status status = rx_epochs_close(win);
     if (status) {
         rx_host_spare_window(host, &win->fault.spared_index);
         win->fault.pending = true;
         return rx_return(status);
     }
+    rx_check_closed(win);
     rx_window_quiesce(win);
-    rx_report_count(win);
+    rx_observers_remove(win);
     rx_window_destroy(win);
     return MPI_SUCCESS;
 }
@@ -102,13 +104,14 @@ static int on_init(bool progress_threads, bool mpi_threads)
         rx_alloc_mem_serve(rx_heap_allocate, rx_heap_free);
     rx_devices_find();
     rx_kernels_init(rx_kernels_best());
+    rx_observers_start();
     return OMPI_SUCCESS;
 }
 
 static int on_finalize(void)
 {
     rx_bid_conclude();
-    rx_report_summary();
+    rx_observers_stop();
     rx_windows_forget();
     rx_networks_forget();
     rx_introductions_forget();
@@ -160,7 +163,6 @@ static void install_calls(rx_window *win)
     rx_install_sync_calls(&win->super);
     rx_install_memory_calls(&win->super);
     win->super.osc_free = on_free;
-    rx_trace_install(win);
 }
 
 static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_unit,
@@ -182,7 +184,7 @@ static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_un
     if (status)
         return rx_return(status);
     install_calls(win);
-    rx_report_window(win);
+    rx_observers_add(win, creating_call(flavor));
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED)
         *base = rx_pointer(win->memory.exposed.base);
     *model = MPI_WIN_UNIFIED;

@@ -1,5 +1,4 @@
-/* The trace of a window's MPI calls. It stands in front of the entry points of a window that is
- * created while the level asks for it, so other windows pay nothing. */
+/* The trace of the MPI calls of a window that is created while the level asks for it. */
 #ifndef RX_OBSERVE_TRACE_H
 #define RX_OBSERVE_TRACE_H
 

@@ -164,6 +164,12 @@ rx_status rx_hints_read(rx_window *win, rx_params *params)
     return RX_OK;
 }
 
+rx_promises rx_hints_promises(const rx_window *win)
+{
+    return (rx_promises){is_true(win, SAME_SIZE), is_true(win, SAME_DISP_UNIT),
+                         !strcmp(value_of(win, OPS), "same_op"), is_true(win, SINGLE_INTRINSIC)};
+}
+
 /* Some hints count only if all ranks give them, or only for allocated memory. */
 static void keep_what_holds(rx_window *win)
 {

@@ -36,6 +36,9 @@ typedef struct {
     rx_plan plan;
     struct rx_hints *hints;
     unsigned thread_reach; /* what it holds the progress thread for, or 0 */
+    unsigned observers;    /* see observe/event.h */
+    struct rx_checked *checked;
+    struct rx_profiled *profiled;
 } rx_module;
 
 RX_INLINE rx_module *rx_module_of(const rx_window *win)

@@ -11,6 +11,7 @@
 #include "setup/routes.h"
 
 enum {
+    DEFAULT_CHECK_MEMORY = 128 << 20,
     DEFAULT_STALL_SECONDS = 60
 };
 
@@ -54,6 +55,17 @@ static const parameter parameters[] = {
      "waiting at the end"},
     {"report_file", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_5, (void *)&rx_settings.report_file,
      "Turn the report on, and append it to this file. %r stands for the world rank"},
+    {"check", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.check,
+     "Report races, false assertions and other faults in the program's use of RMA"},
+    {"check_aborts", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.check_aborts,
+     "Check, and end the job at the first report"},
+    {"check_delay", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.check_delay,
+     "Check, and hold back every operation until a call must complete it"},
+    {"check_memory", MCA_BASE_VAR_TYPE_SIZE_T, OPAL_INFO_LVL_5, &rx_settings.check_memory,
+     "Bytes that checking may use in each process, after which it forgets the oldest accesses"},
+    {"profile", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1, (void *)&rx_settings.profile,
+     "Write a trace for Perfetto to NAME.json, and a summary of each window to NAME.txt. With %r "
+     "for the world rank, each process writes its own"},
     {"stall_seconds", MCA_BASE_VAR_TYPE_DOUBLE, OPAL_INFO_LVL_1, &rx_settings.stall_seconds,
      "Say what a call is waiting for once it has waited this long. 0: never"},
     {"stall_aborts", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.stall_aborts,
@@ -201,6 +213,8 @@ int rx_settings_register(const mca_base_component_t *component)
         .routes = (1 << RX_ROUTE_COUNT) - 1,
         .btls = "",
         .report_file = "",
+        .profile = "",
+        .check_memory = DEFAULT_CHECK_MEMORY,
         .backing_directory = "/dev/shm",
         .btls_optional = rx_is_renamed() && !getenv("OMPI_MCA_osc_" RX_OWN_NAME "_btls"),
         .stall_seconds = DEFAULT_STALL_SECONDS,
@@ -217,6 +231,7 @@ int rx_settings_register(const mca_base_component_t *component)
         if (choices)
             OBJ_RELEASE(choices);
     }
+    rx_settings.check |= rx_settings.check_aborts || rx_settings.check_delay;
     rx_settings.report |= *rx_setting_text(rx_settings.report_file) != '\0';
     return OMPI_SUCCESS;
 }

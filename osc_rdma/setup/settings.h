@@ -20,7 +20,9 @@ typedef struct {
     char *btls;
     bool btls_optional; /* they came by stock osc/rdma's name, where they are only a preference */
     char *backing_directory;
-    char *report_file;
+    char *report_file, *profile;
+    bool check, check_aborts, check_delay;
+    size_t check_memory;
     bool progress_thread, report, stall_aborts, disable_hmem;
     double stall_seconds;
     bool share_alloc_mem, reuse_segments, reserve_memory, no_locks, lazy_locks,

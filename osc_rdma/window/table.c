@@ -93,3 +93,8 @@ void rx_windows_forget(void)
     table.places = NULL;
     table.capacity = table.first_free = 0;
 }
+
+void rx_windows_renumber(void)
+{
+    table.made = 0;
+}

@@ -21,6 +21,9 @@ RX_INLINE void rx_windows_release(rx_window *win)
 /* Only while no other thread makes or frees a window. */
 void rx_windows_each(void (*function)(rx_window *));
 
+/* Gives the next window the number 0 again. */
+void rx_windows_renumber(void);
+
 /* When MPI ends. */
 void rx_windows_forget(void);
 

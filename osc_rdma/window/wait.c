@@ -42,18 +42,14 @@ static const char *current_call(void)
     return call ? call : "a one-sided call";
 }
 
-typedef struct {
-    char text[320];
-} description;
-
-static description describe(const rx_waiter *self)
+rx_wait_text rx_waiter_describe(const rx_waiter *self)
 {
     char who[192] = "the other ranks";
     if (self->name_ranks)
         self->name_ranks(self->win, who, sizeof who);
     else if (self->rank != RX_ANY_RANK)
         (void)snprintf(who, sizeof who, "rank %d", self->rank);
-    description made;
+    rx_wait_text made;
     (void)snprintf(made.text, sizeof made.text, "%s%s%s", texts[self->what].before, who,
                    texts[self->what].after);
     return made;
@@ -74,7 +70,7 @@ static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
                        rx_window_describe(self->win, self->rank).text);
     rx_say("stall: %s on rank %d of %s has waited %.1f s for %s.%s%s", call_of(self),
            self->win->rank, rx_window_title(self->win, title), (double)nanoseconds / 1e9,
-           describe(self).text,
+           rx_waiter_describe(self).text,
            thread_helps ? " If the target is computing outside MPI, \"--mca "
                           "osc_rdmax_progress_thread true\" lets it answer meanwhile."
                         : "",
@@ -88,10 +84,13 @@ void rx_waiter_look(rx_waiter *self)
         self->since = self->counted = now;
     if (rx_waiting.timed)
         rx_count(&self->win->waited, (int64_t)(now - self->counted));
+    if (rx_waiting.watcher)
+        rx_waiting.watcher(self, now);
     self->counted = now;
     if (now - self->since >= TRACED_NANOSECONDS && !self->traced) {
         self->traced = true;
-        RX_TRACE(RX_LOG_EPOCHS, self->win, "%s waits for %s", call_of(self), describe(self).text);
+        RX_TRACE(RX_LOG_EPOCHS, self->win, "%s waits for %s", call_of(self),
+                 rx_waiter_describe(self).text);
     }
     if (limit && now - self->since >= limit && !self->reported) {
         self->reported = true;

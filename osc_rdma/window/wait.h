@@ -42,6 +42,8 @@ typedef struct {
     uint64_t stall_nanoseconds; /* 0 for no reports */
     bool aborts, has_thread;
     _Atomic bool timed; /* looking at the clock in every turn slows short waits */
+    /* While waits are timed, is told of each turn, which has lasted from `counted` until now. */
+    void (*watcher)(const rx_waiter *waiter, uint64_t now);
 } rx_waiting_type;
 
 extern __attribute__((visibility("hidden"))) rx_waiting_type rx_waiting;
@@ -63,6 +65,13 @@ RX_INLINE rx_waiter rx_waiter_for(rx_window *win, int rank, rx_awaited what)
 {
     return (rx_waiter){.win = win, .rank = rank, .what = what};
 }
+
+/* As in "rank 2 to call MPI_Win_post". */
+typedef struct {
+    char text[320];
+} rx_wait_text;
+
+rx_wait_text rx_waiter_describe(const rx_waiter *self);
 
 void rx_waiter_look(rx_waiter *self);
 

@@ -7,13 +7,24 @@ bool rx_pml_is_ucx(void)
     return !strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ucx");
 }
 
+static ompi_request_t *start_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,
+                                  size_t length, mca_pml_base_send_mode_t mode)
+{
+    ompi_request_t *request;
+    int code = MCA_PML_CALL(isend(data, length, MPI_BYTE, rank, (int)tag, mode, comm, &request));
+    return code == OMPI_SUCCESS ? request : NULL;
+}
+
 ompi_request_t *rx_pml_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,
                             size_t length)
 {
-    ompi_request_t *request;
-    int code = MCA_PML_CALL(
-        isend(data, length, MPI_BYTE, rank, (int)tag, MCA_PML_BASE_SEND_STANDARD, comm, &request));
-    return code == OMPI_SUCCESS ? request : NULL;
+    return start_send(comm, rank, tag, data, length, MCA_PML_BASE_SEND_STANDARD);
+}
+
+ompi_request_t *rx_pml_send_matched(ompi_communicator_t *comm, int rank, rx_tag tag,
+                                    const void *data, size_t length)
+{
+    return start_send(comm, rank, tag, data, length, MCA_PML_BASE_SEND_SYNCHRONOUS);
 }
 
 ompi_request_t *rx_pml_receive(ompi_communicator_t *comm, int rank, rx_tag tag, void *data,

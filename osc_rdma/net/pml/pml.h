@@ -8,7 +8,9 @@
 typedef enum {
     RX_TAG_COLLECTIVE = -6,
     RX_TAG_MESSAGE,
-    RX_TAG_NOTICE
+    RX_TAG_NOTICE,
+    RX_TAG_CLOCK, /* these two are the observers' */
+    RX_TAG_MAIL
 } rx_tag;
 
 bool rx_pml_is_ucx(void);
@@ -18,6 +20,10 @@ ompi_request_t *rx_pml_send(ompi_communicator_t *comm, int rank, rx_tag tag, con
                             size_t length);
 ompi_request_t *rx_pml_receive(ompi_communicator_t *comm, int rank, rx_tag tag, void *data,
                                size_t capacity);
+
+/* Done only once the receiver has matched it. */
+ompi_request_t *rx_pml_send_matched(ompi_communicator_t *comm, int rank, rx_tag tag,
+                                    const void *data, size_t length);
 
 RX_INLINE bool rx_pml_is_done(const ompi_request_t *request)
 {

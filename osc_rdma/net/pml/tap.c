@@ -1,0 +1,201 @@
+#include "net/pml/tap.h"
+
+#include <ompi/mca/pml/pml.h>
+#include <opal/class/opal_hash_table.h>
+
+#include "core/mutex.h"
+#include "net/pml/pml.h"
+
+enum {
+    FIRST_PLACES = 32
+};
+
+/* A persistent send is started through its request. */
+typedef struct {
+    ompi_communicator_t *comm;
+    int rank, tag;
+} destination;
+
+static const rx_tap *listener;
+static mca_pml_base_module_t inner;
+static ompi_request_start_fn_t inner_start;
+static rx_mutex mutex;
+static opal_hash_table_t destinations; /* by request */
+
+static bool is_heard(int tag)
+{
+    return tag < RX_TAG_MESSAGE || tag > RX_TAG_MAIL;
+}
+
+static void tell_send(ompi_communicator_t *comm, int rank, int tag)
+{
+    if (rank >= 0 && is_heard(tag))
+        listener->sending(comm, rank, tag);
+}
+
+/* The host's collectives use synchronous sends only to hold a sender back. */
+static void tell_mode(ompi_communicator_t *comm, int rank, int tag, mca_pml_base_send_mode_t mode,
+                      bool has_ended)
+{
+    if (rank >= 0 && tag >= 0 && mode == MCA_PML_BASE_SEND_SYNCHRONOUS)
+        listener->synchronising(comm, rank, has_ended);
+}
+
+static void tell_receive(ompi_communicator_t *comm, int rank, int tag, rx_tap_receive how)
+{
+    if (rank != MPI_PROC_NULL && is_heard(tag))
+        listener->receiving(comm, rank, tag, how);
+}
+
+static int on_send(const void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
+                   mca_pml_base_send_mode_t mode, ompi_communicator_t *comm)
+{
+    tell_send(comm, rank, tag);
+    int code = inner.pml_send(data, count, type, rank, tag, mode, comm);
+    tell_mode(comm, rank, tag, mode, true);
+    return code;
+}
+
+static int on_isend(const void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
+                    mca_pml_base_send_mode_t mode, ompi_communicator_t *comm,
+                    ompi_request_t **request)
+{
+    tell_send(comm, rank, tag);
+    tell_mode(comm, rank, tag, mode, false);
+    return inner.pml_isend(data, count, type, rank, tag, mode, comm, request);
+}
+
+static int on_start(size_t count, ompi_request_t **requests);
+
+/* The host recycles requests, so an entry stays until its request is set up anew. */
+static void note_destination(ompi_request_t *request, const destination *noted)
+{
+    void *old = NULL, *copy = noted ? malloc(sizeof *noted) : NULL;
+    rx_mutex_enter(&mutex);
+    opal_hash_table_get_value_uint64(&destinations, rx_address(request), &old);
+    opal_hash_table_set_value_uint64(&destinations, rx_address(request),
+                                     copy ? memcpy(copy, noted, sizeof *noted) : NULL);
+    if (copy && request->req_start != on_start) {
+        inner_start = request->req_start;
+        request->req_start = on_start;
+    }
+    rx_mutex_leave(&mutex);
+    free(old);
+}
+
+/* The PML may put a new request in the place of one that it still uses. */
+static int on_start(size_t count, ompi_request_t **requests)
+{
+    int code = OMPI_SUCCESS;
+    for (size_t i = 0; i < count && !code; i++) {
+        void *found = NULL;
+        rx_mutex_enter(&mutex);
+        if (listener)
+            opal_hash_table_get_value_uint64(&destinations, rx_address(requests[i]), &found);
+        destination to = found ? *(destination *)found : (destination){0};
+        rx_mutex_leave(&mutex);
+        const ompi_request_t *before = requests[i];
+        if (found)
+            tell_send(to.comm, to.rank, to.tag);
+        code = inner_start(1, &requests[i]);
+        if (found && requests[i] != before)
+            note_destination(requests[i], &to);
+    }
+    return code;
+}
+
+static int on_isend_init(const void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
+                         mca_pml_base_send_mode_t mode, ompi_communicator_t *comm,
+                         ompi_request_t **request)
+{
+    tell_mode(comm, rank, tag, mode, false);
+    int code = inner.pml_isend_init(data, count, type, rank, tag, mode, comm, request);
+    if (!code)
+        note_destination(*request, &(destination){comm, rank, tag});
+    return code;
+}
+
+static int on_irecv_init(void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
+                         ompi_communicator_t *comm, ompi_request_t **request)
+{
+    tell_receive(comm, rank, tag, RX_TAP_PERSISTENT);
+    int code = inner.pml_irecv_init(data, count, type, rank, tag, comm, request);
+    if (!code)
+        note_destination(*request, NULL);
+    return code;
+}
+
+static int on_irecv(void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
+                    ompi_communicator_t *comm, ompi_request_t **request)
+{
+    tell_receive(comm, rank, tag, RX_TAP_POSTED);
+    return inner.pml_irecv(data, count, type, rank, tag, comm, request);
+}
+
+/* These calls need the status, whether or not the program wants it. */
+#define WITH_STATUS(call, matched, how)                                                            \
+    ompi_status_public_t own = {.MPI_SOURCE = MPI_PROC_NULL};                                      \
+    status = status == MPI_STATUS_IGNORE ? &own : status;                                          \
+    int code = call;                                                                               \
+    if ((!code || code == MPI_ERR_TRUNCATE) && (matched))                                          \
+        tell_receive(comm, status->MPI_SOURCE, status->MPI_TAG, how);                              \
+    return code
+
+static int on_recv(void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
+                   ompi_communicator_t *comm, ompi_status_public_t *status)
+{
+    WITH_STATUS(inner.pml_recv(data, count, type, rank, tag, comm, status), true, RX_TAP_RECEIVED);
+}
+
+static int on_probe(int rank, int tag, ompi_communicator_t *comm, ompi_status_public_t *status)
+{
+    WITH_STATUS(inner.pml_probe(rank, tag, comm, status), true, RX_TAP_PROBED);
+}
+
+static int on_iprobe(int rank, int tag, ompi_communicator_t *comm, int *matched,
+                     ompi_status_public_t *status)
+{
+    WITH_STATUS(inner.pml_iprobe(rank, tag, comm, matched, status), *matched, RX_TAP_PROBED);
+}
+
+static int on_mprobe(int rank, int tag, ompi_communicator_t *comm, struct ompi_message_t **message,
+                     ompi_status_public_t *status)
+{
+    WITH_STATUS(inner.pml_mprobe(rank, tag, comm, message, status), true, RX_TAP_RECEIVED);
+}
+
+static int on_improbe(int rank, int tag, ompi_communicator_t *comm, int *matched,
+                      struct ompi_message_t **message, ompi_status_public_t *status)
+{
+    WITH_STATUS(inner.pml_improbe(rank, tag, comm, matched, message, status), *matched,
+                RX_TAP_RECEIVED);
+}
+
+void rx_tap_begin(const rx_tap *tap)
+{
+    OBJ_CONSTRUCT(&destinations, opal_hash_table_t);
+    opal_hash_table_init(&destinations, FIRST_PLACES);
+    listener = tap;
+    inner = mca_pml;
+    mca_pml.pml_send = on_send;
+    mca_pml.pml_isend = on_isend;
+    mca_pml.pml_isend_init = on_isend_init;
+    mca_pml.pml_recv = on_recv;
+    mca_pml.pml_irecv = on_irecv;
+    mca_pml.pml_irecv_init = on_irecv_init;
+    mca_pml.pml_probe = on_probe;
+    mca_pml.pml_iprobe = on_iprobe;
+    mca_pml.pml_mprobe = on_mprobe;
+    mca_pml.pml_improbe = on_improbe;
+}
+
+void rx_tap_end(void)
+{
+    mca_pml = inner;
+    listener = NULL;
+    uint64_t key;
+    void *value, *place = NULL;
+    while (!opal_hash_table_get_next_key_uint64(&destinations, &key, &value, place, &place))
+        free(value);
+    OBJ_DESTRUCT(&destinations);
+}

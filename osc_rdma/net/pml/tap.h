@@ -1,0 +1,28 @@
+/* Listening in on the PML: the program's messages, and those that the host's collectives and our
+ * set-up are made of. The listener may be called from the host's progress. */
+#ifndef RX_NET_PML_TAP_H
+#define RX_NET_PML_TAP_H
+
+#include "host/ompi.h"
+
+typedef enum {
+    RX_TAP_PROBED,   /* the message is still there */
+    RX_TAP_RECEIVED, /* this is told after it, with its source and tag */
+    RX_TAP_POSTED,   /* these two before, with what the call was given */
+    RX_TAP_PERSISTENT
+} rx_tap_receive;
+
+typedef struct {
+    /* Before each send. */
+    void (*sending)(ompi_communicator_t *comm, int rank, int tag);
+    /* The end of a synchronous send shows that the rank has begun to receive. It `has_ended`, or
+     * may end at any time. */
+    void (*synchronising)(ompi_communicator_t *comm, int rank, bool has_ended);
+    void (*receiving)(ompi_communicator_t *comm, int rank, int tag, rx_tap_receive how);
+} rx_tap;
+
+/* Only while no other thread is in MPI. */
+void rx_tap_begin(const rx_tap *tap);
+void rx_tap_end(void);
+
+#endif

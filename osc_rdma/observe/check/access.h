@@ -1,0 +1,59 @@
+/* An access to a target, as its origin reports it there once it is complete. */
+#ifndef RX_OBSERVE_CHECK_ACCESS_H
+#define RX_OBSERVE_CHECK_ACCESS_H
+
+#include "core/kernel.h"
+#include "core/layout.h"
+#include "observe/check/clock.h"
+#include "observe/check/site.h"
+
+/* Besides the operations, these count as accesses. A lock names a byte that no window has. */
+enum {
+    RX_STORE = RX_CODE_COUNT,
+    RX_SHARED_LOCK,
+    RX_EXCLUSIVE_LOCK
+};
+
+#define RX_LOCKED_BYTE ((rx_vector){UINT64_MAX - 1, 0, 1, 1})
+
+typedef enum {
+    RX_IN_PASSIVE,
+    RX_IN_FENCE,
+    RX_IN_PSCW
+} rx_epoch_kind;
+
+typedef struct {
+    rx_site site;
+    rx_time completed; /* by its origin's clock */
+    uint64_t epoch;    /* the target's count of fences or posts, if it is in such an epoch */
+    uint32_t window;   /* the target's id for it */
+    int32_t origin;    /* in the window */
+    uint8_t code;      /* an rx_code, or one of the above */
+    uint8_t type;
+    uint8_t epoch_kind;
+    bool unchecked; /* of a lock */
+    bool same_op;   /* its origin has promised that */
+} rx_access_head;
+
+RX_INLINE bool rx_access_writes(const rx_access_head *access)
+{
+    return access->code != RX_GET && access->code != RX_NO_OP && access->code < RX_SHARED_LOCK;
+}
+
+RX_INLINE bool rx_access_is_atomic(const rx_access_head *access)
+{
+    return access->code >= RX_NO_OP && access->code < RX_CODE_COUNT;
+}
+
+/* `issued` is the origin's clock at its call. */
+void rx_access_send(int process, const rx_access_head *head, rx_moment *issued,
+                    const rx_vector *vectors, size_t count);
+
+/* The readers. The second hands each access to `take`, with the moment that came before it. */
+void rx_access_start(void (*take)(int process, const rx_access_head *head, rx_moment *issued,
+                                  const rx_vector *vectors, size_t count));
+rx_mail_reader rx_access_read_moment;
+rx_mail_reader rx_access_read;
+void rx_access_stop(void);
+
+#endif

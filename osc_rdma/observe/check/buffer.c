@@ -1,0 +1,184 @@
+#include "observe/check/buffer.h"
+
+#include <inttypes.h>
+
+#include "host/device.h"
+#include "observe/check/finding.h"
+
+static rx_interval *in_flight[2]; /* by whether they are results */
+
+/* No one operation gets more than a part of the memory. */
+static size_t most_bytes(void)
+{
+    return rx_check_share() / 4;
+}
+
+static void add_run(rx_runs *runs, rx_vector vector)
+{
+    if (!(runs->count & (runs->count - 1))) {
+        rx_vector *larger = rx_check_allocate(rx_max(2 * runs->count, 1) * sizeof *larger);
+        if (runs->count)
+            memcpy(larger, runs->vectors, runs->count * sizeof *larger);
+        free(runs->vectors);
+        runs->vectors = larger;
+    }
+    runs->vectors[runs->count++] = vector;
+    runs->blocks += vector.count;
+    runs->low = rx_min(runs->low, rx_vector_low(vector));
+    runs->high = rx_max(runs->high, rx_vector_high(vector));
+}
+
+bool rx_runs_find(rx_runs *runs, const rx_buffer *buffer, uint64_t bytes)
+{
+    rx_layout layout;
+    rx_span span;
+    rx_cursor cursor;
+    *runs = (rx_runs){0};
+    if (rx_describe(buffer, &layout, &span))
+        return false;
+    runs->low = UINT64_MAX;
+    rx_cursor_open(&cursor, span);
+    const uint64_t most = rx_max(most_bytes() / sizeof(rx_interval), 1);
+    while (bytes && runs->blocks <= most) {
+        rx_vector vector = rx_cursor_take(&cursor, bytes);
+        bytes -= vector.block * vector.count;
+        add_run(runs, vector);
+    }
+    if (span.layout)
+        rx_layout_release(&layout);
+    if (runs->blocks <= most)
+        return true;
+    rx_check_forgets();
+    free(runs->vectors);
+    *runs = (rx_runs){0};
+    return false;
+}
+
+/* Each step is one to one, so a change of any one word shows. */
+static uint64_t mix(uint64_t sum, uint64_t word)
+{
+    sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return sum ^ sum >> 29;
+}
+
+static uint64_t sum_of(const rx_watched *self)
+{
+    uint64_t sums[4] = {0}, words[RX_COUNT_OF(sums)];
+    for (const rx_interval *block = self->blocks; block < self->blocks + self->runs.blocks;
+         block++) {
+        for (uint64_t at = block->low; at < block->high; at += sizeof words) {
+            if (block->high - at >= sizeof words)
+                memcpy(words, rx_pointer(at), sizeof words);
+            else
+                memcpy(memset(words, 0, sizeof words), rx_pointer(at), block->high - at);
+            for (size_t i = 0; i < RX_COUNT_OF(sums); i++)
+                sums[i] = mix(sums[i], words[i]);
+        }
+    }
+    return mix(mix(mix(mix(0, sums[0]), sums[1]), sums[2]), sums[3]);
+}
+
+static void report_overlaps(const rx_watched *self, rx_interval *set, const rx_interval *block)
+{
+    for (const rx_interval *met = rx_intervals_meeting(set, block->low, block->high); met;
+         met = met->next_found) {
+        const rx_buffer_owner *first = ((const rx_watched *)met->owner)->owner, *own = self->owner;
+        uint64_t key =
+            first == own ? 0 : rx_finding_key(RX_FOUND_SHARED_BUFFER, 0, first->site, own->site);
+        if (key)
+            rx_finding_report(key, RX_FOUND_SHARED_BUFFER, own->win,
+                              "%s is not complete when %s uses addresses %#" PRIx64 " to %#" PRIx64
+                              " of its buffer, and one of them fetches there. Give each its own "
+                              "buffer, or complete the first.",
+                              rx_site_describe(first->site, first->win->rank).text,
+                              rx_site_describe(own->site, own->win->rank).text,
+                              rx_max(met->low, block->low), rx_min(met->high, block->high) - 1);
+        if (first != own && !key)
+            return;
+    }
+}
+
+static void enter_blocks(rx_watched *self)
+{
+    rx_interval *block = self->blocks = rx_check_allocate(self->runs.blocks * sizeof *block);
+    for (size_t run = 0; run < self->runs.count; run++) {
+        rx_vector vector = self->runs.vectors[run];
+        for (; vector.count; vector.count--, vector.start += (uint64_t)vector.stride, block++) {
+            *block = (rx_interval){.low = vector.start,
+                                   .high = vector.start + vector.block,
+                                   .tag = rx_address(block),
+                                   .owner = self};
+            report_overlaps(self, in_flight[true], block);
+            if (self->is_result)
+                report_overlaps(self, in_flight[false], block);
+            rx_intervals_add(&in_flight[self->is_result], block);
+        }
+    }
+}
+
+static bool can_be_read(const rx_watched *self)
+{
+    return !rx_device_holds(self->runs.low);
+}
+
+size_t rx_buffer_watch(rx_watched *self, const rx_buffer_owner *owner, const rx_buffer *buffer,
+                       uint64_t bytes, bool is_result)
+{
+    if (!bytes || !rx_runs_find(&self->runs, buffer, bytes))
+        return 0;
+    self->owner = owner;
+    self->is_result = is_result;
+    enter_blocks(self);
+    uint64_t span = self->runs.high - self->runs.low;
+    if (is_result && span <= most_bytes() && can_be_read(self))
+        self->stand_in = malloc(span);
+    if (is_result ? self->stand_in != NULL : can_be_read(self))
+        self->sum = sum_of(self);
+    return self->runs.count * sizeof(rx_vector) + self->runs.blocks * sizeof(rx_interval) +
+           (self->stand_in ? span : 0);
+}
+
+uint64_t rx_buffer_redirect(const rx_watched *self, uint64_t address)
+{
+    return self->stand_in ? address - self->runs.low + rx_address(self->stand_in) : address;
+}
+
+/* Another operation's result may have landed in it, which has had its own report. */
+static bool has_met_a_result(const rx_watched *self)
+{
+    for (const rx_interval *met =
+             rx_intervals_meeting(in_flight[true], self->runs.low, self->runs.high);
+         met; met = met->next_found) {
+        if (met->owner != self && !((const rx_watched *)met->owner)->stand_in)
+            return true;
+    }
+    return false;
+}
+
+void rx_buffer_verify(const rx_watched *self)
+{
+    if (!self->owner || (self->is_result ? !self->stand_in : !can_be_read(self)) ||
+        self->sum == sum_of(self) || has_met_a_result(self))
+        return;
+    rx_finding_of_call(RX_FOUND_CHANGED_BUFFER, self->is_result, self->owner->win,
+                       self->owner->site,
+                       "was not complete when its %s buffer, at addresses %#" PRIx64 " to %#" PRIx64
+                       ", changed. Leave the buffer alone until a flush, a wait or the end of the "
+                       "epoch.",
+                       self->is_result ? "result" : "origin", self->runs.low, self->runs.high - 1);
+}
+
+void rx_buffer_release(rx_watched *self, bool delivers)
+{
+    for (uint64_t i = 0; i < self->runs.blocks; i++) {
+        const rx_interval *block = &self->blocks[i];
+        if (delivers && self->stand_in)
+            memcpy(rx_pointer(block->low), self->stand_in + (block->low - self->runs.low),
+                   block->high - block->low);
+        rx_intervals_remove(&in_flight[self->is_result], block);
+    }
+    free(self->runs.vectors);
+    free(self->blocks);
+    free(self->stand_in);
+    *self = (rx_watched){0};
+}

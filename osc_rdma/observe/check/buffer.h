@@ -1,0 +1,51 @@
+/* The origin's buffers of operations in flight: which overlap, and which change.
+ *
+ * A result is fetched into memory of ours, and reaches the program only on completion. So the
+ * program's buffer must not change either, and a load that comes too early gets the old value. */
+#ifndef RX_OBSERVE_CHECK_BUFFER_H
+#define RX_OBSERVE_CHECK_BUFFER_H
+
+#include "core/intervals.h"
+#include "host/datatype.h"
+#include "observe/check/site.h"
+#include "window/window.h"
+
+/* The bytes that a count and datatype name. All zeros is none. */
+typedef struct {
+    rx_vector *vectors;
+    size_t count;
+    uint64_t blocks, low, high;
+} rx_runs;
+
+/* Of the first `bytes`, which are not none. Needs no mutex. False if there are too many to keep. */
+bool rx_runs_find(rx_runs *runs, const rx_buffer *buffer, uint64_t bytes);
+
+/* Who a buffer belongs to. */
+typedef struct {
+    const rx_window *win;
+    rx_site site;
+} rx_buffer_owner;
+
+/* All zeros is one that is not watched. */
+typedef struct {
+    const rx_buffer_owner *owner;
+    rx_runs runs;
+    rx_interval *blocks;
+    uint64_t sum;
+    bool is_result;
+    unsigned char *stand_in; /* for the bytes from `low` to `high`, or NULL */
+} rx_watched;
+
+/* Returns the memory that it has taken. */
+size_t rx_buffer_watch(rx_watched *self, const rx_buffer_owner *owner, const rx_buffer *buffer,
+                       uint64_t bytes, bool is_result);
+
+/* What to give the window in place of the buffer's address. */
+uint64_t rx_buffer_redirect(const rx_watched *self, uint64_t address);
+
+/* On completion: the first reports a change, and is called for all that complete together. The
+ * second then stops watching, and hands over the result if asked to. */
+void rx_buffer_verify(const rx_watched *self);
+void rx_buffer_release(rx_watched *self, bool delivers);
+
+#endif

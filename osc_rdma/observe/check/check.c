@@ -1,0 +1,231 @@
+#include "observe/check/check.h"
+
+#include "core/defer.h"
+#include "host/startup.h"
+#include "observe/check/active.h"
+#include "observe/check/finding.h"
+#include "observe/check/flight.h"
+#include "observe/check/lifetime.h"
+#include "observe/check/messages.h"
+#include "observe/check/notes.h"
+#include "observe/check/passive.h"
+#include "observe/check/sends.h"
+#include "observe/check/shadow.h"
+#include "observe/check/stores.h"
+#include "setup/settings.h"
+#include "window/table.h"
+#include "window/wait.h"
+
+static rx_checked *windows;
+static bool is_starting;
+
+static int dispatch(rx_checked *window, const rx_event *call)
+{
+    switch (call->action) {
+    case RX_DO_FENCE:
+        return rx_check_fence(window, call, &windows);
+    case RX_DO_POST:
+        return rx_check_post(window, call);
+    case RX_DO_START:
+        return rx_check_start(window, call);
+    case RX_DO_COMPLETE:
+        return rx_check_complete(window, call);
+    case RX_DO_WAIT:
+    case RX_DO_TEST:
+        return rx_check_wait(window, call);
+    case RX_DO_LOCK:
+    case RX_DO_LOCK_ALL:
+        return rx_check_lock(window, call);
+    case RX_DO_UNLOCK:
+    case RX_DO_UNLOCK_ALL:
+        return rx_check_unlock(window, call);
+    case RX_DO_SYNC:
+        return rx_check_sync(window, call);
+    case RX_DO_DETACH:
+        rx_check_enter();
+        rx_check_is_mapped(window, call->name, call->origin.address);
+        rx_check_leave();
+        return rx_pass_on(RX_CHECKER, call);
+    case RX_DO_ATTACH:
+        return rx_pass_on(RX_CHECKER, call);
+    default:
+        return rx_event_moves_data(call) ? rx_flight_begin(call) : rx_check_flush(window, call);
+    }
+}
+
+static int check(const rx_event *call)
+{
+    rx_checked *window = rx_checked_of(call->host);
+    if (!window)
+        return rx_pass_on(RX_CHECKER, call);
+    rx_calling(call->name);
+    rx_messages_catch_up();
+    return dispatch(window, call);
+}
+
+static rx_work_state keep_up(void *unused)
+{
+    (void)unused;
+    rx_flights_poll();
+    rx_mail_ship();
+    return RX_WORK_IDLE;
+}
+
+void rx_check_begin(void)
+{
+    static rx_mail_reader *const readers[RX_MAIL_KINDS] = {
+        [RX_MAIL_SITE] = rx_site_read,       [RX_MAIL_MOMENT] = rx_access_read_moment,
+        [RX_MAIL_ACCESS] = rx_access_read,   [RX_MAIL_NOTE] = rx_note_read,
+        [RX_MAIL_FINDING] = rx_finding_read,
+    };
+    if (!rx_settings.check)
+        return;
+    rx_check.rank = ompi_comm_rank(MPI_COMM_WORLD);
+    rx_check.ranks = ompi_comm_size(MPI_COMM_WORLD);
+    is_starting = true;
+    rx_clock_start();
+    is_starting = false;
+    rx_windows_renumber();
+    rx_access_start(rx_shadow_add);
+    rx_progress_hold();
+    rx_mail_start(readers);
+    rx_messages_start();
+    if (rx_defer(&windows, keep_up, NULL, NULL))
+        rx_check_lacks_memory();
+    rx_check.is_on = true;
+}
+
+static void say_unchecked(const rx_window *win, const char *why)
+{
+    static _Atomic bool said;
+    if (win->rank == 0 && !atomic_exchange(&said, true))
+        rx_say("the checking mode leaves out windows %s.", why);
+}
+
+static rx_checked *checked_new(rx_window *win)
+{
+    rx_checked *self = rx_check_allocate(sizeof *self);
+    self->win = win;
+    self->processes = rx_check_allocate((size_t)win->size * sizeof *self->processes);
+    self->targets = rx_check_allocate((size_t)win->size * sizeof *self->targets);
+    for (int rank = 0; rank < win->size; rank++)
+        self->processes[rank] = rx_world_rank_of(win->host->w_group, rank);
+    return self;
+}
+
+/* Order can pass through such a window too, so from here on everything may be ordered. */
+static bool spans_jobs(const rx_window *win)
+{
+    int rank = 0;
+    while (rank < win->size && rx_world_rank_of(win->host->w_group, rank) >= 0)
+        rank++;
+    rx_check_enter();
+    for (int process = 0; rank < win->size && process < rx_check.ranks; process++)
+        rx_clock_owe_always(process);
+    rx_check_leave();
+    return rank < win->size;
+}
+
+bool rx_check_owns_new_window(void)
+{
+    return is_starting;
+}
+
+void rx_check_install(rx_window *win, const char *call)
+{
+    if (!rx_settings.check)
+        return;
+    if (!rx_check.is_on || spans_jobs(win)) {
+        say_unchecked(win, rx_check.is_on ? "that span several jobs" : "outside MPI_Init");
+        return;
+    }
+    rx_checked *self = rx_module_of(win)->checked = checked_new(win);
+    rx_epochs_of(win)->on_demand = false;
+    rx_check_enter();
+    self->next = windows;
+    windows = self;
+    for (rx_checked *each = windows; each; each = each->next)
+        rx_stores_forget(each);
+    rx_check_promises(self, call);
+    rx_check_leave();
+    rx_observe(win, RX_CHECKER, check);
+}
+
+static void wind_up(rx_checked *self, const char *call)
+{
+    rx_check_enter();
+    rx_check_epochs_are_closed(self, call);
+    rx_check_leave();
+    rx_flights_complete(self, rx_all_ranks(self), RX_REMOTE, NULL);
+}
+
+void rx_check_closing(rx_window *win)
+{
+    rx_checked *self = rx_module_of(win)->checked;
+    if (!self)
+        return;
+    wind_up(self, "MPI_Win_free");
+    rx_check_enter();
+    rx_check_is_mapped(self, "MPI_Win_free", 0);
+    rx_check_leave();
+}
+
+static void forget(rx_checked *self)
+{
+    rx_checked **link = &windows;
+    while (*link != self)
+        link = &(*link)->next;
+    *link = self->next;
+    rx_module_of(self->win)->checked = NULL;
+    rx_shadow_forget(self->win);
+    rx_stores_forget(self);
+    rx_moment_release(self->lock_all.before);
+    for (int rank = 0; rank < self->win->size; rank++)
+        rx_moment_release(self->targets[rank].lock.before);
+    free(self->targets);
+    free(self->processes);
+    free(self);
+}
+
+/* A note comes behind all the mail that its reader has matched. */
+void rx_check_closed(rx_window *win)
+{
+    rx_checked *self = rx_module_of(win)->checked;
+    if (!self)
+        return;
+    rx_messages_catch_up();
+    rx_mail_drain();
+    rx_notes_meet(self, 0);
+    rx_check_enter();
+    forget(self);
+    rx_check_leave();
+    rx_mail_ship();
+}
+
+/* The first round brings the last accesses to their targets, and the second their findings. */
+void rx_check_end(void)
+{
+    if (!rx_check.is_on)
+        return;
+    rx_calling("MPI_Finalize");
+    for (rx_checked *each = windows; each; each = each->next)
+        wind_up(each, "MPI_Finalize");
+    for (int round = 0; round < 2; round++) {
+        rx_mail_drain();
+        rx_notes_meet(NULL, 0);
+    }
+    rx_check.is_on = false;
+    rx_messages_stop();
+    rx_clock_stop();
+    rx_defer_cancel(&windows);
+    rx_mail_stop();
+    rx_sends_abandon();
+    rx_progress_release();
+    while (windows)
+        forget(windows);
+    rx_shadows_forget();
+    rx_access_stop();
+    rx_notes_forget();
+    rx_findings_forget();
+    rx_sites_forget();
+}

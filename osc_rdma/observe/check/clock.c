@@ -1,0 +1,243 @@
+#include "observe/check/clock.h"
+
+enum {
+    CELL_COUNT = RX_CELL_EXCLUSIVE + 1,
+    SHOWN_ROWS = 2,
+    LOOK_ROWS = SHOWN_ROWS + 1, /* with the first cell, which the process may not have taken in */
+    LOOKS_AT_ONCE = 64
+};
+
+static struct {
+    MPI_Win win;
+    rx_word *shown; /* our part of it: the clock as a message carries it, and then the cells */
+    rx_time *times;
+    uint64_t *owed;     /* counts, so that a look can tell whether another is owed since */
+    bool *always;       /* owed */
+    uint64_t changes;   /* of the times */
+    uint64_t *left;     /* by cell and process: `changes` when we last left the clock there */
+    rx_moment *current; /* or NULL */
+} self;
+
+static size_t ranks(void)
+{
+    return (size_t)rx_check.ranks;
+}
+
+static MPI_Aint place_of(rx_cell cell)
+{
+    return (MPI_Aint)((SHOWN_ROWS + cell) * ranks());
+}
+
+void rx_clock_start(void)
+{
+    size_t bytes = (SHOWN_ROWS + CELL_COUNT) * rx_moment_bytes();
+    self.times = rx_check_allocate(rx_moment_bytes());
+    self.owed = rx_check_allocate(rx_moment_bytes());
+    self.always = rx_check_allocate(ranks());
+    self.left = rx_check_allocate(CELL_COUNT * rx_moment_bytes());
+    PMPI_Win_allocate((MPI_Aint)bytes, sizeof(rx_time), MPI_INFO_NULL, MPI_COMM_WORLD,
+                      (void *)&self.shown, &self.win);
+    PMPI_Win_set_name(self.win, "the checking mode's clocks");
+    memset((void *)self.shown, 0, bytes);
+    PMPI_Win_fence(MPI_MODE_NOSUCCEED, self.win);
+    PMPI_Win_lock_all(MPI_MODE_NOCHECK, self.win);
+}
+
+void rx_clock_stop(void)
+{
+    PMPI_Win_unlock_all(self.win);
+    PMPI_Win_free(&self.win);
+    rx_moment_release(self.current);
+    free(self.times);
+    free(self.owed);
+    free(self.always);
+    free(self.left);
+    memset(&self, 0, sizeof self);
+}
+
+static void advance(size_t process, rx_time time)
+{
+    if (time <= self.times[process])
+        return;
+    self.times[process] = time;
+    atomic_store_explicit(&self.shown[process], time, memory_order_release);
+    self.changes++;
+    rx_moment_release(self.current);
+    self.current = NULL;
+}
+
+static void merge_times(const void *times)
+{
+    for (size_t process = 0; process < ranks(); process++) {
+        rx_time time;
+        memcpy(&time, (const char *)times + process * sizeof time, sizeof time);
+        advance(process, time);
+    }
+}
+
+/* The program may have seen anything that others have written to its windows. */
+static void take_in_memory(void)
+{
+    const rx_word *cell = self.shown + place_of(RX_CELL_MEMORY);
+    for (size_t process = 0; process < ranks(); process++)
+        advance(process, atomic_load_explicit(&cell[process], memory_order_acquire));
+}
+
+rx_time rx_clock_tick(void)
+{
+    advance((size_t)rx_check.rank, self.times[rx_check.rank] + 1);
+    return self.times[rx_check.rank];
+}
+
+rx_moment *rx_moment_new(const void *times)
+{
+    rx_moment *moment = rx_check_allocate(sizeof *moment + rx_moment_bytes());
+    moment->holders = 1;
+    memcpy(moment->times, times, rx_moment_bytes());
+    return moment;
+}
+
+rx_moment *rx_clock_now(void)
+{
+    take_in_memory();
+    if (!self.current)
+        self.current = rx_moment_new(self.times);
+    self.current->holders++;
+    return self.current;
+}
+
+void rx_moment_release(rx_moment *moment)
+{
+    if (moment && !--moment->holders)
+        free(moment);
+}
+
+static void set_owed(size_t process, uint64_t count)
+{
+    self.owed[process] = count;
+    atomic_store_explicit(&self.shown[ranks() + process], count || self.always[process],
+                          memory_order_release);
+}
+
+void rx_clock_owe(int process)
+{
+    if (process != rx_check.rank)
+        set_owed((size_t)process, self.owed[process] + 1);
+}
+
+void rx_clock_owe_always(int process)
+{
+    self.always[process] = process != rx_check.rank;
+    rx_clock_owe(process);
+}
+
+void rx_clock_write(void *carried)
+{
+    take_in_memory();
+    memcpy(carried, (const void *)self.shown, rx_clock_bytes());
+}
+
+/* `seen`, which may be NULL, has the processes at which we have just looked. */
+static void merge_owed(const void *carried, const bool *seen)
+{
+    for (int process = 0; process < rx_check.ranks; process++) {
+        uint64_t owed;
+        memcpy(&owed, (const char *)carried + rx_moment_bytes() + process * sizeof owed,
+               sizeof owed);
+        if (owed && !(seen && seen[process]))
+            rx_clock_owe(process);
+    }
+}
+
+void rx_clock_merge(const void *carried)
+{
+    merge_times(carried);
+    merge_owed(carried, NULL);
+}
+
+/* Outside. The caller frees the rows. */
+static rx_time *fetch(const int *processes, int count, MPI_Aint place, size_t rows)
+{
+    int words = (int)(rows * ranks());
+    rx_time *fetched = rx_check_allocate((size_t)count * rows * rx_moment_bytes());
+    for (int i = 0; i < count; i++)
+        PMPI_Get(fetched + (size_t)i * (size_t)words, words, MPI_UINT64_T, processes[i], place,
+                 words, MPI_UINT64_T, self.win);
+    for (int i = 0; i < count; i++)
+        PMPI_Win_flush(processes[i], self.win);
+    return fetched;
+}
+
+static int list_owed(const bool *seen, int *processes, uint64_t *counts)
+{
+    int count = 0;
+    for (int process = 0; process < rx_check.ranks && count < LOOKS_AT_ONCE; process++) {
+        if ((!self.owed[process] && !self.always[process]) || (seen && seen[process]))
+            continue;
+        counts[count] = self.owed[process];
+        processes[count++] = process;
+    }
+    return count;
+}
+
+void rx_clock_settle(void)
+{
+    int processes[LOOKS_AT_ONCE];
+    uint64_t counts[LOOKS_AT_ONCE];
+    bool *seen = NULL;
+    rx_check_enter();
+    for (int count; (count = list_owed(seen, processes, counts));) {
+        rx_check_leave();
+        seen = seen ? seen : rx_check_allocate(ranks());
+        rx_time *looks = fetch(processes, count, 0, LOOK_ROWS);
+        rx_check_enter();
+        for (int i = 0; i < count; i++)
+            seen[processes[i]] = true;
+        for (int i = 0; i < count; i++) {
+            const rx_time *look = looks + (size_t)i * LOOK_ROWS * ranks();
+            merge_times(look);
+            merge_times(look + place_of(RX_CELL_MEMORY));
+            merge_owed(look, seen);
+            if (self.owed[processes[i]] == counts[i])
+                set_owed((size_t)processes[i], 0);
+        }
+        free(looks);
+    }
+    rx_check_leave();
+    free(seen);
+}
+
+void rx_clock_leave(rx_cell cell, const int *processes, int count)
+{
+    uint64_t *left = self.left + cell * ranks();
+    rx_check_enter();
+    rx_moment *moment = rx_clock_now();
+    uint64_t changes = self.changes;
+    bool is_stale = false;
+    for (int i = 0; i < count; i++)
+        is_stale |= left[processes[i]] != changes;
+    rx_check_leave();
+    for (int i = 0; is_stale && i < count; i++)
+        PMPI_Accumulate(moment->times, rx_check.ranks, MPI_UINT64_T, processes[i], place_of(cell),
+                        rx_check.ranks, MPI_UINT64_T, MPI_MAX, self.win);
+    for (int i = 0; is_stale && i < count; i++)
+        PMPI_Win_flush(processes[i], self.win);
+    rx_check_enter();
+    for (int i = 0; i < count; i++)
+        left[processes[i]] = changes;
+    rx_moment_release(moment);
+    rx_check_leave();
+}
+
+void rx_clock_collect(rx_cell cell, const int *processes, int count)
+{
+    for (int first = 0; first < count; first += LOOKS_AT_ONCE) {
+        int part = (int)rx_min(LOOKS_AT_ONCE, (uint64_t)(count - first));
+        rx_time *cells = fetch(processes + first, part, place_of(cell), 1);
+        rx_check_enter();
+        for (int i = 0; i < part; i++)
+            merge_times(cells + (size_t)i * ranks());
+        rx_check_leave();
+        free(cells);
+    }
+}

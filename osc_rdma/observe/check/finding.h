@@ -1,0 +1,39 @@
+/* Reports. The job's first process prints them, so that it can leave out those that repeat. */
+#ifndef RX_OBSERVE_CHECK_FINDING_H
+#define RX_OBSERVE_CHECK_FINDING_H
+
+#include "observe/check/site.h"
+#include "window/window.h"
+
+typedef enum {
+    RX_FOUND_CONFLICT,
+    RX_FOUND_MIXED_OPERATIONS,
+    RX_FOUND_MIXED_TYPES,
+    RX_FOUND_CHANGED_BUFFER,
+    RX_FOUND_SHARED_BUFFER,
+    RX_FOUND_ASSERTION,
+    RX_FOUND_PROMISE,
+    RX_FOUND_UNMAPPED,
+    RX_FOUND_OPEN_EPOCH,
+    RX_FINDING_KINDS
+} rx_finding;
+
+/* Whether this process has yet to report such a thing of two sites, in either order. Returns 0 if
+ * it has, and otherwise the key for the report. `detail` tells findings of one kind apart. */
+uint64_t rx_finding_key(rx_finding kind, unsigned detail, rx_site first, rx_site second);
+
+/* The text has what happened, and the remedy. */
+RX_PRINTF(4, 5)
+void rx_finding_report(uint64_t key, rx_finding kind, const rx_window *win, const char *format,
+                       ...);
+
+/* For a fault of one call, whose description the text follows. */
+RX_PRINTF(5, 6)
+void rx_finding_of_call(rx_finding kind, unsigned detail, const rx_window *win, rx_site site,
+                        const char *format, ...);
+
+rx_mail_reader rx_finding_read;
+
+void rx_findings_forget(void);
+
+#endif

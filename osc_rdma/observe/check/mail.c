@@ -1,0 +1,150 @@
+#include "observe/check/mail.h"
+
+#include "host/progress.h"
+#include "net/pml/port.h"
+#include "observe/check/clock.h"
+#include "observe/check/sends.h"
+
+enum {
+    MESSAGE_BYTES = 3900, /* so that every PML sends it with no help from its receiver */
+    PATIENCE_NANOSECONDS = 20000000
+};
+
+typedef struct {
+    int32_t source;
+    uint16_t kind, padding;
+    uint64_t length;
+} envelope;
+
+static struct {
+    rx_mail_reader *const *readers;
+    rx_port *port;
+    rx_sent **open;      /* by process */
+    uint64_t open_since; /* or 0 if none is */
+    rx_sent *due, *last_due;
+    size_t due_bytes, unmatched_bytes;
+    bool is_shipping; /* some thread is, and keeps the order */
+} self;
+
+static size_t capacity(void)
+{
+    return rx_max(MESSAGE_BYTES,
+                  sizeof(envelope) + rx_max(RX_LONGEST_LETTER, 256 + rx_clock_bytes()));
+}
+
+static void receive(const void *message, size_t length)
+{
+    rx_check_enter();
+    for (size_t used = 0; used < length;) {
+        const envelope *letter = (const envelope *)((const char *)message + used);
+        self.readers[letter->kind](letter->source, letter + 1, letter->length);
+        used += sizeof *letter + rx_round_up(letter->length, sizeof(uint64_t));
+    }
+    rx_check_leave();
+}
+
+void rx_mail_start(rx_mail_reader *const readers[RX_MAIL_KINDS])
+{
+    self.readers = readers;
+    self.open = rx_check_allocate((size_t)rx_check.ranks * sizeof(rx_sent *));
+    self.port = rx_port_open(MPI_COMM_WORLD, RX_TAG_MAIL, capacity(), receive);
+}
+
+void rx_mail_stop(void)
+{
+    rx_port_close(self.port);
+    for (int process = 0; process < rx_check.ranks; process++)
+        free(self.open[process]);
+    free((void *)self.open);
+    memset(&self, 0, sizeof self);
+}
+
+void rx_mail_hurry(int process)
+{
+    rx_sent *message = self.open[process];
+    if (!message)
+        return;
+    self.open[process] = NULL;
+    *(self.due ? &self.last_due->next : &self.due) = message;
+    self.last_due = message;
+    self.due_bytes += message->length;
+}
+
+static void read_at_once(rx_mail_kind kind, const void *head, size_t head_length, const void *rest,
+                         size_t rest_length)
+{
+    void *letter = rx_check_allocate(head_length + rest_length);
+    memcpy(mempcpy(letter, head, head_length), rest, rest_length);
+    self.readers[kind](rx_check.rank, letter, head_length + rest_length);
+    free(letter);
+}
+
+void rx_mail_write(int process, rx_mail_kind kind, const void *head, size_t head_length,
+                   const void *rest, size_t rest_length)
+{
+    if (process == rx_check.rank) {
+        read_at_once(kind, head, head_length, rest, rest_length);
+        return;
+    }
+    envelope letter = {rx_check.rank, (uint16_t)kind, 0, head_length + rest_length};
+    size_t bytes = sizeof letter + rx_round_up(letter.length, sizeof(uint64_t));
+    if (self.open[process] && self.open[process]->length + bytes > capacity())
+        rx_mail_hurry(process);
+    if (!self.open[process]) {
+        self.open[process] = rx_check_allocate(sizeof(rx_sent) + capacity());
+        self.open[process]->rank = process;
+        self.open_since = self.open_since ? self.open_since : rx_nanoseconds();
+    }
+    rx_sent *message = self.open[process];
+    void *place = mempcpy(message->bytes + message->length, &letter, sizeof letter);
+    memcpy(mempcpy(place, head, head_length), rest, rest_length);
+    message->length += bytes;
+    message->matched |= kind == RX_MAIL_ACCESS || kind == RX_MAIL_FINDING;
+}
+
+bool rx_mail_is_congested(void)
+{
+    return self.due_bytes + self.unmatched_bytes > rx_check_share();
+}
+
+static void hurry_all(void)
+{
+    for (int process = 0; process < rx_check.ranks; process++)
+        rx_mail_hurry(process);
+    self.open_since = 0;
+}
+
+void rx_mail_ship(void)
+{
+    size_t unmatched = rx_sends_reap();
+    rx_check_enter();
+    self.unmatched_bytes = unmatched;
+    if (self.open_since && rx_nanoseconds() - self.open_since > PATIENCE_NANOSECONDS)
+        hurry_all();
+    while (self.due && !self.is_shipping) {
+        rx_sent *message = self.due;
+        size_t length = message->length;
+        self.due = message->next;
+        self.is_shipping = true;
+        rx_check_leave();
+        rx_sends_add(MPI_COMM_WORLD, RX_TAG_MAIL, message);
+        rx_check_enter();
+        self.due_bytes -= length;
+        self.is_shipping = false;
+    }
+    rx_check_leave();
+}
+
+void rx_mail_drain(void)
+{
+    rx_check_enter();
+    hurry_all();
+    for (unsigned turns = 0;; rx_check_enter()) {
+        bool has_left = !self.due_bytes;
+        rx_check_leave();
+        rx_mail_ship();
+        if (has_left && !rx_sends_reap())
+            return;
+        rx_pause(&turns);
+    }
+}

@@ -1,0 +1,256 @@
+#include "observe/check/messages.h"
+
+#include "core/mutex.h"
+#include "host/startup.h"
+#include "net/pml/tap.h"
+#include "observe/check/clock.h"
+#include "observe/check/sends.h"
+
+/* A receive that lacks its clock, or a clock that lacks its receive. */
+typedef struct unpaired {
+    struct unpaired *next;
+    int rank;
+    int64_t tag; /* a clock travels from here on */
+    rx_time clock[];
+} unpaired;
+
+typedef struct {
+    unpaired *first, **end;
+} queue;
+
+/* It holds its communicator, and lasts while it has anything unpaired or is loose. */
+typedef struct channel {
+    struct channel *next;
+    ompi_communicator_t *comm;
+    queue receives, clocks;
+    bool loose; /* nothing is paired */
+    unsigned users;
+} channel;
+
+static channel *channels;
+
+static size_t travelling_bytes(void)
+{
+    return sizeof(int64_t) + rx_clock_bytes();
+}
+
+static void append(queue *list, unpaired *item)
+{
+    item->next = NULL;
+    *list->end = item;
+    list->end = &item->next;
+}
+
+static void drop(queue *list, unpaired **link)
+{
+    unpaired *item = *link;
+    *link = item->next;
+    if (!item->next)
+        list->end = link;
+    free(item);
+}
+
+static bool matches(const unpaired *receive, const unpaired *clock)
+{
+    return receive->rank == clock->rank &&
+           (receive->tag == clock->tag || (receive->tag == MPI_ANY_TAG && clock->tag >= 0));
+}
+
+static void loosen(channel *self)
+{
+    self->loose = true;
+    while (self->receives.first)
+        drop(&self->receives, &self->receives.first);
+    for (; self->clocks.first; drop(&self->clocks, &self->clocks.first))
+        rx_clock_merge(self->clocks.first->clock);
+}
+
+static void take_clock(channel *self, unpaired *clock)
+{
+    unpaired **link = &self->receives.first;
+    while (*link && !matches(*link, clock))
+        link = &(*link)->next;
+    if (!*link && !self->loose) {
+        append(&self->clocks, clock);
+        return;
+    }
+    if (*link)
+        drop(&self->receives, link);
+    rx_clock_merge(clock->clock);
+    free(clock);
+}
+
+static void take_receive(channel *self, int rank, int tag, bool consumes)
+{
+    unpaired receive = {NULL, rank, tag}, **link = &self->clocks.first;
+    while (*link && !matches(&receive, *link))
+        link = &(*link)->next;
+    if (*link)
+        rx_clock_merge((*link)->clock);
+    if (*link && consumes)
+        drop(&self->clocks, link);
+    else if (consumes && !self->loose)
+        append(&self->receives,
+               memcpy(rx_check_allocate(sizeof receive), &receive, sizeof receive));
+}
+
+/* Outside. A probe would run progress, and we may be inside it. */
+static unpaired *receive_clock(ompi_communicator_t *comm)
+{
+    unpaired *clock = rx_check_allocate(sizeof *clock + rx_clock_bytes());
+    ompi_request_t *request =
+        rx_pml_receive(comm, MPI_ANY_SOURCE, RX_TAG_CLOCK, &clock->tag, travelling_bytes());
+    if (request && !rx_pml_is_done(request))
+        ompi_request_cancel(request);
+    while (request && !rx_pml_is_done(request))
+        opal_progress();
+    bool came = request && !request->req_status._cancelled;
+    clock->rank = came ? request->req_status.MPI_SOURCE : 0;
+    if (request && !rx_pml_finish(request) && came)
+        return clock;
+    free(clock);
+    return NULL;
+}
+
+/* Leaves the mutex for a while. Another thread may have received the clock that this one needs, so
+ * threads take turns. */
+static void receive_clocks(channel *self)
+{
+    static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    self->users++;
+    rx_check_leave();
+    pthread_mutex_lock(&turn);
+    for (unpaired *clock; (clock = receive_clock(self->comm)); rx_check_leave()) {
+        rx_check_enter();
+        take_clock(self, clock);
+    }
+    pthread_mutex_unlock(&turn);
+    rx_check_enter();
+    self->users--;
+}
+
+static bool is_needed(const channel *self)
+{
+    bool is_freed = ((const opal_object_t *)self->comm)->obj_reference_count == 1;
+    return self->users ||
+           (!is_freed && (self->loose || self->receives.first || self->clocks.first));
+}
+
+/* Outside. */
+static void release(channel *gone)
+{
+    for (channel *next; gone; gone = next) {
+        next = gone->next;
+        OBJ_RELEASE(gone->comm);
+        free(gone);
+    }
+}
+
+static void catch_up(bool is_last)
+{
+    channel *gone = NULL;
+    rx_check_enter();
+    for (channel *each = channels; each; each = each->next) {
+        if (each->loose || each->receives.first)
+            receive_clocks(each);
+    }
+    for (channel **link = &channels, *each; (each = *link);) {
+        if (is_needed(each) && !is_last) {
+            link = &each->next;
+            continue;
+        }
+        loosen(each);
+        *link = each->next;
+        each->next = gone;
+        gone = each;
+    }
+    rx_check_leave();
+    release(gone);
+}
+
+void rx_messages_catch_up(void)
+{
+    catch_up(false);
+}
+
+static channel *channel_of(ompi_communicator_t *comm)
+{
+    channel *self = channels;
+    while (self && self->comm != comm)
+        self = self->next;
+    if (self)
+        return self;
+    self = rx_check_allocate(sizeof *self);
+    *self = (channel){channels, comm, {NULL, &self->receives.first}, {NULL, &self->clocks.first},
+                      false,    0};
+    OBJ_RETAIN(comm);
+    return channels = self;
+}
+
+/* Order can pass through another job, which has no clocks for us. */
+static void owe_everyone(void (*owe)(int process))
+{
+    for (int process = 0; process < rx_check.ranks; process++)
+        owe(process);
+}
+
+static int process_of(ompi_communicator_t *comm, int rank)
+{
+    return rx_world_rank_of(comm->c_remote_group, rank);
+}
+
+static void on_receiving(ompi_communicator_t *comm, int rank, int tag, rx_tap_receive how)
+{
+    bool is_foreign = rank >= 0 ? process_of(comm, rank) < 0 : OMPI_COMM_IS_DYNAMIC(comm);
+    rx_check_enter();
+    if (is_foreign)
+        owe_everyone(how >= RX_TAP_POSTED ? rx_clock_owe_always : rx_clock_owe);
+    channel *self = channel_of(comm);
+    /* Threads give neither their sends nor their receives an order. */
+    if (rank == MPI_ANY_SOURCE || how == RX_TAP_PERSISTENT || rx_threaded)
+        loosen(self);
+    if (how == RX_TAP_PROBED)
+        receive_clocks(self);
+    if (!is_foreign)
+        take_receive(self, rank, tag, how != RX_TAP_PROBED);
+    rx_check_leave();
+    rx_messages_catch_up();
+}
+
+static void on_sending(ompi_communicator_t *comm, int rank, int tag)
+{
+    if (process_of(comm, rank) < 0)
+        return;
+    rx_messages_catch_up();
+    rx_sent *message = rx_check_allocate(sizeof *message + travelling_bytes());
+    int64_t wide_tag = tag;
+    *message = (rx_sent){.rank = rank, .length = travelling_bytes()};
+    rx_check_enter();
+    rx_clock_write(mempcpy(message->bytes, &wide_tag, sizeof wide_tag));
+    rx_check_leave();
+    rx_sends_add(comm, RX_TAG_CLOCK, message);
+}
+
+static void on_synchronising(ompi_communicator_t *comm, int rank, bool has_ended)
+{
+    void (*owe)(int process) = has_ended ? rx_clock_owe : rx_clock_owe_always;
+    int process = process_of(comm, rank);
+    rx_check_enter();
+    if (process < 0)
+        owe_everyone(owe);
+    else
+        owe(process);
+    rx_check_leave();
+}
+
+void rx_messages_start(void)
+{
+    static const rx_tap tap = {on_sending, on_synchronising, on_receiving};
+    rx_tap_begin(&tap);
+}
+
+void rx_messages_stop(void)
+{
+    rx_tap_end();
+    catch_up(true);
+}

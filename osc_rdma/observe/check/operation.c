@@ -1,0 +1,67 @@
+#include "observe/check/operation.h"
+
+static rx_code code_of(const rx_event *call)
+{
+    switch (call->action) {
+    case RX_DO_PUT:
+        return RX_PUT;
+    case RX_DO_GET:
+        return RX_GET;
+    case RX_DO_COMPARE_AND_SWAP:
+        return RX_CAS;
+    default:
+        return rx_code_of(call->op);
+    }
+}
+
+bool rx_call_writes(const rx_event *call)
+{
+    return code_of(call) != RX_GET && code_of(call) != RX_NO_OP;
+}
+
+static bool measure(const rx_buffer *buffer, uint64_t *bytes)
+{
+    int64_t product = 0;
+    bool sound = buffer->type && buffer->type != MPI_DATATYPE_NULL && buffer->count >= 0 &&
+                 opal_datatype_is_committed(&buffer->type->super) &&
+                 !__builtin_mul_overflow(buffer->type->super.size, buffer->count, &product);
+    *bytes = (uint64_t)product;
+    return sound;
+}
+
+static bool read_elements(rx_operation *self, const rx_event *call)
+{
+    self->type = rx_element_type(call->target.type);
+    return self->code >= RX_NO_OP && rx_code_accepts(self->code, self->type) &&
+           (self->code != RX_NO_OP || self->result_bytes) &&
+           (!self->source_bytes || rx_element_type(call->origin.type) == self->type) &&
+           (!self->result_bytes || rx_element_type(call->result.type) == self->type);
+}
+
+bool rx_operation_read(rx_operation *self, const rx_event *call)
+{
+    const rx_window *win = rx_window_of(call->host);
+    bool fetches = call->action != RX_DO_PUT && call->action != RX_DO_ACCUMULATE;
+    uint64_t target = 0, room = 0;
+    *self = (rx_operation){.code = code_of(call)};
+    if (!measure(&call->target, &target) || (fetches && !measure(&call->result, &room)) ||
+        (rx_call_writes(call) && !measure(&call->origin, &self->source_bytes)) ||
+        self->source_bytes > target || (fetches && target > room))
+        return false;
+    self->result_bytes = fetches ? target : 0;
+    uint64_t bytes = rx_max(self->source_bytes, self->result_bytes);
+    if (!bytes || (call->action >= RX_DO_ACCUMULATE && !read_elements(self, call)))
+        return false;
+
+    rx_member member = rx_directory_member(&win->directory, call->rank);
+    int64_t start;
+    if (__builtin_mul_overflow((int64_t)call->target.address, member.disp_unit, &start) ||
+        !rx_runs_find(&self->target,
+                      &(rx_buffer){(uint64_t)start, call->target.count, call->target.type}, bytes))
+        return false;
+    if (self->target.low < self->target.high &&
+        self->target.high <= (win->memory.attached ? INT64_MAX : member.size))
+        return true;
+    free(self->target.vectors);
+    return false;
+}

@@ -1,0 +1,68 @@
+#include "observe/check/sends.h"
+
+static rx_sent *under_way;
+static _Atomic size_t unmatched;
+
+static void put_back(rx_sent *first, rx_sent *last)
+{
+    rx_check_enter();
+    last->next = under_way;
+    under_way = first;
+    rx_check_leave();
+}
+
+static rx_sent *take_all(void)
+{
+    rx_check_enter();
+    rx_sent *all = under_way;
+    under_way = NULL;
+    rx_check_leave();
+    return all;
+}
+
+/* Its request holds the communicator, so one that is done goes at once. */
+static bool has_ended(rx_sent *message)
+{
+    if (message->request && !rx_pml_is_done(message->request))
+        return false;
+    if (message->request)
+        rx_pml_finish(message->request);
+    free(message);
+    return true;
+}
+
+void rx_sends_add(ompi_communicator_t *comm, rx_tag tag, rx_sent *message)
+{
+    size_t counted = message->matched ? message->length : 0;
+    message->request = (message->matched ? rx_pml_send_matched : rx_pml_send)(
+        comm, message->rank, tag, message->bytes, message->length);
+    if (has_ended(message))
+        return;
+    unmatched += counted;
+    put_back(message, message);
+}
+
+size_t rx_sends_reap(void)
+{
+    rx_sent *first = NULL, *last = NULL;
+    for (rx_sent *message = take_all(), *next; message; message = next) {
+        size_t counted = message->matched ? message->length : 0;
+        next = message->next;
+        if (has_ended(message)) {
+            unmatched -= counted;
+            continue;
+        }
+        *(first ? &last->next : &first) = message;
+        last = message;
+    }
+    if (first)
+        put_back(first, last);
+    return unmatched;
+}
+
+void rx_sends_abandon(void)
+{
+    rx_sends_reap();
+    for (rx_sent *message = under_way; message; message = message->next)
+        ompi_request_free(&message->request);
+}

@@ -1,0 +1,190 @@
+#include "observe/check/shadow.h"
+
+#include "core/intervals.h"
+#include "observe/check/finding.h"
+#include "observe/check/verdict.h"
+#include "window/table.h"
+
+enum {
+    NO_PUT_EPOCHS = 16
+};
+
+/* Reads are many and never race with each other, so they lie apart. */
+typedef struct {
+    rx_interval *blocks[2]; /* by whether they write */
+    struct {
+        uint64_t epoch;
+        rx_site site;
+    } no_put[2][NO_PUT_EPOCHS]; /* by whether it is a post's, and by its number */
+} shadow;
+
+/* A block that has left its set has no owner. */
+typedef struct remembered {
+    rx_seen seen;
+    struct remembered *older, *newer;
+    shadow *home;
+    size_t count, left;
+    rx_interval blocks[];
+} remembered;
+
+static opal_hash_table_t *shadows; /* by window id */
+static remembered *oldest, *newest;
+static size_t used;
+
+static shadow *shadow_of(uint32_t id)
+{
+    shadow *self = rx_map_get(shadows, id);
+    if (!self)
+        rx_map_set(&shadows, id, self = rx_check_allocate(sizeof *self));
+    return self;
+}
+
+/* Accesses may share a moment, and each is charged with a whole one. */
+static size_t bytes_for(size_t blocks)
+{
+    return sizeof(remembered) + rx_moment_bytes() + blocks * sizeof(rx_interval);
+}
+
+static rx_interval **set_of(const remembered *access)
+{
+    return &access->home->blocks[rx_access_writes(&access->seen.head) ||
+                                 access->seen.head.code >= RX_SHARED_LOCK];
+}
+
+static void forget(remembered *access)
+{
+    for (size_t i = 0; access->left && i < access->count; i++) {
+        if (access->blocks[i].owner)
+            rx_intervals_remove(set_of(access), &access->blocks[i]);
+    }
+    *(access->older ? &access->older->newer : &oldest) = access->newer;
+    *(access->newer ? &access->newer->older : &newest) = access->older;
+    used -= bytes_for(access->count);
+    rx_moment_release(access->seen.issued);
+    free(access);
+}
+
+/* For a block that has left its set. */
+static void retire(rx_interval *block, const remembered *current)
+{
+    remembered *access = block->owner;
+    block->owner = NULL;
+    if (!--access->left && access != current)
+        forget(access);
+}
+
+/* Whatever races with a block that a later put covers, races with that put or came before it. */
+static void compare(const rx_window *win, rx_interval **set, remembered *access,
+                    const rx_interval *block)
+{
+    rx_interval *old = rx_intervals_meeting(*set, block->low, block->high);
+    for (rx_interval *next; old; old = next) {
+        const rx_seen *before = &((remembered *)old->owner)->seen;
+        next = old->next_found;
+        rx_judge(win, (rx_seen_block){before, old->low, old->high},
+                 (rx_seen_block){&access->seen, block->low, block->high});
+        if (access->seen.head.code == RX_PUT && block->low <= old->low &&
+            old->high <= block->high && rx_seen_precedes(before, &access->seen)) {
+            rx_intervals_remove(set, old);
+            retire(old, access);
+        }
+    }
+}
+
+/* A block stands in for an earlier one of the same call and origin. */
+static void add_block(const rx_window *win, remembered *access, uint64_t low, uint64_t bytes)
+{
+    const rx_access_head *head = &access->seen.head;
+    rx_interval *block = &access->blocks[access->count++];
+    uint64_t kind[] = {(uint64_t)head->origin, head->code, head->type, head->unchecked};
+    *block = (rx_interval){.low = low,
+                           .high = low + bytes,
+                           .tag = rx_hash(head->site, kind, sizeof kind),
+                           .owner = access};
+    compare(win, &access->home->blocks[true], access, block);
+    if (rx_access_writes(head))
+        compare(win, &access->home->blocks[false], access, block);
+    access->left++;
+    rx_interval *replaced = rx_intervals_add(set_of(access), block);
+    if (replaced)
+        retire(replaced, access);
+}
+
+static void check_no_put(const rx_window *win, const shadow *self, const rx_access_head *head)
+{
+    size_t place = head->epoch % NO_PUT_EPOCHS;
+    bool by_post = head->epoch_kind == RX_IN_PSCW;
+    if (head->epoch_kind == RX_IN_PASSIVE || !rx_access_writes(head) || head->code == RX_STORE ||
+        self->no_put[by_post][place].epoch != head->epoch)
+        return;
+    rx_site site = self->no_put[by_post][place].site;
+    uint64_t key = rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOPUT, site, head->site);
+    if (key)
+        rx_finding_report(key, RX_FOUND_ASSERTION, win,
+                          "%s asserts MPI_MODE_NOPUT, and %s writes to it in that epoch. Drop the "
+                          "assertion.",
+                          rx_site_describe(site, win->rank).text,
+                          rx_site_describe(head->site, head->origin).text);
+}
+
+/* Makes room for as many of an access's blocks as fit. */
+static size_t make_room(const rx_vector *vectors, size_t count)
+{
+    size_t blocks = 0, most = rx_max(rx_check_share() / 2 / sizeof(rx_interval), 1);
+    for (size_t i = 0; i < count; i++)
+        blocks += vectors[i].count;
+    if (blocks > most)
+        rx_check_forgets();
+    blocks = rx_min(blocks, most);
+    while (oldest && used + bytes_for(blocks) > rx_check_share()) {
+        rx_check_forgets();
+        forget(oldest);
+    }
+    used += bytes_for(blocks);
+    return blocks;
+}
+
+void rx_shadow_add(int process, const rx_access_head *head, rx_moment *issued,
+                   const rx_vector *vectors, size_t count)
+{
+    rx_window *win = rx_windows_acquire(head->window);
+    if (!win)
+        return;
+    size_t blocks = make_room(vectors, count);
+    remembered *access = rx_check_allocate(sizeof *access + blocks * sizeof(rx_interval));
+    *access = (remembered){{*head, process, issued}, newest, NULL, shadow_of(win->id), 0, 0};
+    issued->holders++;
+    *(newest ? &newest->newer : &oldest) = access;
+    newest = access;
+    check_no_put(win, access->home, head);
+    for (const rx_vector *vector = vectors; vector < vectors + count; vector++) {
+        for (uint64_t i = 0; i < vector->count && access->count < blocks; i++)
+            add_block(win, access, vector->start + i * (uint64_t)vector->stride, vector->block);
+    }
+    rx_windows_release(win);
+}
+
+void rx_shadow_expect_no_put(const rx_window *win, rx_epoch_kind kind, uint64_t epoch, rx_site site)
+{
+    shadow *self = shadow_of(win->id);
+    self->no_put[kind == RX_IN_PSCW][epoch % NO_PUT_EPOCHS].epoch = epoch;
+    self->no_put[kind == RX_IN_PSCW][epoch % NO_PUT_EPOCHS].site = site;
+}
+
+void rx_shadow_forget(const rx_window *win)
+{
+    shadow *self = rx_map_get(shadows, win->id);
+    for (int writes = 0; self && writes < 2; writes++) {
+        while (self->blocks[writes])
+            forget(self->blocks[writes]->owner);
+    }
+    rx_map_set(&shadows, win->id, NULL);
+    free(self);
+}
+
+void rx_shadows_forget(void)
+{
+    while (oldest)
+        forget(oldest);
+    rx_map_clear(&shadows, free);
+}

@@ -1,0 +1,26 @@
+/* Where in the program a call was made. */
+#ifndef RX_OBSERVE_CHECK_SITE_H
+#define RX_OBSERVE_CHECK_SITE_H
+
+#include "observe/check/mail.h"
+
+/* The same in all processes that have the same file. */
+typedef uint64_t rx_site;
+
+/* Of the innermost caller outside MPI. `call` is a constant. */
+rx_site rx_site_here(const char *call);
+
+/* Makes a site known to another process, unless it is. */
+void rx_site_send(rx_site site, int process);
+rx_mail_reader rx_site_read;
+
+typedef struct {
+    char text[400];
+} rx_site_text;
+
+/* As in "MPI_Put by rank 2 at halo.c:31 (exchange)". May run addr2line. */
+rx_site_text rx_site_describe(rx_site site, int rank);
+
+void rx_sites_forget(void);
+
+#endif

@@ -1,0 +1,50 @@
+/* What the parts of the checking mode share. docs/checking.md has the method.
+ *
+ * One mutex guards all of it. It is never held over a call of the PML or of a window, since those
+ * may run progress, and with it our handlers. "Outside" marks the functions that are called without
+ * it. */
+#ifndef RX_OBSERVE_CHECK_STATE_H
+#define RX_OBSERVE_CHECK_STATE_H
+
+#include <pthread.h>
+
+#include <opal/class/opal_hash_table.h>
+
+#include "host/ompi.h"
+
+typedef struct {
+    pthread_mutex_t mutex;
+    bool is_on;
+    int rank, ranks; /* in MPI_COMM_WORLD */
+} rx_check_type;
+
+extern rx_check_type rx_check;
+
+RX_INLINE void rx_check_enter(void)
+{
+    pthread_mutex_lock(&rx_check.mutex);
+}
+
+RX_INLINE void rx_check_leave(void)
+{
+    pthread_mutex_unlock(&rx_check.mutex);
+}
+
+/* Zeroed. With no memory it ends the job, since checking with a piece missing could mislead. */
+void *rx_check_allocate(size_t bytes);
+_Noreturn void rx_check_lacks_memory(void);
+
+/* The part of osc_rdmax_check_memory that each of its four users may have. */
+size_t rx_check_share(void);
+
+/* Says, once, that the limit has cost us some knowledge. */
+void rx_check_forgets(void);
+
+/* A table by 64-bit keys that starts as NULL. */
+void *rx_map_get(opal_hash_table_t *map, uint64_t key);
+void rx_map_set(opal_hash_table_t **map, uint64_t key, void *value);
+
+/* `release` may be NULL. */
+void rx_map_clear(opal_hash_table_t **map, void (*release)(void *value));
+
+#endif

@@ -1,0 +1,122 @@
+#include "observe/check/verdict.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "observe/check/finding.h"
+
+static const char *const operations[RX_CODE_COUNT] = {
+    [RX_NO_OP] = "MPI_NO_OP", [RX_REPLACE] = "MPI_REPLACE", [RX_CAS] = "a swap",
+    [RX_SUM] = "MPI_SUM",     [RX_PROD] = "MPI_PROD",       [RX_MIN] = "MPI_MIN",
+    [RX_MAX] = "MPI_MAX",     [RX_LAND] = "MPI_LAND",       [RX_LOR] = "MPI_LOR",
+    [RX_LXOR] = "MPI_LXOR",   [RX_BAND] = "MPI_BAND",       [RX_BOR] = "MPI_BOR",
+    [RX_BXOR] = "MPI_BXOR",   [RX_MINLOC] = "MPI_MINLOC",   [RX_MAXLOC] = "MPI_MAXLOC",
+};
+
+/* What follows a post is complete at its target only with that rank's wait. */
+bool rx_seen_precedes(const rx_seen *first, const rx_seen *second)
+{
+    if (first->head.epoch_kind == RX_IN_PSCW && second->head.epoch_kind == RX_IN_PSCW &&
+        first->head.epoch == second->head.epoch && rx_access_writes(&first->head))
+        return false;
+    return first->head.completed <= second->issued->times[first->process];
+}
+
+typedef struct {
+    const rx_window *win;
+    const rx_seen *first, *second;
+    uint64_t low, high;
+} pair;
+
+static rx_site_text describe(const rx_seen *access)
+{
+    rx_site_text call = rx_site_describe(access->head.site, access->head.origin), store;
+    if (access->head.code != RX_STORE)
+        return call;
+    (void)snprintf(store.text, sizeof store.text, "a store before the %.360s", call.text);
+    return store;
+}
+
+/* `how` and `remedy` are a clause and a sentence. */
+static void report(const pair *met, rx_finding kind, const char *how, const char *remedy)
+{
+    uint64_t key = rx_finding_key(kind, 0, met->first->head.site, met->second->head.site);
+    if (!key)
+        return;
+    char bytes[96];
+    (void)snprintf(bytes, sizeof bytes,
+                   met->win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? "addresses %#" PRIx64
+                                                                " to %#" PRIx64
+                                                              : "bytes %" PRIu64 " to %" PRIu64,
+                   met->low, met->high - 1);
+    rx_finding_report(key, kind, met->win, "%s and %s both touch %s of rank %d, %s. %s",
+                      describe(met->first).text, describe(met->second).text, bytes, met->win->rank,
+                      how, remedy);
+}
+
+static const char *remedy_for_conflict(const pair *met)
+{
+    if (met->first->head.epoch_kind != RX_IN_PASSIVE &&
+        met->second->head.epoch_kind != RX_IN_PASSIVE)
+        return "Put them in different epochs, or use accumulates for both.";
+    if (met->first->process == met->second->process)
+        return "Call MPI_Win_flush between them: a local flush does not complete a write.";
+    return "Complete one by MPI_Win_flush or an unlock and then synchronise the two ranks, or use "
+           "an "
+           "exclusive lock, or accumulates for both.";
+}
+
+/* One origin's accumulates keep their order, and so may differ in their operations. */
+static void judge_accumulates(const pair *met, uint64_t shift)
+{
+    const rx_access_head *first = &met->first->head, *second = &met->second->head;
+    bool reads = first->code == RX_NO_OP || second->code == RX_NO_OP;
+    char how[96];
+    if (first->type != second->type) {
+        report(met, RX_FOUND_MIXED_TYPES, "as different basic types",
+               "Use one type for both, or order them.");
+    } else if (!rx_type_is_pair(first->type) && shift % rx_type_size[first->type]) {
+        report(met, RX_FOUND_MIXED_TYPES, "as elements that are shifted against each other",
+               "Correct the displacements, or order them.");
+    } else if (first->code != second->code && met->first->process != met->second->process &&
+               (!reads || (first->same_op && second->same_op))) {
+        (void)snprintf(how, sizeof how, "by %s and by %s", operations[first->code],
+                       operations[second->code]);
+        report(met, RX_FOUND_MIXED_OPERATIONS, how,
+               "rdmax keeps them atomic, but other libraries need not: use one operation, or order "
+               "them.");
+    }
+}
+
+static void judge_locks(const pair *met)
+{
+    const rx_access_head *first = &met->first->head, *second = &met->second->head;
+    if ((!first->unchecked && !second->unchecked) || met->first->process == met->second->process ||
+        (first->code == RX_SHARED_LOCK && second->code == RX_SHARED_LOCK))
+        return;
+    uint64_t key = rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOCHECK, first->site, second->site);
+    if (key)
+        rx_finding_report(key, RX_FOUND_ASSERTION, met->win,
+                          "%s and %s can lock rank %d at once, though one is exclusive and %s "
+                          "MPI_MODE_NOCHECK. Drop the assertion, or order the two epochs.",
+                          describe(met->first).text, describe(met->second).text, met->win->rank,
+                          first->unchecked && second->unchecked ? "both assert" : "one asserts");
+}
+
+void rx_judge(const rx_window *win, rx_seen_block first, rx_seen_block second)
+{
+    pair met = {win, first.access, second.access, rx_max(first.low, second.low),
+                rx_min(first.high, second.high)};
+    const rx_access_head *one = &met.first->head, *other = &met.second->head;
+    if (met.first == met.second || rx_seen_precedes(met.first, met.second) ||
+        rx_seen_precedes(met.second, met.first))
+        return;
+    if (one->code >= RX_SHARED_LOCK)
+        judge_locks(&met);
+    else if (!rx_access_writes(one) && !rx_access_writes(other))
+        return;
+    else if (rx_access_is_atomic(one) && rx_access_is_atomic(other))
+        judge_accumulates(&met, met.low - rx_min(first.low, second.low));
+    else if (one->code != RX_STORE || other->code != RX_STORE)
+        report(&met, RX_FOUND_CONFLICT, "and nothing orders them", remedy_for_conflict(&met));
+}

@@ -1,0 +1,54 @@
+#include "observe/observers.h"
+
+#include "host/startup.h"
+#include "observe/check/check.h"
+#include "observe/profile/profile.h"
+#include "observe/report.h"
+#include "observe/trace.h"
+#include "setup/settings.h"
+
+static const rx_window *own; /* the checker's */
+
+static void in_finalize(void)
+{
+    rx_check_end();
+    rx_profile_end(true);
+}
+
+void rx_observers_start(void)
+{
+    rx_profile_begin();
+    if (rx_settings.check)
+        rx_startup_plain_collectives();
+    if (rx_settings.check || rx_profile_is_on())
+        rx_startup_join(rx_check_begin, in_finalize);
+}
+
+void rx_observers_stop(void)
+{
+    rx_profile_end(false);
+    rx_report_summary();
+    rx_startup_forget();
+}
+
+void rx_observers_add(rx_window *win, const char *call)
+{
+    if (rx_check_owns_new_window()) {
+        own = win;
+        return;
+    }
+    rx_report_window(win);
+    rx_trace_install(win);
+    rx_profile_install(win);
+    rx_check_install(win, call);
+}
+
+void rx_observers_remove(rx_window *win)
+{
+    if (win == own) {
+        own = NULL;
+        return;
+    }
+    rx_profile_close(win);
+    rx_report_count(win);
+}

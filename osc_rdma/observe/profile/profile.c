@@ -1,0 +1,256 @@
+#include "observe/profile/profile.h"
+
+#include <inttypes.h>
+
+#include <opal/class/opal_hash_table.h>
+
+#include "core/fiber.h"
+#include "host/host.h"
+#include "observe/event.h"
+#include "observe/profile/files.h"
+#include "observe/profile/summary.h"
+#include "observe/profile/timeline.h"
+#include "setup/settings.h"
+
+enum {
+    FIRST_PLACES = 8,
+    LONG_WAIT = 1000000,
+    LONG_CALL = 10000 /* shorter data calls and idle flushes would only fill the trace */
+};
+
+/* The mutex guards the timeline and the windows' tallies too. */
+static struct {
+    pthread_mutex_t mutex;
+    rx_profiled *windows;
+    FILE *summaries; /* NULL while the profile is off */
+    rx_text summary;
+} self = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+/* A wait is told turn by turn, and has ended when another begins or its call returns. */
+static _Thread_local struct {
+    rx_profiled *window; /* of the call that this thread is in, or NULL */
+    rx_slice wait;
+} current;
+
+bool rx_profile_is_on(void)
+{
+    return *rx_setting_text(rx_settings.profile);
+}
+
+static rx_tally_of_peer *tally_of(rx_profiled *window, int rank)
+{
+    static rx_tally_of_peer lost;
+    void *tally;
+    if (opal_hash_table_get_value_uint32(window->peers, (uint32_t)rank, &tally) &&
+        (tally = calloc(1, sizeof lost)))
+        opal_hash_table_set_value_uint32(window->peers, (uint32_t)rank, tally);
+    return tally ? tally : &lost;
+}
+
+static void end_wait(void)
+{
+    const rx_slice *wait = &current.wait;
+    uint64_t lasted = wait->end - wait->begin;
+    if (lasted) {
+        rx_tally_of_peer *tally = tally_of(current.window, wait->rank);
+        tally->waited[wait->awaited] += lasted;
+        bool is_late = lasted > LONG_WAIT && wait->awaited == RX_FOR_ANSWER;
+        tally->long_waits += is_late;
+        tally->long_nanoseconds += is_late ? lasted : 0;
+        rx_timeline_add(wait);
+    }
+    current.wait = (rx_slice){0};
+}
+
+static void watch_wait(const rx_waiter *waiter, uint64_t now)
+{
+    if (!current.window || current.window->win != waiter->win || rx_fiber_is_running())
+        return;
+    if (current.wait.begin != waiter->since) {
+        pthread_mutex_lock(&self.mutex);
+        end_wait();
+        pthread_mutex_unlock(&self.mutex);
+    }
+    current.wait = (rx_slice){"waiting for ", waiter->since, now,         waiter->win->number,
+                              waiter->rank,   RX_SLICE_WAIT, waiter->what};
+}
+
+static void end_epoch(uint64_t *since, const char *name, rx_slice call)
+{
+    if (*since)
+        rx_timeline_add(
+            &(rx_slice){name, *since, call.end, call.window, call.rank, RX_SLICE_EPOCH, 0});
+    *since = 0;
+}
+
+static void follow_lock(rx_profiled *window, const rx_event *call, rx_slice slice)
+{
+    rx_tally_of_peer *tally = tally_of(window, call->rank);
+    end_epoch(&tally->locked_since, tally->exclusive ? "exclusive lock" : "shared lock", slice);
+    if (call->action == RX_DO_LOCK) {
+        tally->locks++;
+        tally->locked_since = slice.begin;
+        tally->exclusive = call->exclusive;
+    }
+}
+
+static void follow_epochs(rx_profiled *window, const rx_event *call, rx_slice slice)
+{
+    switch (call->action) {
+    case RX_DO_FENCE:
+        end_epoch(&window->access_since, "fence epoch", slice);
+        window->access_since = call->assertions & MPI_MODE_NOSUCCEED ? 0 : slice.end;
+        break;
+    case RX_DO_START:
+    case RX_DO_LOCK_ALL:
+        window->access_since = slice.begin;
+        break;
+    case RX_DO_COMPLETE:
+    case RX_DO_UNLOCK_ALL:
+        end_epoch(&window->access_since,
+                  call->action == RX_DO_COMPLETE ? "access epoch" : "lock_all", slice);
+        break;
+    case RX_DO_POST:
+        window->exposure_since = slice.begin;
+        break;
+    case RX_DO_WAIT:
+    case RX_DO_TEST:
+        if (!call->flag || *call->flag)
+            end_epoch(&window->exposure_since, "exposure epoch", slice);
+        break;
+    case RX_DO_LOCK:
+    case RX_DO_UNLOCK:
+        follow_lock(window, call, slice);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Returns whether the peer has had operations since its last flush. */
+static bool count_flush(rx_profiled *window, const rx_peer *peer)
+{
+    rx_tally_of_peer *tally = peer && peer->operations ? tally_of(window, peer->rank) : NULL;
+    if (!tally || tally->operations_at_flush == peer->operations)
+        return false;
+    tally->operations_at_flush = peer->operations;
+    tally->flushes++;
+    return true;
+}
+
+/* Returns whether the call has its slice however short it was. */
+static bool count(rx_profiled *window, const rx_event *call)
+{
+    bool any = false;
+    switch (call->action) {
+    case RX_DO_FLUSH:
+        return count_flush(window, rx_peer_find(window->win, call->rank));
+    case RX_DO_FLUSH_ALL:
+        for (const rx_peer *peer = rx_newest_peer(window->win); peer; peer = peer->older)
+            any |= count_flush(window, peer);
+        return any;
+    case RX_DO_FLUSH_LOCAL:
+    case RX_DO_FLUSH_LOCAL_ALL:
+    case RX_DO_SYNC:
+    case RX_DO_TEST:
+        return false;
+    default:
+        return !rx_event_moves_data(call);
+    }
+}
+
+static int profile(const rx_event *call)
+{
+    rx_window *win = rx_window_of(call->host);
+    rx_profiled *window = current.window = rx_module_of(win)->profiled;
+    bool has_rank = rx_event_moves_data(call) || call->action == RX_DO_LOCK ||
+                    call->action == RX_DO_UNLOCK || call->action == RX_DO_FLUSH ||
+                    call->action == RX_DO_FLUSH_LOCAL;
+    rx_slice slice = {.name = call->name,
+                      .begin = rx_nanoseconds(),
+                      .window = win->number,
+                      .rank = has_rank ? call->rank : RX_ANY_RANK};
+    int code = rx_pass_on(RX_PROFILER, call);
+    if (!window)
+        return code;
+    slice.end = rx_nanoseconds();
+    pthread_mutex_lock(&self.mutex);
+    if (count(window, call) || slice.end - slice.begin >= LONG_CALL || current.wait.begin)
+        rx_timeline_add(&slice);
+    end_wait();
+    if (!code)
+        follow_epochs(window, call, slice);
+    pthread_mutex_unlock(&self.mutex);
+    current.window = NULL;
+    return code;
+}
+
+void rx_profile_begin(void)
+{
+    if (!rx_profile_is_on())
+        return;
+    self.summaries = open_memstream(&self.summary.bytes, &self.summary.length);
+    rx_waiting.watcher = watch_wait;
+    rx_waiting.timed = true;
+}
+
+void rx_profile_install(rx_window *win)
+{
+    rx_profiled *window = self.summaries ? calloc(1, sizeof *window) : NULL;
+    if (!window)
+        return;
+    window->win = win;
+    window->peers = OBJ_NEW(opal_hash_table_t);
+    opal_hash_table_init(window->peers, FIRST_PLACES);
+    pthread_mutex_lock(&self.mutex);
+    window->next = self.windows;
+    self.windows = rx_module_of(win)->profiled = window;
+    pthread_mutex_unlock(&self.mutex);
+    rx_observe(win, RX_PROFILER, profile);
+}
+
+void rx_profile_close(rx_window *win)
+{
+    rx_profiled *window = rx_module_of(win)->profiled, **link = &self.windows;
+    if (!window)
+        return;
+    pthread_mutex_lock(&self.mutex);
+    while (*link != window)
+        link = &(*link)->next;
+    *link = window->next;
+    if (rx_epochs_of(win)->access == RX_ACCESS_LOCK_ALL)
+        end_epoch(&window->access_since, "lock_all",
+                  (rx_slice){.end = rx_nanoseconds(), .window = win->number, .rank = RX_ANY_RANK});
+    rx_timeline_name_window(win);
+    rx_summary_write(self.summaries, window);
+    pthread_mutex_unlock(&self.mutex);
+    uint32_t rank;
+    void *tally, *place = NULL;
+    while (!opal_hash_table_get_next_key_uint32(window->peers, &rank, &tally, place, &place))
+        free(tally);
+    OBJ_RELEASE(window->peers);
+    free(window);
+    rx_module_of(win)->profiled = NULL;
+}
+
+void rx_profile_end(bool in_finalize)
+{
+    if (!self.summaries)
+        return;
+    while (self.windows)
+        rx_profile_close(self.windows->win);
+    rx_text trace = {0};
+    FILE *events = open_memstream(&trace.bytes, &trace.length);
+    uint64_t lost = events ? rx_timeline_write(events) : 0;
+    if (lost)
+        (void)fprintf(self.summaries, "the trace of process %u lacks its last %" PRIu64 " slices\n",
+                      rx_host_process(), lost);
+    if (events)
+        (void)fclose(events);
+    (void)fclose(self.summaries);
+    self.summaries = NULL;
+    const char *name = rx_settings.profile;
+    rx_profile_write(name, trace, self.summary, in_finalize && !strstr(name, "%r"));
+    free(trace.bytes);
+    free(self.summary.bytes);
+}

@@ -1,0 +1,20 @@
+/* The profile, as the component sees it. Each function does nothing unless osc_rdmax_profile is
+ * set. */
+#ifndef RX_OBSERVE_PROFILE_PROFILE_H
+#define RX_OBSERVE_PROFILE_PROFILE_H
+
+#include "window/window.h"
+
+bool rx_profile_is_on(void);
+
+/* When components start. */
+void rx_profile_begin(void);
+
+/* For a new window, and for one that is about to go. */
+void rx_profile_install(rx_window *win);
+void rx_profile_close(rx_window *win);
+
+/* Writes the files, unless that has been done. In MPI_Finalize it is collective. */
+void rx_profile_end(bool in_finalize);
+
+#endif

@@ -1,0 +1,29 @@
+/* A rank's use of a window in words, with what to change. */
+#ifndef RX_OBSERVE_PROFILE_SUMMARY_H
+#define RX_OBSERVE_PROFILE_SUMMARY_H
+
+#include <stdio.h>
+
+#include "window/wait.h"
+
+/* What the window's own counters lack. */
+typedef struct {
+    uint64_t flushes; /* that had operations to complete */
+    uint64_t locks;
+    uint64_t locked_since;
+    bool exclusive;
+    uint64_t waited[RX_AWAITED_COUNT];
+    uint64_t long_waits, long_nanoseconds; /* for an answer, of more than a millisecond each */
+    uint64_t operations_at_flush;          /* the peer's count at the last */
+} rx_tally_of_peer;
+
+typedef struct rx_profiled {
+    struct opal_hash_table_t *peers;       /* tallies, by rank or RX_ANY_RANK */
+    uint64_t access_since, exposure_since; /* when the epochs began, or 0 */
+    struct rx_profiled *next;
+    rx_window *win;
+} rx_profiled;
+
+void rx_summary_write(FILE *file, const rx_profiled *window);
+
+#endif
