@@ -32,6 +32,7 @@ include tests/strict/strict.am
 include tests/device/device.am
 include tests/verbs/verbs.am
 include tests/scale/scale.am
+include tests/check/check.am
 include bench/bench.am
 
 plugin_LTLIBRARIES =

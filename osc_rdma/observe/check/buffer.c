@@ -78,13 +78,19 @@ static uint64_t sum_of(const rx_watched *self)
     return mix(mix(mix(mix(0, sums[0]), sums[1]), sums[2]), sums[3]);
 }
 
-static void report_overlaps(const rx_watched *self, rx_interval *set, const rx_interval *block)
+/* Returns whether the block meets another operation's. Neither buffer is then watched for changes,
+ * which would only repeat the report. */
+static bool report_overlaps(rx_watched *self, rx_interval *set, const rx_interval *block)
 {
+    bool any = false;
     for (const rx_interval *met = rx_intervals_meeting(set, block->low, block->high); met;
          met = met->next_found) {
-        const rx_buffer_owner *first = ((const rx_watched *)met->owner)->owner, *own = self->owner;
-        uint64_t key =
-            first == own ? 0 : rx_finding_key(RX_FOUND_SHARED_BUFFER, 0, first->site, own->site);
+        rx_watched *other = met->owner;
+        const rx_buffer_owner *first = other->owner, *own = self->owner;
+        if (first == own)
+            continue;
+        any = self->is_shared = other->is_shared = true;
+        uint64_t key = rx_finding_key(RX_FOUND_SHARED_BUFFER, 0, first->site, own->site);
         if (key)
             rx_finding_report(key, RX_FOUND_SHARED_BUFFER, own->win,
                               "%s is not complete when %s uses addresses %#" PRIx64 " to %#" PRIx64
@@ -93,11 +99,11 @@ static void report_overlaps(const rx_watched *self, rx_interval *set, const rx_i
                               rx_site_describe(first->site, first->win->rank).text,
                               rx_site_describe(own->site, own->win->rank).text,
                               rx_max(met->low, block->low), rx_min(met->high, block->high) - 1);
-        if (first != own && !key)
-            return;
     }
+    return any;
 }
 
+/* A block that has met another stays out, with no owner, so that a loop does not heap them up. */
 static void enter_blocks(rx_watched *self)
 {
     rx_interval *block = self->blocks = rx_check_allocate(self->runs.blocks * sizeof *block);
@@ -108,10 +114,11 @@ static void enter_blocks(rx_watched *self)
                                    .high = vector.start + vector.block,
                                    .tag = rx_address(block),
                                    .owner = self};
-            report_overlaps(self, in_flight[true], block);
-            if (self->is_result)
-                report_overlaps(self, in_flight[false], block);
-            rx_intervals_add(&in_flight[self->is_result], block);
+            bool meets = report_overlaps(self, in_flight[true], block);
+            if ((self->is_result && report_overlaps(self, in_flight[false], block)) || meets)
+                block->owner = NULL;
+            else
+                rx_intervals_add(&in_flight[self->is_result], block);
         }
     }
 }
@@ -143,22 +150,10 @@ uint64_t rx_buffer_redirect(const rx_watched *self, uint64_t address)
     return self->stand_in ? address - self->runs.low + rx_address(self->stand_in) : address;
 }
 
-/* Another operation's result may have landed in it, which has had its own report. */
-static bool has_met_a_result(const rx_watched *self)
-{
-    for (const rx_interval *met =
-             rx_intervals_meeting(in_flight[true], self->runs.low, self->runs.high);
-         met; met = met->next_found) {
-        if (met->owner != self && !((const rx_watched *)met->owner)->stand_in)
-            return true;
-    }
-    return false;
-}
-
 void rx_buffer_verify(const rx_watched *self)
 {
     if (!self->owner || (self->is_result ? !self->stand_in : !can_be_read(self)) ||
-        self->sum == sum_of(self) || has_met_a_result(self))
+        self->is_shared || self->sum == sum_of(self))
         return;
     rx_finding_of_call(RX_FOUND_CHANGED_BUFFER, self->is_result, self->owner->win,
                        self->owner->site,
@@ -175,7 +170,8 @@ void rx_buffer_release(rx_watched *self, bool delivers)
         if (delivers && self->stand_in)
             memcpy(rx_pointer(block->low), self->stand_in + (block->low - self->runs.low),
                    block->high - block->low);
-        rx_intervals_remove(&in_flight[self->is_result], block);
+        if (block->owner)
+            rx_intervals_remove(&in_flight[self->is_result], block);
     }
     free(self->runs.vectors);
     free(self->blocks);

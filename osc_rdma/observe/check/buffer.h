@@ -33,6 +33,7 @@ typedef struct {
     rx_interval *blocks;
     uint64_t sum;
     bool is_result;
+    bool is_shared;          /* with another operation, which has been reported */
     unsigned char *stand_in; /* for the bytes from `low` to `high`, or NULL */
 } rx_watched;
 

@@ -32,7 +32,9 @@ static bool measure(const rx_buffer *buffer, uint64_t *bytes)
 static bool read_elements(rx_operation *self, const rx_event *call)
 {
     self->type = rx_element_type(call->target.type);
-    return self->code >= RX_NO_OP && rx_code_accepts(self->code, self->type) &&
+    return self->code >= RX_NO_OP &&
+           (call->action < RX_DO_FETCH_AND_OP || rx_datatype_is_predefined(call->target.type)) &&
+           rx_code_accepts(self->code, self->type) &&
            (self->code != RX_NO_OP || self->result_bytes) &&
            (!self->source_bytes || rx_element_type(call->origin.type) == self->type) &&
            (!self->result_bytes || rx_element_type(call->result.type) == self->type);

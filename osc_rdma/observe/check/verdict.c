@@ -105,8 +105,10 @@ static void judge_locks(const pair *met)
 
 void rx_judge(const rx_window *win, rx_seen_block first, rx_seen_block second)
 {
-    pair met = {win, first.access, second.access, rx_max(first.low, second.low),
-                rx_min(first.high, second.high)};
+    /* Either may have come first, and the report should not depend on that. */
+    bool turned = first.access->head.origin > second.access->head.origin;
+    pair met = {win, turned ? second.access : first.access, turned ? first.access : second.access,
+                rx_max(first.low, second.low), rx_min(first.high, second.high)};
     const rx_access_head *one = &met.first->head, *other = &met.second->head;
     if (met.first == met.second || rx_seen_precedes(met.first, met.second) ||
         rx_seen_precedes(met.second, met.first))

@@ -1,0 +1,46 @@
+#!/bin/bash
+# The profile's two files: the trace's slices, the summary's figures and its advice.
+# shellcheck source=tests/mpi/job.sh
+source "$(dirname "$0")/../mpi/job.sh"
+
+summary_has() {
+    grep -aqE -- "$1" "$scratch/all.txt" || fail "the summary lacks '$1': $(cat "$scratch/all.txt")"
+}
+
+# slices FILE CONDITION
+slices() {
+    jq "[.traceEvents[] | select($2)] | length" "$scratch/$1.json"
+}
+
+trace_has() {
+    [ "$(slices all "$2")" = "$1" ] || fail "the trace has $(slices all "$2") of '$2', not $1"
+}
+
+job --mca osc_rdmax_profile "$scratch/all" -- ../check/profiled
+expect_success
+iconv -f UTF-8 -t UTF-8 "$scratch/all.json" >/dev/null || fail "the trace is not UTF-8"
+trace_has 3 '.name == "process_name"'
+trace_has 201 '.name == "MPI_Win_flush" and .pid == 1 and .args.rank == 1'
+trace_has 6 '.name == "MPI_Win_fence" and .dur > 0'
+trace_has 2 '.name == "lock_all" and .pid == 1'
+trace_has 6 '.name == "fence epoch"'
+trace_has 0 '.cat and (.args.window | contains("a \"name\"\\\n\u00ff</b>") | not)'
+[ "$(slices all '.cat == "wait" and .pid == 1 and .args.rank == 1')" != 0 ] || fail "no wait for rank 1"
+
+summary_has '^  to rank 1 by message: operations 201, bytes 1608, flushes 201, locks 0,'
+summary_has '^  to rank 2 by single-copy: operations 1, bytes 8,'
+summary_has '^  waited [0-9.]+ s for .*rank 1'
+summary_has 'advice: 1 operations within the node .* MPI_Alloc_mem'
+summary_has 'advice: a flush follows nearly every small operation to rank 1\.'
+summary_has 'advice: rank 1 answered late .* outside MPI'
+[ "$(grep -ac advice: "$scratch/all.txt")" = 3 ] || fail "there is advice without cause"
+
+job --mca osc_rdmax_profile "$scratch/own.%r" -- ../check/profiled
+expect_success
+[ "$(slices own.2 '.name == "MPI_Win_fence" and .pid == 3')" = 2 ] || fail "process 2 has no trace"
+[ "$(slices own.2 '.cat and .pid != 3')" = 0 ] || fail "process 2 has the slices of others"
+
+job --mca osc_rdmax_profile "$scratch/absent/all" -- ../check/profiled
+expect_success
+grep -aq '^rdmax: cannot write .*absent/all.json' "$output" || fail "no line names the file"
+echo ok
