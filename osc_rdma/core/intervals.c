@@ -57,6 +57,11 @@ static rx_interval *split(rx_interval *node, const rx_interval *key, rx_interval
 
 rx_interval *rx_intervals_add(rx_interval **root, rx_interval *added)
 {
+    int order;
+    while (*root && weight(*root) > weight(added) && (order = compare(*root, added))) {
+        (*root)->highest = rx_max((*root)->highest, added->high);
+        root = &(*root)->children[order < 0];
+    }
     rx_interval *parts[2], *replaced = split(*root, added, parts);
     added->children[0] = added->children[1] = NULL;
     *root = join(join(parts[0], refresh(added)), parts[1]);
@@ -65,9 +70,14 @@ rx_interval *rx_intervals_add(rx_interval **root, rx_interval *added)
 
 void rx_intervals_remove(rx_interval **root, const rx_interval *removed)
 {
-    rx_interval *parts[2];
-    split(*root, removed, parts);
-    *root = join(parts[0], parts[1]);
+    rx_interval *node = *root;
+    if (node == removed) {
+        *root = join(node->children[0], node->children[1]);
+        return;
+    }
+    rx_intervals_remove(&node->children[compare(node, removed) < 0], removed);
+    if (node->highest == removed->high)
+        refresh(node);
 }
 
 static rx_interval *collect(rx_interval *node, uint64_t low, uint64_t high, rx_interval *found)

@@ -20,5 +20,5 @@ grep -aq '^rdmax: check: conflicting accesses' "$output" || fail "the job ended 
 race fixed --mca osc_rdmax_check_aborts true --mca osc_rdmax_check_delay true
 [ "$status" = 0 ] || fail "the fixed program has failed"
 grep -aq '^rank 1 has read 42$' "$output" || fail "the fixed program has read the wrong value"
-grep -aq "^rdmax: summary of process 0: windows 1, operations 1," "$output" || fail "rdmax has not served it"
+grep -aq '^rdmax: summary of process 0: .* message: operations 1,' "$output" || fail "rdmax has not served it"
 echo ok

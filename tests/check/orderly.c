@@ -191,7 +191,7 @@ static void interleaved_vectors(enum flavour flavour)
     expect_silence(w);
 }
 
-/* One origin may change its operation, and anyone may read beside one. */
+/* One origin may change its operation and type, and anyone may read beside one. */
 static void accumulates_that_agree(enum flavour flavour)
 {
     struct window *w = window_make(flavour, WINDOW_BYTES);
@@ -202,6 +202,7 @@ static void accumulates_that_agree(enum flavour flavour)
     FETCH(1, got, MPI_NO_OP, 1, 0);
     ACCUMULATE(0, MPI_INT, MPI_SUM, 1, 8);
     FETCH(0, got + 1, MPI_PROD, 1, 8);
+    ACCUMULATE(0, MPI_BYTE, MPI_REPLACE, 1, 9);
     MPI_Win_unlock_all(w->win);
     expect_silence(w);
 }

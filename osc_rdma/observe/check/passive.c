@@ -91,6 +91,11 @@ int rx_check_unlock(rx_checked *window, const rx_event *call)
 
 int rx_check_flush(rx_checked *window, const rx_event *call)
 {
+    rx_check_enter();
+    bool is_idle = !window->flying;
+    rx_check_leave();
+    if (is_idle)
+        return rx_pass_on(RX_CHECKER, call);
     bool remote = call->action == RX_DO_FLUSH || call->action == RX_DO_FLUSH_ALL;
     return rx_flights_complete(window, ranks_of(window, call), remote ? RX_REMOTE : RX_LOCAL, call);
 }

@@ -5,7 +5,8 @@
 #include <link.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <unwind.h>
+
+#include "observe/check/caller.h"
 
 enum {
     NAME_BYTES = 128,
@@ -24,39 +25,8 @@ typedef struct {
     bool known_to[]; /* by process */
 } entry;
 
-static opal_hash_table_t *sites;  /* entries, by key */
-static opal_hash_table_t *frames; /* by return address: one of these two */
-static char in_mpi, in_program;
+static opal_hash_table_t *sites; /* entries, by key */
 static opal_hash_table_t *calls; /* entries, by return address and call */
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static bool is_in_mpi(uint64_t address)
-{
-    static const char *const prefixes[] = {"mca_", "libmpi.", "libmpi_", "libopen-",
-                                           "libopen_mpi."};
-    Dl_info found;
-    if (!dladdr(rx_pointer(address), &found))
-        return false;
-    for (size_t i = 0; i < RX_COUNT_OF(prefixes); i++) {
-        if (!strncmp(base_name(found.dli_fname), prefixes[i], strlen(prefixes[i])))
-            return true;
-    }
-    return false;
-}
-
-static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *found)
-{
-    uint64_t address = *(uint64_t *)found = _Unwind_GetIP(context);
-    void *kind = rx_map_get(frames, address);
-    if (!kind)
-        rx_map_set(&frames, address, kind = is_in_mpi(address) ? &in_mpi : &in_program);
-    return kind == &in_mpi ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
 
 static entry *enter(const record *added, size_t length)
 {
@@ -83,15 +53,14 @@ static entry *locate(uint64_t address, const char *call)
         free(path);
     }
     (void)snprintf(made.call, sizeof made.call, "%s", call);
-    const char *name = base_name(made.path);
+    const char *name = basename(made.path);
     made.key = rx_hash(rx_hash(made.offset << 8, name, strlen(name)), call, strlen(call));
     return enter(&made, sizeof made);
 }
 
 rx_site rx_site_here(const char *call)
 {
-    uint64_t address = 0;
-    _Unwind_Backtrace(visit, &address);
+    uint64_t address = rx_caller();
     uint64_t key = rx_hash(address << 8, (const void *)&call, sizeof call);
     entry *known = rx_map_get(calls, key);
     if (!known)
@@ -138,11 +107,11 @@ rx_site_text rx_site_describe(rx_site site, int rank)
     const record *known = rx_map_get(sites, site);
     char function[NAME_BYTES], line[PATH_BYTES];
     ask_addr2line(known, function, line);
-    /* In a file with no lines, addr2line gives the nearest symbol, however far it is. */
-    const char *symbol = *known->symbol && !*line ? known->symbol : function;
+    /* In a stripped file, addr2line gives the nearest exported symbol, however far it is. */
+    bool is_guess = !*line && (*known->symbol || dlsym(RTLD_DEFAULT, function));
+    const char *symbol = is_guess ? known->symbol : function;
     if (!*line)
-        (void)snprintf(line, sizeof line, "%.100s+%#" PRIx64, base_name(known->path),
-                       known->offset);
+        (void)snprintf(line, sizeof line, "%.100s+%#" PRIx64, basename(known->path), known->offset);
     rx_site_text made;
     (void)snprintf(made.text, sizeof made.text,
                    *symbol ? "%s by rank %d at %.160s (%s)" : "%s by rank %d at %.160s%s",
@@ -153,6 +122,6 @@ rx_site_text rx_site_describe(rx_site site, int rank)
 void rx_sites_forget(void)
 {
     rx_map_clear(&sites, free);
-    rx_map_clear(&frames, NULL);
+    rx_callers_forget();
     rx_map_clear(&calls, NULL);
 }

@@ -10,6 +10,7 @@
 
 #include <opal/class/opal_hash_table.h>
 
+#include "core/mutex.h"
 #include "host/ompi.h"
 
 typedef struct {
@@ -22,12 +23,14 @@ extern rx_check_type rx_check;
 
 RX_INLINE void rx_check_enter(void)
 {
-    pthread_mutex_lock(&rx_check.mutex);
+    if (rx_threaded)
+        pthread_mutex_lock(&rx_check.mutex);
 }
 
 RX_INLINE void rx_check_leave(void)
 {
-    pthread_mutex_unlock(&rx_check.mutex);
+    if (rx_threaded)
+        pthread_mutex_unlock(&rx_check.mutex);
 }
 
 /* Zeroed. With no memory it ends the job, since checking with a piece missing could mislead. */

@@ -66,7 +66,13 @@ static const char *remedy_for_conflict(const pair *met)
            "exclusive lock, or accumulates for both.";
 }
 
-/* One origin's accumulates keep their order, and so may differ in their operations. */
+static void judge_conflict(const pair *met)
+{
+    if (met->first->head.code != RX_STORE || met->second->head.code != RX_STORE)
+        report(met, RX_FOUND_CONFLICT, "and nothing orders them", remedy_for_conflict(met));
+}
+
+/* Of two origins. Those of one keep their order, and so may differ. */
 static void judge_accumulates(const pair *met, uint64_t shift)
 {
     const rx_access_head *first = &met->first->head, *second = &met->second->head;
@@ -78,8 +84,7 @@ static void judge_accumulates(const pair *met, uint64_t shift)
     } else if (!rx_type_is_pair(first->type) && shift % rx_type_size[first->type]) {
         report(met, RX_FOUND_MIXED_TYPES, "as elements that are shifted against each other",
                "Correct the displacements, or order them.");
-    } else if (first->code != second->code && met->first->process != met->second->process &&
-               (!reads || (first->same_op && second->same_op))) {
+    } else if (first->code != second->code && (!reads || (first->same_op && second->same_op))) {
         (void)snprintf(how, sizeof how, "by %s and by %s", operations[first->code],
                        operations[second->code]);
         report(met, RX_FOUND_MIXED_OPERATIONS, how,
@@ -117,8 +122,8 @@ void rx_judge(const rx_window *win, rx_seen_block first, rx_seen_block second)
         judge_locks(&met);
     else if (!rx_access_writes(one) && !rx_access_writes(other))
         return;
-    else if (rx_access_is_atomic(one) && rx_access_is_atomic(other))
+    else if (!rx_access_is_atomic(one) || !rx_access_is_atomic(other))
+        judge_conflict(&met);
+    else if (met.first->process != met.second->process)
         judge_accumulates(&met, met.low - rx_min(first.low, second.low));
-    else if (one->code != RX_STORE || other->code != RX_STORE)
-        report(&met, RX_FOUND_CONFLICT, "and nothing orders them", remedy_for_conflict(&met));
 }
