@@ -126,8 +126,14 @@ static void release_buffers(rx_flight *self, bool delivers)
     self->is_open = false;
 }
 
-/* A result shows that the target has carried out the operation. Whatever had been written there may
- * have been read, and with it a sign of other ranks' order. */
+/* A result shows that the target has carried out the operation. */
+static bool is_done_at(const rx_flight *self, rx_level level)
+{
+    return level != RX_LOCAL || fetches(self);
+}
+
+/* Whatever had been written to the target may have been read, and with it a sign of other ranks'
+ * order. */
 static void land(rx_flight *self, rx_level level, rx_time now)
 {
     int process = self->window->processes[self->call.rank];
@@ -136,7 +142,7 @@ static void land(rx_flight *self, rx_level level, rx_time now)
     release_buffers(self, true);
     if (self->completion)
         end_request(self);
-    if (level == RX_LOCAL && !fetches(self))
+    if (!is_done_at(self, level))
         return;
     self->head.completed = now;
     rx_access_send(process, &self->head, self->issued, self->operation.target.vectors,
@@ -154,7 +160,7 @@ void rx_flights_poll(void)
             continue;
         atomic_thread_fence(memory_order_acquire);
         verify(self);
-        land(self, RX_LOCAL, rx_clock_tick());
+        land(self, RX_LOCAL, fetches(self) ? rx_clock_tick() : 0);
     }
     rx_check_leave();
 }
@@ -213,10 +219,11 @@ static void land_all(rx_checked *window, rx_ranks ranks, rx_level level, uint64_
         for (const rx_flight *self = first_to_land(window, rank, level);
              self && self->number <= last; self = self->next) {
             verify(self);
-            now = now ? now : rx_clock_tick();
+            if (!now && is_done_at(self, level))
+                now = rx_clock_tick();
         }
     }
-    for (int rank = ranks.first; now && rank < ranks.first + ranks.count; rank++) {
+    for (int rank = ranks.first; rank < ranks.first + ranks.count; rank++) {
         rx_flight *self = first_to_land(window, rank, level);
         for (rx_flight *next; self && self->number <= last; self = next) {
             next = self->next;
