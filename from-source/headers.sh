@@ -19,8 +19,9 @@ take_headers() {
     else
         tar -x -f "$source" -C "$out" --strip-components=1 --wildcards '*/VERSION' '*.h' '*.h.in'
     fi
-    [ -f "$out/ompi/mca/osc/osc.h" ] && [ -f "$out/VERSION" ] ||
-        die "$source is not the source of Open MPI."
+    for file in VERSION ompi/mca/osc/osc.h; do
+        [ -f "$out/$file" ] || die "$source is not the source of Open MPI."
+    done
     # A source that has been configured describes its own build.
     rm -f "$out/opal/include/opal_config.h" "$out/ompi/include/mpi.h"
 }

@@ -73,7 +73,9 @@ route_watch watch_routes(MPI_Win *win)
     MPI_T_pvar_session_create(&watch.session);
     for (route which = 0; which < ROUTE_COUNT; which++) {
         int index = counter_index(which), count;
-        if (MPI_T_pvar_handle_alloc(watch.session, index, win, &watch.handles[which], &count))
+        /* Open MPI 6.0.0rc2 reads the handle's place as a window, so zeros must follow it. */
+        MPI_Win padded[64] = {*win};
+        if (MPI_T_pvar_handle_alloc(watch.session, index, padded, &watch.handles[which], &count))
             watch.handles[which] = MPI_T_PVAR_HANDLE_NULL;
     }
     return watch;

@@ -1,5 +1,6 @@
 #include "host/btl_versions.h"
 
+#include <ompi/mca/bml/base/base.h>
 #include <opal/mca/btl/btl.h>
 
 #if OMPI_MAJOR_VERSION >= 5
@@ -26,6 +27,8 @@ bool rx_btls_fit(void)
 #else
     const uint64_t before_flush = 0;
 #endif
+    if (mca_bml_base_endpoint_t_class.cls_sizeof != sizeof(mca_bml_base_endpoint_t))
+        return false;
     for (size_t i = 0; i < RX_COUNT_OF(names); i++) {
         uint64_t first = address_of(names[i], "exclusivity");
         uint64_t start = first - offsetof(mca_btl_base_module_t, btl_exclusivity);

@@ -1,7 +1,6 @@
 #include "host/fit.h"
 
 #include <ompi/datatype/ompi_datatype_internal.h>
-#include <ompi/mca/bml/base/base.h>
 #include <opal/class/opal_hash_table.h>
 #include <opal/datatype/opal_datatype_internal.h>
 #include <opal/mca/base/mca_base_pvar.h>
@@ -39,7 +38,6 @@ static const char *check_classes(void)
     CHECK_CLASS(opal_proc_t);
     CHECK_CLASS(mca_base_var_t);
     CHECK_CLASS(mca_base_pvar_t);
-    CHECK_CLASS(mca_bml_base_endpoint_t);
     CHECK_CLASS(ompi_communicator_t);
     CHECK_CLASS(ompi_datatype_t);
     CHECK_CLASS(ompi_group_t);

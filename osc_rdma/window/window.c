@@ -11,7 +11,8 @@
 /* How many of each there are for each rank that a small window may have. */
 enum {
     LANES_PER_RANK = RX_MOST_LANES / RX_DEFAULT_SMALL_RANKS,
-    RECENT_PEERS_PER_RANK = 8
+    ALL_PEERS_PER_RANK = 8, /* up to here the array has all peers, and beyond it only recent ones */
+    RECENT_PEERS_PER_RANK = 2
 };
 
 void rx_window_poll(const rx_window *win, rx_word *counter)
@@ -67,7 +68,9 @@ bool rx_window_init(rx_window *win, ompi_win_t *host, int flavor, size_t peer_by
     win->peer_bytes = rx_round_up(peer_bytes, RX_CACHE_LINE);
     uint64_t lanes = rx_min((uint64_t)rx_small_ranks * LANES_PER_RANK, RX_MOST_LANES);
     win->lanes = (int)rx_min((uint64_t)win->size, rx_max(lanes, 1));
-    uint64_t recent = rx_min((uint64_t)win->size, (uint64_t)rx_small_ranks * RECENT_PEERS_PER_RANK);
+    uint64_t recent = (uint64_t)win->size <= (uint64_t)rx_small_ranks * ALL_PEERS_PER_RANK
+                          ? (uint64_t)win->size
+                          : (uint64_t)rx_small_ranks * RECENT_PEERS_PER_RANK;
     for (win->peers.mask = 1; win->peers.mask + UINT64_C(1) < recent;)
         win->peers.mask = 2 * win->peers.mask + 1;
     win->peers.recent = calloc(win->peers.mask + (size_t)1, sizeof *win->peers.recent);

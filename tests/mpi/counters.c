@@ -18,7 +18,8 @@ static MPI_T_pvar_handle counter_of(struct window *w, const char *first, const c
     snprintf(name, sizeof name, "osc_rdmax_%s_%s", first, second);
     require(MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_COUNTER, &index) == MPI_SUCCESS,
             "there is no counter %s", name);
-    require(MPI_T_pvar_handle_alloc(session, index, &w->win, &handle, &count) == MPI_SUCCESS &&
+    require(MPI_T_pvar_handle_alloc(session, index, BINDABLE(w->win), &handle, &count) ==
+                    MPI_SUCCESS &&
                 count == 1,
             "counter %s cannot be bound", name);
     return handle;

@@ -62,6 +62,8 @@ static void be_rank(int rank)
     rx_window *win = make_window(comm);
     idle += held_bytes(NODE_RANKS);
     collectives += collectives_run;
+    if (idle >= 64000)
+        printf("%ld bytes for an idle window\n", idle);
     EXPECT(idle > 0 && idle < 64000 && endpoints_made == 0);
     EXPECT(rx_directory_count_nodes(&win->directory) == RANKS / NODE_RANKS);
     EXPECT(rx_epochs_of(win)->two_level);

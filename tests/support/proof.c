@@ -16,13 +16,14 @@ static MPI_T_pvar_handle registrations, deregistrations, callback_passes, callba
     thread_polls;
 static atomic_int open_windows;
 
-static MPI_T_pvar_handle counter_open(const char *name, void *object)
+static MPI_T_pvar_handle counter_open(const char *name, const MPI_Win *object)
 {
     MPI_T_pvar_handle handle;
     int index, count;
     int code = MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_COUNTER, &index);
     require(code == MPI_SUCCESS, "there is no counter %s: is rdmax loaded?", name);
-    code = MPI_T_pvar_handle_alloc(session, index, object, &handle, &count);
+    code =
+        MPI_T_pvar_handle_alloc(session, index, object ? BINDABLE(*object) : NULL, &handle, &count);
     require(code == MPI_SUCCESS, "counter %s cannot be bound: error %d", name, code);
     require(count == 1, "counter %s has %d values", name, count);
     return handle;

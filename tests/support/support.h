@@ -131,6 +131,9 @@ void window_barrier(const struct window *w);
 /* Adds data calls that the profiling interface does not tally. */
 void window_expect(const struct window *w, enum route route, unsigned calls);
 
+/* For MPI_T_pvar_handle_alloc, which in Open MPI 6.0.0rc2 reads the handle's place as a window. */
+#define BINDABLE(win) ((MPI_Win[64]){win})
+
 /* What the component has counted on this window, and in this process, since the start. */
 unsigned long long window_counted(const struct window *w, enum route route);
 unsigned long long window_offers(const struct window *w);

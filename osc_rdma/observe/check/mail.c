@@ -18,6 +18,7 @@ typedef struct {
 
 static struct {
     rx_mail_reader *const *readers;
+    MPI_Comm comm; /* its own, or every receive of the program would search the unread mail */
     rx_port *port;
     rx_sent **open;      /* by process */
     uint64_t open_since; /* or 0 if none is */
@@ -47,12 +48,14 @@ void rx_mail_start(rx_mail_reader *const readers[RX_MAIL_KINDS])
 {
     self.readers = readers;
     self.open = rx_check_allocate((size_t)rx_check.ranks * sizeof(rx_sent *));
-    self.port = rx_port_open(MPI_COMM_WORLD, RX_TAG_MAIL, capacity(), receive);
+    PMPI_Comm_dup(MPI_COMM_WORLD, &self.comm);
+    self.port = rx_port_open(self.comm, RX_TAG_MAIL, capacity(), receive);
 }
 
 void rx_mail_stop(void)
 {
     rx_port_close(self.port);
+    PMPI_Comm_free(&self.comm);
     for (int process = 0; process < rx_check.ranks; process++)
         free(self.open[process]);
     free((void *)self.open);
@@ -127,7 +130,7 @@ void rx_mail_ship(void)
         self.due = message->next;
         self.is_shipping = true;
         rx_check_leave();
-        rx_sends_add(MPI_COMM_WORLD, RX_TAG_MAIL, message);
+        rx_sends_add(self.comm, RX_TAG_MAIL, message);
         rx_check_enter();
         self.due_bytes -= length;
         self.is_shipping = false;

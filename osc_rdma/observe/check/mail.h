@@ -1,4 +1,4 @@
-/* What the checkers of a job tell each other: letters, gathered into messages on MPI_COMM_WORLD.
+/* What the checkers of a job tell each other: letters, gathered into messages.
  * Those from one process to another arrive in order. */
 #ifndef RX_OBSERVE_CHECK_MAIL_H
 #define RX_OBSERVE_CHECK_MAIL_H
@@ -21,7 +21,7 @@ enum {
 /* The letter is aligned, and lasts only for the call. Must not wait. */
 typedef void rx_mail_reader(int source, const void *letter, size_t length);
 
-/* Outside. */
+/* Outside, and collective on MPI_COMM_WORLD. */
 void rx_mail_start(rx_mail_reader *const readers[RX_MAIL_KINDS]);
 void rx_mail_stop(void);
 

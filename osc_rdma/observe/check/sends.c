@@ -2,6 +2,7 @@
 
 static rx_sent *under_way;
 static _Atomic size_t unmatched;
+static _Atomic long rest; /* calls until the next search, so that each costs little on average */
 
 static void put_back(rx_sent *first, rx_sent *last)
 {
@@ -42,9 +43,10 @@ void rx_sends_add(ompi_communicator_t *comm, rx_tag tag, rx_sent *message)
     put_back(message, message);
 }
 
-size_t rx_sends_reap(void)
+static void search(void)
 {
     rx_sent *first = NULL, *last = NULL;
+    long left = 0;
     for (rx_sent *message = take_all(), *next; message; message = next) {
         size_t counted = message->matched ? message->length : 0;
         next = message->next;
@@ -54,15 +56,23 @@ size_t rx_sends_reap(void)
         }
         *(first ? &last->next : &first) = message;
         last = message;
+        left++;
     }
     if (first)
         put_back(first, last);
+    rest = left;
+}
+
+size_t rx_sends_reap(void)
+{
+    if (--rest <= 0)
+        search();
     return unmatched;
 }
 
 void rx_sends_abandon(void)
 {
-    rx_sends_reap();
+    search();
     for (rx_sent *message = under_way; message; message = message->next)
         ompi_request_free(&message->request);
 }

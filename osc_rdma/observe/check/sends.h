@@ -17,7 +17,8 @@ typedef struct rx_sent {
 /* Takes over the message, which is from rx_check_allocate. */
 void rx_sends_add(ompi_communicator_t *comm, rx_tag tag, rx_sent *message);
 
-/* Frees those that are done, and returns the bytes of the matched ones that are not. */
+/* Frees those that are done, now or in a later call, and returns the bytes of the matched ones that
+ * are left. */
 size_t rx_sends_reap(void);
 
 /* At the end. One that is not done keeps its memory. */
