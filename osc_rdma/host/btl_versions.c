@@ -31,10 +31,11 @@ bool rx_btls_fit(void)
         return false;
     for (size_t i = 0; i < RX_COUNT_OF(names); i++) {
         uint64_t first = address_of(names[i], "exclusivity");
-        uint64_t start = first - offsetof(mca_btl_base_module_t, btl_exclusivity);
         if (first)
             return address_of(names[i], LAST_PARAMETER) ==
-                   (before_flush ? start + before_flush : 0);
+                   (before_flush
+                        ? first - offsetof(mca_btl_base_module_t, btl_exclusivity) + before_flush
+                        : 0);
     }
     return true;
 }

@@ -14,10 +14,11 @@ RDMAX_OPTIONS=--with-ompi-source=$tarball succeeds "$top/tools/build" mca_osc_rd
 succeeds "${histogram[@]}"
 says 'served by rdmax'
 
-# No class shows where a BTL's flush lies.
+# No class shows where a BTL's flush lies. Only the file that looks for it is built again.
 cp -r "$RDMAX_BUILD/host-headers" "$work/source"
 sed -i 's/OPAL_CUDA_SUPPORT 0/OPAL_CUDA_SUPPORT 1/; $a#define OPAL_CUDA_GDR_SUPPORT 1' \
     "$RDMAX_BUILD/host-headers/recovered.h"
+touch -r "$RDMAX_BUILD/host-headers/ompi_info" "$RDMAX_BUILD/host-headers/recovered.h"
 rm "$RDMAX_BUILD"/osc_rdma/host/*-btl_versions.lo
 succeeds make -C "$RDMAX_BUILD" -o host-headers/recovered.h mca_osc_rdmax.la
 succeeds "${histogram[@]}"
