@@ -191,7 +191,7 @@ static void interleaved_vectors(enum flavour flavour)
     expect_silence(w);
 }
 
-/* One origin may change its operation and type, and anyone may read beside one. */
+/* One origin may change its operation or replace bytes, and anyone may read beside one. */
 static void accumulates_that_agree(enum flavour flavour)
 {
     struct window *w = window_make(flavour, WINDOW_BYTES);

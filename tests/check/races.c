@@ -178,7 +178,10 @@ static void accumulates_that_differ(enum flavour flavour)
     call real = ACCUMULATE(2, MPI_FLOAT, MPI_SUM, 1, 16);
     call level = ACCUMULATE(0, MPI_INT, MPI_SUM, 1, 32);
     call shifted = ACCUMULATE(2, MPI_INT, MPI_SUM, 1, 33);
+    call own_whole = ACCUMULATE(0, MPI_INT, MPI_SUM, 1, 48);
+    call own_real = ACCUMULATE(0, MPI_FLOAT, MPI_SUM, 1, 48);
     unlock_and_report(w);
+    expect_report("different basic types", "", own_whole, own_real);
     expect_report("MPI_SUM", "MPI_PROD", sum, product);
     expect_report("different basic types", "", whole, real);
     expect_report("shifted against each other", "", level, shifted);

@@ -72,19 +72,24 @@ static void judge_conflict(const pair *met)
         report(met, RX_FOUND_CONFLICT, "and nothing orders them", remedy_for_conflict(met));
 }
 
-/* Of two origins. Those of one keep their order, and so may differ. */
+/* One origin's keep their order. So they may differ in their operations, and in their elements if
+ * one only moves bytes. */
 static void judge_accumulates(const pair *met, uint64_t shift)
 {
     const rx_access_head *first = &met->first->head, *second = &met->second->head;
     bool reads = first->code == RX_NO_OP || second->code == RX_NO_OP;
+    bool is_one_origin = met->first->process == met->second->process;
     char how[96];
+    if (is_one_origin && (first->code <= RX_REPLACE || second->code <= RX_REPLACE))
+        return;
     if (first->type != second->type) {
         report(met, RX_FOUND_MIXED_TYPES, "as different basic types",
                "Use one type for both, or order them.");
     } else if (!rx_type_is_pair(first->type) && shift % rx_type_size[first->type]) {
         report(met, RX_FOUND_MIXED_TYPES, "as elements that are shifted against each other",
                "Correct the displacements, or order them.");
-    } else if (first->code != second->code && (!reads || (first->same_op && second->same_op))) {
+    } else if (first->code != second->code && !is_one_origin &&
+               (!reads || (first->same_op && second->same_op))) {
         (void)snprintf(how, sizeof how, "by %s and by %s", operations[first->code],
                        operations[second->code]);
         report(met, RX_FOUND_MIXED_OPERATIONS, how,
@@ -124,6 +129,6 @@ void rx_judge(const rx_window *win, rx_seen_block first, rx_seen_block second)
         return;
     else if (!rx_access_is_atomic(one) || !rx_access_is_atomic(other))
         judge_conflict(&met);
-    else if (met.first->process != met.second->process)
+    else
         judge_accumulates(&met, met.low - rx_min(first.low, second.low));
 }
