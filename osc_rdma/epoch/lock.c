@@ -76,7 +76,7 @@ static rx_status lock_inside_lock_all(rx_peer *peer, bool exclusive, const char 
     return status;
 }
 
-rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool unchecked)
+rx_status rx_win_lock_slowly(rx_window *win, int rank, bool exclusive, bool unchecked)
 {
     static const char call[] = "MPI_Win_lock";
     if (!rx_window_has_rank(win, rank))
@@ -123,7 +123,7 @@ rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool unchecked)
     return status || win->fault.broken ? end_lock(peer, call, status) : RX_OK;
 }
 
-rx_status rx_win_unlock(rx_window *win, int rank)
+rx_status rx_win_unlock_slowly(rx_window *win, int rank)
 {
     static const char call[] = "MPI_Win_unlock";
     if (!rx_window_has_rank(win, rank))

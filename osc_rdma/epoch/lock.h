@@ -2,9 +2,55 @@
 #ifndef RX_EPOCH_LOCK_H
 #define RX_EPOCH_LOCK_H
 
-#include "window/window.h"
+#include "epoch/epoch.h"
 
-rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool unchecked);
-rx_status rx_win_unlock(rx_window *win, int rank);
+rx_status rx_win_lock_slowly(rx_window *win, int rank, bool exclusive, bool unchecked);
+rx_status rx_win_unlock_slowly(rx_window *win, int rank);
+
+/* The shortcuts are for the only lock of a program without threads, on mapped memory. */
+RX_INLINE bool rx_lock_is_plain(const rx_peer *peer)
+{
+    return !rx_threaded && peer && peer->mapped && rx_link_of(peer)->sync_by_cpu &&
+           !rx_epochs_of(peer->win)->two_level;
+}
+
+RX_INLINE rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool unchecked)
+{
+    rx_epochs *epochs = rx_epochs_of(win);
+    rx_peer *peer = rx_peer_if_recent(win, rank);
+    uint64_t holder = exclusive ? RX_LOCK_WRITER : RX_LOCK_READER;
+    if (RX_UNLIKELY(!rx_lock_is_plain(peer) || epochs->access != RX_ACCESS_NONE ||
+                    epochs->no_locks || win->fault.broken ||
+                    !(unchecked || rx_lock_take_at_once(&peer->state->lock, holder))))
+        return rx_win_lock_slowly(win, rank, exclusive, unchecked);
+    RX_ASSERT(rx_target_of(peer)->phase == RX_TARGET_CLOSED && !epochs->locks);
+    rx_epoch_set_access(epochs, RX_ACCESS_LOCK);
+    epochs->locks = 1;
+    rx_target_of(peer)->holder = holder;
+    rx_target_of(peer)->held = unchecked ? 0 : holder;
+    peer->exclusive = exclusive;
+    rx_epoch_set_phase(peer, RX_TARGET_OPEN);
+    return RX_OK;
+}
+
+RX_INLINE rx_status rx_win_unlock(rx_window *win, int rank)
+{
+    rx_epochs *epochs = rx_epochs_of(win);
+    rx_peer *peer = rx_peer_if_recent(win, rank);
+    if (RX_UNLIKELY(!rx_lock_is_plain(peer) || epochs->access != RX_ACCESS_LOCK ||
+                    epochs->locks != 1 || !rx_target_is_open(peer) || !rx_peer_is_idle(peer)))
+        return rx_win_unlock_slowly(win, rank);
+    rx_target *target = rx_target_of(peer);
+    if (target->held)
+        rx_lock_release(&peer->state->lock, target->held);
+    else
+        atomic_thread_fence(memory_order_seq_cst);
+    peer->exclusive = false;
+    target->holder = target->held = 0;
+    rx_epoch_set_phase(peer, RX_TARGET_CLOSED);
+    epochs->locks = 0;
+    rx_epoch_set_access(epochs, RX_ACCESS_NONE);
+    return rx_window_end_call(win, &peer->ticks, "MPI_Win_unlock");
+}
 
 #endif

@@ -84,3 +84,10 @@ rx_status rx_window_listen(rx_window *win)
     }
     return win->fault.broken;
 }
+
+rx_status rx_window_end_call_slowly(rx_window *win, rx_word *ticks, const char *call)
+{
+    if (!(atomic_load_explicit(ticks, memory_order_relaxed) & win->poll_mask))
+        rx_window_poll(win, ticks);
+    return rx_window_conclude(win, call, RX_OK);
+}

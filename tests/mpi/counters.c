@@ -99,9 +99,10 @@ static void round_trips(enum flavour flavour)
         word_get(w, 1, 0);
         unsigned long long counted = trips_for_flushes(w);
         /* Once the target has let a batch lie, the origin does not use its inbox until it has
-         * polled. So this goes on until it has been there throughout. */
+         * polled, and an origin that has lost its core sends a batch early. So this goes on until
+         * both have been there throughout. */
         for (double end = MPI_Wtime() + 60;
-             w->peers[1].route == ROUTE_SINGLE_COPY && counted < FLUSHES && MPI_Wtime() < end;) {
+             w->peers[1].route == ROUTE_SINGLE_COPY && counted != FLUSHES && MPI_Wtime() < end;) {
             usleep(100);
             counted = trips_for_flushes(w);
         }

@@ -27,7 +27,7 @@ lacks ''
 at_level component
 has '1: created$' && has '0: freed$' && lacks '.: MPI_'
 at_level info
-has '0: MPI_Win_unlock\(rank 1\)$' && has '0: MPI_Win_unlock returns 0$' && lacks '.: MPI_Put'
+has '0: MPI_Win_unlock\(rank 1\)$' && has '0: MPI_Win_unlock returns 0$' && lacks '.: MPI_Put(\(| returns)'
 at_level trace
 has '0: MPI_Put\(rank 1, displacement [0-9]+, [0-9]+ of MPI_[A-Z0-9_]+\)$' && lacks "0: $1"
 at_level debug

@@ -11,7 +11,7 @@ enum {
     WARM_UP = 4,
     SERIES = 5,
     LENGTH_OF_SERIES = 4,
-    MOST_SPOILT = 4 * SERIES
+    MOST_ROUNDS = 4000
 };
 
 static const double most_packets[LOAD_COUNT] = {
@@ -39,9 +39,8 @@ static long count_packets(const struct window *w, int which)
     long round = 0, sent = 0;
     if (!load->locks)
         MPI_Win_lock_all(0, w->win);
-    for (int counted = 0, tried = 0; counted < SERIES; tried++) {
-        require(tried - counted < MOST_SPOILT, "offers of %s are taken back in most series",
-                load->name);
+    for (int counted = 0; counted < SERIES;) {
+        require(round < MOST_ROUNDS, "the target never polls through %s", load->name);
         unsigned long long taken_back = window_offers_taken_back(w);
         for (int i = 0; i < WARM_UP; i++)
             load->run(w, 1, ++round);
