@@ -12,10 +12,7 @@ RX_INLINE rx_status rx_flush_end(rx_window *win, rx_word *ticks, rx_level level,
                                  rx_status status)
 {
     atomic_thread_fence(level == RX_REMOTE ? memory_order_seq_cst : memory_order_acq_rel);
-    if (RX_LIKELY(!status))
-        return rx_window_end_call(win, ticks, call);
-    rx_window_tick(win, ticks);
-    return rx_window_conclude(win, call, status);
+    return rx_window_end_call(win, ticks, call, status);
 }
 
 RX_INLINE rx_status rx_win_flush(rx_window *win, int rank, rx_level level, const char *call)

@@ -60,9 +60,8 @@ RX_INLINE rx_status end_lock(rx_peer *peer, const char *call, rx_status status)
         rx_epoch_set_access(epochs, RX_ACCESS_NONE);
     rx_mutex_leave(&epochs->mutex);
     if (peer->mapped)
-        rx_window_tick(win, &peer->ticks);
-    else
-        rx_window_tick_seldom(win, &peer->ticks);
+        return rx_window_end_call(win, &peer->ticks, call, status);
+    rx_window_tick_seldom(win, &peer->ticks);
     return rx_window_conclude(win, call, status);
 }
 

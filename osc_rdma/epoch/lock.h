@@ -50,7 +50,7 @@ RX_INLINE rx_status rx_win_unlock(rx_window *win, int rank)
     rx_epoch_set_phase(peer, RX_TARGET_CLOSED);
     epochs->locks = 0;
     rx_epoch_set_access(epochs, RX_ACCESS_NONE);
-    return rx_window_end_call(win, &peer->ticks, "MPI_Win_unlock");
+    return rx_window_end_call(win, &peer->ticks, "MPI_Win_unlock", RX_OK);
 }
 
 #endif

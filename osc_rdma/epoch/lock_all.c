@@ -23,8 +23,7 @@ static rx_status end_lock_all(rx_window *win, const char *call, rx_status status
     }
     epochs->holds_global = false;
     rx_epoch_close_all(win, RX_ACCESS_NONE);
-    rx_window_tick(win, &win->ticks);
-    return rx_window_conclude(win, call, status);
+    return rx_window_end_call(win, &win->ticks, call, status);
 }
 
 static rx_status lock_global(rx_window *win)

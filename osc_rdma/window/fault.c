@@ -85,9 +85,10 @@ rx_status rx_window_listen(rx_window *win)
     return win->fault.broken;
 }
 
-rx_status rx_window_end_call_slowly(rx_window *win, rx_word *ticks, const char *call)
+rx_status rx_window_end_call_slowly(rx_window *win, rx_word *ticks, const char *call,
+                                    rx_status status)
 {
     if (!(atomic_load_explicit(ticks, memory_order_relaxed) & win->poll_mask))
         rx_window_poll(win, ticks);
-    return rx_window_conclude(win, call, RX_OK);
+    return rx_window_conclude(win, call, status);
 }

@@ -21,15 +21,17 @@ RX_INLINE rx_status rx_window_conclude(rx_window *win, const char *call, rx_stat
     return rx_window_report(win, call, status);
 }
 
-rx_status rx_window_end_call_slowly(rx_window *win, rx_word *ticks, const char *call);
+rx_status rx_window_end_call_slowly(rx_window *win, rx_word *ticks, const char *call,
+                                    rx_status status);
 
-/* Ticks and concludes a call that has gone well. With one call at most, it needs no frame. */
-RX_INLINE rx_status rx_window_end_call(rx_window *win, rx_word *ticks, const char *call)
+/* Ticks, and concludes a call. With one call at most, it needs no frame. */
+RX_INLINE rx_status rx_window_end_call(rx_window *win, rx_word *ticks, const char *call,
+                                       rx_status status)
 {
-    if (RX_LIKELY(rx_tally(ticks, 1) & win->poll_mask &&
+    if (RX_LIKELY(rx_tally(ticks, 1) & win->poll_mask && !status &&
                   !atomic_load_explicit(&win->fault.pending, memory_order_relaxed)))
         return RX_OK;
-    return rx_window_end_call_slowly(win, ticks, call);
+    return rx_window_end_call_slowly(win, ticks, call, status);
 }
 
 /* Looks for another rank's alarm, and returns the error that has broken the window, if any. */
