@@ -12,7 +12,7 @@ RDMAX_OPTIONS=--with-ompi-source=$tarball succeeds "$top/tools/build" mca_osc_rd
 ! grep -q 'openmpi/.*/osc\.h' "$RDMAX_BUILD"/osc_rdma/api/.deps/*-data.Plo ||
     fail "the installed headers were used"
 succeeds "${histogram[@]}"
-says 'served by rdmax'
+says 'served by rdmax; routes from rank 0: mapped$'
 
 # No class shows where a BTL's flush lies. Only the file that looks for it is built again.
 cp -r "$RDMAX_BUILD/host-headers" "$work/source"

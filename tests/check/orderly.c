@@ -4,8 +4,6 @@
 #include "../support/flags.h"
 #include "reports.h"
 
-#define PRIVATE (ON_CREATED | ON_ALLOCATED | ON_DYNAMIC)
-
 static void expect_silence(struct window *w)
 {
     reports_after(w);

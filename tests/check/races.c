@@ -4,7 +4,6 @@
 #include "reports.h"
 
 #define CONFLICT "conflicting accesses on "
-#define PRIVATE (ON_CREATED | ON_ALLOCATED | ON_DYNAMIC)
 
 static struct window *locked_window(enum flavour flavour)
 {

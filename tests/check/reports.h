@@ -5,6 +5,8 @@
 
 #include "../support/scenario.h"
 
+#define PRIVATE (ON_CREATED | ON_ALLOCATED | ON_DYNAMIC)
+
 typedef struct {
     const char *name, *file;
     int rank, line;
