@@ -29,6 +29,13 @@ RX_INLINE bool rx_accumulates_by_cpu(const rx_window *win)
     return *rx_domain_of(win) == RX_DOMAIN_CPU;
 }
 
+/* Whether an accumulate is atomic in any batch that is open for the peer. */
+RX_INLINE bool rx_accumulates_in_batches(const rx_peer *peer)
+{
+    rx_domain domain = *rx_domain_of(peer->win);
+    return domain == RX_DOMAIN_CPU || (domain == RX_DOMAIN_NETWORK && rx_link_of(peer)->route->offer);
+}
+
 /* Finishes the accumulate before it returns, unless the route takes it as an offer and so keeps it
  * in order. */
 rx_status rx_accumulate_by_network(rx_peer *peer, const rx_op *op);

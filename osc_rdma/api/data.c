@@ -38,6 +38,15 @@ RX_NOINLINE static int put_unmapped(const void *origin, rx_elements count, ompi_
     return on_rput(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
 }
 
+/* The functions for one word have few arguments and no call but the last, which keeps them short. */
+RX_NOINLINE static int put_word(const void *origin, rx_elements count, ompi_datatype_t *type,
+                                rx_peer *peer, ptrdiff_t displacement, uint32_t bytes)
+{
+    if (append_word(peer, displacement, (rx_word_op){RX_PUT, RX_TYPE_NONE, bytes, 0, origin, NULL}))
+        return MPI_SUCCESS;
+    return put_unmapped(origin, count, type, peer->rank, displacement, count, type, peer->win->host);
+}
+
 /* The mapped case stands alone, so that it needs no stack frame. */
 static int on_put(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
                   ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
@@ -45,11 +54,13 @@ static int on_put(const void *origin, rx_elements count, ompi_datatype_t *type, 
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
-    if (!find_mapped(win, rank, displacement, bytes, false, &at))
-        return put_unmapped(origin, count, type, rank, displacement, target_count, target_type,
-                            win);
-    rx_copy_flat(at.memory, origin, bytes);
-    return MPI_SUCCESS;
+    if (find_mapped(win, rank, displacement, bytes, false, &at)) {
+        rx_copy_flat(at.memory, origin, bytes);
+        return MPI_SUCCESS;
+    }
+    if (at.peer && rx_is_word(bytes))
+        return put_word(origin, count, type, at.peer, displacement, bytes);
+    return put_unmapped(origin, count, type, rank, displacement, target_count, target_type, win);
 }
 
 RX_NOINLINE static int on_rget(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
@@ -78,17 +89,28 @@ RX_NOINLINE static int get_unmapped(void *origin, rx_elements count, ompi_dataty
     return on_rget(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
 }
 
+RX_NOINLINE static int get_word(void *origin, rx_elements count, ompi_datatype_t *type,
+                                rx_peer *peer, ptrdiff_t displacement, uint32_t bytes)
+{
+    if (origin &&
+        append_word(peer, displacement, (rx_word_op){RX_GET, RX_TYPE_NONE, bytes, 0, NULL, origin}))
+        return MPI_SUCCESS;
+    return get_unmapped(origin, count, type, peer->rank, displacement, count, type, peer->win->host);
+}
+
 static int on_get(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
                   ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
                   ompi_win_t *win)
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     spot at;
-    if (!find_mapped(win, rank, displacement, bytes, false, &at))
-        return get_unmapped(origin, count, type, rank, displacement, target_count, target_type,
-                            win);
-    rx_copy_flat(origin, at.memory, bytes);
-    return MPI_SUCCESS;
+    if (find_mapped(win, rank, displacement, bytes, false, &at)) {
+        rx_copy_flat(origin, at.memory, bytes);
+        return MPI_SUCCESS;
+    }
+    if (at.peer && rx_is_word(bytes))
+        return get_word(origin, count, type, at.peer, displacement, bytes);
+    return get_unmapped(origin, count, type, rank, displacement, target_count, target_type, win);
 }
 
 /* MPI_NO_OP is only for the calls that fetch. */
@@ -127,15 +149,24 @@ RX_NOINLINE static int accumulate_any(const void *origin, rx_elements count, omp
                           win, NULL);
 }
 
+RX_NOINLINE static int accumulate_one(const void *origin, ompi_datatype_t *type, int rank,
+                                      ptrdiff_t displacement, ompi_op_t *op, ompi_win_t *win)
+{
+    if (append_element(win, rank, displacement, updating_code(op), type, origin, NULL))
+        return MPI_SUCCESS;
+    return accumulate_any(origin, 1, type, rank, displacement, 1, type, op, win);
+}
+
 static int on_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
                          ptrdiff_t displacement, rx_elements target_count,
                          ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
-    if (count == 1 && target_count == 1 && type == target_type &&
-        update_mapped_word(win, rank, displacement, updating_code(op), type, origin, NULL))
+    if (count != 1 || target_count != 1 || type != target_type)
+        return accumulate_any(origin, count, type, rank, displacement, target_count, target_type, op,
+                              win);
+    if (update_mapped_word(win, rank, displacement, updating_code(op), type, origin, NULL))
         return MPI_SUCCESS;
-    return accumulate_any(origin, count, type, rank, displacement, target_count, target_type, op,
-                          win);
+    return accumulate_one(origin, type, rank, displacement, op, win);
 }
 
 static int on_rget_accumulate(const void *origin, rx_elements count, ompi_datatype_t *type,
@@ -177,6 +208,8 @@ RX_NOINLINE static int fetch_and_op_any(const void *origin, void *result, ompi_d
                                         ompi_win_t *win)
 {
     rx_code code = rx_code_of(op);
+    if (result && append_element(win, rank, displacement, code, type, origin, result))
+        return MPI_SUCCESS;
     if (result && accumulate_plain(win, rank, displacement, 1,
                                    (plain_op){"MPI_Fetch_and_op", code, plain_element(code, type),
                                               0, origin, result}))

@@ -8,6 +8,7 @@
 #include "host/datatype.h"
 #include "route/regions.h"
 #include "window/wait.h"
+#include "route/batch/append.h"
 
 /* The bytes of a mapped window that a call names, if it is allowed to touch them. */
 typedef struct {
@@ -103,6 +104,38 @@ typedef struct {
     const void *source;
     void *sink;
 } plain_op;
+
+/* Adds an operation on one word to the batch that is open for a peer. It makes no call, and so
+ * leaves it to others to poll. */
+RX_INLINE bool append_word(rx_peer *peer, ptrdiff_t displacement, rx_word_op op)
+{
+    if (rx_threaded || !rx_target_is_open(peer) || displacement < 0 ||
+        __builtin_mul_overflow(displacement, peer->disp_unit, (int64_t *)&op.offset) ||
+        rx_peer_must_serve(peer, op.bytes) ||
+        (rx_code_is_atomic(op.code) && !rx_accumulates_in_batches(peer)))
+        return false;
+    uint64_t high = op.offset + op.bytes;
+    if (high > peer->size &&
+        !(peer->win->memory.attached && rx_region_cache_plainly_holds(peer, op.offset, high)))
+        return false;
+    uint64_t operations = atomic_load_explicit(&peer->operations, memory_order_relaxed);
+    uint64_t bytes = atomic_load_explicit(&peer->bytes, memory_order_relaxed);
+    if (!rx_route_append(peer, op))
+        return false;
+    atomic_store_explicit(&peer->operations, operations + 1, memory_order_relaxed);
+    atomic_store_explicit(&peer->bytes, bytes + op.bytes, memory_order_relaxed);
+    return true;
+}
+
+/* The same for an accumulate of one element. */
+RX_INLINE bool append_element(const ompi_win_t *host, int rank, ptrdiff_t displacement, rx_code code,
+                              const ompi_datatype_t *datatype, const void *source, void *sink)
+{
+    rx_type type = plain_element(code, datatype);
+    return rx_is_word(rx_type_size[type]) &&
+           append_word(rx_peer_if_recent(rx_window_of(host), rank), displacement,
+                       (rx_word_op){code, type, rx_type_size[type], 0, source, sink});
+}
 
 /* Issues a contiguous operation by any route, if it is plainly within its epoch and its window. A
  * failure in transport is stored for the next synchronisation. */

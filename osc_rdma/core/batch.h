@@ -55,17 +55,26 @@ typedef struct {
     uint32_t used, reply, capacity;
 } rx_batch;
 
+/* Returns the place for a record of `length` bytes, or NULL if it does not fit. */
+RX_INLINE unsigned char *rx_batch_reserve(rx_batch *batch, uint64_t length, uint64_t reply)
+{
+    if (length + reply > batch->capacity - batch->used - batch->reply)
+        return NULL;
+    unsigned char *start = batch->records + batch->used;
+    batch->used += (uint32_t)length;
+    batch->reply += (uint32_t)reply;
+    return start;
+}
+
 /* Appends a header and room for `payload` bytes. Returns that room, or NULL if it does not fit. */
 RX_INLINE void *rx_batch_add(rx_batch *batch, rx_record record, uint64_t payload, uint64_t reply)
 {
     uint64_t length = sizeof record + rx_round_up(payload, RX_RECORD_ALIGNMENT);
-    if (length + reply > batch->capacity - batch->used - batch->reply)
+    unsigned char *start = rx_batch_reserve(batch, length, reply);
+    if (!start)
         return NULL;
-    unsigned char *start = batch->records + batch->used;
     memset(start + length - RX_RECORD_ALIGNMENT, 0, RX_RECORD_ALIGNMENT);
     memcpy(start, &record, sizeof record);
-    batch->used += (uint32_t)length;
-    batch->reply += (uint32_t)reply;
     return start + sizeof record;
 }
 

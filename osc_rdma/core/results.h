@@ -46,6 +46,19 @@ RX_INLINE void rx_results_push(rx_results *results, rx_result result)
     results->ring[(results->first + results->count++) & (results->capacity - 1)] = result;
 }
 
+/* Lengthens the newest result, if these bytes follow it in memory and nobody waits for it alone.
+ * Only for bytes of the same reply. */
+RX_INLINE bool rx_results_extend(rx_results *results, uint64_t address, uint64_t bytes)
+{
+    RX_ASSERT(results->count);
+    rx_result *newest =
+        &results->ring[(results->first + results->count - 1) & (results->capacity - 1)];
+    if (newest->address + newest->bytes != address || newest->sink || newest->completion)
+        return false;
+    newest->bytes += bytes;
+    return true;
+}
+
 /* Fills the oldest results with a reply. With an error, it finishes them and writes nothing.
  * Refuses a length that does not end with a result. */
 rx_status rx_results_deliver(rx_results *results, const void *reply, uint64_t bytes,

@@ -2,6 +2,11 @@
 
 #include "core/order.h"
 
+enum {
+    SHORTEST_RUN = 16,
+    LONGEST_RUN = 256 /* bounds how long its stripes are held */
+};
+
 bool rx_regions_cover_op(rx_regions *table, const rx_op *op)
 {
     if (rx_regions_cover(table, op->low, op->high))
@@ -36,39 +41,102 @@ static rx_status serve_record(const rx_decoded *decoded, const rx_exposed *memor
     return RX_OK;
 }
 
+RX_INLINE uint64_t length_of(rx_code code, uint64_t bytes)
+{
+    return sizeof(rx_record) + rx_round_up(rx_source_bytes(code, bytes), RX_RECORD_ALIGNMENT);
+}
+
+/* Whether two records differ only in their offsets and values. */
+RX_INLINE bool is_alike(const void *one, const void *other)
+{
+    return !memcmp(one, other, offsetof(rx_record, offset));
+}
+
+/* A record whose header is sound, if it fits its batch and lies in `range`. */
+RX_INLINE bool serve_flat(rx_batch_reader *reader, rx_record record, uint64_t base, rx_range range,
+                          rx_stripes *stripes)
+{
+    rx_code code = (rx_code)record.kind;
+    uint64_t length = length_of(code, record.bytes), reply = record.fetches ? record.bytes : 0;
+    if (length > (uint64_t)(reader->end - reader->next) ||
+        reply > (uint64_t)(reader->reply_end - reader->reply) ||
+        !rx_range_holds(range, record.offset, record.offset + record.bytes))
+        return false;
+    void *target = rx_pointer(base + record.offset), *sink = reader->reply;
+    const void *source = reader->next + sizeof record;
+    reader->next += length;
+    reader->reply += reply;
+    if (code == RX_PUT)
+        rx_copy_flat(target, source, record.bytes);
+    else if (code == RX_GET)
+        rx_copy_flat(sink, target, record.bytes);
+    else
+        rx_apply_guarded(stripes, record.offset, code, (rx_type)record.type, target, source,
+                         reply ? sink : NULL);
+    return true;
+}
+
+/* Inlined, so that the commonest headers are constants. */
+RX_INLINE void serve_like(rx_batch_reader *reader, rx_record model, uint64_t most, uint64_t base,
+                          rx_range range)
+{
+    rx_batch_reader own = *reader;
+    for (; most && (uint64_t)(own.end - own.next) >= sizeof model; most--) {
+        rx_record record;
+        memcpy(&record, own.next, sizeof record);
+        model.offset = record.offset;
+        if (!is_alike(&record, &model) || !serve_flat(&own, model, base, range, NULL))
+            break;
+    }
+    *reader = own;
+}
+
+/* Programs repeat one kind of small operation. This serves those that follow a sound record and are
+ * like it, if they seem many. Accumulates then take their stripes once. */
+RX_NOINLINE static void serve_run(rx_batch_reader *reader, rx_record model,
+                                  const rx_exposed *memory, rx_range range)
+{
+    rx_code code = (rx_code)model.kind;
+    uint64_t length = length_of(code, model.bytes), base = memory->base;
+    if ((uint64_t)(reader->end - reader->next) < SHORTEST_RUN * length ||
+        !is_alike(reader->next + (SHORTEST_RUN - 1) * length, &model))
+        return;
+    const uint32_t word = sizeof(uint64_t);
+    uint32_t held = rx_code_is_atomic(code) && memory->stripes
+                        ? rx_stripes_enter(memory->stripes, range.low, range.high)
+                        : 0;
+    if (model.bytes == word && code == RX_PUT)
+        serve_like(reader, (rx_record){.kind = RX_PUT, .bytes = word}, LONGEST_RUN, base, range);
+    else if (model.bytes == word && code == RX_GET)
+        serve_like(reader, (rx_record){.kind = RX_GET, .fetches = true, .bytes = word}, LONGEST_RUN,
+                   base, range);
+    else if (code == RX_SUM && model.type == RX_DOUBLE && !model.fetches)
+        serve_like(reader, (rx_record){.kind = RX_SUM, .type = RX_DOUBLE, .bytes = word},
+                   LONGEST_RUN, base, range);
+    else
+        serve_like(reader, model, LONGEST_RUN, base, range);
+    rx_stripes_leave(memory->stripes, held);
+}
+
 /* Most records are a contiguous put or get, or one element, and sound. This serves such a one with
  * no decoding, and leaves all others untouched. */
 RX_INLINE bool serve_plain(rx_batch_reader *reader, const rx_exposed *memory)
 {
     rx_record record;
-    uint64_t left = (uint64_t)(reader->end - reader->next);
-    if (left < sizeof record)
+    if ((uint64_t)(reader->end - reader->next) < sizeof record)
         return false;
     memcpy(&record, reader->next, sizeof record);
     rx_code code = (rx_code)record.kind;
     rx_type type = (rx_type)record.type;
+    rx_range range = rx_exposed_plain_range(memory);
     if (record.vectors || code >= RX_CODE_COUNT || type >= RX_TYPE_COUNT ||
         !rx_meaning_is_sound(code, type, record.fetches) ||
-        (rx_code_is_atomic(code) && record.bytes != rx_type_size[type]))
+        (rx_code_is_atomic(code) && record.bytes != rx_type_size[type]) || memory->indirect ||
+        !serve_flat(reader, record, memory->base, range, memory->stripes))
         return false;
-    uint64_t length =
-        sizeof record + rx_round_up(rx_source_bytes(code, record.bytes), RX_RECORD_ALIGNMENT);
-    uint64_t reply = record.fetches ? record.bytes : 0;
-    if (length > left || reply > (uint64_t)(reader->reply_end - reader->reply) ||
-        !rx_exposed_plainly_holds(memory, record.offset, record.offset + record.bytes) ||
-        memory->indirect)
-        return false;
-
-    void *target = rx_pointer(memory->base + record.offset), *sink = reply ? reader->reply : NULL;
-    const void *source = reader->next + sizeof record;
-    if (code == RX_PUT)
-        rx_copy_flat(target, source, record.bytes);
-    else if (code == RX_GET)
-        rx_copy_flat(reader->reply, target, record.bytes);
-    else
-        rx_apply_guarded(memory->stripes, record.offset, code, type, target, source, sink);
-    reader->next += length;
-    reader->reply += reply;
+    if ((uint64_t)(reader->end - reader->next) >= SHORTEST_RUN * sizeof record &&
+        is_alike(reader->next, &record))
+        serve_run(reader, record, memory, range);
     return true;
 }
 

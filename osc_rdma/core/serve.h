@@ -20,20 +20,30 @@ struct rx_exposed {
 
 bool rx_regions_cover_op(rx_regions *table, const rx_op *op);
 
-/* A quick look, which in a dynamic window only knows the region that was used last. */
-RX_INLINE bool rx_exposed_plainly_holds(const rx_exposed *memory, uint64_t low, uint64_t high)
+typedef struct {
+    uint64_t low, high;
+} rx_range;
+
+RX_INLINE bool rx_range_holds(rx_range range, uint64_t low, uint64_t high)
+{
+    return range.low <= low && low < high && high <= range.high;
+}
+
+/* Memory that is surely exposed. In a dynamic window that is the region that was used last. */
+RX_INLINE rx_range rx_exposed_plain_range(const rx_exposed *memory)
 {
     if (!memory->regions)
-        return low < high && high <= memory->size;
+        return (rx_range){0, memory->size};
     rx_mutex_enter(memory->regions_mutex);
-    bool covered = rx_regions_recent_covers(memory->regions, low, high);
+    const rx_region *recent = memory->regions->recent;
+    rx_range range = recent ? (rx_range){recent->base, recent->base + recent->size} : (rx_range){0};
     rx_mutex_leave(memory->regions_mutex);
-    return covered;
+    return range;
 }
 
 RX_INLINE bool rx_exposed_holds(const rx_exposed *memory, const rx_op *op)
 {
-    bool plainly = rx_exposed_plainly_holds(memory, op->low, op->high);
+    bool plainly = rx_range_holds(rx_exposed_plain_range(memory), op->low, op->high);
     if (plainly || !memory->regions)
         return plainly;
     rx_mutex_enter(memory->regions_mutex);

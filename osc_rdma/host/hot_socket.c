@@ -44,6 +44,10 @@ void rx_hot_socket_note(void)
         return;
     atomic_store_explicit(&hot.heard, true, memory_order_relaxed);
     atomic_store_explicit(&hot.empty_passes, 0, memory_order_relaxed);
+    /* The loop would poll once more before a waiter could see the message. What else is ready stays
+     * first in line for its next pass. */
+    if (hot.streak >= STREAK)
+        event_base_loopbreak(opal_sync_event_base);
     if (running == &hot.reader)
         return;
     if (!hot.assigned)

@@ -102,6 +102,7 @@ typedef struct {
     rx_peer *next_busy;
     struct rx_rdma_channel *rdma;        /* the rdma route's, which may have messages beside it */
     void *channel;                       /* any other route's own */
+    struct rx_channel *batches;          /* whose open batch takes any word operation; or NULL */
     rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */
     rx_backlog backlog;
     rx_region_cache cache;

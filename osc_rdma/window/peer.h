@@ -59,11 +59,17 @@ RX_INLINE bool rx_peer_must_look_up(const rx_peer *peer, uint64_t bytes)
     return ((before + bytes) ^ before) >> 18;
 }
 
+RX_INLINE bool rx_peer_must_serve(const rx_peer *peer, uint64_t bytes)
+{
+    return atomic_load_explicit(&peer->operations, memory_order_relaxed) % 256 == 255 ||
+           rx_peer_must_look_up(peer, bytes);
+}
+
 RX_INLINE void rx_peer_count_and_serve(rx_peer *peer, uint64_t bytes)
 {
-    bool due = rx_peer_must_look_up(peer, bytes);
-    rx_tally(&peer->bytes, bytes);
-    if (RX_UNLIKELY(rx_tally(&peer->operations, 1) % 256 == 0 || due))
+    bool due = rx_peer_must_serve(peer, bytes);
+    rx_peer_count(peer, bytes);
+    if (RX_UNLIKELY(due))
         rx_poll_if_overdue();
 }
 

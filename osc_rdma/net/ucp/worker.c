@@ -29,10 +29,30 @@ int rx_ucp_progress(void)
     return (int)events;
 }
 
+/* While events keep coming, the worker is polled several times in each pass of the host's progress,
+ * so that the next need not wait for the host's other networks to be polled. */
+enum {
+    STREAK = 4, /* passes with events, and no long gap between them */
+    POLLS = 8,
+    EMPTY_PASSES = 8
+};
+
+/* Only the runner of the deferred queue touches these. */
+static unsigned streak, empty_passes;
+
 static rx_work_state keep_polling(void *unused)
 {
     (void)unused;
-    return rx_ucp_progress() ? RX_WORK_BUSY : RX_WORK_IDLE;
+    for (int left = streak == STREAK ? POLLS : 1; left; left--) {
+        if (!rx_ucp_progress())
+            continue;
+        streak += streak < STREAK;
+        empty_passes = 0;
+        return RX_WORK_BUSY;
+    }
+    if (++empty_passes >= (streak == STREAK ? EMPTY_PASSES : EMPTY_PASSES * POLLS))
+        streak = 0;
+    return RX_WORK_IDLE;
 }
 
 ucs_status_t rx_ucp_worker_create(rx_ucp_worker *worker)

@@ -9,10 +9,6 @@ enum {
     IDLE_PASSES = 256
 };
 
-enum {
-    UPDATE_TRANSFERS = 10
-};
-
 /* The longest copy that one record asks for. */
 enum {
     LARGEST_COPY = 1 << 30
@@ -115,17 +111,13 @@ RX_INLINE rx_status prepare(rx_channel *channel, bool replies)
 /* Under the mutex: notes a data record that was just added. */
 RX_INLINE void account(rx_channel *channel, const rx_op *op, rx_result result)
 {
-    rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
+    rx_channel_account(channel, op->code, op->fetches);
     const rx_layout *layout = op->target.layout;
-    channel->effort.updates |= rx_code_is_atomic(op->code);
-    channel->effort.transfers += rx_code_is_atomic(op->code) ? UPDATE_TRANSFERS : 1;
     if (layout) /* its last node is no loop */
         channel->effort.transfers +=
             (uint32_t)(result.bytes / layout->nodes[layout->length - 1].vector.block);
-    if (op->fetches) {
-        rx_channel_extend(channel, &channel->goal[RX_LOCAL]);
+    if (op->fetches)
         rx_results_push(&channel->results, result);
-    }
 }
 
 RX_NOINLINE static rx_status submit_in_chunks(rx_channel *channel, const rx_op *op)

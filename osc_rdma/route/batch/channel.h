@@ -30,6 +30,10 @@ enum {
     RX_CHANNEL_HEADROOM = 64
 };
 
+enum {
+    RX_UPDATE_TRANSFERS = 10
+};
+
 /* What it would take the origin to carry out a batch by itself. */
 typedef struct {
     uint32_t transfers; /* roughly, with the waits of an accumulate counted as several */
@@ -86,6 +90,16 @@ RX_INLINE void rx_channel_extend(const rx_channel *channel, rx_word *goal)
 {
     RX_ASSERT(rx_mutex_is_held(&channel->mutex));
     rx_channel_set(goal, rx_channel_get(&channel->shipped) + 1);
+}
+
+/* Under the mutex: notes a data record that was just added, but not its result. */
+RX_INLINE void rx_channel_account(rx_channel *channel, rx_code code, bool fetches)
+{
+    rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
+    if (fetches)
+        rx_channel_extend(channel, &channel->goal[RX_LOCAL]);
+    channel->effort.updates |= rx_code_is_atomic(code);
+    channel->effort.transfers += rx_code_is_atomic(code) ? RX_UPDATE_TRANSFERS : 1;
 }
 
 /* Under the mutex: takes the open batch away and counts it. The caller owns its packet. */

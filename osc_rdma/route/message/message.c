@@ -53,6 +53,7 @@ static rx_status open_wire(rx_peer *peer)
         return RX_ERR_MEMORY;
     wire->channel.kind = &rx_message_channel;
     wire->channel.peer = peer;
+    rx_link_of(peer)->batches = &wire->channel;
     wire->channel.capacity = rx_carrier_connect(&wire->connection, peer);
     wire->requests = (rx_stream){.consume = rx_message_serve, .context = wire};
     wire->replies = (rx_stream){.consume = rx_message_take_reply, .context = &wire->channel};

@@ -39,10 +39,14 @@ static void stop(rx_window *win)
     rdma->stop(win);
 }
 
+/* No one batch takes every operation. */
 static rx_status open_both(rx_peer *peer)
 {
     rx_status status = messages->open(peer);
-    return status ? status : rdma->open(peer);
+    if (!status)
+        status = rdma->open(peer);
+    rx_link_of(peer)->batches = NULL;
+    return status;
 }
 
 static void close_both(rx_peer *peer)

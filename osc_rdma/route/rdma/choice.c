@@ -6,6 +6,7 @@ enum {
     /* An offer over another network, such as TCP beside a card, takes longer to pay. */
     BUDGET = 4,
     BUDGET_BESIDE = 12,
+    WELL_BEYOND = 4, /* budgets */
     LOCKING = 4, /* what an accumulate costs besides its transfers */
     /* From these sizes on, a block is worth its own transfer. */
     LARGE_BLOCK = 1024,
@@ -32,6 +33,11 @@ static uint64_t bytes_per_transfer(const rx_op *op)
     return transfers ? rx_max(bytes / transfers, 1) : op->bytes;
 }
 
+static uint64_t budget_of(const rx_offers *offers)
+{
+    return offers->same_network ? BUDGET : BUDGET_BESIDE;
+}
+
 bool rx_offer_pays(rx_offers *offers, const rx_op *op)
 {
     if (offers->lapsed || offers->channel.peer->on_device)
@@ -46,5 +52,13 @@ bool rx_offer_pays(rx_offers *offers, const rx_op *op)
     if (op->completion && op->code == RX_GET && each >= op->bytes)
         return false;
     uint64_t cost = (each < op->bytes ? op->bytes / each : 1) + (updates ? LOCKING : 0);
-    return rx_tally(&offers->spent, cost) > (offers->same_network ? BUDGET : BUDGET_BESIDE);
+    return rx_tally(&offers->spent, cost) > budget_of(offers);
+}
+
+void rx_offers_renew_budget(rx_offers *offers)
+{
+    uint64_t offered = atomic_load_explicit(&offers->effort_offered, memory_order_relaxed);
+    atomic_store_explicit(&offers->effort_offered, 0, memory_order_relaxed);
+    atomic_store_explicit(&offers->spent, offered > WELL_BEYOND * budget_of(offers) ? budget_of(offers) : 0,
+                          memory_order_relaxed);
 }

@@ -10,4 +10,8 @@
 /* If not, the operation is charged to the budget. */
 bool rx_offer_pays(rx_offers *offers, const rx_op *op);
 
+/* After a flush. Programs repeat themselves, so one that has gone well beyond its budget gets none
+ * until the next flush: its first operations would go straight only to wait for the offer. */
+void rx_offers_renew_budget(rx_offers *offers);
+
 #endif

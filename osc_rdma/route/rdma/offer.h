@@ -49,7 +49,8 @@ typedef struct rx_offers {
         uint64_t answered, since, nanoseconds;
         unsigned looks;
     } patience;
-    rx_word spent; /* what has gone straight since the last flush: see route/rdma/choice.h */
+    /* What has gone straight since the last flush, and what in offers: see route/rdma/choice.h. */
+    rx_word spent, effort_offered;
     rx_stream answers;
 
     /* The target's side. Only the consumer of the stream touches it. */

@@ -24,6 +24,7 @@ static bool ship(rx_channel *channel)
                         .updates = channel->effort.updates,
                         .term = self->term};
     rx_effort effort = channel->effort;
+    rx_tally(&self->effort_offered, effort.transfers);
     rx_batch batch = rx_channel_take(channel);
     unsigned char *packet = batch.records - RX_CHANNEL_HEADROOM;
     self->sent[number % RX_OFFER_CREDITS] = (rx_sent_offer){batch, effort, false};

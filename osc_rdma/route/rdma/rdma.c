@@ -64,6 +64,7 @@ static rx_status open_channel(rx_peer *peer)
     channel->offers = rx_offers_new(peer);
     if (!channel->offers)
         return RX_ERR_MEMORY;
+    rx_link_of(peer)->batches = &channel->offers->channel;
     channel->offers->incoming = (rx_stream){.consume = rx_offer_serve, .context = channel->offers};
     return RX_OK;
 }
@@ -114,7 +115,7 @@ static rx_status wait_for_peer(rx_peer *peer, rx_level level)
     rx_offers *offers = offers_of(peer);
     rx_status status = offers ? rx_offers_reach(offers, level) : RX_OK;
     if (offers)
-        atomic_store_explicit(&offers->spent, 0, memory_order_relaxed);
+        rx_offers_renew_budget(offers);
     return rx_first_error(status, rx_straight_wait(peer, level));
 }
 

@@ -249,6 +249,7 @@ rx_status rx_outbox_open(rx_peer *peer)
         return RX_ERR_MEMORY;
     self->channel.kind = &kind;
     self->channel.peer = peer;
+    rx_link_of(peer)->batches = &self->channel;
     self->channel.capacity = RX_SLOT_CAPACITY;
     rx_inbox *inbox = peer->win->memory.inboxes[peer->member.local_rank];
     self->inbox = inbox ? inbox : &no_inbox;
@@ -292,11 +293,20 @@ static void judge_wait(outbox *self, const rx_waiter *waiter)
         self->shunned_until = now + rx_min(STALL_PENALTY * waited, LONGEST_PENALTY);
 }
 
+/* A look takes the slot's cache line from the owner, who cannot have finished so soon. */
+static void let_owner_begin(void)
+{
+    for (unsigned spins = 0; spins < 2;)
+        rx_relax(&spins);
+}
+
 rx_status rx_outbox_reach(rx_channel *channel, const rx_word *goal)
 {
     uint64_t count = rx_channel_get(goal);
     rx_status status = count > rx_channel_get(&channel->shipped) ? rx_channel_ship(channel) : RX_OK;
     rx_waiter waiter = rx_channel_waiter(channel);
+    if (rx_channel_get(&channel->finished) < count)
+        let_owner_begin();
     while (!status && rx_channel_get(&channel->finished) < count) {
         status = pause_briefly(channel, &waiter);
         collect(channel);
