@@ -2,6 +2,7 @@
 
 #include "api/call.h"
 #include "api/plain.h"
+#include "api/vector.h"
 
 RX_INLINE rx_buffer buffer(const void *address, rx_elements count, ompi_datatype_t *type)
 {
@@ -11,6 +12,12 @@ RX_INLINE rx_buffer buffer(const void *address, rx_elements count, ompi_datatype
 RX_INLINE rx_buffer place(ptrdiff_t displacement, rx_elements count, ompi_datatype_t *type)
 {
     return (rx_buffer){(uint64_t)displacement, (int64_t)count, type};
+}
+
+RX_INLINE bool copy_vector(const ompi_win_t *win, int rank, rx_code code, rx_buffer own,
+                           rx_buffer target)
+{
+    return own.type != target.type && rx_copy_mapped_vector(win, rank, code, &own, &target);
 }
 
 RX_NOINLINE static int on_rput(const void *origin, rx_elements count, ompi_datatype_t *type,
@@ -33,7 +40,9 @@ RX_NOINLINE static int put_unmapped(const void *origin, rx_elements count, ompi_
 {
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     if (issue_plain(win, rank, displacement,
-                    (plain_op){"MPI_Put", RX_PUT, RX_TYPE_NONE, bytes, origin, NULL}))
+                    (plain_op){"MPI_Put", RX_PUT, RX_TYPE_NONE, bytes, origin, NULL}) ||
+        copy_vector(win, rank, RX_PUT, buffer(origin, count, type),
+                    place(displacement, target_count, target_type)))
         return MPI_SUCCESS;
     return on_rput(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
 }
@@ -85,6 +94,9 @@ RX_NOINLINE static int get_unmapped(void *origin, rx_elements count, ompi_dataty
     uint64_t bytes = plain_bytes(count, type, target_count, target_type);
     if (origin && issue_plain(win, rank, displacement,
                               (plain_op){"MPI_Get", RX_GET, RX_TYPE_NONE, bytes, NULL, origin}))
+        return MPI_SUCCESS;
+    if (copy_vector(win, rank, RX_GET, buffer(origin, count, type),
+                    place(displacement, target_count, target_type)))
         return MPI_SUCCESS;
     return on_rget(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
 }
@@ -198,6 +210,9 @@ static int on_get_accumulate(const void *origin, rx_elements count, ompi_datatyp
         accumulate_plain(win, rank, displacement, target_count,
                          (plain_op){"MPI_Get_accumulate", code, plain_element(code, target_type), 0,
                                     origin, result}))
+        return MPI_SUCCESS;
+    if (code == RX_NO_OP && copy_vector(win, rank, code, buffer(result, result_count, result_type),
+                                        place(displacement, target_count, target_type)))
         return MPI_SUCCESS;
     return on_rget_accumulate(origin, count, type, result, result_count, result_type, rank,
                               displacement, target_count, target_type, op, win, NULL);

@@ -17,8 +17,9 @@ typedef struct {
     void *memory;
 } spot;
 
-RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacement, uint64_t bytes,
-                           bool updates, spot *found)
+/* The `bytes` lie within `reach` bytes from the displacement. */
+RX_INLINE bool find_spread(const ompi_win_t *host, int rank, ptrdiff_t displacement, uint64_t bytes,
+                           uint64_t reach, bool updates, spot *found)
 {
     rx_peer *peer = found->peer = rx_peer_if_recent(rx_window_of(host), rank);
     if (!peer)
@@ -27,12 +28,18 @@ RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacem
     uint64_t size = atomic_load_explicit(
         updates ? &target->direct_update_size : &target->direct_size, memory_order_acquire);
     if (__builtin_mul_overflow((uint64_t)displacement, (uint64_t)peer->disp_unit, &found->offset) ||
-        displacement < 0 || found->offset >= size || bytes - 1 >= size - found->offset ||
+        displacement < 0 || found->offset >= size || reach - 1 >= size - found->offset ||
         rx_peer_must_look_up(peer, bytes))
         return false;
     found->memory = rx_pointer(peer->base + found->offset);
     rx_peer_count(peer, bytes);
     return true;
+}
+
+RX_INLINE bool find_mapped(const ompi_win_t *host, int rank, ptrdiff_t displacement, uint64_t bytes,
+                           bool updates, spot *found)
+{
+    return find_spread(host, rank, displacement, bytes, bytes, updates, found);
 }
 
 /* Not negative, and so small that its bytes cannot overflow. */

@@ -5,7 +5,19 @@
 #include "epoch/epoch.h"
 #include "epoch/lockset.h"
 
-static rx_status end_lock_all(rx_window *win, const char *call, rx_status status)
+/* Releases the locks that need no flush, from the newest on, and returns whether those were all.
+ * Each release is a fence too. */
+static bool release_at_once(const rx_epochs *epochs)
+{
+    for (rx_peer *peer = epochs->opened; peer; peer = rx_target_of(peer)->next_opened) {
+        if (!rx_sync_release_at_once(peer, rx_target_of(peer)->held))
+            return false;
+        rx_target_of(peer)->held = 0;
+    }
+    return epochs->opened;
+}
+
+RX_NOINLINE static rx_status release_all(rx_window *win, rx_status status)
 {
     rx_epochs *epochs = rx_epochs_of(win);
     for (rx_peer *peer = epochs->opened; peer; peer = rx_target_of(peer)->next_opened)
@@ -22,6 +34,13 @@ static rx_status end_lock_all(rx_window *win, const char *call, rx_status status
             status, rx_sync_of(owner)->unlock(owner, RX_WORD(global_lock), RX_LOCK_READER));
     }
     epochs->holds_global = false;
+    return status;
+}
+
+static rx_status end_lock_all(rx_window *win, const char *call, rx_status status)
+{
+    if (rx_busy_any(win) || !release_at_once(rx_epochs_of(win)))
+        status = release_all(win, status);
     rx_epoch_close_all(win, RX_ACCESS_NONE);
     return rx_window_end_call(win, &win->ticks, call, status);
 }
@@ -35,7 +54,32 @@ static rx_status lock_global(rx_window *win)
     return status;
 }
 
-static rx_status lock_every_rank(rx_window *win)
+RX_INLINE void open_locked(rx_peer *peer)
+{
+    rx_target_of(peer)->holder = rx_target_of(peer)->held = RX_LOCK_READER;
+    rx_epoch_enlist(peer);
+    rx_epoch_set_phase(peer, RX_TARGET_OPEN);
+}
+
+/* For a window on one node, if no rank has an exclusive lock or waits for one. */
+static bool lock_at_once(rx_window *win)
+{
+    if (rx_threaded || win->local_size != win->size)
+        return false;
+    for (int rank = 0; rank < win->size; rank++) {
+        rx_peer *peer = rx_peer_if_recent(win, rank);
+        if (!peer || !rx_sync_lock_at_once(peer, RX_WORD(lock), RX_LOCK_READER)) {
+            while (rank--)
+                rx_lock_release(&rx_peer_find(win, rank)->state->lock, RX_LOCK_READER);
+            return false;
+        }
+    }
+    for (int rank = 0; rank < win->size; rank++)
+        open_locked(rx_peer_find(win, rank));
+    return true;
+}
+
+RX_NOINLINE static rx_status lock_every_rank(rx_window *win)
 {
     rx_epochs *epochs = rx_epochs_of(win);
     if (!epochs->claims)
@@ -48,12 +92,8 @@ static rx_status lock_every_rank(rx_window *win)
     }
     rx_status status = rx_lockset_take(epochs->claims, win->size, RX_ALL_ALIKE);
     rx_mutex_enter(&epochs->mutex);
-    for (int rank = 0; !status && rank < win->size; rank++) {
-        rx_peer *peer = epochs->claims[rank].peer;
-        rx_target_of(peer)->holder = rx_target_of(peer)->held = RX_LOCK_READER;
-        rx_epoch_enlist(peer);
-        rx_epoch_set_phase(peer, RX_TARGET_OPEN);
-    }
+    for (int rank = 0; !status && rank < win->size; rank++)
+        open_locked(epochs->claims[rank].peer);
     rx_mutex_leave(&epochs->mutex);
     return status;
 }
@@ -86,8 +126,10 @@ rx_status rx_win_lock_all(rx_window *win, bool unchecked)
     rx_status status = RX_OK;
     if (epochs->locks_on_use)
         status = lock_on_demand(win, call);
-    else if (!unchecked)
-        status = epochs->two_level ? lock_global(win) : lock_every_rank(win);
+    else if (!unchecked && epochs->two_level)
+        status = lock_global(win);
+    else if (!unchecked && !lock_at_once(win))
+        status = lock_every_rank(win);
     return status || win->fault.broken ? end_lock_all(win, call, status) : RX_OK;
 }
 

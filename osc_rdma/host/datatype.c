@@ -27,6 +27,21 @@ void rx_datatype_hold(ompi_datatype_t *type, bool hold)
     }
 }
 
+static rx_vector vector_of(const ddt_elem_desc_t *entry)
+{
+    uint64_t block = entry->blocklen * opal_datatype_basicDatatypes[entry->common.type]->size;
+    return (rx_vector){(uint64_t)entry->disp, entry->extent, block, entry->count};
+}
+
+bool rx_datatype_is_vector(const ompi_datatype_t *type, rx_vector *vector)
+{
+    if (!type || !opal_datatype_is_committed(&type->super) || type->super.opt_desc.used != 1 ||
+        type->super.opt_desc.desc[0].elem.common.type < OPAL_DATATYPE_INT1)
+        return false;
+    *vector = vector_of(&type->super.opt_desc.desc[0].elem);
+    return true;
+}
+
 /* Reads the host's committed description, which costs one step for each of its entries and none
  * for each element. Its displacements are from the start of the type, also inside loops. */
 static rx_status add_description(rx_layout *layout, const dt_type_desc_t *description)
@@ -39,9 +54,7 @@ static rx_status add_description(rx_layout *layout, const dt_type_desc_t *descri
         const dt_elem_desc_t *entry = &description->desc[i];
         uint16_t kind = entry->elem.common.type;
         if (kind >= OPAL_DATATYPE_INT1) {
-            uint64_t block = entry->elem.blocklen * opal_datatype_basicDatatypes[kind]->size;
-            rx_layout_add(layout, (rx_vector){(uint64_t)entry->elem.disp, entry->elem.extent, block,
-                                              entry->elem.count});
+            rx_layout_add(layout, vector_of(&entry->elem));
         } else if (kind == OPAL_DATATYPE_LOOP && entry->loop.loops == 0) {
             i += entry->loop.items;
         } else if (kind == OPAL_DATATYPE_LOOP && entry->loop.loops > 1) {

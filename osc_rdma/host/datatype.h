@@ -40,6 +40,9 @@ RX_INLINE rx_status rx_describe(const rx_buffer *buffer, rx_layout *layout, rx_s
     return RX_OK;
 }
 
+/* Whether a committed type is one vector, as most derived ones are. Takes NULL too. */
+bool rx_datatype_is_vector(const ompi_datatype_t *type, rx_vector *vector);
+
 enum {
     RX_NAMED_TYPES = 128
 };

@@ -61,10 +61,15 @@ void rx_hot_socket_tend(void)
         event_active(&hot.reader, EV_READ, 1);
 }
 
+void rx_hot_socket_rest(void)
+{
+    hot.streak = 0;
+}
+
 /* This also waits for a reader on another thread. */
 void rx_hot_socket_cool(void)
 {
-    hot.streak = 0;
+    rx_hot_socket_rest();
     if (hot.assigned)
         event_del(&hot.reader);
 }
@@ -82,6 +87,10 @@ void rx_hot_socket_note(void)
 }
 
 void rx_hot_socket_tend(void)
+{
+}
+
+void rx_hot_socket_rest(void)
 {
 }
 

@@ -13,6 +13,9 @@ void rx_hot_socket_note(void);
 /* For each pass of the host's progress. */
 void rx_hot_socket_tend(void);
 
+/* For a send that leaves only with the next pass of the loop, which reading would hold up. */
+void rx_hot_socket_rest(void);
+
 /* When a window goes, since its sockets may go with it. */
 void rx_hot_socket_cool(void);
 

@@ -19,6 +19,8 @@ enum {
 
 enum {
     POLL_NANOSECONDS = 4000,
+    QUIET_POLL_NANOSECONDS = 32000,
+    QUIET_SHARE = 16, /* the interval is at most this part of the time since the last message */
     OVERDUE_NANOSECONDS = 250000,
     ASKS_IN_A_TIGHT_LOOP = 8
 };
@@ -26,7 +28,7 @@ enum {
 static rx_mutex mutex;
 static unsigned holders;
 
-rx_word rx_callback_passes;
+rx_word rx_callback_passes, rx_arrivals;
 
 static int on_progress(void)
 {
@@ -86,12 +88,29 @@ static bool poll_after(uint64_t nanoseconds)
     return true;
 }
 
-bool rx_poll_if_due(void)
+/* Statistics, which racing threads may get wrong. */
+static struct {
+    rx_word arrivals, since, interval;
+} quiet;
+
+static void note_quiet(void)
+{
+    uint64_t now = rx_nanoseconds(), arrivals = rx_arrivals;
+    if (arrivals != quiet.arrivals) {
+        quiet.arrivals = arrivals;
+        quiet.since = now;
+    }
+    quiet.interval = rx_min((now - quiet.since) / QUIET_SHARE, QUIET_POLL_NANOSECONDS);
+}
+
+bool rx_poll_if_due(bool sees_requests)
 {
     static rx_word early_asks;
-    if (!poll_after(POLL_NANOSECONDS))
+    if (!poll_after(rx_max(POLL_NANOSECONDS, sees_requests ? quiet.interval : 0)))
         return rx_tally(&early_asks, 1) >= ASKS_IN_A_TIGHT_LOOP;
     atomic_store_explicit(&early_asks, 0, memory_order_relaxed);
+    if (sees_requests)
+        note_quiet();
     return false;
 }
 

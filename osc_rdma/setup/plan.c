@@ -168,6 +168,7 @@ static void set_polling(rx_window *win)
     bool peers_need_us = rx_plan_of(win)->uses_rdma || rx_routing_of(win)->carrier;
     win->poll_mask = (peers_need_us ? POLL_IN_A_LOOP : POLL_RARELY) - 1;
     win->poll_lead = peers_need_us ? POLL_IN_A_LOOP - POLL_OFTEN : 0;
+    win->sees_requests = peers_need_us && !rx_plan_of(win)->uses_rdma;
     win->ticks = win->poll_lead;
 }
 

@@ -17,7 +17,7 @@ enum {
 
 void rx_window_poll(const rx_window *win, rx_word *counter)
 {
-    if (!rx_poll_if_due())
+    if (!rx_poll_if_due(win->sees_requests))
         rx_tally(counter, win->poll_lead);
 }
 

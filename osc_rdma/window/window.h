@@ -52,6 +52,7 @@ struct rx_window {
     int size, rank;
     uint32_t poll_mask; /* local fast paths may poll when a count has none of these bits */
     uint32_t poll_lead; /* added to the count then, unless the calls come in a tight loop */
+    bool sees_requests; /* as for rx_poll_if_due */
     rx_word ticks;
     rx_faults fault;
 
@@ -125,7 +126,7 @@ RX_INLINE void rx_window_tick(const rx_window *win, rx_word *counter)
 RX_INLINE void rx_window_tick_seldom(const rx_window *win, rx_word *counter)
 {
     if (RX_UNLIKELY(!(rx_tally(counter, 1) & win->poll_mask)))
-        rx_poll_if_due();
+        rx_poll_if_due(win->sees_requests);
 }
 
 enum {

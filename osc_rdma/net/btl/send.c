@@ -133,6 +133,7 @@ static bool put(rx_connection *connection, uint64_t local, uint64_t remote, uint
                 rx_completion *completion)
 {
     rx_btl *btl = connection->transport;
+    rx_hot_socket_rest();
     int code = btl->btl_put(btl, connection->endpoint, rx_pointer(local), remote, NULL, NULL, bytes,
                             0, MCA_BTL_NO_ORDER, on_put, connection, completion);
     if (rx_btl_is_busy(code))

@@ -79,6 +79,7 @@ void rx_receive(const void *message, size_t length)
         return;
     memcpy(&header, message, sizeof header);
     rx_thread_note(&rx_thread_signs.traffic);
+    rx_tally(&rx_arrivals, 1);
     rx_window *win = rx_windows_acquire(header.window);
     if (!win)
         return;
