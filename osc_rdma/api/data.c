@@ -223,7 +223,7 @@ RX_NOINLINE static int fetch_and_op_any(const void *origin, void *result, ompi_d
                                         ompi_win_t *win)
 {
     rx_code code = rx_code_of(op);
-    if (result && append_element(win, rank, displacement, code, type, origin, result))
+    if (type && result && append_element(win, rank, displacement, code, type, origin, result))
         return MPI_SUCCESS;
     if (result && accumulate_plain(win, rank, displacement, 1,
                                    (plain_op){"MPI_Fetch_and_op", code, plain_element(code, type),

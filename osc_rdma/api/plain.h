@@ -134,14 +134,19 @@ RX_INLINE bool append_word(rx_peer *peer, ptrdiff_t displacement, rx_word_op op)
     return true;
 }
 
-/* The same for an accumulate of one element. */
+/* The same for the operations of rx_apply_word that have one operand. */
 RX_INLINE bool append_element(const ompi_win_t *host, int rank, ptrdiff_t displacement, rx_code code,
                               const ompi_datatype_t *datatype, const void *source, void *sink)
 {
-    rx_type type = plain_element(code, datatype);
-    return rx_is_word(rx_type_size[type]) &&
-           append_word(rx_peer_if_recent(rx_window_of(host), rank), displacement,
-                       (rx_word_op){code, type, rx_type_size[type], 0, source, sink});
+    rx_type type = rx_known_type(datatype);
+    if (code < RX_NO_OP || !rx_is_word_operation(code, type))
+        return false;
+    rx_peer *peer = rx_peer_if_recent(rx_window_of(host), rank);
+    rx_word_op op = {RX_SUM, type, sizeof(uint64_t), 0, source, sink};
+    if (code == RX_SUM) /* apart, to be a constant */
+        return append_word(peer, displacement, op);
+    op.code = code;
+    return append_word(peer, displacement, op);
 }
 
 /* Issues a contiguous operation by any route, if it is plainly within its epoch and its window. A
