@@ -33,7 +33,7 @@ RX_INLINE bool rx_accumulates_by_cpu(const rx_window *win)
 RX_INLINE bool rx_accumulates_in_batches(const rx_peer *peer)
 {
     rx_domain domain = *rx_domain_of(peer->win);
-    return domain == RX_DOMAIN_CPU || (domain == RX_DOMAIN_NETWORK && rx_link_of(peer)->route->offer);
+    return domain == RX_DOMAIN_CPU || (domain == RX_DOMAIN_NETWORK && rx_route_can_offer(peer));
 }
 
 /* Finishes the accumulate before it returns, unless the route takes it as an offer and so keeps it

@@ -47,13 +47,15 @@ RX_NOINLINE static int put_unmapped(const void *origin, rx_elements count, ompi_
     return on_rput(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
 }
 
-/* The functions for one word have few arguments and no call but the last, which keeps them short. */
+/* The functions for one word have few arguments and no call but the last, which keeps them short.
+ */
 RX_NOINLINE static int put_word(const void *origin, rx_elements count, ompi_datatype_t *type,
                                 rx_peer *peer, ptrdiff_t displacement, uint32_t bytes)
 {
     if (append_word(peer, displacement, (rx_word_op){RX_PUT, RX_TYPE_NONE, bytes, 0, origin, NULL}))
         return MPI_SUCCESS;
-    return put_unmapped(origin, count, type, peer->rank, displacement, count, type, peer->win->host);
+    return put_unmapped(origin, count, type, peer->rank, displacement, count, type,
+                        peer->win->host);
 }
 
 /* The mapped case stands alone, so that it needs no stack frame. */
@@ -107,7 +109,8 @@ RX_NOINLINE static int get_word(void *origin, rx_elements count, ompi_datatype_t
     if (origin &&
         append_word(peer, displacement, (rx_word_op){RX_GET, RX_TYPE_NONE, bytes, 0, NULL, origin}))
         return MPI_SUCCESS;
-    return get_unmapped(origin, count, type, peer->rank, displacement, count, type, peer->win->host);
+    return get_unmapped(origin, count, type, peer->rank, displacement, count, type,
+                        peer->win->host);
 }
 
 static int on_get(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
@@ -174,8 +177,8 @@ static int on_accumulate(const void *origin, rx_elements count, ompi_datatype_t 
                          ompi_datatype_t *target_type, ompi_op_t *op, ompi_win_t *win)
 {
     if (count != 1 || target_count != 1 || type != target_type)
-        return accumulate_any(origin, count, type, rank, displacement, target_count, target_type, op,
-                              win);
+        return accumulate_any(origin, count, type, rank, displacement, target_count, target_type,
+                              op, win);
     if (update_mapped_word(win, rank, displacement, updating_code(op), type, origin, NULL))
         return MPI_SUCCESS;
     return accumulate_one(origin, type, rank, displacement, op, win);

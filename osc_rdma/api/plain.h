@@ -6,9 +6,9 @@
 #include "api/issue.h"
 #include "epoch/state.h"
 #include "host/datatype.h"
+#include "route/batch/append.h"
 #include "route/regions.h"
 #include "window/wait.h"
-#include "route/batch/append.h"
 
 /* The bytes of a mapped window that a call names, if it is allowed to touch them. */
 typedef struct {
@@ -135,8 +135,9 @@ RX_INLINE bool append_word(rx_peer *peer, ptrdiff_t displacement, rx_word_op op)
 }
 
 /* The same for the operations of rx_apply_word that have one operand. */
-RX_INLINE bool append_element(const ompi_win_t *host, int rank, ptrdiff_t displacement, rx_code code,
-                              const ompi_datatype_t *datatype, const void *source, void *sink)
+RX_INLINE bool append_element(const ompi_win_t *host, int rank, ptrdiff_t displacement,
+                              rx_code code, const ompi_datatype_t *datatype, const void *source,
+                              void *sink)
 {
     rx_type type = rx_known_type(datatype);
     if (code < RX_NO_OP || !rx_is_word_operation(code, type))

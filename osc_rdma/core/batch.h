@@ -22,6 +22,7 @@ enum {
     RX_RECORD_REGIONS, /* replies `bytes` of the regions that end after the address `offset` */
     RX_RECORD_PUSH,    /* writes `bytes` at `offset` straight to the origin's memory */
     RX_RECORD_PULL,    /* the same from the origin's memory */
+    RX_RECORD_START,   /* holds up what follows until the target has posted once more */
     RX_RECORD_KINDS
 };
 

@@ -1,6 +1,8 @@
 /* A target cannot post to an origin again before that origin has completed, so one bit for each
  * pair holds every post that can be early. Likewise no complete can come before its post, so one
- * running count of them is enough. */
+ * running count of them is enough.
+ *
+ * Where operations go to another node as messages, they wait for the post at their target. */
 #include "epoch/pscw.h"
 
 #include <stdio.h>
@@ -29,8 +31,18 @@ static int lane_of(const rx_peer *other, int rank, int local_rank)
     return other->state && local_rank < win->lanes ? local_rank : -1;
 }
 
+/* Not on this node, where the program may load from the target's memory after its start. */
+static bool waits_at_target(const rx_peer *peer)
+{
+    return !peer->state && rx_sync_of(peer)->start;
+}
+
 static rx_status send_post(rx_peer *peer)
 {
+    if (waits_at_target(peer)) {
+        rx_sync_of(peer)->post(peer);
+        return RX_OK;
+    }
     int lane = lane_of(peer, peer->win->rank, peer->win->local_rank);
     if (lane < 0)
         return rx_notices_post(peer);
@@ -101,7 +113,7 @@ rx_status rx_win_start(rx_window *win, ompi_group_t *group, bool unchecked)
     for (int i = 0; i < epochs->targets.count; i++) {
         rx_peer *peer = epochs->targets.peers[i];
         if (!unchecked && !status)
-            status = await_post(peer);
+            status = waits_at_target(peer) ? rx_sync_of(peer)->start(peer) : await_post(peer);
         if (locked)
             continue;
         rx_epoch_enlist(peer);

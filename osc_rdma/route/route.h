@@ -36,6 +36,11 @@ RX_INLINE rx_status rx_route_flush(rx_peer *peer, rx_level level)
     return rx_first_error(status, route->wait(peer, level));
 }
 
+RX_INLINE bool rx_route_can_offer(const rx_peer *peer)
+{
+    return rx_link_of(peer)->route->offer != NULL;
+}
+
 /* See the table's `offer`. */
 RX_INLINE rx_status rx_route_offer(rx_peer *peer, const rx_op *op, bool *taken)
 {
@@ -51,8 +56,8 @@ RX_INLINE rx_status rx_route_offer(rx_peer *peer, const rx_op *op, bool *taken)
 RX_INLINE rx_status rx_route_update(rx_peer *peer, const rx_op *op)
 {
     rx_status status = rx_route_submit(peer, op);
-    return rx_link_of(peer)->route->offer ? status
-                                          : rx_first_error(status, rx_route_flush(peer, RX_REMOTE));
+    return rx_route_can_offer(peer) ? status
+                                    : rx_first_error(status, rx_route_flush(peer, RX_REMOTE));
 }
 
 /* Of all calls so far. */

@@ -31,6 +31,8 @@ static const struct {
     [RX_FOR_UPDATE_LOCK] = {"another rank's accumulate at ", " to end", false},
     [RX_FOR_GRANT] = {"", " to grant a lock, which another rank may hold", true},
     [RX_FOR_ANSWER] = {"", " to carry out earlier operations", true},
+    [RX_FOR_POST_AND_ANSWER] = {"", " to call MPI_Win_post, and to carry out earlier operations",
+                                true},
     [RX_FOR_SENDS] = {"", " to take in the messages sent to it", true},
     [RX_FOR_TRANSFERS] = {"the network to finish transfers with ", "", true},
     [RX_FOR_REGIONS] = {"", " to finish an attach or a detach", false},

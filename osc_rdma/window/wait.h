@@ -15,6 +15,7 @@ typedef enum {
     RX_FOR_UPDATE_LOCK,
     RX_FOR_GRANT, /* of a lock that went by message */
     RX_FOR_ANSWER,
+    RX_FOR_POST_AND_ANSWER,
     RX_FOR_SENDS,
     RX_FOR_TRANSFERS,
     RX_FOR_REGIONS,

@@ -254,6 +254,59 @@ static void posts_for_later_epochs(enum flavour flavour)
     window_free(w);
 }
 
+/* Where a start does not wait, the origin gets many epochs ahead. Each must still meet its own
+ * post, also one that is empty, and one whose data land in place. */
+static void the_origin_runs_ahead(enum flavour flavour)
+{
+    const size_t sizes[] = {8, 0, 8, 100 * KIB, 0, 0, 8, 300 * KIB, 8, 8 * KIB};
+    struct window *w = window_make(flavour, 300 * KIB);
+    char *buffer = test_alloc(w->size), *zeros = test_alloc(w->size);
+    memset(zeros, 0, w->size);
+    for (int round = 0; round < 3 * LENGTH(sizes) && w->rank < 2 && w->ranks > 1; round++) {
+        int count = (int)sizes[round % LENGTH(sizes)];
+        if (w->rank == 0) {
+            fill_pattern(buffer, (size_t)count, (uint64_t)round);
+            start_at(w, 1, 0);
+            MPI_Put(buffer, count, MPI_BYTE, 1, window_disp(w, 1, 0), count, MPI_BYTE, w->win);
+            MPI_Win_complete(w->win);
+            continue;
+        }
+        if (round < LENGTH(sizes))
+            linger();
+        check_bytes(w->base, zeros, w->size);
+        post_to(w, 0, 0);
+        MPI_Win_wait(w->win);
+        check_pattern(w->base, (size_t)count, (uint64_t)round);
+        memset(w->base, 0, (size_t)count);
+    }
+    free(buffer);
+    free(zeros);
+    window_free(w);
+}
+
+/* An origin that is early must not be refused a region that is attached in time for the post. */
+static void a_region_comes_just_before_the_post(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, sizeof(int64_t));
+    int64_t late = 0;
+    MPI_Aint address;
+    MPI_Get_address(&late, &address);
+    MPI_Bcast(&address, 1, MPI_AINT, w->ranks > 1, w->comm);
+    if (w->rank == 0 && w->ranks > 1) {
+        start_at(w, 1, 0);
+        MPI_Put(&one, 1, MPI_INT64_T, 1, address, 1, MPI_INT64_T, w->win);
+        MPI_Win_complete(w->win);
+    } else if (w->rank == 1) {
+        linger();
+        MPI_Win_attach(w->win, &late, sizeof late);
+        post_to(w, 0, 0);
+        MPI_Win_wait(w->win);
+        MPI_Win_detach(w->win, &late);
+        check_equal(late, 1);
+    }
+    window_free(w);
+}
+
 static void all_post_before_one_starts(enum flavour flavour)
 {
     struct window *w = window_make(flavour, sizeof(int64_t));
@@ -311,6 +364,8 @@ int main(int argc, char **argv)
         SCENARIO(test_is_false_until_complete, ON_ALL),
         SCENARIO(whole_and_empty_groups, ON_ALL),
         SCENARIO(posts_for_later_epochs, ON_ALL),
+        SCENARIO(the_origin_runs_ahead, ON_ALL),
+        SCENARIO(a_region_comes_just_before_the_post, ON_DYNAMIC),
         SCENARIO(all_post_before_one_starts, ON_ALL),
         SCENARIO(modes_in_turn, ON_ALL),
     };

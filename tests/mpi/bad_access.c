@@ -55,6 +55,53 @@ static void outside_the_window(enum flavour flavour)
     try_on_every_target(flavour, 4, attempt_ranges);
 }
 
+/* Words are added to an open batch by a shortcut, which has its own check. */
+static void attempt_amid_a_batch(const struct window *w, struct access a)
+{
+    const MPI_Aint start = a.disp, unit = w->spec.unit;
+    const MPI_Aint disps[] = {start + (GUARDED_BYTES - 4) / unit, start + ((MPI_Aint)1 << 62),
+                              INT64_MAX};
+    int64_t got[16];
+    for (int i = 0; i < LENGTH(disps); i++) {
+        for (int call = 0; call < CALLS; call++) {
+            for (int j = 0; j < LENGTH(got); j++)
+                MPI_Get(&got[j], 1, MPI_INT64_T, a.target, start + j * 8L / unit, 1, MPI_INT64_T,
+                        w->win);
+            a.disp = disps[i];
+            check_calls_refused(w, 1U << call, a, MPI_ERR_RMA_RANGE);
+            MPI_Win_flush(a.target, w->win);
+            check_bytes(got, w->base, sizeof got);
+        }
+    }
+}
+
+static void outside_the_window_amid_a_batch(enum flavour flavour)
+{
+    try_on_every_target(flavour, 4, attempt_amid_a_batch);
+}
+
+/* So has the shortcut for one vector. The first block of each type lies inside. */
+static void attempt_vectors(const struct window *w, struct access a)
+{
+    const MPI_Aint strides[] = {(GUARDED_BYTES - 8) / 3 + 1, -8, (MPI_Aint)1 << 40};
+    a.origin.count = a.result.count = 4;
+    for (int i = 0; i < LENGTH(strides); i++) {
+        struct access bad = a;
+        bad.disp += strides[i] < 0 ? 16 : 0;
+        MPI_Type_create_hvector(4, 1, strides[i], MPI_INT64_T, &bad.remote.type);
+        MPI_Type_commit(&bad.remote.type);
+        check_calls_refused(w, WITH_COUNTS, bad, MPI_ERR_RMA_RANGE);
+        bad.op = MPI_NO_OP;
+        check_calls_refused(w, GET_ACCUMULATES, bad, MPI_ERR_RMA_RANGE);
+        MPI_Type_free(&bad.remote.type);
+    }
+}
+
+static void a_vector_that_leaves_the_window(enum flavour flavour)
+{
+    try_on_every_target(flavour, 1, attempt_vectors);
+}
+
 static void attempt_truncation(const struct window *w, struct access a)
 {
     a.origin.count = 2;
@@ -216,6 +263,8 @@ int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(outside_the_window, ON_ALL),
+        SCENARIO(outside_the_window_amid_a_batch, ON_ALL),
+        SCENARIO(a_vector_that_leaves_the_window, ON_ALL),
         SCENARIO(more_than_the_receiver_describes, ON_ALL),
         SCENARIO(wrong_operation, ON_ALL),
         SCENARIO(wrong_type, ON_ALL),

@@ -61,6 +61,22 @@ static void single_transfers_go_straight(enum flavour flavour)
     window_free(w);
 }
 
+/* The first may still be taken for the start of another batch. */
+static void single_transfers_go_straight_after_a_batch(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, LOAD_BYTES);
+    if (is_origin(w)) {
+        run_load(w, &loads[SCATTERED_PUTS], 1);
+        run_load(w, &loads[SMALL_PUT], 1);
+        unsigned long long offers = window_offers(w);
+        check(offers, "the batch was not offered");
+        for (int64_t round = 2; round <= 20; round++)
+            run_load(w, &loads[SMALL_PUT], round);
+        check_equal(window_offers(w), offers);
+    }
+    window_free(w);
+}
+
 /* A put is all the contact that the two have had, and all other ranks sleep too. The target clears
  * its memory before it calls MPI again, so an offer that it applied late would show. */
 static void sleep_through(enum flavour flavour, const struct load *load, bool greeted)
@@ -193,6 +209,7 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         SCENARIO(a_polling_target_applies, apart),
         SCENARIO(single_transfers_go_straight, apart),
+        SCENARIO(single_transfers_go_straight_after_a_batch, apart),
         SCENARIO(accumulates_meet_across_the_two_ways, apart | IF_NAMED),
         SCENARIO(the_target_may_sleep, apart | IF_NAMED),
         SCENARIO(the_target_may_sleep_through_transfers, apart | IF_NAMED),

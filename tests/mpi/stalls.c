@@ -131,6 +131,28 @@ static void for_a_post(enum flavour flavour)
     end(w);
 }
 
+/* The start returns at once, and its epoch waits at the target. */
+static void for_a_post_by_message(enum flavour flavour)
+{
+    struct window *w = begin(flavour);
+    MPI_Group other = group_of_rank(w, w->ranks - 1 - w->rank);
+    int64_t got = -1;
+    expect(w, "MPI_Win_complete",
+           "rank 2 to call MPI_Win_post, and to carry out earlier operations\\." THREAD_ADVICE);
+    if (w->rank == 0) {
+        MPI_Win_start(other, 0, w->win);
+        MPI_Get(&got, 1, MPI_INT64_T, 2, word_disp(w, 2, 0), 1, MPI_INT64_T, w->win);
+        MPI_Win_complete(w->win);
+        check_equal(got, 7);
+    } else if (is_holder()) {
+        own_words(w)[0] = 7;
+        MPI_Win_post(other, 0, w->win);
+        MPI_Win_wait(w->win);
+    }
+    MPI_Group_free(&other);
+    end(w);
+}
+
 static void for_a_complete(enum flavour flavour)
 {
     struct window *w = begin(flavour);
@@ -215,6 +237,7 @@ int main(int argc, char **argv)
         SCENARIO(for_a_lock, ON_CREATED),
         SCENARIO(in_creation_and_free, ON_ALLOCATED),
         SCENARIO(for_a_busy_target, ON_CREATED | IF_NAMED),
+        SCENARIO(for_a_post_by_message, ON_CREATED | IF_NAMED),
         SCENARIO(never_if_switched_off, ON_CREATED | IF_NAMED),
     };
     test_start(&argc, &argv);

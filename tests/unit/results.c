@@ -131,12 +131,30 @@ static void clearing_fails_every_open_request(void)
     shape_free(side);
 }
 
+static void only_a_neighbour_that_nobody_awaits_is_extended(void)
+{
+    uint32_t places[4] = {0};
+    const uint32_t reply[] = {1, 2, 3}, wanted[] = {1, 2, 3, 0}, word = sizeof *places;
+    rx_completion completion;
+    open_completion(&completion);
+    expect((rx_result){rx_address(&places[0]), word, NULL, NULL});
+    CHECK(!rx_results_extend(&results, rx_address(&places[2]), word));
+    CHECK(rx_results_extend(&results, rx_address(&places[1]), word));
+    expect((rx_result){rx_address(&places[2]), word, NULL, &completion});
+    CHECK(!rx_results_extend(&results, rx_address(&places[3]), word));
+    CHECK_EQUAL(results.count, 2);
+    CHECK_EQUAL(rx_results_deliver(&results, reply, sizeof reply, RX_OK), RX_OK);
+    CHECK_BYTES(places, wanted, sizeof wanted);
+    rx_results_clear(&results, RX_OK);
+}
+
 int main(void)
 {
     REPEAT(results_keep_their_order_while_the_ring_grows_and_wraps, 100);
     REPEAT(a_spread_sink_outlives_its_datatype, 500);
     RUN(an_error_or_a_null_place_writes_nothing);
     RUN(a_reply_of_the_wrong_length_is_refused);
+    RUN(only_a_neighbour_that_nobody_awaits_is_extended);
     RUN(clearing_fails_every_open_request);
     return passed();
 }

@@ -304,6 +304,67 @@ static void a_stalled_batch_resumes_at_the_record_that_stalled(void)
     start_batch();
 }
 
+enum {
+    RUN_LENGTH = 300, /* more than is served under one hold of the stripes */
+    WORD = sizeof(uint64_t)
+};
+
+/* Sums of 1 into the first word, but for one record, which is `odd`. */
+static void add_run(rx_type type, size_t odd_at, rx_record odd)
+{
+    const double real = 1;
+    const int64_t whole = 1;
+    for (size_t i = 0; i < RUN_LENGTH; i++) {
+        rx_record usual = {.kind = RX_SUM, .type = type, .bytes = WORD, .offset = zero};
+        void *operand = rx_batch_add(&batch, i == odd_at ? odd : usual, WORD, 0);
+        CHECK(operand);
+        memcpy(operand, type == RX_DOUBLE ? (const void *)&real : &whole, WORD);
+    }
+}
+
+static void check_sum(rx_type type, size_t offset, int64_t wanted)
+{
+    double real;
+    int64_t whole;
+    memcpy(&real, window + offset, WORD);
+    memcpy(&whole, window + offset, WORD);
+    CHECK_EQUAL(type == RX_DOUBLE ? (int64_t)real : whole, wanted);
+    memset(window + offset, 0, WORD);
+}
+
+/* Like records are served in a loop of their own, which must check each as the usual way does. */
+static void a_run_notices_its_odd_record(void)
+{
+    static const rx_stripes all_free;
+    rx_type type = one_in(2) ? RX_DOUBLE : RX_INT64;
+    size_t at = random_below(RUN_LENGTH);
+    rx_record odd = {.kind = RX_SUM, .type = type, .bytes = WORD, .offset = zero + SIZE - WORD};
+    add_run(type, at, odd);
+    CHECK_EQUAL(serve(), RX_OK);
+    check_sum(type, 0, RUN_LENGTH - 1);
+    check_sum(type, SIZE - WORD, 1);
+    start_batch();
+
+    odd.offset++;
+    add_run(type, at, odd);
+    CHECK_EQUAL(serve(), RX_ERR_RANGE);
+    check_sum(type, 0, RUN_LENGTH - 1);
+    CHECK_EQUAL(changed_bytes(), 0);
+    start_batch();
+
+    add_run(type, at, (rx_record){.kind = RX_REPLACE, .type = type, .bytes = WORD, .offset = zero});
+    CHECK_EQUAL(serve(), RX_OK);
+    check_sum(type, 0, (int64_t)(RUN_LENGTH - at));
+    start_batch();
+
+    add_run(type, RUN_LENGTH, odd);
+    batch.used = (uint32_t)(at * (sizeof odd + WORD) + random_between(1, sizeof odd + WORD - 1));
+    CHECK_EQUAL(serve(), RX_ERR_MALFORMED);
+    check_sum(type, 0, (int64_t)at);
+    start_batch();
+    CHECK_BYTES(&stripes, &all_free, sizeof stripes);
+}
+
 static void run_common_scenarios(void)
 {
     start_batch();
@@ -314,6 +375,7 @@ static void run_common_scenarios(void)
     RUN(ranges_end_exactly_with_the_window);
     RUN(records_after_a_refused_one_still_run);
     RUN(a_malformed_record_ends_the_batch);
+    REPEAT(a_run_notices_its_odd_record, 200);
     RUN(control_records_reach_their_handler);
     RUN(a_stalled_batch_resumes_at_the_record_that_stalled);
 }

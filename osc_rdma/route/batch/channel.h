@@ -50,6 +50,7 @@ struct rx_channel {
     rx_word goal[2]; /* by level, for all operations so far */
     rx_word gate;    /* before the peer's memory may be touched by other means than a batch */
     rx_word grant;   /* before the last lock is known to be held */
+    rx_word post;    /* before the last start is known to have met its post */
     rx_word copies;  /* before a record may tell the peer that our operations are over */
     _Atomic bool queued;
     unsigned idle_passes;
@@ -81,8 +82,12 @@ RX_INLINE bool rx_channel_has_reached(const rx_channel *channel, const rx_word *
 RX_INLINE rx_waiter rx_channel_waiter(const rx_channel *channel)
 {
     rx_peer *peer = channel->peer;
-    bool locking = !rx_channel_has_reached(channel, &channel->grant);
-    return rx_waiter_for(peer->win, peer->rank, locking ? RX_FOR_GRANT : RX_FOR_ANSWER);
+    rx_awaited what = RX_FOR_ANSWER;
+    if (!rx_channel_has_reached(channel, &channel->grant))
+        what = RX_FOR_GRANT;
+    else if (!rx_channel_has_reached(channel, &channel->post))
+        what = RX_FOR_POST_AND_ANSWER;
+    return rx_waiter_for(peer->win, peer->rank, what);
 }
 
 /* Under the mutex: makes a goal include the open batch, or the next to be opened. */

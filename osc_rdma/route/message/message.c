@@ -13,6 +13,7 @@
 /* From here on, landing in place saves more than the extra message costs. */
 enum {
     IN_PLACE_BYTES = 96 * 1024,
+    GATED_IN_PLACE_BYTES = 256 * 1024, /* and from here, than a round trip at the gate does */
     LARGEST_PUT = 1 << 30
 };
 
@@ -125,6 +126,9 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     rx_wire *wire = rx_wire_of(peer);
     if (RX_LIKELY(op->bytes < IN_PLACE_BYTES) || rx_code_is_atomic(op->code) ||
         !rx_op_is_flat(op) || !wire->connection.put_limit || peer->on_device)
+        return rx_channel_submit(&wire->channel, op);
+    if (op->code == RX_PUT && op->bytes < GATED_IN_PLACE_BYTES &&
+        !rx_channel_has_reached(&wire->channel, &wire->channel.post))
         return rx_channel_submit(&wire->channel, op);
     if (op->code == RX_PUT)
         return put_in_place(peer, op);

@@ -65,6 +65,19 @@ rx_status rx_message_depart(rx_peer *peer)
                   : rx_carrier_await_sends(peer->win, peer->rank, &wire->connection.unsent);
 }
 
+static rx_status start(rx_peer *peer)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    rx_control_record control = {.record = {.kind = RX_RECORD_START},
+                                 .goals = {&channel->gate, &channel->post}};
+    return rx_channel_control(channel, &control);
+}
+
+static void post(rx_peer *peer)
+{
+    atomic_fetch_add_explicit(&rx_wire_of(peer)->posts, 1, memory_order_release);
+}
+
 const rx_sync rx_message_sync = {
     .asynchronous = true,
     .lock = rx_message_lock,
@@ -73,4 +86,6 @@ const rx_sync rx_message_sync = {
     .notify = rx_message_notify,
     .confirm = rx_message_confirm,
     .depart = rx_message_depart,
+    .start = start,
+    .post = post,
 };

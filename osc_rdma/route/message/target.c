@@ -45,6 +45,13 @@ static rx_status serve_unlock(rx_wire *wire, uint64_t holder)
     return RX_OK;
 }
 
+static rx_status serve_start(rx_wire *wire, bool *stall)
+{
+    *stall = wire->service.starts == atomic_load_explicit(&wire->posts, memory_order_acquire);
+    wire->service.starts += !*stall;
+    return RX_OK;
+}
+
 static rx_status serve_regions(const rx_wire *wire, const rx_decoded *decoded)
 {
     rx_window *win = rx_wire_window(wire);
@@ -122,6 +129,8 @@ static rx_status serve_control(void *context, const rx_decoded *decoded, bool *s
         return serve_lock(wire, decoded, stall);
     case RX_RECORD_UNLOCK:
         return serve_unlock(wire, record->offset);
+    case RX_RECORD_START:
+        return serve_start(wire, stall);
     case RX_RECORD_SIGNAL:
         return serve_signal(wire, record, stall);
     case RX_RECORD_REGIONS:
@@ -191,7 +200,7 @@ bool rx_message_serve(void *context, const void *message, size_t length)
             follow_with_signal(wire);
         return true;
     }
-    /* A local unlock runs no handler, so a stalled request has to keep asking. */
+    /* A local unlock or post runs no handler, so a stalled request has to keep asking. */
     rx_thread_note(&rx_thread_signs.backlog);
     if (rx_defer_once(&wire->resuming, rx_wire_window(wire), resume, wire))
         rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MEMORY);

@@ -1,9 +1,9 @@
 /* What the two ends of the message route share.
  *
  * Between two ranks of a window, requests and replies run in separate numbered streams, so that a
- * request that waits for a lock holds up no reply. A request is a batch. A reply says how many
- * requests have been served, and carries the fetched bytes of the last of them. Alarms and signals
- * that follow no operation are in neither stream, so that nothing holds them up. */
+ * request that waits for a lock or a post holds up no reply. A request is a batch. A reply says how
+ * many requests have been served, and carries the fetched bytes of the last of them. Alarms and
+ * signals that follow no operation are in neither stream, so that nothing holds them up. */
 #ifndef RX_ROUTE_MESSAGE_WIRE_H
 #define RX_ROUTE_MESSAGE_WIRE_H
 
@@ -29,6 +29,7 @@ typedef struct {
 
     rx_lock_attempt attempt;
     uint64_t holder; /* what the peer has added to our lock word */
+    uint64_t starts; /* of the peer's, that have met their posts */
 } rx_service;
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     rx_connection connection; /* the wire outlives its peer while this has unsent messages */
     uint64_t asked; /* the count of requests that replies are sure to reach; under the mutex */
     rx_word puts;   /* until this goal, a put in the stream may still read its source */
+    rx_word posts;  /* ours for the peer; added to with release, after the program's stores */
     rx_stream requests, replies;
     rx_service service;
     /* A signal that waits for replies to leave. The consumer fills it in while it is not held, and

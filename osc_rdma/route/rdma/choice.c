@@ -7,7 +7,7 @@ enum {
     BUDGET = 4,
     BUDGET_BESIDE = 12,
     WELL_BEYOND = 4, /* budgets */
-    LOCKING = 4, /* what an accumulate costs besides its transfers */
+    LOCKING = 4,     /* what an accumulate costs besides its transfers */
     /* From these sizes on, a block is worth its own transfer. */
     LARGE_BLOCK = 1024,
     LARGE_UPDATE_BESIDE = 8 * 1024,
@@ -59,6 +59,7 @@ void rx_offers_renew_budget(rx_offers *offers)
 {
     uint64_t offered = atomic_load_explicit(&offers->effort_offered, memory_order_relaxed);
     atomic_store_explicit(&offers->effort_offered, 0, memory_order_relaxed);
-    atomic_store_explicit(&offers->spent, offered > WELL_BEYOND * budget_of(offers) ? budget_of(offers) : 0,
+    atomic_store_explicit(&offers->spent,
+                          offered > WELL_BEYOND * budget_of(offers) ? budget_of(offers) : 0,
                           memory_order_relaxed);
 }

@@ -31,7 +31,12 @@ typedef struct {
     rx_status (*confirm)(rx_peer *peer);
     rx_status (*depart)(rx_peer *peer);
 
-    /* Only if not. A compare-and-swap, which gives the word that it found. */
+    /* Both or neither. The first holds back the operations that follow it, at the peer, until that
+     * has called the second once more. So a post needs no message, and a start no wait. */
+    rx_status (*start)(rx_peer *peer);
+    void (*post)(rx_peer *peer);
+
+    /* Only if not asynchronous. A compare-and-swap, which gives the word that it found. */
     rx_status (*swap)(rx_peer *peer, size_t word, uint64_t expected, uint64_t desired,
                       uint64_t *seen);
 } rx_sync;
