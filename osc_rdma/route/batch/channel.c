@@ -9,11 +9,6 @@ enum {
     IDLE_PASSES = 256
 };
 
-/* The longest copy that one record asks for. */
-enum {
-    LARGEST_COPY = 1 << 30
-};
-
 /* While many batches are open they start small, and grow in two steps. */
 enum {
     FIRST_PACKET = 512,
@@ -209,14 +204,14 @@ rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta)
     return status ? status : rx_channel_ship(channel);
 }
 
-rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint64_t bytes)
+rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece)
 {
     bool get = op->code == RX_GET;
     rx_status status = RX_OK;
-    for (uint64_t end = from + bytes; !status && from < end; from += LARGEST_COPY) {
+    for (; !status && from < op->bytes; from += piece) {
         rx_control_record control = {
             .record = {.kind = get ? RX_RECORD_PUSH : RX_RECORD_PULL,
-                       .bytes = (uint32_t)rx_min(end - from, LARGEST_COPY),
+                       .bytes = (uint32_t)rx_min(op->bytes - from, piece),
                        .offset = op->target.address + from},
             .address = (get ? op->sink.address : op->source.address) + from,
             .result = {.bytes = RX_DIRECT_REPLY, .completion = op->completion},

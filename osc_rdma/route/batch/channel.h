@@ -139,8 +139,8 @@ rx_status rx_channel_control(rx_channel *channel, const rx_control_record *contr
 /* Adds to a word of the peer's state after all operations so far, and ships the batch. */
 rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta);
 
-/* Asks for a copy between `local` and the window that bypasses the batch. */
-rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint64_t bytes);
+/* Asks for a copy that bypasses the batch: of the bytes from `from` on, a record for each piece. */
+rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece);
 
 /* Fails whatever is unfinished, and frees all but the channel itself. */
 void rx_channel_abandon(rx_channel *channel, rx_status status);

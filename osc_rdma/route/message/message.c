@@ -14,7 +14,11 @@
 enum {
     IN_PLACE_BYTES = 96 * 1024,
     GATED_IN_PLACE_BYTES = 256 * 1024, /* and from here, than a round trip at the gate does */
-    LARGEST_PUT = 1 << 30
+};
+
+/* Under the congestion control BBR, larger writes to a socket are paced far below a fast link. */
+enum {
+    LARGEST_PUT = 256 * 1024
 };
 
 static bool is_by_message(const rx_window *win, int rank)
@@ -104,7 +108,7 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
     for (uint64_t done = 0; !status && done < op->bytes;) {
         uint64_t chunk = rx_min(op->bytes - done, limit);
         rx_completion_hold(op->completion);
-        if (wire->connection.unsent < 2 * (uint64_t)RX_CREDITS &&
+        if ((done || wire->connection.unsent < 2 * (uint64_t)RX_CREDITS) &&
             rx_connection_put(&wire->connection, op->source.address + done,
                               peer->base + op->target.address + done, chunk, op->completion)) {
             done += chunk;
@@ -134,7 +138,7 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
         return put_in_place(peer, op);
     if (wire->connection.put_limit < rx_min(op->bytes, LARGEST_PUT))
         return rx_channel_submit(&wire->channel, op);
-    return rx_channel_copy(&wire->channel, op, 0, op->bytes);
+    return rx_channel_copy(&wire->channel, op, 0, LARGEST_PUT);
 }
 
 static rx_status push(rx_peer *peer, rx_level level)

@@ -23,6 +23,10 @@ enum {
     LONGEST_PENALTY = 2000000000,
 };
 
+enum {
+    LARGEST_COPY = 1 << 30 /* that one record asks for */
+};
+
 typedef struct {
     uint32_t word; /* as posted */
     uint16_t slot, used, reply;
@@ -64,7 +68,7 @@ bool rx_outbox_is_unattended(const rx_channel *channel)
 rx_status rx_outbox_lend_copy(rx_channel *channel, const rx_op *op, uint64_t from)
 {
     rx_tally(&((outbox *)channel)->lent_bytes, op->bytes - from);
-    return rx_channel_copy(channel, op, from, op->bytes - from);
+    return rx_channel_copy(channel, op, from, LARGEST_COPY);
 }
 
 static uint64_t in_flight(const outbox *self)
