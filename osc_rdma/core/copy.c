@@ -1,13 +1,22 @@
 #include "core/copy.h"
 
-void rx_copy_in_pieces(void *to, const void *from, size_t bytes)
+/* At other offsets that instruction is the fastest way, but the library may give it up at the size
+ * of the second-level cache. Beyond the longest here, it does better by avoiding the caches. */
+enum {
+    LONG_PIECE = 256 * 1024,
+    LONGEST_IN_PIECES = 8 * 1024 * 1024
+};
+
+void rx_copy_long(void *to, const void *from, size_t bytes)
 {
-    if (rx_address(to) - rx_address(from) < bytes) {
+    uint64_t distance = rx_address(to) - rx_address(from);
+    bool awkward = (distance - 1) % 4096 < 31;
+    if (distance < bytes || (!awkward && (bytes <= LONG_PIECE || bytes > LONGEST_IN_PIECES))) {
         memmove(to, from, bytes);
         return;
     }
     /* A size that the compiler knew would make it use that instruction itself. */
-    volatile size_t piece = RX_COPY_PIECE;
+    volatile size_t piece = awkward ? RX_COPY_PIECE : LONG_PIECE;
     for (size_t done = 0; done < bytes; done += piece)
         memmove((char *)to + done, (const char *)from + done, rx_min(piece, bytes - done));
 }

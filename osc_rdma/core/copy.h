@@ -12,12 +12,7 @@ enum {
     RX_COPY_PIECE = 2048
 };
 
-RX_INLINE bool rx_copy_is_awkward(const void *to, const void *from)
-{
-    return (rx_address(to) - rx_address(from) - 1) % 4096 < 31;
-}
-
-void rx_copy_in_pieces(void *to, const void *from, size_t bytes);
+void rx_copy_long(void *to, const void *from, size_t bytes);
 
 /* Single elements are the common case, and are not worth a call. The sides may overlap. */
 RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
@@ -26,8 +21,8 @@ RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
         memmove(to, from, sizeof(uint64_t));
     else if (bytes == sizeof(uint32_t))
         memmove(to, from, sizeof(uint32_t));
-    else if (RX_UNLIKELY(bytes > RX_COPY_PIECE && rx_copy_is_awkward(to, from)))
-        rx_copy_in_pieces(to, from, bytes);
+    else if (RX_UNLIKELY(bytes > RX_COPY_PIECE))
+        rx_copy_long(to, from, bytes);
     else
         memmove(to, from, bytes);
 }

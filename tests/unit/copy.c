@@ -81,6 +81,18 @@ static void large_copies_at_awkward_offsets(void)
     free(wanted);
 }
 
+static void long_copies_may_overlap(void)
+{
+    const size_t longest = 700000, from = random_below(longest), to = random_below(longest);
+    size_t bytes = random_between(longest / 4, longest);
+    unsigned char *found = random_bytes(2 * longest), *wanted = duplicate(found, 2 * longest);
+    memmove(wanted + to, wanted + from, bytes);
+    rx_copy_flat(found + to, found + from, bytes);
+    CHECK_BYTES(found, wanted, 2 * longest);
+    free(found);
+    free(wanted);
+}
+
 static void flat_copies_may_overlap(void)
 {
     enum {
@@ -100,6 +112,7 @@ int main(void)
     REPEAT(copying_in_chunks_between_any_shapes, 2000);
     REPEAT(packing_and_unpacking_in_chunks, 2000);
     REPEAT(flat_copies_may_overlap, 2000);
+    REPEAT(long_copies_may_overlap, 40);
     REPEAT(large_copies_at_awkward_offsets, 500);
     return passed();
 }
