@@ -31,6 +31,9 @@ class Cell:
     threads: int = 0  # above 0, MPI starts with MPI_THREAD_MULTIPLE
     sync: str = ""  # OSU's -s
     yardstick: Cell | None = None  # the same exchange by send and receive, or a floor
+    # In a second job. Between hosts, the kernel can add 5 us to every message of 8 KiB, for any
+    # contender, depending on what else the connection has carried.
+    apart: bool = False
 
     @property
     def label(self) -> str:

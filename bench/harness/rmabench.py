@@ -37,7 +37,7 @@ class Rmabench:
         return True
 
     def job_of(self, cell: Cell) -> Hashable:
-        return (cell.ranks, cell.threads)
+        return (cell.ranks, cell.threads, cell.apart)
 
     def run(self, contender: Contender, cells: list[Cell]) -> Iterator[tuple[Cell, Outcome]]:
         done = 0

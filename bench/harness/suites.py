@@ -53,7 +53,8 @@ class Suite:
 def core_cells(options: Options) -> Iterator[Cell]:
     for flavour in options.flavours:
         for name, operation, size, small in CORE:
-            yield Cell(name, operation, size, flavour, yardstick=ROUND_TRIP if small else None)
+            yardstick = ROUND_TRIP if small else None
+            yield Cell(name, operation, size, flavour, yardstick=yardstick, apart=size == 8 * KIB)
 
 
 def sized_cells(options: Options, names: list[str], sizes: list[int]) -> Iterator[Cell]:
@@ -72,8 +73,9 @@ def floor_cells(options: Options) -> Iterator[Cell]:
     """The socket is the floor between hosts, and the copy within one."""
     for flavour in options.flavours:
         for floor, size in (("socket", 8), ("socket", 8 * KIB), ("memcpy", MIB)):
-            yardstick = Cell(floor, floor, size, "none", format_size(size))
-            yield Cell("put", "put", size, flavour, format_size(size), yardstick=yardstick)
+            detail, apart = format_size(size), size == 8 * KIB
+            yardstick = Cell(floor, floor, size, "none", detail, apart=apart)
+            yield Cell("put", "put", size, flavour, detail, yardstick=yardstick, apart=apart)
 
 
 def offset_cells(options: Options) -> Iterator[Cell]:

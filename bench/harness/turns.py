@@ -22,16 +22,6 @@ class Turn:
     cells: list[Cell]
 
 
-def in_order_of_round(cells: list[Cell], number: int) -> list[Cell]:
-    """Each round starts with another flavour, since what a connection has carried affects its speed."""
-    flavours = list(dict.fromkeys(cell.flavour for cell in cells if cell.uses_window))
-    if not flavours:
-        return cells
-    first = flavours[(number - 1) % len(flavours)]
-    start = next(i for i, cell in enumerate(cells) if cell.flavour == first)
-    return cells[start:] + cells[:start]
-
-
 def plan_turns(suite: Suite, contenders: list[Contender], rounds: int) -> Iterator[Turn]:
     """Times that are compared lie close together, and every other round runs backwards."""
     jobs: dict[Hashable, list[Cell]] = defaultdict(list)
@@ -42,7 +32,7 @@ def plan_turns(suite: Suite, contenders: list[Contender], rounds: int) -> Iterat
             order = [contender for contender in contenders if contender.place == place]
             for cells in jobs.values():
                 for contender in order if number % 2 else reversed(order):
-                    entered = list(filter(contender.enters, in_order_of_round(cells, number)))
+                    entered = [cell for cell in cells if contender.enters(cell)]
                     if any(cell.uses_window for cell in entered):
                         yield Turn(number, contender, entered)
 
