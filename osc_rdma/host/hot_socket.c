@@ -1,23 +1,25 @@
 #include "host/hot_socket.h"
 
 #include "host/events.h"
+#include "host/vigil.h"
 
 #ifdef RX_EVENTS_ARE_VISIBLE
 
 enum {
-    STREAK = 4,      /* messages in a row that make a socket hot */
-    READS = 16,      /* in one pass */
-    EMPTY_PASSES = 8 /* after which it is cold again */
+    STREAK = 4,       /* messages in a row that make a socket hot */
+    READS = 16,       /* in one pass of a wait */
+    EMPTY_LOOKS = 128 /* after which it is cold again */
 };
 
-/* Apart from the two that tending looks at, only the thread that runs the loop touches these. They
+/* Apart from those that tending uses, only the thread that runs the loop touches these. They
  * are atomic because the host's lock on the loop is nothing that a race detector can see. */
 static struct {
     _Atomic unsigned streak;
     _Atomic bool assigned;
     const struct event *_Atomic socket; /* the host's */
-    _Atomic unsigned empty_passes;
+    _Atomic unsigned empty_looks;
     _Atomic bool heard;
+    rx_vigil vigil;
     struct event reader;
 } hot;
 
@@ -29,10 +31,11 @@ static void read_socket(evutil_socket_t unused, short kinds, void *argument)
     (void)argument;
     const struct event *socket = hot.socket;
     hot.heard = false;
-    for (int i = 0; i < READS && !hot.heard && hot.streak && event_pending(socket, EV_READ, NULL);
-         i++)
+    unsigned reads = rx_vigil_enter(&hot.vigil) ? READS : 0;
+    for (unsigned i = 0;
+         i < reads && !hot.heard && hot.streak && event_pending(socket, EV_READ, NULL); i++)
         event_get_callback(socket)(event_get_fd(socket), EV_READ, event_get_callback_arg(socket));
-    if (!hot.heard && ++hot.empty_passes >= EMPTY_PASSES)
+    if (!hot.heard && (hot.empty_looks += reads + 1) >= EMPTY_LOOKS)
         hot.streak = 0;
 }
 
@@ -43,7 +46,7 @@ void rx_hot_socket_note(void)
     if (!running)
         return;
     atomic_store_explicit(&hot.heard, true, memory_order_relaxed);
-    atomic_store_explicit(&hot.empty_passes, 0, memory_order_relaxed);
+    atomic_store_explicit(&hot.empty_looks, 0, memory_order_relaxed);
     /* The loop would poll once more before a waiter could see the message. What else is ready stays
      * first in line for its next pass. */
     if (hot.streak >= STREAK)
@@ -57,8 +60,10 @@ void rx_hot_socket_note(void)
 
 void rx_hot_socket_tend(void)
 {
-    if (hot.streak >= STREAK && hot.assigned)
-        event_active(&hot.reader, EV_READ, 1);
+    if (hot.streak < STREAK || !hot.assigned)
+        return;
+    event_active(&hot.reader, EV_READ, 1);
+    rx_vigil_leave(&hot.vigil);
 }
 
 void rx_hot_socket_rest(void)

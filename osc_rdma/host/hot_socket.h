@@ -1,9 +1,9 @@
 /* Reading the busiest socket without asking the kernel first whether it is ready.
  *
  * The host's event loop polls all its descriptors and then reads, so each message takes two system
- * calls and waits for the loop to come round. While messages keep coming from one socket, we run
- * its handler a few times in each pass of the loop instead. That happens in an event of our own, so
- * the handler runs where it always does, and never inside itself. */
+ * calls and waits for the loop to come round. While messages keep coming from one socket, a waiting
+ * program runs its handler a few times in each pass of the loop instead. That happens in an event
+ * of our own, so the handler runs where it always does, and never inside itself. */
 #ifndef RX_HOST_HOT_SOCKET_H
 #define RX_HOST_HOT_SOCKET_H
 

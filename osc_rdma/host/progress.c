@@ -28,7 +28,7 @@ enum {
 static rx_mutex mutex;
 static unsigned holders;
 
-rx_word rx_callback_passes, rx_arrivals;
+rx_word rx_callback_passes, rx_pauses, rx_arrivals;
 
 static int on_progress(void)
 {
@@ -72,6 +72,7 @@ void rx_pause(unsigned *turns)
         rx_fiber_yield();
         return;
     }
+    rx_tally(&rx_pauses, 1);
     run_host_progress();
     if (++*turns > TURNS_BEFORE_YIELD && *turns % TURNS_BETWEEN_YIELDS == 0)
         sched_yield();

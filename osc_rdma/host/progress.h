@@ -5,6 +5,7 @@
 #include "host/ompi.h"
 
 extern rx_word rx_callback_passes;
+extern rx_word rx_pauses;   /* turns of our own waits that ran the host's progress */
 extern rx_word rx_arrivals; /* of messages for any window */
 
 /* The callback is registered while any window holds it. */

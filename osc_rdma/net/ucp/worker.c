@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "core/defer.h"
+#include "host/vigil.h"
 
 rx_ucp_state rx_ucp;
 
@@ -29,30 +30,30 @@ int rx_ucp_progress(void)
     return (int)events;
 }
 
-/* While events keep coming, the worker is polled several times in each pass of the host's progress,
- * so that the next need not wait for the host's other networks to be polled. */
+/* While events keep coming, a waiting program polls the worker several times in each pass of the
+ * host's progress, so that the next need not wait for the host's other networks to be polled. */
 enum {
     STREAK = 4, /* passes with events, and no long gap between them */
     POLLS = 8,
-    EMPTY_PASSES = 8
+    EMPTY_POLLS = 64 /* that make such a gap */
 };
 
 /* Only the runner of the deferred queue touches these. */
-static unsigned streak, empty_passes;
+static unsigned streak, empty_polls;
+static rx_vigil vigil;
 
 static rx_work_state keep_polling(void *unused)
 {
     (void)unused;
-    for (int left = streak == STREAK ? POLLS : 1; left; left--) {
-        if (!rx_ucp_progress())
-            continue;
-        streak += streak < STREAK;
-        empty_passes = 0;
-        return RX_WORK_BUSY;
+    bool busy = false;
+    for (int left = streak == STREAK && rx_vigil_enter(&vigil) ? POLLS : 1; left && !busy; left--) {
+        busy = rx_ucp_progress();
+        empty_polls = busy ? 0 : empty_polls + 1;
     }
-    if (++empty_passes >= (streak == STREAK ? EMPTY_PASSES : EMPTY_PASSES * POLLS))
-        streak = 0;
-    return RX_WORK_IDLE;
+    streak = empty_polls >= EMPTY_POLLS ? 0 : streak + (busy && streak < STREAK);
+    if (streak == STREAK)
+        rx_vigil_leave(&vigil);
+    return busy ? RX_WORK_BUSY : RX_WORK_IDLE;
 }
 
 ucs_status_t rx_ucp_worker_create(rx_ucp_worker *worker)
