@@ -118,6 +118,8 @@ const struct basic *basic_draw(struct random *r, bool integers_only, bool reduci
 {
     for (;;) {
         const struct basic *b = &basics[below(r, LENGTH(basics))];
+        if (options.no_long_double && strstr(b->name, "LONG_DOUBLE"))
+            continue;
         if (integers_only ? basic_is_integer(b) : !reducible || b->family != RECORD)
             return b;
     }

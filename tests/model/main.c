@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 static const char usage[] =
-    "usage: model [--seeds FIRST[-LAST]] [--thin N] [--threads N] [--sharers N] [--verbose]";
+    "usage: model [--seeds FIRST[-LAST]] [--thin N] [--threads N] [--sharers N] [--verbose]"
+    " [--no-long-double]";
 
 struct options options = {.first_seed = 1, .last_seed = 10, .threads = 1, .sharers = 1, .thin = 1};
 
@@ -103,6 +104,8 @@ static bool read_options(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--verbose") == 0)
             options.verbose = true;
+        else if (strcmp(argv[i], "--no-long-double") == 0)
+            options.no_long_double = true;
         else if (i + 1 < argc && read_option(argv[i], argv[i + 1]))
             i++;
         else

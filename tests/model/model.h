@@ -15,6 +15,7 @@ struct options {
     int sharers; /* threads that issue one rank's operations on one window */
     int thin;
     bool verbose;
+    bool no_long_double;
 };
 
 extern struct options options;
