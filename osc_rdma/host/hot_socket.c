@@ -35,7 +35,8 @@ static void read_socket(evutil_socket_t unused, short kinds, void *argument)
     for (unsigned i = 0;
          i < reads && !hot.heard && hot.streak && event_pending(socket, EV_READ, NULL); i++)
         event_get_callback(socket)(event_get_fd(socket), EV_READ, event_get_callback_arg(socket));
-    if (!hot.heard && (hot.empty_looks += reads + 1) >= EMPTY_LOOKS)
+    hot.empty_looks += hot.heard ? 0 : reads + 1;
+    if (hot.empty_looks >= EMPTY_LOOKS)
         hot.streak = 0;
 }
 

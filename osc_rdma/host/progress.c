@@ -1,13 +1,13 @@
 #include "host/progress.h"
 
 #include <sched.h>
-#include <time.h>
 
 #include "core/defer.h"
 #include "core/fiber.h"
 #include "host/hot_socket.h"
 #include "host/sockets.h"
 #include "host/thread.h"
+#include "host/vigil.h"
 #include "host/watchdog.h"
 
 /* A wait this long may be for a process that needs our core, whether or not Open MPI knows that
@@ -28,7 +28,7 @@ enum {
 static rx_mutex mutex;
 static unsigned holders;
 
-rx_word rx_callback_passes, rx_pauses, rx_arrivals;
+rx_word rx_callback_passes, rx_arrivals;
 
 static int on_progress(void)
 {
@@ -118,11 +118,4 @@ bool rx_poll_if_due(bool sees_requests)
 void rx_poll_if_overdue(void)
 {
     poll_after(OVERDUE_NANOSECONDS);
-}
-
-uint64_t rx_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }

@@ -2,10 +2,10 @@
 #ifndef RX_HOST_PROGRESS_H
 #define RX_HOST_PROGRESS_H
 
+#include "host/clock.h"
 #include "host/ompi.h"
 
 extern rx_word rx_callback_passes;
-extern rx_word rx_pauses;   /* turns of our own waits that ran the host's progress */
 extern rx_word rx_arrivals; /* of messages for any window */
 
 /* The callback is registered while any window holds it. */
@@ -23,7 +23,5 @@ bool rx_poll_if_due(bool sees_requests);
 
 /* The same at longer intervals, for calls that fill batches: progress sends them half empty. */
 void rx_poll_if_overdue(void);
-
-uint64_t rx_nanoseconds(void);
 
 #endif
