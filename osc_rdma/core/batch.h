@@ -87,7 +87,7 @@ RX_INLINE bool rx_batch_add_flat(rx_batch *batch, const rx_op *op)
     uint64_t payload = rx_source_bytes(op->code, op->bytes);
     void *room = rx_batch_add(batch, record, payload, op->fetches ? op->bytes : 0);
     if (room && payload)
-        rx_copy_flat(room, rx_pointer(op->source.address), payload);
+        rx_copy_message(room, rx_pointer(op->source.address), payload);
     return room != NULL;
 }
 

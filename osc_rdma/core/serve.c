@@ -67,9 +67,9 @@ RX_INLINE bool serve_flat(rx_batch_reader *reader, rx_record record, uint64_t ba
     reader->next += length;
     reader->reply += reply;
     if (code == RX_PUT)
-        rx_copy_flat(target, source, record.bytes);
+        rx_copy_message(target, source, record.bytes);
     else if (code == RX_GET)
-        rx_copy_flat(sink, target, record.bytes);
+        rx_copy_message(sink, target, record.bytes);
     else
         rx_apply_guarded(stripes, record.offset, code, (rx_type)record.type, target, source,
                          reply ? sink : NULL);

@@ -70,12 +70,12 @@ static void packing_and_unpacking_in_chunks(void)
  */
 static void large_copies_at_awkward_offsets(void)
 {
-    const size_t page = 4096, size = 24 * page, from = 8 * page + random_below(page);
-    size_t to = from + random_below(16) * page - 8 * page + random_below(40);
-    size_t bytes = random_between(RX_COPY_PIECE - 8, 6 * page);
+    const size_t page = 4096, size = 48 * page, from = 16 * page + random_below(page);
+    size_t to = from + random_below(32) * page - 16 * page + random_below(40);
+    size_t bytes = random_between(RX_COPY_PIECE - 8, 12 * page);
     unsigned char *found = random_bytes(size), *wanted = duplicate(found, size);
     memmove(wanted + to, wanted + from, bytes);
-    rx_copy_flat(found + to, found + from, bytes);
+    rx_copy_sized(found + to, found + from, bytes, random_below(2));
     CHECK_BYTES(found, wanted, size);
     free(found);
     free(wanted);
