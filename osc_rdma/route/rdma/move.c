@@ -9,6 +9,9 @@ enum {
     DIRECT_BYTES = 8 * 1024,
 };
 
+_Static_assert((int)DIRECT_BYTES <= (int)RX_LARGE_BOUNCE,
+               "what is not direct fits a bounce buffer");
+
 /* One put or get on its way through. */
 typedef struct {
     rx_peer *peer;
@@ -209,4 +212,47 @@ rx_status rx_rdma_move(rx_peer *peer, bool writing, rx_cursor *remote, rx_cursor
         bytes -= moved;
     }
     return RX_OK;
+}
+
+/* Whether a put or get needs no more than one bounce buffer, given that it lies in one area. */
+static bool is_one_piece(const rx_rma *rma, const rx_op *op, bool writing, uint64_t remote)
+{
+    uint64_t unit = writing ? rma->can.put_unit : rma->can.get_unit;
+    uint64_t limit = writing ? rma->can.put_limit : rma->can.get_limit;
+    return rx_op_is_flat(op) && op->bytes > 0 && op->bytes < DIRECT_BYTES && op->bytes <= limit &&
+           ((remote | op->bytes) & (unit - 1)) == 0;
+}
+
+static void move_one_piece(const mover *self, const rx_op *op, bool writing, uint64_t remote)
+{
+    rx_transfer *transfer = take(self, op->bytes);
+    if (writing) {
+        rx_copy_flat(transfer->bounce, rx_pointer(op->source.address), op->bytes);
+    } else {
+        transfer->to = (rx_vector){op->sink.address, 0, op->bytes, 1};
+        transfer->from = (rx_vector){rx_address(transfer->bounce), 0, op->bytes, 1};
+        transfer->completion = self->completion;
+    }
+    post(self, transfer, writing, remote, op->bytes);
+}
+
+rx_status rx_rdma_put_or_get(rx_peer *peer, const rx_op *op)
+{
+    bool writing = op->code == RX_PUT;
+    uint64_t remote = peer->base + op->target.address;
+    mover self;
+    mover_init(&self, peer, NULL, op->completion);
+    if (is_one_piece(self.rma, op, writing, remote)) {
+        rx_status status = enter_area(&self, remote);
+        if (status)
+            return status;
+        if (op->bytes <= self.area.high - remote) {
+            move_one_piece(&self, op, writing, remote);
+            return RX_OK;
+        }
+    }
+    rx_walk walk;
+    rx_walk_open(&walk, op, peer->base);
+    return rx_rdma_move(peer, writing, &walk.target, writing ? &walk.source : &walk.sink, op->bytes,
+                        op->completion);
 }

@@ -22,6 +22,8 @@ typedef struct rx_rdma_channel {
 /* The next `bytes` of a put or get, with `remote` in the peer's addresses. */
 rx_status rx_rdma_move(rx_peer *peer, bool writing, rx_cursor *remote, rx_cursor *local,
                        uint64_t bytes, rx_completion *completion);
+/* The same for a whole operation. */
+rx_status rx_rdma_put_or_get(rx_peer *peer, const rx_op *op);
 
 /* Follows the last doubted put with a get. */
 void rx_rdma_read_back(rx_peer *peer);

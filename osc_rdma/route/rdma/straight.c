@@ -74,11 +74,5 @@ static rx_status accumulate(rx_peer *peer, const rx_op *op)
 
 rx_status rx_straight_submit(rx_peer *peer, const rx_op *op)
 {
-    if (rx_code_is_atomic(op->code))
-        return accumulate(peer, op);
-    rx_walk walk;
-    rx_walk_open(&walk, op, peer->base);
-    bool writing = op->code == RX_PUT;
-    return rx_rdma_move(peer, writing, &walk.target, writing ? &walk.source : &walk.sink, op->bytes,
-                        op->completion);
+    return rx_code_is_atomic(op->code) ? accumulate(peer, op) : rx_rdma_put_or_get(peer, op);
 }

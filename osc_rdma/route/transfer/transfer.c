@@ -32,12 +32,12 @@ void rx_transfers_pause(rx_waiter *waiter)
 {
     rx_poller *progress = waiter->win->memory.rma->progress;
     unsigned *turns = &waiter->turns;
+    bool on_fiber = rx_fiber_is_running();
     rx_waiter_begin_turn(waiter);
-    if (progress && rx_fiber_is_running() && stays_on_fiber(waiter)) {
+    if (progress && on_fiber && stays_on_fiber(waiter)) {
         rx_relax(turns);
         progress();
-    } else if (progress && !rx_fiber_is_running() && *turns < OWN_TURNS &&
-               *turns % HOST_TURN != HOST_TURN - 1) {
+    } else if (progress && !on_fiber && *turns < OWN_TURNS && *turns % HOST_TURN != HOST_TURN - 1) {
         ++*turns;
         progress();
     } else {
