@@ -14,8 +14,9 @@ enum {
     HALF_OF_FIRST_CACHE = 24 * 1024
 };
 
-/* From Zen 5 on, which the feature marks, the instruction has no slow offsets. It beats a loop
- * unless both sides are in the first-level cache, yet glibc 2.41 keeps to the loop. */
+/* On Zen 5, which the feature marks, `rep movsb` takes less than twice as long at the awkward
+ * offsets. It beats a loop unless both sides are in the first-level cache, yet glibc 2.41 keeps to
+ * the loop. */
 static bool copied_as_string(void *to, const void *from, size_t bytes, bool cold)
 {
     if ((!cold && bytes <= HALF_OF_FIRST_CACHE) || !__builtin_cpu_is("amd") ||
