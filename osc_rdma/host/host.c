@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <opal/util/proc.h>
+#include <sys/random.h>
 
 /* MPI_Comm_spawn passes on every OMPI_MCA_ variable, but the launcher of 5.0 may then overwrite the
  * usual name of the path. It leaves the full name alone, and the host prefers that one. */
@@ -34,4 +35,16 @@ uint64_t rx_host_node(void)
 unsigned rx_host_process(void)
 {
     return OPAL_PROC_MY_NAME.vpid;
+}
+
+uint64_t rx_new_identity(void)
+{
+    static rx_word last;
+    if (!last) {
+        uint64_t none = 0, start = 0;
+        (void)getentropy(&start, sizeof start);
+        start = rx_hash(start, &OPAL_PROC_MY_NAME, sizeof OPAL_PROC_MY_NAME);
+        atomic_compare_exchange_strong(&last, &none, start >> 1 | 1);
+    }
+    return atomic_fetch_add(&last, 1) + 1;
 }

@@ -20,4 +20,8 @@ uint64_t rx_host_node(void);
 /* This process's number in its job, which is its rank in MPI_COMM_WORLD. */
 unsigned rx_host_process(void);
 
+/* A number that names something to other processes. It is never 0, no two of one process are the
+ * same, and those of different processes start at random places. */
+uint64_t rx_new_identity(void);
+
 #endif

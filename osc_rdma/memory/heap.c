@@ -134,7 +134,8 @@ static bool open_file(void)
         return false;
     heap.open = descriptor <= UINT16_MAX && !fstat(descriptor, &file);
     if (heap.open)
-        heap.file = (rx_share_key){.file = file.st_ino, .descriptor = (uint16_t)descriptor};
+        heap.file =
+            (rx_share_key){.file = rx_file_identity(&file), .descriptor = (uint16_t)descriptor};
     else
         close(descriptor);
     return heap.open;

@@ -64,7 +64,7 @@ static void *attach(rx_segment_key key)
 
 static bool has_key(const rx_segment *segment, rx_segment_key key)
 {
-    return segment->key.pid == key.pid && segment->key.serial == key.serial;
+    return segment->key.pid == key.pid && segment->key.identity == key.identity;
 }
 
 void *rx_inboxes_find(rx_segment_key key)

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "host/host.h"
-#include "host/progress.h"
 
 /* From Linux 5.14. Before it the call fails, and pages are mapped at their first use. */
 #ifndef MADV_POPULATE_WRITE
@@ -22,6 +21,11 @@
 size_t rx_page_size(void)
 {
     return (size_t)getpagesize();
+}
+
+uint64_t rx_file_identity(const struct stat *file)
+{
+    return rx_hash(0, &file->st_dev, sizeof file->st_dev) ^ file->st_ino;
 }
 
 /* The kernel adds zero to the word, atomically, and gives an error in place of a signal. */
@@ -74,7 +78,7 @@ static void path_of(char path[PATH_MAX], const char *directory, rx_segment_key k
     if (key.descriptor >= 0)
         (void)snprintf(path, PATH_MAX, "/proc/%d/fd/%d", key.pid, key.descriptor);
     else
-        (void)snprintf(path, PATH_MAX, "%s/rdmax.%d.%lx", directory, key.pid, key.serial);
+        (void)snprintf(path, PATH_MAX, "%s/rdmax.%d.%lx", directory, key.pid, key.identity);
 }
 
 /* The host gets at most half of a small file system, or no window would fit in a container's. */
@@ -91,7 +95,7 @@ static bool has_room(int descriptor, rx_segment_shape shape)
 static int open_file(rx_segment_key *key, const char *directory, bool named)
 {
     const int flags = O_RDWR | O_CLOEXEC, mode = S_IRUSR | S_IWUSR;
-    *key = (rx_segment_key){getpid(), -1, 0, rx_nanoseconds()};
+    *key = (rx_segment_key){getpid(), -1, 0, rx_new_identity()};
     if (!directory)
         return key->descriptor = memfd_create("rdmax", MFD_CLOEXEC);
     if (!named)
@@ -117,7 +121,7 @@ int rx_segment_create(rx_segment *segment, rx_segment_shape shape, bool named)
                    ftruncate(descriptor, (off_t)rx_round_up(shape.size, rx_page_size()))))
         error = errno;
     else if (!error)
-        segment->key.inode = file.st_ino;
+        segment->key.file = rx_file_identity(&file);
     if (!error)
         error = map(segment, shape.size, shape.alignment, MAP_SHARED, descriptor);
     if (error)
@@ -151,7 +155,8 @@ int rx_segment_attach(rx_segment *segment, rx_segment_shape shape, rx_segment_ke
     struct stat file;
     if (stat(path, &file))
         return errno;
-    if (!S_ISREG(file.st_mode) || file.st_ino != key.inode || (size_t)file.st_size < shape.size)
+    if (!S_ISREG(file.st_mode) || rx_file_identity(&file) != key.file ||
+        (size_t)file.st_size < shape.size)
         return ESTALE;
     segment->descriptor = open(path, O_RDWR | O_CLOEXEC);
     segment->open = segment->descriptor >= 0;

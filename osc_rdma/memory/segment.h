@@ -8,8 +8,8 @@
 typedef struct {
     int32_t pid;
     int32_t descriptor; /* in the maker's process, or -1 for a file with a name */
-    uint64_t inode;
-    uint64_t serial; /* makes the name */
+    uint64_t file;      /* see rx_file_identity */
+    uint64_t identity;  /* see rx_new_identity; makes the name */
 } rx_segment_key;
 
 /* All zeros is no segment. */
@@ -47,6 +47,10 @@ void rx_segment_seal(rx_segment *segment, const char *directory);
 void rx_segment_release(rx_segment *segment);
 
 size_t rx_page_size(void);
+
+/* Tells a file from all others that exist on this node. */
+struct stat;
+uint64_t rx_file_identity(const struct stat *file);
 
 /* Whether the word at an address cannot be written. Changes nothing. */
 bool rx_memory_is_read_only(uint64_t address);

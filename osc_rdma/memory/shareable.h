@@ -7,7 +7,7 @@
 
 /* Where a byte of it lies. All zeros is nowhere. */
 typedef struct {
-    uint64_t file; /* a heap's inode, or a segment's serial */
+    uint64_t file; /* the identity of a heap's file, or of a segment */
     uint64_t offset : 47;
     uint64_t in_segment : 1;
     uint64_t descriptor : 16; /* of a heap, in its process */

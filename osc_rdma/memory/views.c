@@ -50,7 +50,7 @@ static void *map_heap(const rx_view *view)
     char path[64];
     struct stat file;
     (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", view->pid, (int)view->key.descriptor);
-    if (stat(path, &file) || !S_ISREG(file.st_mode) || file.st_ino != view->key.file ||
+    if (stat(path, &file) || !S_ISREG(file.st_mode) || rx_file_identity(&file) != view->key.file ||
         file.st_nlink || (uint64_t)file.st_size < view->key.offset + view->size)
         return MAP_FAILED;
     int descriptor = open(path, O_RDWR | O_CLOEXEC);

@@ -82,7 +82,7 @@ rx_status rx_exchange_hellos(rx_setup *self)
     rx_status status = make_room(self);
     if (status)
         return status;
-    self->probe = rx_nanoseconds();
+    self->probe = rx_new_identity();
     rx_hello hello = {
         .build = build_signature(),
         .node = rx_host_node(),

@@ -53,10 +53,10 @@ bool rx_map_neighbours(rx_setup *self)
 void rx_share_segment(rx_window *win)
 {
     const rx_segment *segment = &win->memory.segment;
-    if (win->memory.loadable && !win->memory.views && segment->key.serial)
+    if (win->memory.loadable && !win->memory.views && segment->key.identity)
         win->memory.is_shareable =
             rx_shareable_add(rx_address(segment->memory), segment->size,
-                             (rx_share_key){.file = segment->key.serial, .in_segment = true});
+                             (rx_share_key){.file = segment->key.identity, .in_segment = true});
 }
 
 void rx_unshare(rx_window *win)

@@ -8,7 +8,9 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static char *take(size_t size)
@@ -87,6 +89,30 @@ static void other_memory_is_not(enum flavour flavour)
     MPI_Comm_free(&pair);
     free(private);
     MPI_Free_mem(shareable);
+}
+
+static bool clock_stands_still;
+
+__attribute__((visibility("default"))) int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    int code = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    if (clock_stands_still && clock_id == CLOCK_MONOTONIC)
+        *tp = (struct timespec){1, 0};
+    return code;
+}
+
+/* For four ranks of one node. With a coarse clock, two segments are made at the same time. */
+static void twin_segments_are_told_apart(enum flavour flavour)
+{
+    MPI_Comm pair;
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank / 2, 0, &pair);
+    clock_stands_still = true;
+    struct window *outer =
+        window_make_with((struct window_spec){flavour, .size = 28 * KIB, .comm = pair});
+    clock_stands_still = false;
+    use_and_free(window_over(outer->base, outer->size, false), 1);
+    window_free(outer);
+    MPI_Comm_free(&pair);
 }
 
 static void a_child_gets_a_copy(enum flavour flavour)
@@ -190,6 +216,7 @@ int main(int argc, char **argv)
         SCENARIO(it_costs_only_what_is_used, ON_CREATED),
         SCENARIO(other_memory_is_not, ON_CREATED | IF_NAMED),
         SCENARIO(limits_leave_it_to_the_c_library, ON_CREATED | IF_NAMED),
+        SCENARIO(twin_segments_are_told_apart, ON_ALLOCATED | ON_SHARED | IF_NAMED),
         SCENARIO(switched_off, ON_CREATED | IF_NAMED),
     };
     test_start(&argc, &argv);
