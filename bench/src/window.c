@@ -24,7 +24,11 @@ void *memory_allocate(size_t size)
 void window_take_memory(struct window *window)
 {
     if (window->flavour == FLAVOUR_ALLOC_MEM) {
-        MPI_Alloc_mem((MPI_Aint)window->size, MPI_INFO_NULL, (void *)&window->memory);
+        MPI_Info shareable;
+        MPI_Info_create(&shareable);
+        MPI_Info_set(shareable, "mpool_hints", "mpool=rdmax");
+        MPI_Alloc_mem((MPI_Aint)window->size, shareable, (void *)&window->memory);
+        MPI_Info_free(&shareable);
         memset(window->memory, 0, window->size);
     } else if (window->flavour != FLAVOUR_ALLOCATED) {
         window->memory = memory_allocate(window->size);

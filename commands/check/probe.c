@@ -56,12 +56,14 @@ bool is_filtered_out(void)
     return listed != inclusive;
 }
 
-/* A file system with no size has no limit. */
+/* A file system with no size has no limit, and neither has one that windows do not lie in. */
 uint64_t backing_room(void)
 {
     char *folder = read_parameter(PREFIX "backing_directory");
     struct statvfs space;
-    bool known = folder && !statvfs(folder, &space) && space.f_blocks;
+    bool used =
+        folder && (strcmp(folder, "/dev/shm") != 0 || read_setting(PREFIX "reserve_memory", false));
+    bool known = used && !statvfs(folder, &space) && space.f_blocks;
     free(folder);
     return known ? space.f_bavail * space.f_frsize : UINT64_MAX;
 }

@@ -115,8 +115,8 @@ static void advise_on_routes(const findings *found)
     bool unmapped =
         allocated[SINGLE_COPY] || allocated[MESSAGE] || (allocated[RDMA] && found->refused);
     if (allowed & 1 << MAPPED && unmapped) {
-        advise("Ranks of one host do not map each other's allocated windows. Give /dev/shm more "
-               "room, or name another folder in " PREFIX "backing_directory.");
+        advise("Ranks of one host do not map each other's allocated windows. The line \"cannot "
+               "make a segment\" names the limit, and its remedy.");
         slow = true;
     }
     if (allowed & 1 << SINGLE_COPY && found->used[CREATED][NEAR][MESSAGE]) {

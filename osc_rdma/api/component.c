@@ -8,7 +8,6 @@
 #include "core/fiber.h"
 #include "core/packet.h"
 #include "epoch/ending.h"
-#include "host/alloc_mem.h"
 #include "host/census.h"
 #include "host/device.h"
 #include "host/finalize.h"
@@ -16,9 +15,7 @@
 #include "host/host.h"
 #include "host/hot_socket.h"
 #include "host/name.h"
-#include "memory/heap.h"
 #include "memory/inboxes.h"
-#include "memory/views.h"
 #include "net/networks.h"
 #include "observe/check/check.h"
 #include "observe/counters.h"
@@ -100,8 +97,7 @@ static int on_init(bool progress_threads, bool mpi_threads)
     rx_threaded = opal_using_threads();
     rx_spelling_check();
     set_up_waiting();
-    if (rx_sharing_is_wanted())
-        rx_alloc_mem_serve(rx_heap_allocate, rx_heap_free);
+    rx_sharing_start();
     rx_devices_find();
     rx_kernels_init(rx_kernels_best());
     rx_observers_start();
@@ -116,9 +112,7 @@ static int on_finalize(void)
     rx_networks_forget();
     rx_introductions_forget();
     rx_segment_cache_forget();
-    rx_alloc_mem_forget();
-    rx_heap_forget();
-    rx_views_forget();
+    rx_sharing_stop();
     rx_inboxes_forget();
     rx_census_forget();
     rx_thread_forget();

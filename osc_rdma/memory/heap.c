@@ -2,134 +2,66 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/debug.h"
 #include "core/regions.h"
 #include "memory/segment.h"
 #include "memory/shareable.h"
 
-/* A block takes whole pages and one of the process's mappings, so there are limits on their number.
- * A few freed ones are kept, since MPI_Sendrecv_replace allocates one in each call. */
+/* A slab is one mapping, cut into blocks of one size. A large block has a slab to itself. */
 enum {
-    MOST_BLOCKS = 8192,
-    MOST_SMALL_BLOCKS = 64, /* beside which one of less than a page is still served */
-    SPARES = 8,
-    SPARE_BYTES = 64 << 20
+    SMALLEST_BLOCK = 64,
+    LARGEST_CUT = 128 * 1024,
+    SMALLEST_SLAB = 256 * 1024,
+    FEWEST_BLOCKS = 32, /* in a slab that is cut */
+    SIZES_PER_DOUBLING = 4,
+    SIZE_CLASSES = 64 * SIZES_PER_DOUBLING,
+    MOST_SLABS = 8192,    /* an eighth of the mappings that Linux allows by default */
+    KEPT_BYTES = 64 << 20 /* of empty slabs */
 };
 
 #define LAST_OFFSET (UINT64_C(1) << 46)
 
-/* A region's key is its offset in the file. Its `registration` is its copy during a fork. */
+/* The key of a region in `heap.slabs`. */
+typedef struct slab {
+    struct slab *next; /* of its class, while it has a free block */
+    uint64_t base, size, block;
+    off_t offset; /* in the file */
+    uint32_t blocks, used;
+    uint64_t *in_use; /* a bit for each block; kept out of reach of a forked child */
+} slab;
+
 static struct {
     pthread_mutex_t mutex;
-    bool open, disowned;
+    bool open;
     rx_share_key file; /* whose offset is the end */
-    rx_regions blocks;
-    rx_region *spares[SPARES]; /* oldest first */
-    unsigned spare_count;
-    uint64_t spare_bytes;
-} heap = {.mutex = PTHREAD_MUTEX_INITIALIZER, .blocks.key_size = sizeof(off_t)};
+    rx_regions slabs;
+    slab *with_room[SIZE_CLASSES];
+    uint64_t empty_bytes;
+} heap = {.mutex = PTHREAD_MUTEX_INITIALIZER, .slabs.key_size = sizeof(slab)};
 
-static off_t offset_of(const rx_region *block)
+/* Sizes are rounded up by at most a quarter, so that freed blocks fit requests that vary. */
+static uint64_t round_size(uint64_t size)
 {
-    off_t offset;
-    memcpy(&offset, block->key, sizeof offset);
-    return offset;
+    uint64_t step = (UINT64_C(1) << (63 - __builtin_clzl(size))) / SIZES_PER_DOUBLING;
+    return rx_round_up(size, size > KEPT_BYTES ? rx_page_size() : rx_max(step, SMALLEST_BLOCK));
 }
 
-static rx_region *block_after(const rx_region *block)
+static slab **class_of(uint64_t block)
 {
-    return rx_regions_next(&heap.blocks, block ? block->base + block->size : 0);
-}
-
-static void *map(void *address, size_t size, int flags, off_t offset)
-{
-    void *memory = mmap(address, size, PROT_READ | PROT_WRITE, flags,
-                        flags & MAP_ANONYMOUS ? -1 : (int)heap.file.descriptor, offset);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-static void make_private(const rx_region *block)
-{
-    map(rx_pointer(block->base), block->size, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
-        offset_of(block));
-}
-
-/* Reading the holes would give them pages. */
-static void copy_data(const rx_region *block, unsigned char *copy)
-{
-    off_t start = offset_of(block), end = start + (off_t)block->size;
-    for (off_t to = start; to < end;) {
-        off_t from = lseek(heap.file.descriptor, to, SEEK_DATA);
-        if (from < 0 || from >= end)
-            return;
-        to = (off_t)rx_min((uint64_t)lseek(heap.file.descriptor, from, SEEK_HOLE), (uint64_t)end);
-        memcpy(copy + (from - start), rx_pointer(block->base + (uint64_t)(from - start)),
-               (size_t)(to - from));
-    }
-}
-
-/* A child must get the blocks as they were. Short of memory it gets private mappings of the file,
- * which keep its stores to itself but show the parent's later ones. */
-static void before_fork(void)
-{
-    pthread_mutex_lock(&heap.mutex);
-    struct stat file;
-    if (!heap.open || fstat(heap.file.descriptor, &file) ||
-        (uint64_t)file.st_blocks * 512 > (uint64_t)sysconf(_SC_AVPHYS_PAGES) * rx_page_size() / 2)
-        return;
-    for (rx_region *block = block_after(NULL); block; block = block_after(block)) {
-        block->registration =
-            map(NULL, block->size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, 0);
-        if (block->registration)
-            copy_data(block, block->registration);
-    }
-}
-
-static void in_parent(void)
-{
-    for (rx_region *block = block_after(NULL); block; block = block_after(block)) {
-        if (block->registration)
-            munmap(block->registration, block->size);
-        block->registration = NULL;
-    }
-    pthread_mutex_unlock(&heap.mutex);
-}
-
-/* Under the mutex. */
-static void disown(void)
-{
-    for (rx_region *block = block_after(NULL); block; block = block_after(block)) {
-        if (!block->registration ||
-            mremap(block->registration, block->size, block->size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                   rx_pointer(block->base)) == MAP_FAILED)
-            make_private(block);
-    }
-    rx_regions_clear(&heap.blocks);
-    if (heap.open)
-        close(heap.file.descriptor);
-    heap.open = false;
-    heap.spare_count = 0;
-    heap.spare_bytes = 0;
-}
-
-static void in_child(void)
-{
-    disown();
-    heap.disowned = true;
-    pthread_mutex_unlock(&heap.mutex);
+    int doubling = 63 - __builtin_clzl(block);
+    uint64_t step = block * SIZES_PER_DOUBLING >> doubling;
+    return &heap.with_room[doubling * SIZES_PER_DOUBLING + step % SIZES_PER_DOUBLING];
 }
 
 static bool open_file(void)
 {
-    static bool watching;
-    watching = watching || !pthread_atfork(before_fork, in_parent, in_child);
     struct stat file;
-    int descriptor = watching ? memfd_create("rdmax-heap", MFD_CLOEXEC) : -1;
+    int descriptor = memfd_create("rdmax-heap", MFD_CLOEXEC);
     if (descriptor < 0)
         return false;
     heap.open = descriptor <= UINT16_MAX && !fstat(descriptor, &file);
@@ -141,106 +73,158 @@ static bool open_file(void)
     return heap.open;
 }
 
-/* The C library refuses what the machine could never give, and a file that outgrows its limit is a
- * signal. */
-static bool may_grow_by(uint64_t size)
+static void *map_end_of_file(uint64_t size)
 {
-    struct rlimit limit;
-    return size / rx_page_size() <= (uint64_t)sysconf(_SC_PHYS_PAGES) &&
-           !getrlimit(RLIMIT_FSIZE, &limit) &&
-           heap.file.offset + size <= rx_min(limit.rlim_cur, LAST_OFFSET);
+    if (!(heap.open || open_file()) || !rx_machine_has(size) ||
+        heap.file.offset + size > LAST_OFFSET ||
+        rx_file_resize(heap.file.descriptor, heap.file.offset + size))
+        return NULL;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, (int)heap.file.descriptor,
+                        (off_t)heap.file.offset);
+    return memory == MAP_FAILED ? NULL : memory;
 }
 
-static void *add_block(uint64_t size)
+static void delete_slab(slab *self)
 {
-    if (heap.disowned || !(heap.open || open_file()) || !may_grow_by(size))
-        return NULL;
-    off_t offset = (off_t)heap.file.offset;
-    void *memory = ftruncate(heap.file.descriptor, offset + (off_t)size)
-                       ? NULL
-                       : map(NULL, size, MAP_SHARED, offset);
+    rx_shareable_remove(self->base);
+    munmap(rx_pointer(self->base), self->size);
+    fallocate(heap.file.descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, self->offset,
+              (off_t)self->size);
+    free(self->in_use);
+    rx_regions_remove(&heap.slabs, self->base);
+}
+
+static slab *new_slab(uint64_t block)
+{
+    uint64_t size = block > LARGEST_CUT ? block : rx_max(SMALLEST_SLAB, FEWEST_BLOCKS * block);
+    size = rx_round_up(size, rx_page_size());
+    void *memory = heap.slabs.count < MOST_SLABS ? map_end_of_file(size) : NULL;
     if (!memory)
         return NULL;
-    rx_region *block;
-    if (!rx_regions_insert(&heap.blocks, rx_address(memory), size, &block)) {
-        memcpy(block->key, &offset, sizeof offset);
-        block->registration = NULL;
-        if (rx_shareable_add(block->base, size, heap.file)) {
-            heap.file.offset += size;
-            return memory;
-        }
-        rx_regions_remove(&heap.blocks, block->base);
+    rx_region *region;
+    if (rx_regions_insert(&heap.slabs, rx_address(memory), size, &region)) {
+        munmap(memory, size);
+        return NULL;
     }
-    munmap(memory, size);
-    return NULL;
+    slab *self = (slab *)region->key;
+    *self = (slab){.base = region->base,
+                   .size = size,
+                   .block = block,
+                   .offset = (off_t)heap.file.offset,
+                   .blocks = (uint32_t)(size / block)};
+    self->in_use = calloc(self->blocks / 64 + 1, sizeof *self->in_use);
+    if (!self->in_use || !rx_shareable_add(self->base, size, heap.file)) {
+        delete_slab(self);
+        return NULL;
+    }
+    heap.file.offset += size;
+    heap.empty_bytes += size;
+    return self;
 }
 
-static void remove_block(const rx_region *block)
+/* Of one class. */
+static void delete_empty_slabs(slab **link)
 {
-    rx_shareable_remove(block->base);
-    munmap(rx_pointer(block->base), block->size);
-    fallocate(heap.file.descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_of(block),
-              (off_t)block->size);
-    rx_regions_remove(&heap.blocks, block->base);
+    while (*link) {
+        slab *each = *link;
+        if (each->used) {
+            link = &each->next;
+            continue;
+        }
+        *link = each->next;
+        heap.empty_bytes -= each->size;
+        delete_slab(each);
+    }
 }
 
-static rx_region *take_spare(unsigned index)
+static void delete_all_empty_slabs(void)
 {
-    rx_region *block = heap.spares[index];
-    heap.spare_count--;
-    for (unsigned i = index; i < heap.spare_count; i++)
-        heap.spares[i] = heap.spares[i + 1];
-    heap.spare_bytes -= block->size;
-    return block;
+    for (int i = 0; i < SIZE_CLASSES; i++)
+        delete_empty_slabs(&heap.with_room[i]);
 }
 
-/* Sizes are rounded up by at most a quarter, in pages that cost nothing until they are used, so
- * that spares fit requests that vary. */
-static uint64_t round_size(uint64_t size)
+static void *take_block(slab *self)
 {
-    uint64_t quarter = (UINT64_C(1) << (63 - __builtin_clzl(size))) / 4;
-    return rx_round_up(size, size > SPARE_BYTES ? rx_page_size() : rx_max(quarter, rx_page_size()));
+    uint32_t word = 0;
+    while (self->in_use[word] == UINT64_MAX)
+        word++;
+    uint32_t index = 64 * word + (uint32_t)__builtin_ctzl(~self->in_use[word]);
+    RX_ASSERT(index < self->blocks);
+    self->in_use[word] |= UINT64_C(1) << index % 64;
+    if (!self->used++)
+        heap.empty_bytes -= self->size;
+    return rx_pointer(self->base + index * self->block);
 }
 
 void *rx_heap_allocate(size_t size, size_t alignment)
 {
-    if (!size || size >= LAST_OFFSET || alignment > rx_page_size())
+    if (!size || size >= LAST_OFFSET || alignment > rx_page_size() || alignment & (alignment - 1))
         return NULL;
-    uint64_t rounded = round_size(size);
-    void *memory = NULL;
+    uint64_t block = round_size(rx_round_up(size, rx_max(alignment, 1)));
+    slab *alone = NULL, **first = block > KEPT_BYTES ? &alone : class_of(block);
     pthread_mutex_lock(&heap.mutex);
-    for (unsigned i = heap.spare_count; !memory && i-- > 0;) {
-        if (heap.spares[i]->size >= rounded && heap.spares[i]->size / 4 <= rounded)
-            memory = rx_pointer(take_spare(i)->base);
-    }
-    if (!memory && heap.blocks.count < (size < rx_page_size() ? MOST_SMALL_BLOCKS : MOST_BLOCKS))
-        memory = add_block(rounded);
+    if (!*first)
+        *first = new_slab(block);
+    void *memory = *first ? take_block(*first) : NULL;
+    if (memory && (*first)->used == (*first)->blocks)
+        *first = (*first)->next;
     pthread_mutex_unlock(&heap.mutex);
     return memory;
 }
 
+/* Programs free and allocate in turn, so empty slabs are kept: one of each size that is cut, and
+ * any number of large blocks, until they exceed KEPT_BYTES together. */
+static void make_room_to_keep(const slab *self)
+{
+    if (self->blocks > 1)
+        delete_empty_slabs(class_of(self->block));
+    if (heap.empty_bytes + self->size > KEPT_BYTES)
+        delete_all_empty_slabs();
+    heap.empty_bytes += self->size;
+}
+
+static void give_back_block(slab *self, uint64_t index)
+{
+    if (self->block > KEPT_BYTES) {
+        delete_slab(self);
+        return;
+    }
+    if (self->used == 1)
+        make_room_to_keep(self);
+    self->in_use[index / 64] &= ~(UINT64_C(1) << index % 64);
+    if (self->used-- == self->blocks) {
+        self->next = *class_of(self->block);
+        *class_of(self->block) = self;
+    }
+}
+
+/* The host gives only blocks that it has had from us. */
 void rx_heap_free(void *memory)
 {
     pthread_mutex_lock(&heap.mutex);
-    rx_region *block = rx_regions_find(&heap.blocks, rx_address(memory));
-    if (block && block->size > SPARE_BYTES) {
-        remove_block(block);
-    } else if (block) {
-        while (heap.spare_count == SPARES || heap.spare_bytes + block->size > SPARE_BYTES)
-            remove_block(take_spare(0));
-        heap.spares[heap.spare_count++] = block;
-        heap.spare_bytes += block->size;
-    }
+    slab *self = (slab *)rx_regions_find(&heap.slabs, rx_address(memory))->key;
+    give_back_block(self, (rx_address(memory) - self->base) / self->block);
     pthread_mutex_unlock(&heap.mutex);
 }
 
-void rx_heap_forget(void)
+void rx_heap_each(void (*function)(void *memory, size_t size))
 {
-    pthread_mutex_lock(&heap.mutex);
-    while (heap.spare_count)
-        remove_block(take_spare(0));
-    for (rx_region *block = block_after(NULL); block; block = block_after(block))
-        rx_shareable_remove(block->base);
-    disown();
-    pthread_mutex_unlock(&heap.mutex);
+    for (const rx_region *region = rx_regions_next(&heap.slabs, 0); region;
+         region = rx_regions_next(&heap.slabs, region->base + region->size)) {
+        const slab *self = (const slab *)region->key;
+        for (uint32_t index = 0; index < self->blocks; index++) {
+            if (self->in_use[index / 64] >> index % 64 & 1)
+                function(rx_pointer(self->base + index * self->block), self->block);
+        }
+    }
+}
+
+bool rx_heap_trim(void)
+{
+    delete_all_empty_slabs();
+    if (heap.open && !heap.slabs.count) {
+        close(heap.file.descriptor);
+        heap.open = false;
+    }
+    return heap.open;
 }

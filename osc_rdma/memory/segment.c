@@ -6,9 +6,11 @@
 #include <linux/futex.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "host/host.h"
@@ -21,6 +23,23 @@
 size_t rx_page_size(void)
 {
     return (size_t)getpagesize();
+}
+
+bool rx_machine_has(uint64_t bytes)
+{
+    static rx_word total;
+    struct sysinfo machine;
+    if (bytes > total && !sysinfo(&machine))
+        total = ((uint64_t)machine.totalram + machine.totalswap) * machine.mem_unit;
+    return bytes <= total;
+}
+
+int rx_file_resize(int descriptor, uint64_t size)
+{
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_FSIZE, &limit) && size > limit.rlim_cur)
+        return EFBIG;
+    return ftruncate(descriptor, (off_t)size) ? errno : 0;
 }
 
 uint64_t rx_file_identity(const struct stat *file)
@@ -67,10 +86,12 @@ static int map(rx_segment *segment, size_t size, size_t alignment, int flags, in
     return 0;
 }
 
-int rx_segment_private(rx_segment *segment, size_t size, size_t alignment, bool reserved)
+int rx_segment_private(rx_segment *segment, size_t size, size_t alignment, bool sparse)
 {
-    return map(segment, size, alignment,
-               MAP_PRIVATE | MAP_ANONYMOUS | (reserved ? 0 : MAP_NORESERVE), -1);
+    if (!sparse && !rx_machine_has(size))
+        return E2BIG;
+    return map(segment, size, alignment, MAP_PRIVATE | MAP_ANONYMOUS | (sparse ? MAP_NORESERVE : 0),
+               -1);
 }
 
 static void path_of(char path[PATH_MAX], const char *directory, rx_segment_key key)
@@ -85,7 +106,7 @@ static void path_of(char path[PATH_MAX], const char *directory, rx_segment_key k
 static bool has_room(int descriptor, rx_segment_shape shape)
 {
     struct statvfs space;
-    if (!shape.directory || fstatvfs(descriptor, &space) || !space.f_blocks)
+    if (fstatvfs(descriptor, &space) || !space.f_blocks)
         return true;
     uint64_t hosts = rx_min(rx_host_shared_bytes(), space.f_blocks * space.f_frsize / 2);
     return shape.needed + (shape.last_resort ? hosts / 4 : hosts) <=
@@ -96,8 +117,12 @@ static int open_file(rx_segment_key *key, const char *directory, bool named)
 {
     const int flags = O_RDWR | O_CLOEXEC, mode = S_IRUSR | S_IWUSR;
     *key = (rx_segment_key){getpid(), -1, 0, rx_new_identity()};
-    if (!directory)
-        return key->descriptor = memfd_create("rdmax", MFD_CLOEXEC);
+    if (!directory) {
+        key->descriptor = memfd_create("rdmax", MFD_CLOEXEC);
+        if (key->descriptor >= 0)
+            fchmod(key->descriptor, (mode_t)mode);
+        return key->descriptor;
+    }
     if (!named)
         key->descriptor = open(directory, flags | O_TMPFILE | O_EXCL, mode);
     if (key->descriptor >= 0)
@@ -109,6 +134,8 @@ static int open_file(rx_segment_key *key, const char *directory, bool named)
 
 int rx_segment_create(rx_segment *segment, rx_segment_shape shape, bool named)
 {
+    if (!shape.directory && !rx_machine_has(shape.needed))
+        return E2BIG;
     int descriptor = segment->descriptor = open_file(&segment->key, shape.directory, named);
     if (descriptor < 0)
         return errno;
@@ -116,9 +143,10 @@ int rx_segment_create(rx_segment *segment, rx_segment_shape shape, bool named)
     segment->has_name = segment->key.descriptor < 0;
 
     struct stat file;
-    int error = has_room(descriptor, shape) ? 0 : ENOSPC;
-    if (!error && (fstat(descriptor, &file) ||
-                   ftruncate(descriptor, (off_t)rx_round_up(shape.size, rx_page_size()))))
+    int error = shape.directory && !has_room(descriptor, shape)
+                    ? ENOSPC
+                    : rx_file_resize(descriptor, rx_round_up(shape.size, rx_page_size()));
+    if (!error && fstat(descriptor, &file))
         error = errno;
     else if (!error)
         segment->key.file = rx_file_identity(&file);

@@ -26,17 +26,19 @@ typedef struct {
     const char *directory; /* NULL for memory that is in no file system */
     size_t size;
     size_t alignment;
-    uint64_t needed;  /* how much of the size its users will reserve */
+    uint64_t needed;  /* how much of the size there must be room for */
     bool last_resort; /* nothing can stand in for it, so it may take most of the host's room */
 } rx_segment_shape;
 
 /* These return 0 or an errno value, and give memory full of zeros.
  *
- * Creating fails with ENOSPC unless the file system has room for what is needed and for the host.
+ * Creating fails with ENOSPC unless the file system has room for what is needed and for the host,
+ * and with E2BIG if it is in none and the machine has less than is needed.
  * Unless `named`, the file never has a name, and so cannot outlive its users. */
 int rx_segment_create(rx_segment *segment, rx_segment_shape shape, bool named);
 int rx_segment_attach(rx_segment *segment, rx_segment_shape shape, rx_segment_key key);
-int rx_segment_private(rx_segment *segment, size_t size, size_t alignment, bool reserved);
+/* Unless it is `sparse`, it fails as creating does if the machine has less. */
+int rx_segment_private(rx_segment *segment, size_t size, size_t alignment, bool sparse);
 
 /* Before sealing: gives a range its pages, so that a full file system is an error now and not
  * SIGBUS later. They come from the caller's NUMA domain, and are mapped for it. */
@@ -47,6 +49,12 @@ void rx_segment_seal(rx_segment *segment, const char *directory);
 void rx_segment_release(rx_segment *segment);
 
 size_t rx_page_size(void);
+
+/* Whether the machine's memory and swap together come to so many bytes. */
+bool rx_machine_has(uint64_t bytes);
+
+/* As ftruncate, but gives an errno value, and EFBIG in place of a signal. */
+int rx_file_resize(int descriptor, uint64_t size);
 
 /* Tells a file from all others that exist on this node. */
 struct stat;

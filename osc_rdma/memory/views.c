@@ -1,126 +1,169 @@
 #include "memory/views.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/mutex.h"
+#include "core/debug.h"
 #include "memory/segment.h"
 
 enum {
-    KEPT_VIEWS = 256,
-    LARGEST_KEPT = 4 << 20 /* its pages stay if their owner ends without freeing them */
+    GRAIN = 1 << 20, /* views start and end on multiples of this in their file */
+    BUCKETS = 256,
+    /* The program keeps most of its mappings, and of any limit on its address space. */
+    MOST_VIEWS = 8192,
+    ADDRESS_SPACE_SHARE = 4,
+    /* The pages of an unused view stay if their owner ends without freeing them. */
+    MOST_UNUSED = 256,
+    LARGEST_UNUSED = 8 << 20
 };
 
 struct rx_view {
-    int pid;
-    rx_share_key key;
-    uint64_t size;
-    void *mapping; /* from the start of the key's page */
+    rx_view *next;
+    uint64_t file, start, size; /* as in a share key, and rounded to the grain */
+    bool of_segment;
+    unsigned users;
+    void *mapping;
 };
 
-static rx_mutex mutex;
-static rx_view *kept[KEPT_VIEWS]; /* by a hash */
+static struct {
+    pthread_mutex_t mutex;
+    rx_view *buckets[BUCKETS];
+    unsigned count, unused;
+    uint64_t bytes;
+} views = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-static size_t lead_of(const rx_view *view)
+/* The link to the view of the same range, or the end of its bucket. */
+static rx_view **link_to(const rx_view *wanted)
 {
-    return view->key.offset % rx_page_size();
+    uint64_t name[] = {wanted->file, wanted->start};
+    rx_view **link = &views.buckets[rx_hash(0, name, sizeof name) % BUCKETS];
+    while (*link && ((*link)->file != wanted->file || (*link)->start != wanted->start ||
+                     (*link)->size != wanted->size || (*link)->of_segment != wanted->of_segment))
+        link = &(*link)->next;
+    return link;
 }
 
-static rx_view **place_of(const rx_view *view)
+static void delete_view(rx_view **link)
 {
-    uint64_t name[] = {(uint64_t)view->pid, view->key.offset, view->size};
-    return &kept[rx_hash(0, name, sizeof name) % KEPT_VIEWS];
-}
-
-static void delete_view(rx_view *view)
-{
-    if (view)
-        munmap(view->mapping, lead_of(view) + view->size);
+    rx_view *view = *link;
+    *link = view->next;
+    munmap(view->mapping, view->size);
+    views.count--;
+    views.unused--;
+    views.bytes -= view->size;
     free(view);
 }
 
+static void delete_unused(void)
+{
+    for (int i = 0; views.unused && i < BUCKETS; i++) {
+        for (rx_view **link = &views.buckets[i]; *link;) {
+            if ((*link)->users)
+                link = &(*link)->next;
+            else
+                delete_view(link);
+        }
+    }
+}
+
 /* In another pid namespace the path may lead to somebody else's file: look before opening. */
-static void *map_heap(const rx_view *view)
+static void *map_heap(const rx_view *view, int pid, rx_share_key key)
 {
     char path[64];
     struct stat file;
-    (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", view->pid, (int)view->key.descriptor);
-    if (stat(path, &file) || !S_ISREG(file.st_mode) || rx_file_identity(&file) != view->key.file ||
-        file.st_nlink || (uint64_t)file.st_size < view->key.offset + view->size)
+    (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, (int)key.descriptor);
+    if (stat(path, &file) || rx_file_identity(&file) != key.file)
         return MAP_FAILED;
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
     if (descriptor < 0)
         return MAP_FAILED;
-    void *mapping = mmap(NULL, lead_of(view) + view->size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                         descriptor, (off_t)(view->key.offset - lead_of(view)));
+    void *mapping =
+        mmap(NULL, view->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)view->start);
     close(descriptor);
     return mapping;
 }
 
 /* A segment's file is closed, so only a process that has it mapped can map it again. The host's
  * hook on mremap would take that for the end of the old mapping. */
-static void *map_segment(const rx_view *view)
+static void *map_segment(const rx_view *view, rx_share_key key, uint64_t size)
 {
-    uint64_t address = rx_shareable_locate(view->key, view->size);
+    uint64_t address = rx_shareable_locate(key, size);
     if (!address)
         return MAP_FAILED;
-    return rx_pointer((uint64_t)syscall(SYS_mremap, address - lead_of(view), 0UL,
-                                        lead_of(view) + view->size, (long)MREMAP_MAYMOVE));
+    return rx_pointer((uint64_t)syscall(SYS_mremap, address - (key.offset - view->start), 0UL,
+                                        view->size, (long)MREMAP_MAYMOVE));
 }
 
-static rx_view *take_kept(const rx_view *wanted)
+static bool has_room(uint64_t size)
 {
-    rx_view **place = place_of(wanted);
-    rx_mutex_enter(&mutex);
-    rx_view *view = *place;
-    bool same = view && view->pid == wanted->pid && view->key.file == wanted->key.file &&
-                view->key.offset == wanted->key.offset && view->size == wanted->size;
-    if (same)
-        *place = NULL;
-    rx_mutex_leave(&mutex);
-    return same ? view : NULL;
+    struct rlimit limit;
+    return views.count < MOST_VIEWS && !getrlimit(RLIMIT_AS, &limit) &&
+           views.bytes + size <= limit.rlim_cur / ADDRESS_SPACE_SHARE;
+}
+
+static rx_view *add_view(rx_view wanted, int pid, rx_share_key key, uint64_t size)
+{
+    if (!has_room(wanted.size))
+        delete_unused();
+    rx_view *view = has_room(wanted.size) ? malloc(sizeof *view) : NULL;
+    if (!view)
+        return NULL;
+    wanted.mapping = key.in_segment ? map_segment(&wanted, key, size) : map_heap(&wanted, pid, key);
+    if (wanted.mapping == MAP_FAILED) {
+        free(view);
+        return NULL;
+    }
+    *view = wanted;
+    views.count++;
+    views.unused++;
+    views.bytes += view->size;
+    return *link_to(view) = view;
 }
 
 rx_view *rx_view_open(int pid, rx_share_key key, uint64_t size)
 {
-    rx_view wanted = {pid, key, size, NULL};
-    rx_view *view = key.in_segment ? NULL : take_kept(&wanted);
-    if (view || !(view = malloc(sizeof *view)))
-        return view;
-    wanted.mapping = key.in_segment ? map_segment(&wanted) : map_heap(&wanted);
-    *view = wanted;
-    if (wanted.mapping != MAP_FAILED)
-        return view;
-    free(view);
-    return NULL;
+    uint64_t start = rx_round_down(key.offset, GRAIN);
+    rx_view wanted = {.file = key.file,
+                      .start = start,
+                      .size = rx_round_up(key.offset + size, GRAIN) - start,
+                      .of_segment = key.in_segment};
+    pthread_mutex_lock(&views.mutex);
+    rx_view *view = *link_to(&wanted);
+    if (!view)
+        view = add_view(wanted, pid, key, size);
+    if (view && !view->users++)
+        views.unused--;
+    pthread_mutex_unlock(&views.mutex);
+    return view;
 }
 
-uint64_t rx_view_address(const rx_view *view)
+uint64_t rx_view_address(const rx_view *view, rx_share_key key)
 {
-    return rx_address(view->mapping) + lead_of(view);
+    return rx_address(view->mapping) + (key.offset - view->start);
 }
 
 void rx_view_close(rx_view *view)
 {
-    if (view && !view->key.in_segment && view->size <= LARGEST_KEPT) {
-        rx_view **place = place_of(view), *newer = view;
-        rx_mutex_enter(&mutex);
-        view = *place;
-        *place = newer;
-        rx_mutex_leave(&mutex);
+    pthread_mutex_lock(&views.mutex);
+    RX_ASSERT(view->users > 0);
+    if (!--view->users) {
+        views.unused++;
+        if (view->of_segment || view->size > LARGEST_UNUSED)
+            delete_view(link_to(view));
+        else if (views.unused > MOST_UNUSED)
+            delete_unused();
     }
-    delete_view(view);
+    pthread_mutex_unlock(&views.mutex);
 }
 
 void rx_views_forget(void)
 {
-    for (int i = 0; i < KEPT_VIEWS; i++) {
-        delete_view(kept[i]);
-        kept[i] = NULL;
-    }
+    delete_unused();
 }

@@ -17,7 +17,7 @@ static const char *const obstacle_texts[RX_OBSTACLE_COUNT] = {
     [RX_UNSHARED] = "not mapped or single-copy: the ranks of a node could share no memory",
     [RX_USERS_MEMORY] =
         "not mapped: the program supplied memory that is not from MPI_Alloc_mem, or attached it",
-    [RX_NO_ROOM] = "not mapped: osc_rdmax_backing_directory had no room for the data",
+    [RX_NO_ROOM] = "not mapped: the node's shared memory had no room for the data",
     [RX_MAPPED_IS_OFF] = "not mapped: osc_rdmax_routes leaves it out",
     [RX_ALIGNED_PUTS] = "not mapped or single-copy: the BTL's puts need alignment",
     [RX_SINGLE_COPY_IS_OFF] = "not single-copy: osc_rdmax_routes leaves it out",

@@ -97,6 +97,7 @@ static bool read_cards(rx_setup *self, const rx_addresses *all, const rx_address
     for (int local = 0; local < win->local_size; local++) {
         const rx_addresses *card = rx_near_card(self, local, sizes_of(win).card);
         self->crowded |= card->placing & RX_CROWDED;
+        self->segment_error = self->segment_error ? self->segment_error : card->segment_error;
         if (win->memory.inboxes)
             win->memory.inboxes[local] = rx_inboxes_find(card->inbox);
     }
@@ -117,6 +118,7 @@ static void complete_card(rx_setup *self, rx_addresses *card)
      */
     card->probe_holds =
         !self->reusing || rx_plan_of(win)->near != RX_SINGLE_COPY || rx_survey_single_copy(self);
+    card->segment_error = (uint8_t)self->segment_error;
     if (win->memory.inboxes)
         card->inbox = rx_inboxes_offer();
     if (win->memory.rma)

@@ -21,9 +21,10 @@ enum {
     RX_FLAG_HOST_ONLY = 32 << RX_ROUTE_COUNT,
     RX_FLAG_HMEM = 64 << RX_ROUTE_COUNT,           /* a network may be tried on device memory */
     RX_FLAG_LOCKS_AT_ONCE = 128 << RX_ROUTE_COUNT, /* the rank's lock_all is not on demand */
-    RX_FLAG_UNRESERVED = 256 << RX_ROUTE_COUNT,
-    RX_FLAG_ACQUAINTED = 512 << RX_ROUTE_COUNT, /* the rank's carriers have every address */
-    RX_FLAG_CARRIERS = 1024 << RX_ROUTE_COUNT   /* from here, one for each that reaches all ranks */
+    RX_FLAG_SPARSE = 256 << RX_ROUTE_COUNT,        /* the user has asked for no reserving at all */
+    RX_FLAG_NO_FILE = 512 << RX_ROUTE_COUNT,       /* the user has asked for no file system */
+    RX_FLAG_ACQUAINTED = 1024 << RX_ROUTE_COUNT,   /* the rank's carriers have every address */
+    RX_FLAG_CARRIERS = 2048 << RX_ROUTE_COUNT /* from here, one for each that reaches all ranks */
 };
 
 /* The first card. Its size and first two fields never change, so that different builds can tell
@@ -70,6 +71,7 @@ typedef struct {
     uint32_t status;
     uint8_t placing;
     bool registered, probe_holds;
+    uint8_t segment_error; /* as in rx_setup */
     rx_segment_key inbox;
     uint64_t segment;
     rx_member member;
@@ -106,6 +108,7 @@ typedef struct {
     bool cache_is_given_back; /* to make room */
     bool crowded;             /* some rank of this node could not reserve its data */
 
+    int segment_error; /* the errno value that has kept the node's data out of its segment */
     rx_sharing sharing;
     bool one_node;
     bool single_copy, with_data;
@@ -138,9 +141,21 @@ RX_INLINE bool rx_setup_leads(const rx_setup *self)
     return self->win->local_rank == 0;
 }
 
+/* Whether the node's segment lies in the backing directory. */
+RX_INLINE bool rx_setup_uses_files(const rx_setup *self)
+{
+    return !(self->flags & RX_FLAG_NO_FILE) || self->sharing == RX_SHARE_NAMED;
+}
+
+RX_INLINE bool rx_setup_is_sparse(const rx_setup *self)
+{
+    return self->flags & RX_FLAG_SPARSE;
+}
+
+/* Otherwise a page is placed by the rank that touches it first. */
 RX_INLINE bool rx_setup_reserves(const rx_setup *self)
 {
-    return !(self->flags & RX_FLAG_UNRESERVED);
+    return rx_setup_uses_files(self) && !rx_setup_is_sparse(self);
 }
 
 /* Of the states of all ranks of this node. */

@@ -68,12 +68,16 @@ static uint32_t own_flags(const rx_setup *self)
     bool devices = self->win->flavor == MPI_WIN_FLAVOR_DYNAMIC
                        ? rx_device_is_in_use()
                        : params->size && rx_device_holds(rx_address(params->base));
+    bool wants_file =
+        params->reserving == RX_RESERVE_ALWAYS ||
+        strcmp(rx_setting_text(rx_settings.backing_directory), RX_DEFAULT_DIRECTORY) != 0;
     return (uint32_t)rx_settings.routes | (params->noncontiguous ? RX_FLAG_NONCONTIGUOUS : 0) |
            (params->single_intrinsic ? RX_FLAG_SINGLE_INTRINSIC : 0) |
            (rx_settings.reuse_segments ? RX_FLAG_REUSE : 0) | (devices ? 0 : RX_FLAG_HOST_ONLY) |
            (rx_settings.disable_hmem ? 0 : RX_FLAG_HMEM) |
            (rx_settings.locking_mode == RX_ON_DEMAND ? 0 : RX_FLAG_LOCKS_AT_ONCE) |
-           (params->unreserved && rx_setup_allocates(self) ? RX_FLAG_UNRESERVED : 0);
+           (params->reserving == RX_RESERVE_NEVER ? RX_FLAG_SPARSE : 0) |
+           (wants_file ? 0 : RX_FLAG_NO_FILE);
 }
 
 rx_status rx_exchange_hellos(rx_setup *self)

@@ -139,7 +139,8 @@ rx_status rx_hints_read(rx_window *win, rx_params *params)
     if (!rx_module_of(win)->hints)
         return RX_ERR_MEMORY;
     set_truth(win, LAZY_LOCKS, rx_settings.lazy_locks);
-    set_truth(win, RESERVE_MEMORY, rx_settings.reserve_memory);
+    if (rx_settings.reserve_memory_is_set)
+        set_truth(win, RESERVE_MEMORY, rx_settings.reserve_memory);
     set_truth(win, NO_LOCKS, rx_settings.no_locks);
     set(win, ORDERING, "rar,raw,war,waw");
     set(win, OPS, "same_op_no_op");
@@ -159,7 +160,8 @@ rx_status rx_hints_read(rx_window *win, rx_params *params)
     if (allocates(win))
         params->alignment = asked & (asked - 1) ? asked : rx_max(asked, least);
     params->noncontiguous = is_true(win, NONCONTIGUOUS);
-    params->unreserved = !is_true(win, RESERVE_MEMORY);
+    if (allocates(win) && *value_of(win, RESERVE_MEMORY))
+        params->reserving = is_true(win, RESERVE_MEMORY) ? RX_RESERVE_ALWAYS : RX_RESERVE_NEVER;
     params->single_intrinsic = is_true(win, SINGLE_INTRINSIC) || has_fine_grain(win);
     return RX_OK;
 }

@@ -4,6 +4,13 @@
 
 #include "host/ompi.h"
 
+/* What rdmax_reserve_memory says of the pages of allocated memory. */
+typedef enum {
+    RX_RESERVE_IF_NEEDED, /* nothing: only where a full file system could otherwise be SIGBUS */
+    RX_RESERVE_ALWAYS,
+    RX_RESERVE_NEVER /* and the size need not fit the machine */
+} rx_reserving;
+
 typedef struct {
     ompi_communicator_t *comm;
     int flavor;
@@ -14,7 +21,8 @@ typedef struct {
 
     /* From the hints. */
     uint64_t alignment;
-    bool noncontiguous, single_intrinsic, unreserved;
+    bool noncontiguous, single_intrinsic;
+    rx_reserving reserving;
 } rx_params;
 
 #endif

@@ -1,5 +1,6 @@
 /* Laying out and obtaining a window's memory. A node's segment holds the state of each rank, then
- * their data if the window allocates it. Each rank reserves its own, and nobody the padding. */
+ * their data if the window allocates it. Where pages are reserved, each rank reserves its own, and
+ * nobody the padding. */
 #ifndef RX_SETUP_PLACEMENT_H
 #define RX_SETUP_PLACEMENT_H
 

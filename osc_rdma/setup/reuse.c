@@ -12,7 +12,7 @@ static uint32_t shape_of(const rx_setup *self)
         const rx_hello *hello = &self->hellos[local];
         uint64_t size = rx_setup_allocates(self) ? hello->size : 0;
         if (size > RX_LARGEST_CACHED || self->alignment > RX_LARGEST_CACHED ||
-            !rx_setup_reserves(self))
+            rx_setup_is_sparse(self))
             return 0;
         if (win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
             size = rx_round_up(size, rx_min(self->alignment, rx_page_size()));

@@ -47,7 +47,8 @@ static const parameter parameters[] = {
      "is not mapped, on one node too. Empty: choose automatically, and only between nodes"},
     {"backing_directory", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1,
      (void *)&rx_settings.backing_directory,
-     "Folder for the memory that the ranks of a node share"},
+     "Folder for the memory that the ranks of a node share. The default is used only for reserved "
+     "memory, and where the ranks cannot share memory that is in no file system"},
     {"progress_thread", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.progress_thread,
      "Serve other nodes from a thread while the program computes. Makes all of MPI take locks"},
     {"report", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.report,
@@ -77,14 +78,14 @@ static const parameter parameters[] = {
      "puts and gets. atomics: those and atomics. Too high a claim makes operations wait for ranks "
      "to call MPI"},
     {"share_alloc_mem", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.share_alloc_mem,
-     "Serve MPI_Alloc_mem with memory that the node's ranks can map, so that windows over it are "
-     "as "
-     "fast as allocated ones"},
+     "Serve every MPI_Alloc_mem with memory that the node's ranks can map, so that windows over it "
+     "are as fast as allocated ones. A forked child then shares that memory"},
     {"reuse_segments", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reuse_segments,
      "Keep the memory of a few small freed windows, so that creating their like is fast"},
     {"reserve_memory", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.reserve_memory,
-     "Default of the info key rdmax_reserve_memory: allocated windows get their pages at creation. "
-     "If false they get them on first use, and a full backing directory is then SIGBUS"},
+     "Default of the info key rdmax_reserve_memory. true: allocated windows get their pages at "
+     "creation. false: on first use, and they may be larger than the machine's memory. Unset: on "
+     "first use, unless they lie in a file system"},
     {"locking_mode", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_5, &rx_settings.locking_mode,
      "two_level: MPI_Win_lock_all holds every lock when it returns. on_demand: it locks each rank "
      "on first use, which can deadlock against exclusive locks"},
@@ -215,13 +216,11 @@ int rx_settings_register(const mca_base_component_t *component)
         .report_file = "",
         .profile = "",
         .check_memory = DEFAULT_CHECK_MEMORY,
-        .backing_directory = "/dev/shm",
+        .backing_directory = RX_DEFAULT_DIRECTORY,
         .btls_optional = rx_is_renamed() && !getenv("OMPI_MCA_osc_" RX_OWN_NAME "_btls"),
         .stall_seconds = DEFAULT_STALL_SECONDS,
         .small_ranks = RX_DEFAULT_SMALL_RANKS,
-        .share_alloc_mem = true,
         .reuse_segments = true,
-        .reserve_memory = true,
         .minimum_memory_alignment = rx_page_size(),
     };
     unneeded = (unneeded_type){true, 32, 32768, 64, ""};
@@ -231,6 +230,10 @@ int rx_settings_register(const mca_base_component_t *component)
         if (choices)
             OBJ_RELEASE(choices);
     }
+    mca_base_var_source_t source = MCA_BASE_VAR_SOURCE_DEFAULT;
+    mca_base_var_get_value(mca_base_var_find("ompi", "osc", RX_COMPONENT_NAME, "reserve_memory"),
+                           NULL, &source, NULL);
+    rx_settings.reserve_memory_is_set = source != MCA_BASE_VAR_SOURCE_DEFAULT;
     rx_settings.check |= rx_settings.check_aborts || rx_settings.check_delay;
     rx_settings.report |= *rx_setting_text(rx_settings.report_file) != '\0';
     return OMPI_SUCCESS;

@@ -14,6 +14,8 @@ enum {
     RX_DEFAULT_PRIORITY = 110
 };
 
+#define RX_DEFAULT_DIRECTORY "/dev/shm"
+
 typedef struct {
     int priority;
     int routes; /* a bit for each rx_route_kind */
@@ -27,6 +29,7 @@ typedef struct {
     double stall_seconds;
     bool share_alloc_mem, reuse_segments, reserve_memory, no_locks, lazy_locks,
         acc_single_intrinsic;
+    bool reserve_memory_is_set;
     int locking_mode;
     int ucx_offload; /* an rx_offload */
     size_t minimum_memory_alignment;

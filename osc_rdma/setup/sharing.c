@@ -2,14 +2,24 @@
 
 #include <stdlib.h>
 
+#include "host/alloc_mem.h"
 #include "host/host.h"
+#include "memory/heap.h"
 #include "memory/views.h"
 #include "setup/settings.h"
 
-bool rx_sharing_is_wanted(void)
+void rx_sharing_start(void)
 {
-    return rx_settings.share_alloc_mem && rx_settings.routes & 1 << RX_MAPPED &&
-           rx_host_has_neighbours();
+    if (!(rx_settings.routes & 1 << RX_MAPPED) || !rx_host_has_neighbours())
+        return;
+    rx_alloc_mem_serve((rx_allocator){rx_heap_allocate, rx_heap_free, rx_settings.share_alloc_mem});
+    rx_heap_each(rx_alloc_mem_adopt);
+}
+
+void rx_sharing_stop(void)
+{
+    rx_alloc_mem_forget(rx_heap_trim());
+    rx_views_forget();
 }
 
 static bool node_is_shareable(const rx_setup *self)
@@ -45,7 +55,8 @@ bool rx_map_neighbours(rx_setup *self)
         if (!view)
             return false;
         memory->views[memory->view_count++] = view;
-        win->data_offsets[local] = rx_view_address(view) - rx_address(memory->segment.memory);
+        win->data_offsets[local] =
+            rx_view_address(view, hello->share_key) - rx_address(memory->segment.memory);
     }
     return memory->views != NULL;
 }

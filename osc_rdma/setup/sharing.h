@@ -5,8 +5,9 @@
 
 #include "setup/context.h"
 
-/* Whether this process should serve MPI_Alloc_mem. */
-bool rx_sharing_is_wanted(void);
+/* When MPI starts and ends: serves MPI_Alloc_mem to those who ask, if a neighbour could map it. */
+void rx_sharing_start(void);
+void rx_sharing_stop(void);
 
 /* After placement. Sets `mapped` if it has mapped the neighbours' memory, and returns false if it
  * should have and could not. */

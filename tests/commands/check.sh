@@ -31,6 +31,8 @@ verdict() {
 
 small_shm() {
     check 0 --shm 64m
+    never_says '/dev/shm'
+    check 0 --shm 64m --mca osc_rdmax_reserve_memory true
     says '/dev/shm has less than 64 MiB free for each rank on 2 of 2 ranks'
     verdict 'ok, with advice'
 }

@@ -1,5 +1,5 @@
-/* Memory from MPI_Alloc_mem: windows over it, or over a part of another window, are mapped; and to
- * the program it behaves as the C library's does. */
+/* Memory from MPI_Alloc_mem is the C library's unless the program asks. If it does, windows over
+ * that memory are mapped, as are those over a part of another window. */
 #include "support/scenario.h"
 #include "support/usage.h"
 
@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static char *take(size_t size)
+static char *take_unasked(size_t size)
 {
     char *memory;
     MPI_Alloc_mem((MPI_Aint)size, MPI_INFO_NULL, (void *)&memory);
@@ -48,7 +48,7 @@ static void windows_over_it_are_mapped(enum flavour flavour)
     const size_t sizes[] = {8, 4096, 100000, 70 * MIB, 4096, 8};
     for (int i = 0; i < LENGTH(sizes); i++) {
         size_t lead = i % 2 ? 8 * (size_t)(1 + 600 * world_rank) : 0;
-        char *memory = take(lead + sizes[i] + 1);
+        char *memory = alloc_shareable(lead + sizes[i] + 1);
         memset(memory, 7, lead + sizes[i] + 1);
         for (uint64_t again = 0; again < 2; again++)
             use_and_free(window_over(memory + lead, sizes[i], true), 2 * (uint64_t)i + again + 1);
@@ -72,7 +72,7 @@ static void windows_over_windows_are_mapped(enum flavour flavour)
 static void other_memory_is_not(enum flavour flavour)
 {
     (void)flavour;
-    char *shareable = take(8 * KIB), *private = test_alloc(8 * KIB);
+    char *shareable = alloc_shareable(8 * KIB), *private = test_alloc(8 * KIB);
     test_case("one rank's memory is the C library's");
     use_and_free(window_over(world_rank == 1 ? private : shareable, 8 * KIB, false), 1);
 
@@ -115,30 +115,101 @@ static void twin_segments_are_told_apart(enum flavour flavour)
     MPI_Comm_free(&pair);
 }
 
-static void a_child_gets_a_copy(enum flavour flavour)
+static bool child_reaches(char *memory)
 {
-    (void)flavour;
-    const size_t size = 3 * MIB, hole = MIB;
-    char *memory = take(size), word = 0;
-    int to_child[2], status = -1;
-    fill_pattern(memory, hole, 1);
-    fill_pattern(memory + 2 * hole, hole, 2);
-    require(!pipe(to_child), "cannot make a pipe");
+    *memory = 1;
     pid_t child = fork();
     if (child == 0) {
-        bool same = read(to_child[0], &word, 1) == 1 && check_pattern(memory, hole, 1) &&
-                    check_pattern(memory + 2 * hole, hole, 2);
-        memset(memory, 0, size);
-        _exit(!same);
+        *memory = 2;
+        _exit(0);
     }
-    fill_pattern(memory, size, 3);
-    require(child > 0 && write(to_child[1], &word, 1) == 1, "cannot start a child");
-    waitpid(child, &status, 0);
-    check(status == 0, "the child saw its parent's later stores");
-    check_pattern(memory, size, 3);
-    close(to_child[0]);
-    close(to_child[1]);
-    use_and_free(window_over(memory, size, true), 4);
+    require(child > 0 && waitpid(child, NULL, 0) == child, "cannot run a child");
+    return *memory == 2;
+}
+
+static void unasked_it_is_the_c_library(enum flavour flavour)
+{
+    (void)flavour;
+    char *memory = take_unasked(MIB);
+    check(!child_reaches(memory), "a child's store has reached its parent");
+    use_and_free(window_over(memory, MIB, false), 1);
+    free(memory); /* as coarray programs do */
+}
+
+static void a_child_shares_it(enum flavour flavour)
+{
+    (void)flavour;
+    char *memory = alloc_shareable(MIB);
+    check(child_reaches(memory), "a child has a copy");
+    MPI_Free_mem(memory);
+}
+
+static long resizes;
+
+__attribute__((visibility("default"))) int ftruncate(int fd, off_t length)
+{
+    resizes++;
+    return (int)syscall(SYS_ftruncate, fd, length);
+}
+
+static void freed_blocks_are_used_again(enum flavour flavour)
+{
+    (void)flavour;
+    const size_t sizes[] = {1, 64, 2048, 100000, MIB};
+    char *blocks[26];
+    for (int i = 0; i < LENGTH(sizes); i++) {
+        for (int step = 0; step < 4; step++) {
+            long before = resizes;
+            for (int b = 0; b < LENGTH(blocks); b++)
+                fill_pattern(blocks[b] = alloc_shareable(sizes[i]), sizes[i], (uint64_t)b);
+            for (int b = 0; b < LENGTH(blocks); b++) {
+                check_pattern(blocks[b], sizes[i], (uint64_t)b);
+                MPI_Free_mem(blocks[b]);
+            }
+            check(!step || resizes == before, "blocks of %zu bytes are mapped anew", sizes[i]);
+        }
+    }
+}
+
+static void check_windows_share_mappings(char *pool)
+{
+    struct window *windows[200];
+    long before = mapping_count();
+    for (int i = 0; i < LENGTH(windows); i++)
+        windows[i] = window_over(pool + 64 * i, 64, true);
+    long added = mapping_count() - before;
+    check(added <= LENGTH(windows) + 4 * world_ranks, "%ld mappings were added", added);
+    for (int i = 0; i < LENGTH(windows); i++)
+        use_and_free(windows[i], (uint64_t)i);
+}
+
+/* For one node. Each window has one mapping of its own, for its state. */
+static void windows_share_mappings(enum flavour flavour)
+{
+    (void)flavour;
+    char *pool = alloc_shareable(64 * KIB);
+    check_windows_share_mappings(pool);
+    MPI_Free_mem(pool);
+    struct window *outer = window_make(FLAVOUR_ALLOCATE, 64 * KIB);
+    check_windows_share_mappings(outer->base);
+    window_free(outer);
+}
+
+/* For one node. There would be room for the neighbours' memory, but the program may need it. */
+static void views_spare_the_address_space(enum flavour flavour)
+{
+    (void)flavour;
+    struct rlimit usual;
+    getrlimit(RLIMIT_AS, &usual);
+    size_t size = (size_t)bytes_mapped_named("") & ~(MIB - 1);
+    MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
+    char *memory = alloc_shareable(size);
+    setrlimit(RLIMIT_AS, &(struct rlimit){(size_t)(world_ranks + 2) * size, usual.rlim_max});
+    struct window *w =
+        window_make_with((struct window_spec){FLAVOUR_CREATE, size, .memory = memory});
+    setrlimit(RLIMIT_AS, &usual);
+    check_ring(w, 4096, 1);
+    window_free(w);
     MPI_Free_mem(memory);
 }
 
@@ -161,7 +232,7 @@ static void it_costs_only_what_is_used(enum flavour flavour)
     enum {
         MANY = 20000
     };
-    char *memory = take(GIB);
+    char *memory = alloc_shareable(GIB);
     long before = heap_file_bytes(), mappings = mapping_count();
     memset(memory, 1, 100 * MIB);
     check(heap_file_bytes() - before <= 102 * (long)MIB, "untouched pages take memory");
@@ -170,7 +241,7 @@ static void it_costs_only_what_is_used(enum flavour flavour)
 
     char **blocks = test_alloc(MANY * sizeof *blocks);
     for (int i = 0; i < MANY; i++)
-        *(int *)(blocks[i] = take(i % 2 ? 16 : 5000)) = i;
+        *(int *)(blocks[i] = alloc_shareable(i % 2 ? 16 : 5000)) = i;
     check(mapping_count() - mappings < MANY / 2, "blocks use up the process's mappings");
     for (int i = 0; i < MANY; i++) {
         check_equal(*(int *)blocks[i], i);
@@ -186,24 +257,26 @@ static void limits_leave_it_to_the_c_library(enum flavour flavour)
     void *memory;
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    check_class(MPI_Alloc_mem((MPI_Aint)1 << 45, MPI_INFO_NULL, (void *)&memory), MPI_ERR_NO_MEM);
+    MPI_Info info = info_of("mpool_hints", "mpool=rdmax", NULL);
+    check_class(MPI_Alloc_mem((MPI_Aint)1 << 45, info, (void *)&memory), MPI_ERR_NO_MEM);
+    MPI_Info_free(&info);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 
     struct rlimit usual, small;
     getrlimit(RLIMIT_FSIZE, &usual);
     small = (struct rlimit){64 * MIB, usual.rlim_max};
     setrlimit(RLIMIT_FSIZE, &small);
-    memory = take(100 * MIB);
+    memory = alloc_shareable(100 * MIB);
     setrlimit(RLIMIT_FSIZE, &usual);
     use_and_free(window_over(memory, MIB, false), 1);
     MPI_Free_mem(memory);
 }
 
-static void switched_off(enum flavour flavour)
+static void asked_by_the_parameter(enum flavour flavour)
 {
     (void)flavour;
-    char *memory = take(MIB);
-    use_and_free(window_over(memory, MIB, false), 1);
+    char *memory = take_unasked(MIB);
+    use_and_free(window_over(memory, MIB, true), 1);
     MPI_Free_mem(memory);
 }
 
@@ -212,15 +285,19 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         SCENARIO(windows_over_it_are_mapped, ON_CREATED),
         SCENARIO(windows_over_windows_are_mapped, ON_ALLOCATED | ON_SHARED),
-        SCENARIO(a_child_gets_a_copy, ON_CREATED),
+        SCENARIO(unasked_it_is_the_c_library, ON_CREATED),
+        SCENARIO(a_child_shares_it, ON_CREATED),
+        SCENARIO(freed_blocks_are_used_again, ON_CREATED),
+        SCENARIO(windows_share_mappings, ON_CREATED | IF_NAMED),
+        SCENARIO(views_spare_the_address_space, ON_CREATED | IF_NAMED),
         SCENARIO(it_costs_only_what_is_used, ON_CREATED),
         SCENARIO(other_memory_is_not, ON_CREATED | IF_NAMED),
         SCENARIO(limits_leave_it_to_the_c_library, ON_CREATED | IF_NAMED),
         SCENARIO(twin_segments_are_told_apart, ON_ALLOCATED | ON_SHARED | IF_NAMED),
-        SCENARIO(switched_off, ON_CREATED | IF_NAMED),
+        SCENARIO(asked_by_the_parameter, ON_CREATED | IF_NAMED),
     };
     test_start(&argc, &argv);
-    char *kept = take(MIB);
+    char *kept = alloc_shareable(MIB);
     fill_pattern(kept, MIB, 9);
     int status = test_run(argc, argv, scenarios, LENGTH(scenarios));
     /* Programs do read such memory after MPI_Finalize. */

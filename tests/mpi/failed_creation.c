@@ -3,6 +3,7 @@
 #include "support/scenario.h"
 #include "support/usage.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -17,7 +18,8 @@ static long hosts_mappings;
 static struct holdings holdings_now(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
-    struct holdings now = {shm_entries(), mappings_named("/dev/shm/"), descriptor_count()};
+    long segments = mappings_named("/dev/shm/") + mappings_named("memfd:rdmax");
+    struct holdings now = {shm_entries(), segments, descriptor_count()};
     MPI_Barrier(MPI_COMM_WORLD);
     return now;
 }
@@ -38,8 +40,13 @@ static void check_nothing_is_left(struct holdings before)
 {
     struct holdings now = holdings_now();
     check_equal(now.entries, before.entries);
-    /* Kept segments are given back where the room may be short, and then none is left. */
-    check_equal(now.mappings, opens_inbox ? hosts_mappings : before.mappings);
+    /* Kept segments are given back where they may be what takes the room, as they always may in a
+     * file system. Each rank's inbox is then all that is left. */
+    if (opens_inbox && !getenv("OMPI_MCA_osc_rdmax_reserve_memory"))
+        check(now.mappings <= before.mappings, "%ld mappings are left",
+              now.mappings - before.mappings);
+    else
+        check_equal(now.mappings, opens_inbox ? hosts_mappings + world_ranks : before.mappings);
     check_equal(now.descriptors, before.descriptors);
 }
 

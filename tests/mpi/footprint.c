@@ -10,13 +10,14 @@ struct cost {
     double seconds;
 };
 
-/* The mean over the ranks of their heaps and of /dev/shm, which all hosts share. */
+/* The mean over the ranks of their heaps, of /dev/shm, which all hosts share, and of the segments
+ * of the first node. */
 static struct cost cost_so_far(void)
 {
     long bytes = heap_bytes();
     double seconds = MPI_Wtime();
     MPI_Barrier(MPI_COMM_WORLD);
-    bytes += world_rank == 0 ? shm_bytes() : 0;
+    bytes += world_rank == 0 ? shm_bytes() + bytes_mapped_named("memfd:rdmax") : 0;
     MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
     return (struct cost){bytes / world_ranks, seconds};
 }

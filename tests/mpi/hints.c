@@ -95,7 +95,7 @@ static void only_what_holds_is_shown(enum flavour flavour)
         MPI_Info_set(info, "alloc_shared_noncontig", "true");
         MPI_Info_set(info, "acc_single_intrinsic", "true");
         MPI_Info_set(info, "mpi_accumulate_granularity", "8");
-        MPI_Info_set(info, "rdmax_reserve_memory", "false");
+        MPI_Info_set(info, "rdmax_reserve_memory", "true");
         MPI_Info_set(info, "mpi_minimum_memory_alignment", allocated ? "65536" : "3000");
     }
     w = hinted(flavour, info);

@@ -1,5 +1,5 @@
-/* A node's ranks share one segment, private to the user, with no name once the window exists, and
- * never larger than /dev/shm can back. */
+/* A node's ranks share one segment, private to the user, with no name once the window exists. Its
+ * pages go to whoever touches them first, or if they are reserved never exceed /dev/shm. */
 #include "support/scenario.h"
 #include "support/usage.h"
 
@@ -9,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 static atomic_bool watching;
@@ -92,21 +94,76 @@ static void touch_everything(const struct window *w)
     check_ring(w, w->size, 2);
 }
 
-/* The next three need a /dev/shm of 64 MiB and two ranks. */
+static struct window *make_private(enum flavour flavour, size_t size)
+{
+    return window_make_with((struct window_spec){flavour, size, .expect_private = true});
+}
+
+static void check_fails(enum flavour flavour, size_t size)
+{
+    int code;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    require(!window_try((struct window_spec){flavour, size, .untouched = true}, &code),
+            "a window of %zu bytes was made", size);
+}
+
+/* For two ranks. The limit falls on rank 0, which makes the segment, or on rank 1. */
+static void with_limit(enum flavour flavour, int resource, rlim_t value, int rank)
+{
+    struct rlimit usual;
+    getrlimit(resource, &usual);
+    if (world_rank == rank)
+        require(!setrlimit(resource, &(struct rlimit){value, usual.rlim_max}), "cannot limit");
+    struct window *w = NULL;
+    if (flavour == FLAVOUR_SHARED)
+        check_fails(flavour, 192 * MIB);
+    else
+        w = make_private(flavour, 192 * MIB);
+    setrlimit(resource, &usual);
+    if (!w)
+        return;
+    check_ring(w, MIB, 1);
+    window_free(w);
+}
+
+static void under_a_limit_on_file_size(enum flavour flavour)
+{
+    with_limit(flavour, RLIMIT_FSIZE, 256 * MIB, 0);
+}
+
+static void under_a_limit_on_address_space(enum flavour flavour)
+{
+    for (int rank = 1; rank >= 0; rank--)
+        with_limit(flavour, RLIMIT_AS, (rlim_t)bytes_mapped_named("") + 300 * MIB, rank);
+}
+
+static void more_than_the_machine_fails(enum flavour flavour)
+{
+    struct sysinfo machine;
+    sysinfo(&machine);
+    check_fails(flavour, world_rank == 1
+                             ? 2 * (machine.totalram + machine.totalswap) * machine.mem_unit
+                             : 8);
+}
+
+/* The next four need a /dev/shm of 64 MiB and two ranks, and all but the first reserved pages. */
+static void a_small_shm_does_not_matter(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 48 * MIB);
+    touch_everything(w);
+    window_free(w);
+}
+
 static void too_large_falls_back(enum flavour flavour)
 {
-    struct window *w = window_make_with(
-        (struct window_spec){.flavour = flavour, .size = 48 * MIB, .expect_private = true});
+    struct window *w = make_private(flavour, 48 * MIB);
     touch_everything(w);
     window_free(w);
 }
 
 static void too_large_fails(enum flavour flavour)
 {
-    int code;
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    require(!window_try((struct window_spec){.flavour = flavour, .size = 48 * MIB}, &code),
-            "a shared window is larger than /dev/shm");
+    check_fails(flavour, 48 * MIB);
     struct window *w = window_make(flavour, 16 * MIB);
     touch_everything(w);
     window_free(w);
@@ -159,7 +216,39 @@ static long mapped_pages(const char *start, size_t size)
     return count;
 }
 
+static long resident_pages(void *start, size_t size)
+{
+    size_t pages = size / (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char *resident = test_alloc(pages);
+    long count = 0;
+    require(!mincore(start, size, resident), "cannot ask which pages exist");
+    for (size_t page = 0; page < pages; page++)
+        count += resident[page] & 1;
+    free(resident);
+    return count;
+}
+
 /* Linux places a page in the NUMA domain of the process that first has it. */
+static void creation_places_no_page(enum flavour flavour)
+{
+    const size_t size = 32 * MIB;
+    struct window *w =
+        window_make_with((struct window_spec){flavour, world_rank ? 0 : size, .untouched = true});
+    check_info(w->win, "rdmax_reserve_memory", "false");
+    MPI_Aint whole;
+    int unit;
+    char *table;
+    MPI_Win_shared_query(w->win, 0, &whole, &unit, &table);
+    check_equal(resident_pages(table, size), 0);
+    window_barrier(w);
+    if (w->rank == 1)
+        memset(table, 1, size / 2);
+    window_barrier(w);
+    check_equal(resident_pages(table, size / 2) * sysconf(_SC_PAGESIZE), size / 2);
+    window_free(w);
+}
+
+/* The next two need reserved pages. */
 static void each_rank_places_its_own_pages(enum flavour flavour)
 {
     reserved_bytes = 0;
@@ -183,11 +272,11 @@ static void padding_takes_no_memory(enum flavour flavour)
     window_free(w);
 }
 
-/* The rest need a /dev/shm of 64 MiB. */
+/* The rest need a /dev/shm of 64 MiB, and reserved pages. */
 static void a_heap_that_reserves_nothing(enum flavour flavour)
 {
     long before = taken();
-    struct window *w = untouched(flavour, GIB, "rdmax_reserve_memory", "false");
+    struct window *w = untouched(flavour, 1024 * GIB, "rdmax_reserve_memory", "false");
     check_info(w->win, "rdmax_reserve_memory", "false");
     check_ring(w, 100000, 1);
     check(taken() - before < 2 * (long)MIB, "the window takes %ld bytes", shm_bytes() - before);
@@ -251,6 +340,11 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         SCENARIO(one_private_segment, ON_ALL),
         SCENARIO(small_segments_are_reused, ON_ALL | IF_NAMED),
+        SCENARIO(creation_places_no_page, ON_ALLOCATED | ON_SHARED | IF_NAMED),
+        SCENARIO(under_a_limit_on_file_size, ON_ALLOCATED | ON_SHARED | IF_NAMED),
+        SCENARIO(under_a_limit_on_address_space, ON_ALLOCATED | ON_SHARED | IF_NAMED),
+        SCENARIO(more_than_the_machine_fails, ON_ALLOCATED | ON_SHARED | IF_NAMED),
+        SCENARIO(a_small_shm_does_not_matter, ON_ALLOCATED | ON_SHARED | IF_NAMED),
         SCENARIO(too_large_falls_back, ON_ALLOCATED | IF_NAMED),
         SCENARIO(too_large_fails, ON_SHARED | IF_NAMED),
         SCENARIO(two_do_not_fit, ON_ALLOCATED | IF_NAMED),

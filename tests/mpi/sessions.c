@@ -1,6 +1,7 @@
 /* The end of MPI, or of a session, returns whatever state its windows are in. Open MPI 4.1 has no
  * sessions, so there only the first is tried. */
-#include "support/support.h"
+#include "support/scenario.h"
+#include "support/usage.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,6 +59,19 @@ static void leave_windows(MPI_Comm comm)
 }
 
 #if OMPI_MAJOR_VERSION >= 5
+/* A block from MPI_Alloc_mem belongs to no session, so each frees that of the one before. */
+static void pass_on_a_block(void)
+{
+    static void *block;
+    if (block) {
+        check_pattern(block, 64 * KIB, 1);
+        MPI_Free_mem(block);
+    }
+    fill_pattern(block = alloc_shareable(64 * KIB), 64 * KIB, 1);
+    check(!getenv("RDMAX_TEST_SHAREABLE") || mappings_named("rdmax-heap") == 1,
+          "the block is not rdmax's");
+}
+
 static void in_a_session(void)
 {
     MPI_Session session;
@@ -68,6 +82,7 @@ static void in_a_session(void)
     MPI_Comm_create_from_group(group, "rdmax", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
     MPI_Group_free(&group);
     leave_windows(comm);
+    pass_on_a_block();
     MPI_Comm_free(&comm);
     MPI_Session_finalize(&session);
 }

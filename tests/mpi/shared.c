@@ -123,7 +123,7 @@ static void mapped_windows_answer(enum flavour flavour)
     struct window_spec spec = {.flavour = flavour, .size = 100 + (size_t)world_rank, .unit = 4};
     spec.expect_shareable = flavour == FLAVOUR_CREATE;
     if (spec.expect_shareable)
-        MPI_Alloc_mem((MPI_Aint)spec.size, MPI_INFO_NULL, &spec.memory);
+        spec.memory = alloc_shareable(spec.size);
     struct window *w = window_make_with(spec);
     MPI_Win_lock_all(0, w->win);
     fill_pattern(w->base, w->size, (uint64_t)w->rank);

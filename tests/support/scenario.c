@@ -126,3 +126,12 @@ MPI_Group group_without(const struct window *w, int rank)
     MPI_Group_free(&all);
     return group;
 }
+
+void *alloc_shareable(size_t size)
+{
+    void *memory;
+    MPI_Info info = info_of("mpool_hints", "mpool=rdmax", NULL);
+    MPI_Alloc_mem((MPI_Aint)size, info, (void *)&memory);
+    MPI_Info_free(&info);
+    return memory;
+}

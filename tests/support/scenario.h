@@ -30,6 +30,9 @@ void check_ring(const struct window *w, size_t size, uint64_t seed);
 /* Collective: a message between every two ranks, since the host connects them on first use. */
 void greet_everyone(MPI_Comm comm);
 
+/* From MPI_Alloc_mem, with the hint that makes it shareable. */
+void *alloc_shareable(size_t size);
+
 /* Single 64-bit words, addressed by index. Those that return a value flush the target. */
 int64_t *own_words(const struct window *w);
 MPI_Aint word_disp(const struct window *w, int target, size_t index);

@@ -33,16 +33,29 @@ long resident_bytes(void)
     return strtol(line + strcspn(line, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
-long mappings_named(const char *text)
+static long sum_mappings(const char *text, bool by_size)
 {
-    char line[4096];
-    long count = 0;
+    char line[4096], *dash;
+    long sum = 0;
     FILE *file = fopen("/proc/self/maps", "r");
     require(file, "cannot read /proc/self/maps");
-    while (fgets(line, sizeof line, file))
-        count += strstr(line, text) != NULL;
+    while (fgets(line, sizeof line, file)) {
+        unsigned long start = strtoul(line, &dash, 16), end = strtoul(dash + 1, NULL, 16);
+        if (strstr(line, text))
+            sum += by_size ? (long)(end - start) : 1;
+    }
     fclose(file);
-    return count;
+    return sum;
+}
+
+long mappings_named(const char *text)
+{
+    return sum_mappings(text, false);
+}
+
+long bytes_mapped_named(const char *text)
+{
+    return sum_mappings(text, true);
 }
 
 /* A sanitizer maps and keeps anonymous memory as it pleases, so there only files count. */

@@ -8,6 +8,8 @@ long resident_bytes(void);
 long mapping_count(void);
 /* Mappings of files whose path contains the text. */
 long mappings_named(const char *text);
+/* Their sizes together. */
+long bytes_mapped_named(const char *text);
 long descriptor_count(void);
 
 /* The whole of /dev/shm, whoever made it. Unlinked files count in bytes, but have no entry. */

@@ -76,10 +76,13 @@ static void advise_on_memory(FILE *file, const rx_window *win, uint64_t unmapped
         rx_plan_of(win)->obstacles & 1U << RX_USERS_MEMORY)
         (void)fprintf(file,
                       "  advice: %" PRIu64 " operations within the node would be plain loads and "
-                      "stores if the window's memory came from MPI_Alloc_mem on all its ranks.\n",
+                      "stores if the window's memory came from MPI_Alloc_mem on all its ranks, "
+                      "with the info key mpool_hints set to mpool=rdmax or with \"--mca "
+                      "osc_rdmax_share_alloc_mem true\".\n",
                       unmapped);
     else if (unmapped && rx_plan_of(win)->obstacles & 1U << RX_NO_ROOM)
-        (void)fputs("  advice: the window is not mapped for want of room. Enlarge /dev/shm.\n",
+        (void)fputs("  advice: the window is not mapped for want of room. The remark at its "
+                    "creation names the limit.\n",
                     file);
 }
 

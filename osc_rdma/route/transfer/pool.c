@@ -54,7 +54,7 @@ static rx_pool *pool_new(const rx_rma *rma)
     rx_pool *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-    if (rx_segment_private(&self->memory, POOL_BYTES, 0, true) ||
+    if (rx_segment_private(&self->memory, POOL_BYTES, 0, false) ||
         rx_register(rma, rx_address(self->memory.memory), POOL_BYTES, RX_ALL_RIGHTS,
                     &self->registration)) {
         pool_delete(rma, self);
