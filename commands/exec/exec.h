@@ -10,6 +10,7 @@ enum {
 };
 
 #define PATH_VARIABLE "OMPI_MCA_mca_base_component_path"
+#define FULL_PATH_VARIABLE "OMPI_MCA_opal_mca_base_component_path"
 
 /* Strings are never freed: the process is about to be replaced. */
 __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);

@@ -71,7 +71,10 @@ int main(int argc, char **argv)
     if (program >= argc)
         quit(EXIT_OWN_FAILURE, "no program was given. See rdmax-exec --help.");
 
-    if (setenv(PATH_VARIABLE, component_path(plugin_folder()), 1) != 0)
+    /* MPI_Comm_spawn passes on both names. The launcher of Open MPI 5.0 may then overwrite the
+     * usual one, but leaves the full one alone, which the ranks prefer. */
+    const char *path = component_path(plugin_folder());
+    if (setenv(PATH_VARIABLE, path, 1) != 0 || setenv(FULL_PATH_VARIABLE, path, 1) != 0)
         quit(EXIT_OWN_FAILURE, "cannot set " PATH_VARIABLE ": %s", strerror(errno));
     run(argv + program);
 }

@@ -27,6 +27,7 @@
 #include "setup/settings.h"
 #include "setup/sharing.h"
 #include "setup/spelling.h"
+#include "setup/survey.h"
 #include "window/table.h"
 #include "window/wait.h"
 
@@ -92,14 +93,11 @@ static void set_up_waiting(void)
 
 static int on_init(bool progress_threads, bool mpi_threads)
 {
-    (void)progress_threads;
-    (void)mpi_threads;
     rx_threaded = opal_using_threads();
     rx_spelling_check();
     set_up_waiting();
     rx_sharing_start();
-    rx_devices_find();
-    rx_kernels_init(rx_kernels_best());
+    rx_survey_start(progress_threads, mpi_threads);
     rx_observers_start();
     return OMPI_SUCCESS;
 }
@@ -124,6 +122,13 @@ static int on_finalize(void)
     return OMPI_SUCCESS;
 }
 
+/* What only a program with windows should pay for. */
+static void prepare_for_windows(void)
+{
+    rx_devices_find();
+    rx_kernels_init(rx_kernels_best());
+}
+
 static int on_query(ompi_win_t *host, void **base, size_t size, rx_unit disp_unit,
                     ompi_communicator_t *comm, opal_info_t *info, int flavor)
 {
@@ -132,6 +137,8 @@ static int on_query(ompi_win_t *host, void **base, size_t size, rx_unit disp_uni
     (void)size;
     (void)disp_unit;
     (void)info;
+    static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+    pthread_once(&prepared, prepare_for_windows);
     return rx_bid(comm, flavor);
 }
 

@@ -85,10 +85,3 @@ int64_t rx_packed_find(const rx_packed *self, const void *key, size_t bytes)
     }
     return -1;
 }
-
-rx_packed *rx_packed_cut(rx_packed *self, uint64_t count)
-{
-    self->count = count;
-    rx_packed *smaller = realloc(self, rx_packed_size(self));
-    return smaller ? smaller : self;
-}

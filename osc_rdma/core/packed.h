@@ -39,7 +39,4 @@ void rx_packed_sort(rx_packed *self);
 /* In a sorted table: the index of a row that starts with `key`, or -1. */
 int64_t rx_packed_find(const rx_packed *self, const void *key, size_t bytes);
 
-/* Keeps the first `count` rows. The table may move. */
-rx_packed *rx_packed_cut(rx_packed *self, uint64_t count);
-
 #endif

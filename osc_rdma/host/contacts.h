@@ -20,6 +20,11 @@ RX_INLINE bool rx_is_small(int ranks)
     return (unsigned)ranks <= rx_small_ranks;
 }
 
+bool rx_group_is_one_job(ompi_group_t *group);
+
+/* As the host knows it, which for the processes of one job is the same from both sides. */
+bool rx_shares_node(ompi_group_t *group, int rank);
+
 /* True for this process's own rank too. */
 bool rx_is_contact(ompi_group_t *group, int rank);
 

@@ -1,33 +1,25 @@
 #include "host/device.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
+#include "host/ompi.h"
+
 bool rx_devices;
+
+static _Atomic bool seen; /* the program has shown us device memory */
+
+/* CUDA's driver, if the host has loaded it. It gives 0 for success. */
+static int (*current_context)(void **context);
 
 #if OMPI_MAJOR_VERSION >= 5
 #include <opal/mca/accelerator/accelerator.h>
 #include <opal/mca/accelerator/base/base.h>
 
-static _Atomic bool seen; /* the program has shown us device memory */
-static bool always_has_device;
-
-/* With CUDA a process has a device once it has used one, which may be before MPI starts. With ROCm
- * every process on a node with a GPU has one from the start, so that tells nothing. */
-void rx_devices_find(void)
+static bool host_has_devices(void)
 {
-    int device;
-    int code = opal_accelerator.get_device ? opal_accelerator.get_device(&device)
-                                           : OPAL_ERR_NOT_IMPLEMENTED;
     const char *name = opal_accelerator_base_selected_component.base_version.mca_component_name;
-    rx_devices = code != OPAL_ERR_NOT_IMPLEMENTED;
-    always_has_device = code == OPAL_SUCCESS && strcmp(name, "cuda") != 0;
-}
-
-bool rx_device_is_in_use(void)
-{
-    int device;
-    return rx_devices &&
-           (seen || (!always_has_device && opal_accelerator.get_device(&device) == OPAL_SUCCESS));
+    return *name && strcmp(name, "null") != 0;
 }
 
 static bool locate(uint64_t address, int *device)
@@ -35,6 +27,78 @@ static bool locate(uint64_t address, int *device)
     uint64_t flags = 0;
     *device = MCA_ACCELERATOR_NO_DEVICE_ID;
     return opal_accelerator.check_addr(rx_pointer(address), device, &flags) > 0;
+}
+
+/* Given a direction, ROCm makes small copies with the CPU. */
+static bool copy(int target, int source, void *to, const void *from, size_t bytes)
+{
+    return opal_accelerator.mem_copy(target, source, to, from, bytes,
+                                     MCA_ACCELERATOR_TRANSFER_UNSPEC) == OPAL_SUCCESS;
+}
+
+uint64_t rx_device_allocate(size_t bytes)
+{
+    void *memory = NULL;
+    int code = opal_accelerator.mem_alloc(MCA_ACCELERATOR_NO_DEVICE_ID, &memory, bytes);
+    return code == OPAL_SUCCESS ? rx_address(memory) : 0;
+}
+
+void rx_device_free(uint64_t address)
+{
+    opal_accelerator.mem_release(MCA_ACCELERATOR_NO_DEVICE_ID, rx_pointer(address));
+}
+
+#else
+
+/* Only a host that was built with CUDA has these two. */
+__attribute__((weak, visibility("default"))) bool opal_cuda_check_bufs(char *dest, char *src);
+__attribute__((weak, visibility("default"))) void *
+opal_cuda_memcpy_sync(void *dest, const void *src, size_t size);
+
+static bool host_has_devices(void)
+{
+    return opal_cuda_check_bufs && current_context;
+}
+
+static bool locate(uint64_t address, int *device)
+{
+    *device = 0;
+    return opal_cuda_check_bufs(rx_pointer(address), NULL);
+}
+
+/* The host ends the process if the copy fails. */
+static bool copy(int target, int source, void *to, const void *from, size_t bytes)
+{
+    (void)target;
+    (void)source;
+    return opal_cuda_memcpy_sync(to, from, bytes);
+}
+
+uint64_t rx_device_allocate(size_t bytes)
+{
+    (void)bytes;
+    return 0;
+}
+
+void rx_device_free(uint64_t address)
+{
+    (void)address;
+}
+
+#endif
+
+void rx_devices_find(void)
+{
+    current_context = dlsym(RTLD_DEFAULT, "cuCtxGetCurrent");
+    rx_devices = host_has_devices();
+}
+
+/* The host's own get_device is no help: with CUDA on 6.0 it makes a context on every GPU, and with
+ * ROCm every process has a device from the start. */
+bool rx_device_is_in_use(void)
+{
+    void *context = NULL;
+    return rx_devices && (seen || (current_context && !current_context(&context) && context));
 }
 
 bool rx_device_ask(uint64_t address)
@@ -54,56 +118,5 @@ rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes)
         memmove(rx_pointer(to), rx_pointer(from), bytes);
         return RX_OK;
     }
-    /* Given a direction, ROCm makes small copies with the CPU. */
-    int code = opal_accelerator.mem_copy(target, source, rx_pointer(to), rx_pointer(from), bytes,
-                                         MCA_ACCELERATOR_TRANSFER_UNSPEC);
-    return code == OPAL_SUCCESS ? RX_OK : RX_ERR_TRANSPORT;
+    return copy(target, source, rx_pointer(to), rx_pointer(from), bytes) ? RX_OK : RX_ERR_TRANSPORT;
 }
-
-uint64_t rx_device_allocate(size_t bytes)
-{
-    void *memory = NULL;
-    int code = opal_accelerator.mem_alloc(MCA_ACCELERATOR_NO_DEVICE_ID, &memory, bytes);
-    return code == OPAL_SUCCESS ? rx_address(memory) : 0;
-}
-
-void rx_device_free(uint64_t address)
-{
-    opal_accelerator.mem_release(MCA_ACCELERATOR_NO_DEVICE_ID, rx_pointer(address));
-}
-
-#else /* All memory is the host's. */
-
-void rx_devices_find(void)
-{
-    rx_devices = false;
-}
-
-bool rx_device_is_in_use(void)
-{
-    return false;
-}
-
-bool rx_device_ask(uint64_t address)
-{
-    (void)address;
-    return false;
-}
-
-rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes)
-{
-    memmove(rx_pointer(to), rx_pointer(from), bytes);
-    return RX_OK;
-}
-
-uint64_t rx_device_allocate(size_t bytes)
-{
-    (void)bytes;
-    return 0;
-}
-
-void rx_device_free(uint64_t address)
-{
-    (void)address;
-}
-#endif

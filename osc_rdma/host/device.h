@@ -1,4 +1,4 @@
-/* Accelerator memory, which the CPU must not touch. Open MPI before 5.0 knows of none. */
+/* Accelerator memory, which the CPU must not touch. Open MPI before 5.0 knows only CUDA's. */
 #ifndef RX_HOST_DEVICE_H
 #define RX_HOST_DEVICE_H
 
@@ -9,7 +9,7 @@ extern __attribute__((visibility("hidden"))) bool rx_devices;
 
 void rx_devices_find(void);
 
-/* Whether the program is known to have begun to use it. */
+/* Whether the program is known to have begun to use it. Makes no context on a device. */
 bool rx_device_is_in_use(void);
 
 bool rx_device_ask(uint64_t address);

@@ -6,15 +6,6 @@
 #include <opal/util/proc.h>
 #include <sys/random.h>
 
-/* MPI_Comm_spawn passes on every OMPI_MCA_ variable, but the launcher of 5.0 may then overwrite the
- * usual name of the path. It leaves the full name alone, and the host prefers that one. */
-void rx_host_hand_on_path(void)
-{
-    const char *path = getenv("OMPI_MCA_mca_base_component_path");
-    if (path)
-        setenv("OMPI_MCA_opal_mca_base_component_path", path, false);
-}
-
 uint64_t rx_host_shared_bytes(void)
 {
     const uint64_t each_process = 4 << 20;

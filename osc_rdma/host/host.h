@@ -4,9 +4,6 @@
 
 #include "host/ompi.h"
 
-/* Makes the ranks that this one spawns look for plug-ins where it did. */
-void rx_host_hand_on_path(void);
-
 /* What the host's shared-memory BTL may yet need of /dev/shm. Its files there are sparse, so it
  * dies of SIGBUS if others take the room. */
 uint64_t rx_host_shared_bytes(void);

@@ -73,6 +73,12 @@ bool rx_networks_pml_is_ucx(void)
     return rx_pml_is_ucx();
 }
 
+void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_threads)
+{
+    if (btl_is_named || !rx_ucp_is_built || !rx_pml_is_ucx())
+        rx_bml_start(progress_threads, mpi_threads);
+}
+
 void rx_networks_configure(rx_offload ucp_offload, bool ucp_is_named)
 {
     rx_ucp_configure(ucp_offload, ucp_is_named);

@@ -27,6 +27,9 @@ bool rx_networks_pml_is_apart(void);
 bool rx_networks_have_ucx(void);
 bool rx_networks_pml_is_ucx(void);
 
+/* While components start, if the rdma route is allowed. */
+void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_threads);
+
 /* Passes on the user's settings, before a survey. */
 void rx_networks_configure(rx_offload ucp_offload, bool ucp_is_named);
 

@@ -61,33 +61,16 @@ static void fill_tables(const rx_setup *self)
     }
 }
 
-/* Every rank has given its node's row, and the leaders' stay. */
-static rx_packed *keep_leaders(rx_packed *nodes)
-{
-    uint64_t kept = 0, leader;
-    for (uint64_t rank = 0; rank < nodes->count; rank++) {
-        rx_packed_get(nodes, rank, &leader, sizeof leader);
-        if (be64toh(leader) == rank)
-            memmove(rx_packed_row(nodes, kept++), rx_packed_row(nodes, rank), nodes->width);
-    }
-    return rx_packed_cut(nodes, kept);
-}
-
 static rx_status gather_tables(rx_setup *self, const rx_addresses *card)
 {
     rx_directory *directory = &self->win->directory;
     sizes size = sizes_of(self->win);
-    rx_packed *table;
-    rx_status status = rx_gather(self, &card->member, size.member, sizeof card->member.id, &table);
-    if (status)
-        return status;
-    rx_keep_for_node(self, table, &directory->members);
     rx_node_row row;
     make_node_row(rx_near_card(self, 0, size.card), size.key, &row);
-    status = rx_gather(self, &row, size.node, 0, &table);
-    if (!status)
-        rx_keep_for_node(self, keep_leaders(table), &directory->nodes);
-    return status;
+    const rx_gathering tables[] = {
+        {&card->member, size.member, sizeof card->member.id, .listing = &directory->members},
+        {&row, size.node, .per_node = true, .listing = &directory->nodes}};
+    return rx_gather(self, tables, RX_COUNT_OF(tables));
 }
 
 /* Returns whether every rank has its memory. */

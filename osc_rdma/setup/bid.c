@@ -55,7 +55,6 @@ void rx_bid_prepare(void)
     rx_small_ranks = (unsigned)rx_min(rx_settings.small_ranks, MOST_SMALL_RANKS);
     rx_census_announce(*rx_settings.fault ? TO_REFUSE : rx_settings.priority,
                        rx_networks_have_ucx());
-    rx_host_hand_on_path();
 }
 
 /* Whether the PML has a network between these ranks that we could use only for messages. */

@@ -20,10 +20,8 @@ static void lack_memory(rx_setup *self, const rx_carrier *carrier)
 }
 
 /* Takes over `added`. A failure is shared in the next exchange. */
-static void keep(rx_setup *self, const rx_carrier *carrier, rx_packed *table, introduction *added)
+static void keep(rx_setup *self, const rx_carrier *carrier, introduction *added)
 {
-    rx_packed_sort(table);
-    rx_keep_for_node(self, table, &added->addresses);
     for (added->next = all; !atomic_compare_exchange_weak(&all, &added->next, added);)
         continue;
     if (carrier->learn(added->addresses.rows))
@@ -43,20 +41,23 @@ rx_status rx_introduce(rx_setup *self)
     if (status)
         return status;
     void *own = calloc(1, longest);
-    introduction *added = malloc(sizeof *added);
+    introduction *added = calloc(1, sizeof *added);
     if (own && added)
         carrier->address(own);
     else
         lack_memory(self, carrier);
-    rx_packed *table = NULL;
     status = rx_setup_agree(self);
     if (!status && own && added)
-        status = rx_gather(self, own, longest, 0, &table);
+        status = rx_gather(
+            self, &(rx_gathering){own, longest, .sorted = true, .listing = &added->addresses}, 1);
     free(own);
-    if (table)
-        keep(self, carrier, table, added);
-    else
-        free(added);
+    if (!status && added) {
+        keep(self, carrier, added);
+        return RX_OK;
+    }
+    if (added)
+        rx_listing_release(&added->addresses);
+    free(added);
     return status;
 }
 

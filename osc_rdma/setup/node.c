@@ -19,6 +19,8 @@ static void form_team(rx_setup *self)
 
 static bool is_near(const rx_window *win, const char *names, size_t stride, int rank)
 {
+    if (!names)
+        return rank == win->rank || rx_shares_node(win->host->w_group, rank);
     return !memcmp(names + (size_t)rank * stride, names + (size_t)win->rank * stride,
                    sizeof(uint64_t));
 }
@@ -43,8 +45,11 @@ bool rx_find_node(rx_setup *self, const void *names, size_t stride)
     return true;
 }
 
+/* Only ranks of different jobs have to ask each other. */
 rx_status rx_ask_for_node(rx_setup *self)
 {
+    if (rx_group_is_one_job(self->win->host->w_group))
+        return rx_find_node(self, NULL, 0) ? RX_OK : RX_ERR_MEMORY;
     uint64_t *names = malloc((size_t)self->win->size * sizeof *names);
     if (!names)
         return RX_ERR_MEMORY;

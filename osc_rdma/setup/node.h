@@ -5,8 +5,9 @@
 
 #include "setup/context.h"
 
-/* Finds the ranks of this node among the names of all ranks' nodes, which lie `stride` apart, and
- * makes the window's arrays for them. False with no memory. */
+/* Finds the ranks of this node among the names of all ranks' nodes, which lie `stride` apart, or
+ * with no names as the host knows them. It makes the window's arrays for them. False with no
+ * memory. */
 bool rx_find_node(rx_setup *self, const void *names, size_t stride);
 
 /* Collective, for a large window, which must know its node before the hellos. */

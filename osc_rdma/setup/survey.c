@@ -67,6 +67,13 @@ static uint32_t survey_carriers(ompi_group_t *group)
     return flags;
 }
 
+void rx_survey_start(bool progress_threads, bool mpi_threads)
+{
+    const char *names = rx_setting_text(rx_settings.btls);
+    if (rx_settings.routes & 1 << RX_RDMA)
+        rx_networks_start(*names && strcmp(names, "ucp") != 0, progress_threads, mpi_threads);
+}
+
 void rx_survey_networks(rx_setup *self, rx_hello *hello)
 {
     ompi_group_t *group = self->win->host->w_group;

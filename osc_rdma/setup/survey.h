@@ -5,6 +5,9 @@
 
 #include "setup/context.h"
 
+/* While components start: starts those networks that cannot be started with the first window. */
+void rx_survey_start(bool progress_threads, bool mpi_threads);
+
 /* Fills in the networks of this rank's hello. */
 void rx_survey_networks(rx_setup *self, rx_hello *hello);
 

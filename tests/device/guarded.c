@@ -150,10 +150,18 @@ static int get_buffer_id(int id, const void *address, opal_accelerator_buffer_id
 }
 
 /* As with CUDA, a process has no device until it has used one. With ROCm it always has. */
+/* Stands in for CUDA's driver. With ROCm there is none to ask. */
+__attribute__((visibility("default"))) int cuCtxGetCurrent(void **context)
+{
+    *context = in_use && !like_rocm ? arena : NULL;
+    return 0;
+}
+
+/* As with CUDA on Open MPI 6.0, asking makes a context, which a descriptor stands for here. */
 static int get_device(int *id)
 {
-    if (!in_use && !like_rocm)
-        return OPAL_ERROR;
+    if (!atomic_exchange(&in_use, true))
+        memfd_create("device-context", MFD_CLOEXEC);
     *id = DEVICE_ID;
     return OPAL_SUCCESS;
 }
@@ -227,7 +235,7 @@ static int register_parameters(void)
                                     MCA_BASE_VAR_TYPE_BOOL, NULL, 0, 0, OPAL_INFO_LVL_9,
                                     MCA_BASE_VAR_SCOPE_READONLY, &enabled);
     mca_base_component_var_register(&mca_accelerator_guarded_component.base_version, "like_rocm",
-                                    "Whether a process has the device before it has used it",
+                                    "Whether nothing tells that a process has used the device",
                                     MCA_BASE_VAR_TYPE_BOOL, NULL, 0, 0, OPAL_INFO_LVL_9,
                                     MCA_BASE_VAR_SCOPE_READONLY, &like_rocm);
     return OPAL_SUCCESS;

@@ -96,6 +96,13 @@ const rx_rma *rx_networks_rma(int index)
     return &card;
 }
 
+void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_threads)
+{
+    (void)btl_is_named;
+    (void)progress_threads;
+    (void)mpi_threads;
+}
+
 void rx_networks_configure(rx_offload ucp_offload, bool ucp_is_named)
 {
     (void)ucp_offload;

@@ -9,6 +9,16 @@
 size_t __sanitizer_get_current_allocated_bytes(void);
 #endif
 
+long heap_in_use(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return (long)__sanitizer_get_current_allocated_bytes();
+#else
+    struct mallinfo2 heap = mallinfo2();
+    return (long)(heap.uordblks + heap.hblkhd);
+#endif
+}
+
 /* Under AddressSanitizer the private mappings are its own. */
 long held_bytes(int ranks_on_node)
 {

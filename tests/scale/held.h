@@ -6,4 +6,6 @@
  * together, whether or not the pages have been touched. */
 long held_bytes(int ranks_on_node);
 
+long heap_in_use(void);
+
 #endif

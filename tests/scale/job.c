@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "host/host.h"
-#include "net/pml/collective.h"
+#include "net/pml/leaders.h"
+#include "net/pml/pml.h"
+#include "scale/held.h"
 
 enum {
     LARGEST_BLOCK = 2048,
@@ -15,6 +16,7 @@ enum {
 };
 
 long collectives_run;
+node_costs *job_costs;
 
 static struct {
     pthread_barrier_t barrier;
@@ -25,7 +27,13 @@ static rx_member_row *members;
 static rx_node_row *nodes;
 /* Of the invented rows: the bits that some have, and then those that some lack. */
 static unsigned char member_bits[2 * MEMBER_BYTES], node_bits[2 * NODE_BYTES];
-static size_t row_bytes; /* of the table whose varying bytes were sought last, or 0 */
+/* Of the table whose varying bytes were sought last. */
+static size_t row_bytes;
+static unsigned char varies[MEMBER_BYTES];
+
+static int own_rank;
+static bool is_prepared; /* the collective that is running has its result already */
+static long highest_heap;
 
 const rx_member_row *invented_member(int rank)
 {
@@ -101,6 +109,7 @@ static void *map_shared(size_t bytes)
 void job_prepare(void)
 {
     shared = map_shared(sizeof *shared);
+    job_costs = map_shared(sizeof *job_costs);
     members = map_shared(RANKS * sizeof *members);
     nodes = map_shared(RANKS / NODE_RANKS * sizeof *nodes);
     pthread_barrierattr_t kind;
@@ -111,6 +120,31 @@ void job_prepare(void)
         if (!is_real(rank))
             invent(rank);
     }
+}
+
+void job_barrier(void)
+{
+    pthread_barrier_wait(&shared->barrier);
+}
+
+void job_clear_costs(void)
+{
+    job_barrier();
+    job_costs->from_far = job_costs->from_near = job_costs->heap = 0;
+    highest_heap = heap_in_use();
+    job_barrier();
+}
+
+bool __wrap_rx_group_is_one_job(ompi_group_t *group)
+{
+    own_rank = ompi_group_rank(group);
+    return true;
+}
+
+bool __wrap_rx_shares_node(ompi_group_t *group, int rank)
+{
+    (void)group;
+    return is_real(rank);
 }
 
 /* Afterwards each real rank can read the blocks of all, until it shows its next. */
@@ -124,42 +158,125 @@ static void show(const rx_team *team, const void *block, size_t size)
     pthread_barrier_wait(&shared->barrier);
 }
 
+// NOLINTBEGIN(readability-redundant-declaration)
+__typeof__(rx_allreduce) __real_rx_allreduce;
+__typeof__(rx_allgather) __real_rx_allgather;
+__typeof__(rx_allgather_uneven) __real_rx_allgather_uneven;
+// NOLINTEND(readability-redundant-declaration)
+
+static rx_status ran(rx_status status)
+{
+    is_prepared = false;
+    return status;
+}
+
 /* The others have the hellos and verdicts of the real ranks, and so add nothing to those. */
-rx_status rx_allreduce(const rx_team *team, void *data, void *spare, size_t size, rx_merge *merge)
+rx_status __wrap_rx_allreduce(const rx_team *team, void *data, void *spare, size_t size,
+                              rx_merge *merge)
 {
     show(team, data, size);
     for (int local = 0; local < NODE_RANKS; local++)
         merge(data, memcpy(spare, shared->blocks[local], size), size);
     if (team->size == RANKS && (size == sizeof member_bits || size == sizeof node_bits)) {
+        const unsigned char *bits = data;
         merge(data, size == sizeof member_bits ? member_bits : node_bits, size);
         row_bytes = size / 2;
+        for (size_t i = 0; i < row_bytes; i++)
+            varies[i] = (bits[i] & bits[row_bytes + i]) ||
+                        (row_bytes == MEMBER_BYTES && i < sizeof members->member.id);
     }
-    return RX_OK;
+    is_prepared = true;
+    return ran(__real_rx_allreduce(team, data, spare, size, merge));
 }
 
-static void invent_block(void *blocks, int rank)
+/* No large window has one over all its ranks. */
+rx_status __wrap_rx_allgather(const rx_team *team, void *blocks, size_t size)
 {
-    if (!row_bytes) {
-        ((uint64_t *)blocks)[rank] = rx_host_node() + 1 + (uint64_t)(rank / NODE_RANKS);
-        return;
-    }
-    rx_packed *table = (rx_packed *)((char *)blocks - 2 * row_bytes - sizeof *table);
-    rx_packed_set(table, (uint64_t)rank,
-                  row_bytes == MEMBER_BYTES ? (const void *)invented_member(rank)
-                                            : (const void *)invented_node(rank));
-}
-
-/* Over all ranks, the blocks are the names of nodes or the rows of a table. */
-rx_status rx_allgather(const rx_team *team, void *blocks, size_t size)
-{
-    size_t first = team->size == RANKS ? FIRST_REAL : 0;
+    if (team->size != NODE_RANKS)
+        abort();
     show(team, (char *)blocks + (size_t)team->own * size, size);
     for (size_t local = 0; local < NODE_RANKS; local++)
-        memcpy((char *)blocks + (first + local) * size, shared->blocks[local], size);
-    for (int rank = 0; first && rank < RANKS; rank++) {
-        if (!is_real(rank))
-            invent_block(blocks, rank);
+        memcpy((char *)blocks + local * size, shared->blocks[local], size);
+    is_prepared = true;
+    return ran(__real_rx_allgather(team, blocks, size));
+}
+
+/* Among the leaders, of rows behind their indexes. */
+rx_status __wrap_rx_allgather_uneven(const rx_team *team, void *blocks, size_t size,
+                                     const uint32_t *starts)
+{
+    int step = starts ? 1 : NODE_RANKS;
+    for (int32_t index = 0; index < RANKS / step; index++) {
+        const void *row =
+            starts ? (const void *)invented_member(index) : invented_node(index * step);
+        if (is_real(index * step))
+            continue;
+        unsigned char *next = mempcpy((char *)blocks + (size_t)index * size, &index, sizeof index);
+        for (size_t i = 0; i < row_bytes; i++) {
+            if (varies[i])
+                *next++ = ((const unsigned char *)row)[i];
+        }
     }
-    row_bytes = first ? 0 : row_bytes;
+    is_prepared = true;
+    return ran(__real_rx_allgather_uneven(team, blocks, size, starts));
+}
+
+/* In the search for the leaders, a rank tells of those in its branch of the tree, and a parent of
+ * all. It sends their number, and then any that there are. */
+static void tell_of_leaders(int sender, void *data)
+{
+    static bool count_was_sent;
+    int first = sender < own_rank ? 0 : sender;
+    int end = sender < own_rank
+                  ? RANKS
+                  : (int)rx_min(RANKS, (uint64_t)sender + (uint64_t)(sender & -sender));
+    uint64_t count = 0;
+    for (int rank = (first + NODE_RANKS - 1) / NODE_RANKS * NODE_RANKS; rank < end;
+         rank += NODE_RANKS, count++) {
+        if (count_was_sent)
+            ((rx_leader *)data)[count] = (rx_leader){rank, NODE_RANKS};
+    }
+    if (!count_was_sent)
+        memcpy(data, &count, sizeof count);
+    count_was_sent = !count_was_sent && count;
+}
+
+ompi_request_t *rx_pml_receive(ompi_communicator_t *comm, int rank, rx_tag tag, void *data,
+                               size_t capacity)
+{
+    (void)comm;
+    (void)tag;
+    if (!is_prepared)
+        tell_of_leaders(rank, data);
+    *(is_real(rank) ? &job_costs->from_near : &job_costs->from_far) += (long)capacity;
+    long heap = heap_in_use();
+    if (heap > highest_heap) {
+        job_costs->heap += heap - highest_heap;
+        highest_heap = heap;
+    }
+    return &ompi_request_empty;
+}
+
+ompi_request_t *rx_pml_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,
+                            size_t length)
+{
+    (void)comm, (void)rank, (void)tag, (void)data, (void)length;
+    return &ompi_request_empty;
+}
+
+ompi_request_t *rx_pml_send_matched(ompi_communicator_t *comm, int rank, rx_tag tag,
+                                    const void *data, size_t length)
+{
+    return rx_pml_send(comm, rank, tag, data, length);
+}
+
+rx_status rx_pml_finish(ompi_request_t *request)
+{
+    (void)request;
     return RX_OK;
+}
+
+bool rx_pml_is_ucx(void)
+{
+    return false;
 }

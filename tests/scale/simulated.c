@@ -50,6 +50,19 @@ static void check_far_peer(rx_window *win, int rank)
     EXPECT(!memcmp(peer->state_link.state_key, node->key, KEY_BYTES));
 }
 
+/* The table comes into the node once, and only its leader has it twice for a moment. */
+static void check_creation_costs(const rx_window *win)
+{
+    long table = (long)win->directory.members.segment.size;
+    if (win->rank == FIRST_REAL)
+        printf("a node's table has %ld bytes; creation takes %ld bytes from other nodes, %ld "
+               "within the node, and at most %ld of heap\n",
+               table, job_costs->from_far, job_costs->from_near, job_costs->heap);
+    EXPECT(job_costs->from_far > table && job_costs->from_far < 2 * table);
+    EXPECT(job_costs->from_near < 2 * table);
+    EXPECT(job_costs->heap > table && job_costs->heap < 5 * table);
+}
+
 /* The first window also makes what a process has once. */
 static void be_rank(int rank)
 {
@@ -58,10 +71,13 @@ static void be_rank(int rank)
     comm->c_local_group->grp_proc_count = RANKS;
     comm->c_my_rank = comm->c_local_group->grp_my_rank = rank;
     make_window(comm);
+    job_clear_costs();
     long idle = -held_bytes(NODE_RANKS), collectives = -collectives_run;
     rx_window *win = make_window(comm);
     idle += held_bytes(NODE_RANKS);
     collectives += collectives_run;
+    job_barrier();
+    check_creation_costs(win);
     if (idle >= 64000)
         printf("%ld bytes for an idle window\n", idle);
     EXPECT(idle > 0 && idle < 64000 && endpoints_made == 0);

@@ -31,7 +31,7 @@ static void rows_come_back_and_are_found(void)
     }
     rx_packed_get(table, ROWS - 1, row, BYTES);
     CHECK_BYTES(row, rows[ROWS - 1], BYTES);
-    table = rx_packed_cut(table, ROWS - 1);
+    table->count = ROWS - 1;
     rx_packed_sort(table);
     CHECK(rx_packed_find(table, rows[ROWS - 1], KEY_BYTES) < 0);
     for (int index = 0; index < ROWS - 1; index++) {

@@ -15,6 +15,23 @@ bool rx_bml_serves_pml(void)
     return mca_btl_base_active_message_trigger[MCA_BTL_TAG_PML + 1].cbfunc != NULL;
 }
 
+/* Only those later hosts have it. */
+extern __attribute__((weak, visibility("default"))) bool
+    ompi_osc_base_requires_world; // NOLINT(readability-redundant-declaration)
+
+void rx_bml_start(bool progress_threads, bool mpi_threads)
+{
+    if (!&ompi_osc_base_requires_world || mca_bml_base_init(progress_threads, mpi_threads))
+        return;
+    opal_list_t *modules = &mca_btl_base_modules_initialized;
+    for (opal_list_item_t *item = opal_list_get_first(modules); item != opal_list_get_end(modules);
+         item = opal_list_get_next(item)) {
+        const rx_btl *btl = ((mca_btl_base_selected_module_t *)item)->btl_module;
+        if (btl->btl_flags & MCA_BTL_FLAGS_SINGLE_ADD_PROCS)
+            ompi_osc_base_requires_world = true;
+    }
+}
+
 /* Shared-memory BTLs number their endpoints in order of addition, and every process must get the
  * same numbers. A PML that uses no BTLs has added none. */
 static void connect_node(void)

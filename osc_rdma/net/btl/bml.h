@@ -10,6 +10,10 @@ typedef struct mca_btl_base_endpoint_t rx_btl_endpoint;
 /* Whether the PML sends over BTLs, and so over no faster network than they are. */
 bool rx_bml_serves_pml(void);
 
+/* While components start. From 5.0.9 on the host leaves it to a one-sided component to start the
+ * BTLs if the PML has not. Before, it would be too late. */
+void rx_bml_start(bool progress_threads, bool mpi_threads);
+
 /* Makes the endpoints of this process's contacts in a group. The lookups below make any other.
  * Returns false if this process has no BTLs. */
 bool rx_bml_connect(ompi_group_t *group);

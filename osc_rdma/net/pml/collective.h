@@ -27,10 +27,19 @@ RX_INLINE rx_team rx_team_of(ompi_communicator_t *comm)
 /* `blocks` has one of `size` bytes for each of the team, with this rank's filled in. */
 rx_status rx_allgather(const rx_team *team, void *blocks, size_t size);
 
+/* The same where they differ in length: those of place `i` are the blocks from `starts[i]` up to
+ * `starts[i + 1]`. */
+rx_status rx_allgather_uneven(const rx_team *team, void *blocks, size_t size,
+                              const uint32_t *starts);
+
 /* Must give the same if it meets some rank's data twice. */
 typedef void rx_merge(void *data, const void *other, size_t size);
 
 /* `spare` has `size` bytes too. */
 rx_status rx_allreduce(const rx_team *team, void *data, void *spare, size_t size, rx_merge *merge);
+
+/* One message to or from a place in the team. Both wait for it. */
+rx_status rx_team_send(const rx_team *team, int place, const void *data, size_t size);
+rx_status rx_team_receive(const rx_team *team, int place, void *data, size_t size);
 
 #endif
