@@ -20,6 +20,7 @@
 #include "observe/check/check.h"
 #include "observe/counters.h"
 #include "observe/observers.h"
+#include "route/failures.h"
 #include "setup/bid.h"
 #include "setup/create.h"
 #include "setup/destroy.h"
@@ -106,6 +107,7 @@ static int on_finalize(void)
 {
     rx_bid_conclude();
     rx_observers_stop();
+    rx_failures_forget();
     rx_windows_forget();
     rx_networks_forget();
     rx_introductions_forget();
@@ -172,6 +174,7 @@ static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_un
     /* An MPI session that began later may have raised the level. */
     if (opal_using_threads() && !rx_threaded)
         rx_threaded = true;
+    rx_failures_watch();
     rx_bid_won(comm);
     rx_calling(creating_call(flavor));
     rx_params params = {.comm = comm,

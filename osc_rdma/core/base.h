@@ -37,6 +37,7 @@ typedef enum {
     RX_ERR_MEMORY,
     RX_ERR_TRANSPORT,
     RX_ERR_MALFORMED,
+    RX_ERR_PROC_FAILED,
     RX_STATUS_COUNT
 } rx_status;
 
@@ -85,6 +86,14 @@ RX_INLINE void rx_prefetch_to_write(const void *address)
 #else
     __builtin_prefetch(address, 1);
 #endif
+}
+
+/* Makes every bit of the result depend on every bit of the value, and loses none: SplitMix64's. */
+RX_INLINE uint64_t rx_mix(uint64_t value)
+{
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9U;
+    value = (value ^ value >> 27) * 0x94d049bb133111ebU;
+    return value ^ value >> 31;
 }
 
 /* FNV-1a. */

@@ -1,16 +1,22 @@
 /* A lock as one 64-bit word, changed only by compare-and-swap and add, so that the CPU and every
- * RDMA BTL can run the same protocol. tests/protocols/lock.pml is its model.
+ * RDMA BTL can run the same protocol. tests/protocols/lock.pml and starve.pml are its models.
  *
- *   | next ticket: 20 | ticket being served: 20 | side: 1 | writer: 1 | sharers: 22 |
+ *   | next ticket: 16 | ticket being served: 16 | absence: 4 | joining: 4 | open: 1 |
+ *   | side: 1 | writer: 1 | sharers: 21 |
  *
- * Exclusion rests on the low fields alone. The tickets only decide who goes next, so a lost or
- * stale one costs time and nothing else. Waiters are served in the order of their tickets, except
- * that:
+ * Exclusion rests on the last three fields alone. The others only decide who goes next, so a lost
+ * or stale ticket costs time and nothing else. Waiters are served in the order of their tickets,
+ * with two exceptions. Each breaks a deadlock after a time, which starts at RX_LOCK_PATIENCE and
+ * grows fourfold with its level, so that neither starves anybody:
  *
- * - One that leaves a free lock untaken for RX_LOCK_PATIENCE is passed over, and queues again. It
- *   may be a request at a target that has left MPI. Those behind it then get RX_LOCK_MOMENT each.
- * - One that could share the lock with its holders joins them after RX_LOCK_PATIENCE, since they
- *   may be waiting for it.
+ * - A waiter that leaves a free lock untaken is passed over. It may be a request at a target that
+ *   has left MPI. It then queues again, and raises the level of `absence` until it is served.
+ * - One that could share the lock with its holders joins them, since they may be waiting for it. It
+ *   sets `open`, which lets its like follow at once. After as long again, a waiter whom they keep
+ *   out clears that and raises the level of `joining`, until the holders have all left.
+ *
+ * Each new queue starts at an arbitrary number, so that one who was passed over does not take a
+ * later waiter's ticket for its own.
  *
  * Memory order: every change by a CPU is a sequentially consistent read-modify-write, so taking the
  * lock acquires what the last holder released. A look at the word is relaxed, since only the swap
@@ -23,32 +29,37 @@
 /* The kinds of holder. Sharers of different sides exclude each other: in the global word of a
  * two-level lock, the readers are MPI_Win_lock_all and the others hold some exclusive lock. */
 #define RX_LOCK_READER UINT64_C(1)
-#define RX_LOCK_WRITER (UINT64_C(1) << 22)
-#define RX_LOCK_SIDE (UINT64_C(1) << 23)
+#define RX_LOCK_WRITER (UINT64_C(1) << 21)
+#define RX_LOCK_SIDE (UINT64_C(1) << 22)
 #define RX_LOCK_ANY_WRITER (RX_LOCK_SIDE + RX_LOCK_READER)
 
 /* Adding this takes a ticket. */
-#define RX_LOCK_TICKET (UINT64_C(1) << 44)
+#define RX_LOCK_TICKET (UINT64_C(1) << 48)
 
-/* In nanoseconds. The first outlasts a few time slices, for waiters that have to share a core. */
+/* In nanoseconds. The first outlasts a few time slices, for waiters that have to share a core. The
+ * second stands in for it for those behind a waiter that was passed over. */
 enum {
     RX_LOCK_PATIENCE = 20000000,
     RX_LOCK_MOMENT = 2000000
 };
 
-/* Starts as zeros but for the first three fields. */
+/* Starts as zeros but for the first four fields. */
 typedef struct {
     uint64_t holder;
     uint64_t timeout; /* 0 for none. With less than RX_LOCK_MOMENT it takes no ticket */
     bool barges;      /* ignores the queue */
 
+    bool lazy; /* nobody waits for the grant, so a flush must */
     bool queued;
-    bool passing; /* we have just passed over the waiter before `first` */
+    bool passing; /* we have just passed over the waiter before the first */
+    bool saw_queue_move;
+    bool began_queue; /* our last step has tried to */
+    uint8_t absences; /* how often we have been passed over */
     uint32_t ticket;
     uint64_t deadline;
-    /* Since when, and for how many looks, the lock has been open to us with one waiter first. */
-    uint32_t first, looks;
-    uint64_t open_since;
+    /* Since when, and for how many looks, the word has shown the same reason to act. */
+    uint64_t reason, since;
+    uint32_t looks;
 } rx_lock_attempt;
 
 typedef enum {

@@ -15,9 +15,15 @@
 /* Set once, before the first window exists. */
 extern __attribute__((visibility("hidden"))) bool rx_threaded;
 
+/* What this process leaves in a mutex that it holds; never 0. In a job that may outlive a process,
+ * the function tells whether a holder has died, and its mutex is then taken over. Otherwise it is
+ * NULL. Both are set before the first window exists. */
+extern __attribute__((visibility("hidden"))) uint32_t rx_mutex_holder;
+extern bool (*rx_holder_has_died)(uint32_t holder);
+
 /* All zeros is free. Not recursive. */
 typedef struct {
-    _Atomic uint32_t held;
+    _Atomic uint32_t held; /* the holder's rx_mutex_holder */
 } rx_mutex;
 
 void rx_spin_contended(rx_mutex *mutex);
@@ -32,10 +38,17 @@ RX_INLINE bool rx_mutex_is_held(const rx_mutex *mutex)
     return atomic_load_explicit(&mutex->held, memory_order_relaxed);
 }
 
+/* Takes the mutex if it is free, or has the holder that is given. */
+RX_INLINE bool rx_spin_take_from(rx_mutex *mutex, uint32_t holder)
+{
+    return atomic_compare_exchange_strong_explicit(&mutex->held, &holder, rx_mutex_holder,
+                                                   memory_order_acquire, memory_order_relaxed);
+}
+
 /* These two work whether or not the program has threads, so also between processes. */
 RX_INLINE void rx_spin_enter(rx_mutex *mutex)
 {
-    if (RX_UNLIKELY(atomic_exchange_explicit(&mutex->held, 1, memory_order_acquire)))
+    if (RX_UNLIKELY(!rx_spin_take_from(mutex, 0)))
         rx_spin_contended(mutex);
     rx_section_enter(RX_IN_MUTEX);
 }

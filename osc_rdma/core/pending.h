@@ -35,6 +35,11 @@ RX_INLINE void rx_pending_drop(rx_pending *self, bool half)
     rx_count(&self->count[half], -1);
 }
 
+RX_INLINE uint64_t rx_pending_count(const rx_pending *self)
+{
+    return self->count[0] + self->count[1];
+}
+
 RX_INLINE bool rx_pending_is_empty(const rx_pending *self)
 {
     return !self->count[0] && !self->count[1];

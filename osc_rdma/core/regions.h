@@ -8,8 +8,11 @@ typedef struct rx_region {
     struct rx_region *child[2];
     uint64_t base, size;
     bool on_device, read_only;
-    uint32_t copies;    /* of a region of no bytes, which may be attached many times */
-    void *registration; /* the owner's, to release it by */
+    union {
+        uint32_t copies; /* of a region of no bytes, which may be attached many times */
+        uint32_t slot;   /* of any other, in its owner's journal */
+    };
+    void *registration;                     /* the owner's, to release it by */
     _Alignas(uint64_t) unsigned char key[]; /* the remote key, by which a peer reaches the range */
 } rx_region;
 

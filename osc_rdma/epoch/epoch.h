@@ -64,12 +64,11 @@ RX_INLINE rx_status rx_epoch_acquire(rx_peer *peer, bool lazy)
         target->held = target->holder;
         return RX_OK;
     }
-    rx_status status = rx_sync_lock_slowly(peer, RX_WORD(lock), target->holder);
-    target->held = status ? 0 : target->holder;
     /* Memory that the user can load from is not protected by a lock that is only on its way. */
-    if (!status && (!lazy || (peer->state && rx_epochs_of(peer->win)->queried)))
-        status = rx_sync_confirm(peer);
-    return status;
+    lazy = lazy && !(peer->state && rx_epochs_of(peer->win)->queried);
+    rx_status status = rx_sync_lock_slowly(peer, RX_WORD(lock), target->holder, lazy);
+    target->held = status ? 0 : target->holder;
+    return status || lazy ? status : rx_sync_confirm(peer);
 }
 
 /* Returns whether an epoch may begin although another is `open`. A fence with no operations since

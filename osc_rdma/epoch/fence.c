@@ -38,10 +38,7 @@ static rx_status complete_and_meet(rx_window *win, bool alone)
      * them. So nobody needs to hear that they have landed, unless results are due anyway. */
     bool pair = alone && win->size == 2 && !rx_epochs_of(win)->queried;
     rx_status status = pair ? rx_sync_prepare_signals(win) : rx_route_complete_all(win, RX_REMOTE);
-    if (!status)
-        status = disseminate(win, pair);
-    rx_sync_finish_signals(win);
-    return status;
+    return status ? status : disseminate(win, pair);
 }
 
 rx_status rx_win_fence(rx_window *win, bool last)

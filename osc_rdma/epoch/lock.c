@@ -22,12 +22,15 @@ static rx_peer *order_locks(rx_epochs *epochs, rx_peer *peer, bool *lazy)
 RX_NOINLINE static rx_status acquire_both(rx_peer *peer)
 {
     rx_epochs *epochs = rx_epochs_of(peer->win);
+    /* Threads that took turns at passing the queue would keep MPI_Win_lock_all out for ever. */
+    bool barges = epochs->writers > 0 && pthread_equal(epochs->last_writer, pthread_self());
     rx_claim claims[] = {{peer, RX_WORD(lock), RX_LOCK_WRITER, false, 0},
                          {rx_peer_at(peer->win, RX_GLOBAL_RANK), RX_WORD(global_lock),
-                          RX_LOCK_ANY_WRITER, epochs->writers > 0, 0}};
+                          RX_LOCK_ANY_WRITER, barges, 0}};
     rx_status status = claims[1].peer ? rx_lockset_take(claims, 2, 0) : RX_ERR_MEMORY;
     rx_target_of(peer)->held = claims[0].held;
     rx_target_of(peer)->holds_global = !status;
+    atomic_store_explicit(&epochs->last_writer, pthread_self(), memory_order_relaxed);
     rx_count(&epochs->writers, !status);
     return status;
 }

@@ -1,10 +1,13 @@
 #include "epoch/lockset.h"
 
-/* In nanoseconds. The last outlasts RX_LOCK_PATIENCE, so that no waiting writer keeps us out. */
+/* In nanoseconds. The time doubles with each try. If the first lock took longer than that, the
+ * others will too, and it grows faster. */
 enum {
     FIRST_TIMEOUT = RX_LOCK_MOMENT / 4,
-    LAST_TIMEOUT = 256 * FIRST_TIMEOUT
+    FASTEST_GROWTH = 32
 };
+
+#define LAST_TIMEOUT (UINT64_C(1000) * UINT32_MAX) /* all that a record can ask for */
 
 static rx_status ask(rx_claim *claim, uint64_t timeout)
 {
@@ -63,8 +66,11 @@ rx_status rx_lockset_take(rx_claim *claims, int count, int first)
     for (uint64_t timeout = FIRST_TIMEOUT;; timeout = rx_min(2 * timeout, LAST_TIMEOUT)) {
         rx_status status = RX_OK;
         if (first != RX_ALL_ALIKE) {
+            uint64_t start = timeout > FIRST_TIMEOUT ? rx_nanoseconds() : 0;
             status = ask(&claims[first], 0);
             status = rx_first_error(status, rx_sync_confirm(claims[first].peer));
+            uint64_t waited = start ? rx_min(2 * (rx_nanoseconds() - start), LAST_TIMEOUT) : 0;
+            timeout = rx_max(timeout, rx_min(waited, FASTEST_GROWTH * timeout));
         }
         if (!status)
             status = ask_for_the_rest(claims, count, timeout, &first);

@@ -9,18 +9,12 @@
 
 #include "epoch/epoch.h"
 #include "epoch/group.h"
+#include "host/failures.h"
 #include "window/notice.h"
 
 enum {
     RANKS_LISTED = 8
 };
-
-static rx_status depart(const rx_group *set, rx_status status)
-{
-    for (int i = 0; !status && i < set->count; i++)
-        status = rx_sync_depart(set->peers[i]);
-    return status;
-}
 
 /* The lane of the posts from one of two ranks to the other, or -1 if they go as notices. */
 static int lane_of(const rx_peer *other, int rank, int local_rank)
@@ -66,6 +60,10 @@ rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
     atomic_thread_fence(memory_order_release);
     for (int i = 0; !unchecked && !status && i < epochs->origins.count; i++)
         status = send_post(epochs->origins.peers[i]);
+    for (int i = 0; !unchecked && !status && i < epochs->origins.count; i++) {
+        if (!waits_at_target(epochs->origins.peers[i]))
+            status = rx_sync_depart_notified(epochs->origins.peers[i]);
+    }
     status = rx_first_error(status, win->fault.broken);
     epochs->posted = !status;
     return status ? rx_window_conclude(win, call, status) : RX_OK;
@@ -141,7 +139,8 @@ rx_status rx_win_complete(rx_window *win)
         status = rx_sync_of(peer)->signal(peer, RX_WORD(completes), 1);
     }
     status = rx_first_error(status, rx_route_complete_all(win, RX_LOCAL));
-    status = depart(targets, status);
+    for (int i = 0; !status && i < targets->count; i++)
+        status = rx_sync_depart(targets->peers[i]);
     rx_epochs_of(win)->started = false;
     if (rx_epochs_of(win)->access == RX_ACCESS_START)
         rx_epoch_close_all(win, RX_ACCESS_NONE);
@@ -177,6 +176,7 @@ rx_status rx_win_wait(rx_window *win)
     rx_calling(call);
     rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_COMPLETES);
     waiter.name_ranks = name_origins;
+    waiter.group = rx_epochs_of(win)->origins.group;
     rx_status status =
         rx_waiter_reach(waiter, &win->memory.state->completes, rx_epochs_of(win)->completes);
     rx_epochs_of(win)->posted = false;
@@ -190,6 +190,9 @@ rx_status rx_win_test(rx_window *win, int *flag)
     if (!rx_epochs_of(win)->posted)
         return refuse_unposted(win, call);
     opal_progress();
+    if (win->fault.has_dead && rx_failed_rank(rx_epochs_of(win)->origins.group) >= 0 &&
+        win->memory.state->completes < rx_epochs_of(win)->completes)
+        rx_window_break(win, RX_ANY_RANK, RX_ERR_PROC_FAILED);
     rx_status status = rx_window_listen(win);
     *flag = status || win->memory.state->completes >= rx_epochs_of(win)->completes;
     rx_epochs_of(win)->posted = !*flag;

@@ -1,4 +1,5 @@
 #include "host/errors.h"
+#include "host/failures.h"
 
 #include <string.h>
 
@@ -22,6 +23,7 @@ int rx_error_class(rx_status status)
         [RX_ERR_MEMORY] = MPI_ERR_NO_MEM,
         [RX_ERR_TRANSPORT] = MPI_ERR_OTHER,
         [RX_ERR_MALFORMED] = MPI_ERR_INTERN,
+        [RX_ERR_PROC_FAILED] = RX_PROC_FAILED_CLASS,
     };
     return classes[status];
 }

@@ -3,13 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ompi/proc/proc.h>
 #include <opal/util/proc.h>
 #include <sys/random.h>
 
 uint64_t rx_host_shared_bytes(void)
 {
     const uint64_t each_process = 4 << 20;
-    return each_process * ((uint64_t)opal_process_info.num_local_peers + 1);
+    return each_process * rx_host_node_size();
+}
+
+size_t rx_host_job_size(void)
+{
+    return (size_t)ompi_proc_world_size();
+}
+
+size_t rx_host_node_size(void)
+{
+    return (size_t)opal_process_info.num_local_peers + 1;
 }
 
 bool rx_host_has_neighbours(void)

@@ -8,6 +8,10 @@
  * dies of SIGBUS if others take the room. */
 uint64_t rx_host_shared_bytes(void);
 
+/* How many processes the job has, in all and on this node. */
+size_t rx_host_job_size(void);
+size_t rx_host_node_size(void);
+
 /* Whether the job has other processes on this node. */
 bool rx_host_has_neighbours(void);
 

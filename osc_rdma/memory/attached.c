@@ -5,24 +5,18 @@
 #include "host/device.h"
 #include "memory/staging.h"
 
-enum {
-    FIRST_ENTRIES = 64,
-    MOST_ENTRIES = 1 << 22 /* for the sake of a slow reader */
-};
-
 typedef struct journal_buffer {
     struct journal_buffer *older;
     rx_registration *registration;
-    unsigned char *entries;
-    size_t capacity;
+    unsigned char *records;
 } journal_buffer;
 
 struct rx_attached {
     rx_mutex mutex; /* never held over a call that runs progress */
     rx_regions regions;
     rx_regions empty; /* regions of no bytes, entered as one: they can only be detached */
-    journal_buffer *journal;
-    uint64_t outrun; /* the state's count at the last rewrite */
+    rx_journal journal;
+    journal_buffer *buffer; /* the journal's */
 };
 
 rx_status rx_attached_new(rx_memory *memory)
@@ -31,16 +25,17 @@ rx_status rx_attached_new(rx_memory *memory)
     if (!memory->attached)
         return RX_ERR_MEMORY;
     memory->attached->regions.key_size = rx_key_room(memory->rma);
+    memory->attached->journal.record_size = rx_journal_record_size(memory);
     memory->exposed.regions = &memory->attached->regions;
     memory->exposed.regions_mutex = &memory->attached->mutex;
     return RX_OK;
 }
 
-static void journal_buffer_delete(const rx_memory *memory, journal_buffer *journal)
+static void journal_buffer_delete(const rx_memory *memory, journal_buffer *buffer)
 {
-    rx_deregister(memory->rma, &journal->registration);
-    free(journal->entries);
-    free(journal);
+    rx_deregister(memory->rma, &buffer->registration);
+    free(buffer->records);
+    free(buffer);
 }
 
 void rx_attached_delete(rx_memory *memory)
@@ -54,26 +49,25 @@ void rx_attached_delete(rx_memory *memory)
         rx_regions_remove(&self->regions, self->regions.root->base);
     }
     rx_regions_clear(&self->empty);
-    for (journal_buffer *journal = self->journal, *older; journal; journal = older) {
-        older = journal->older;
-        journal_buffer_delete(memory, journal);
+    for (journal_buffer *buffer = self->buffer, *older; buffer; buffer = older) {
+        older = buffer->older;
+        journal_buffer_delete(memory, buffer);
     }
     free(self);
     memory->attached = NULL;
 }
 
-static journal_buffer *journal_buffer_new(const rx_memory *memory, size_t capacity)
+static journal_buffer *journal_buffer_new(const rx_memory *memory, size_t slots)
 {
-    journal_buffer *journal = calloc(1, sizeof *journal);
-    if (!journal)
+    journal_buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer)
         return NULL;
-    size_t size = rx_round_up(capacity * rx_journal_entry_size(memory), RX_LARGEST_ALIGNMENT);
-    journal->capacity = capacity;
-    journal->entries = aligned_alloc(RX_LARGEST_ALIGNMENT, size);
-    if (journal->entries && !rx_register(memory->rma, rx_address(journal->entries), size,
-                                         RX_ALL_RIGHTS, &journal->registration))
-        return journal;
-    journal_buffer_delete(memory, journal);
+    size_t size = rx_round_up(2 * slots * rx_journal_record_size(memory), RX_LARGEST_ALIGNMENT);
+    buffer->records = aligned_alloc(RX_LARGEST_ALIGNMENT, size);
+    if (buffer->records && !rx_register(memory->rma, rx_address(memset(buffer->records, 0, size)),
+                                        size, RX_ALL_RIGHTS, &buffer->registration))
+        return buffer;
+    journal_buffer_delete(memory, buffer);
     return NULL;
 }
 
@@ -82,61 +76,39 @@ static rx_journal_entry entry_of(const rx_region *region)
     return (rx_journal_entry){region->base, region->size, region->read_only, region->on_device};
 }
 
-/* With no region, the entry is a detach. */
-static void write_entry(const rx_memory *memory, size_t index, uint64_t base,
-                        const rx_region *region)
+static void publish_move(rx_memory *memory)
 {
-    RX_ASSERT(index < memory->attached->journal->capacity);
-    unsigned char *place =
-        memory->attached->journal->entries + index * rx_journal_entry_size(memory);
-    rx_journal_entry entry = region ? entry_of(region) : (rx_journal_entry){.base = base};
-    memset(place, 0, rx_journal_entry_size(memory));
-    memcpy(place, &entry, sizeof entry);
-    if (region)
-        memcpy(place + sizeof entry, region->key, rx_key_room(memory->rma));
+    const struct rx_attached *self = memory->attached;
+    rx_journal_head *head = &memory->state->journal;
+    head->stamp = self->journal.stamp - (UINT64_C(1) << RX_GENERATION_SHIFT);
+    atomic_thread_fence(memory_order_seq_cst);
+    head->address = rx_address(self->buffer->records);
+    rx_pack_key(memory->rma, self->buffer->registration, head->key);
+    head->stamp = self->journal.stamp;
 }
 
-/* Starts a new generation, in a larger buffer if the regions would fill half of this one. */
-static rx_status rewrite(rx_memory *memory)
+static rx_status grow_journal(rx_memory *memory)
 {
     struct rx_attached *self = memory->attached;
-    size_t capacity = self->journal ? self->journal->capacity : 0, length = 0;
-    uint64_t outrun = memory->state->outrun;
-    if (2 * self->regions.count >= capacity ||
-        (outrun != self->outrun && capacity < MOST_ENTRIES)) {
-        self->outrun = outrun;
-        journal_buffer *larger =
-            journal_buffer_new(memory, capacity ? 2 * capacity : FIRST_ENTRIES);
-        if (larger) {
-            larger->older = self->journal;
-            self->journal = larger;
-        } else if (self->regions.count > capacity || !self->journal) {
-            return RX_ERR_MEMORY;
-        }
-    }
-
-    rx_journal_head *head = &memory->state->journal;
-    uint64_t generation = rx_stamp_generation(head->stamp);
-    RX_ASSERT(generation % 2 == 0 && rx_mutex_is_held(&self->mutex));
-    head->stamp = rx_stamp(generation + 1, 0);
-    atomic_thread_fence(memory_order_seq_cst);
-    head->address = rx_address(self->journal->entries);
-    rx_pack_key(memory->rma, self->journal->registration, head->key);
-    for (const rx_region *region = rx_regions_next(&self->regions, 0); region;
-         region = rx_regions_next(&self->regions, region->base + region->size))
-        write_entry(memory, length++, region->base, region);
-    head->stamp = rx_stamp(generation + 2, length);
+    journal_buffer *larger =
+        journal_buffer_new(memory, rx_stamp_slots(rx_stamp_after_move(self->journal.stamp)));
+    if (!larger)
+        return RX_ERR_MEMORY;
+    larger->older = self->buffer;
+    self->buffer = larger;
+    rx_journal_move(&self->journal, larger->records);
+    publish_move(memory);
     return RX_OK;
 }
 
-/* Records a change that the table already shows. A detach always finds room. */
-static rx_status publish(rx_memory *memory, uint64_t base, const rx_region *region)
+static rx_status publish_attach(rx_memory *memory, rx_region *region)
 {
-    uint64_t stamp = memory->state->journal.stamp;
-    if (!memory->attached->journal || rx_stamp_length(stamp) == memory->attached->journal->capacity)
-        return rewrite(memory);
-    write_entry(memory, rx_stamp_length(stamp), base, region);
-    memory->state->journal.stamp = stamp + 1;
+    rx_journal *journal = &memory->attached->journal;
+    RX_ASSERT(rx_mutex_is_held(&memory->attached->mutex));
+    if (rx_journal_is_full(journal) && grow_journal(memory))
+        return RX_ERR_MEMORY;
+    region->slot = (uint32_t)rx_journal_attach(journal, entry_of(region), region->key);
+    memory->state->journal.stamp = journal->stamp;
     return RX_OK;
 }
 
@@ -172,7 +144,7 @@ static rx_status add_region(rx_memory *memory, rx_journal_entry wanted,
     if (region->on_device)
         memory->exposed.indirect = rx_stage_apply;
     rx_pack_key(memory->rma, registration, region->key);
-    status = publish(memory, wanted.base, region);
+    status = publish_attach(memory, region);
     if (status)
         rx_regions_remove(&self->regions, wanted.base);
     return status;
@@ -212,8 +184,10 @@ rx_status rx_attached_remove(rx_memory *memory, uint64_t base, rx_registration *
         status = RX_OK;
     } else if (region && region->base == base) {
         *registration = region->registration;
+        rx_journal_detach(&self->journal, region->slot);
+        memory->state->journal.stamp = self->journal.stamp;
         rx_regions_remove(&self->regions, base);
-        status = publish(memory, base, NULL);
+        status = RX_OK;
     }
     rx_mutex_leave(&self->mutex);
     return status;

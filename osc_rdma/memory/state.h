@@ -15,7 +15,7 @@ enum {
     RX_MOST_LANES = 4096
 };
 
-/* Where the owner's region journal is. Written by the owner alone: see memory/attached.h. */
+/* Where the owner's region journal is. Written by the owner alone: see core/journal.h. */
 typedef struct {
     rx_word stamp;
     uint64_t address;
@@ -29,14 +29,14 @@ typedef struct {
     _Alignas(RX_CACHE_LINE) rx_word global_lock;
     _Alignas(RX_CACHE_LINE) rx_word update_lock;
     /* How many of the owner's threads are applying offered accumulates: see route/sync/update.h. */
-    _Alignas(RX_CACHE_LINE) rx_word serving;
+    rx_word serving;
     /* How many MPI_Win_complete calls have ever named this rank. By sync. */
     _Alignas(RX_CACHE_LINE) rx_word completes;
     /* Changes when a peer tells this rank of a detach. By sync, or where the network has no atomics
      * by puts. */
     _Alignas(RX_CACHE_LINE) rx_word detaches;
-    /* How often the journal was rewritten under a reader that had tried before. By sync. */
-    rx_word outrun;
+    /* Set by the owner once it is in MPI_Win_free, and has no operation under way. */
+    _Atomic bool freeing;
     /* Set by or for a rank whose window has broken. */
     _Atomic bool alarm;
     /* How many fences each round's partner has reached. By sync. */

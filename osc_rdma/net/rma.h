@@ -11,7 +11,7 @@
 
 enum {
     RX_MOST_RMAS = 4,
-    RX_LARGEST_KEY = 256,
+    RX_LARGEST_KEY = 1024,
     RX_LARGEST_ALIGNMENT = 256
 };
 
@@ -43,10 +43,14 @@ typedef struct {
 
     /* These may differ between ranks. */
     size_t put_limit, get_limit;
-    bool flush_may_miss;  /* a put that finished while it was posted, which a get then has to follow
-                           */
-    bool connects_slowly; /* the first contact needs the target to call MPI */
-    uint32_t latency;     /* lower is preferred */
+    bool needs_flush;    /* otherwise whatever has finished has landed */
+    bool flush_may_miss; /* a put that finished while it was posted, which a get then has to follow
+                          */
+    bool sends_when_posted;     /* an operation that is posted needs this process no more */
+    bool needs_writable_source; /* of a put, though it only reads that */
+    bool finishes_in_order;     /* so that an operation waits for earlier ones to other ranks */
+    bool connects_slowly;       /* the first contact needs the target to call MPI */
+    uint32_t latency;           /* lower is preferred */
 } rx_rma_capabilities;
 
 typedef enum {
@@ -111,7 +115,7 @@ typedef struct {
     rx_posting (*get)(const rx_rma *rma, rx_rma_request *request);
     /* Leaves the old value in the local memory. */
     rx_posting (*atomic)(const rx_rma *rma, rx_rma_request *request, const rx_atomic *atomic);
-    /* Finishes once the finished puts to the request's endpoint have landed. */
+    /* Finishes once the finished puts and atomics to the request's endpoint have landed. */
     rx_posting (*flush)(const rx_rma *rma, rx_rma_request *request);
 } rx_rma_ops;
 

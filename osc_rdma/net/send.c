@@ -3,13 +3,6 @@
 #include "core/defer.h"
 #include "core/packet.h"
 
-static void count_unsent(rx_connection *connection)
-{
-    RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
-    rx_count(&connection->unsent, 1);
-    rx_count(connection->total, 1);
-}
-
 static rx_work_state try_to_send(void *argument)
 {
     rx_outgoing *self = argument;
@@ -23,17 +16,18 @@ static rx_work_state try_to_send(void *argument)
 static void discard(void *argument)
 {
     rx_outgoing *self = argument;
-    rx_connection_sent(self->connection, false);
+    rx_connection_sent(self->unsent, false);
     if (!self->request)
         rx_packet_free(self);
 }
 
-void rx_connection_send(rx_connection *connection, unsigned char *packet, size_t length)
+void rx_connection_send(rx_unsent *unsent, unsigned char *packet, size_t length)
 {
+    rx_connection *connection = rx_connection_of(unsent);
+    RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
     RX_ASSERT(length <= connection->send_limit);
     rx_outgoing *self = (rx_outgoing *)packet;
-    *self = (rx_outgoing){connection, length, NULL};
-    count_unsent(connection);
+    *self = (rx_outgoing){connection, unsent, length, NULL};
     if (try_to_send(self) != RX_WORK_DONE &&
         rx_defer(connection->owner, try_to_send, self, discard))
         discard(self);
@@ -43,9 +37,10 @@ bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remot
                        rx_completion *completion)
 {
     RX_ASSERT(bytes <= connection->put_limit);
-    count_unsent(connection);
-    bool posted = connection->carrier->put(connection, local, remote, bytes, completion);
+    RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
+    rx_unsent *unsent = rx_connection_count(connection);
+    bool posted = connection->carrier->put(unsent, local, remote, bytes, completion);
     if (!posted)
-        rx_connection_sent(connection, true);
+        rx_connection_sent(unsent, true);
     return posted;
 }

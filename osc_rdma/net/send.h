@@ -7,6 +7,7 @@
 
 #include "core/op.h"
 #include "core/packed.h"
+#include "core/pending.h"
 #include "host/thread.h"
 
 /* A message starts this far into its packet, behind an rx_outgoing. */
@@ -27,8 +28,8 @@ typedef struct rx_connection {
     rx_word *total; /* counts along with `unsent` */
     void (*fail)(const struct rx_connection *connection);
     int rank;
-    uint32_t window; /* the peer's id for it */
-    rx_word unsent;  /* messages and puts that still need this process to call progress */
+    uint32_t window;   /* the peer's id for it */
+    rx_pending unsent; /* messages and puts that still need this process to call progress */
 
     /* The carrier's. */
     void *transport, *endpoint;
@@ -37,18 +38,42 @@ typedef struct rx_connection {
     rx_poller *progress; /* as for rx_thread_watch */
 } rx_connection;
 
+/* Stands for one message or put that is counted as unsent: the address of its connection, plus its
+ * half of that count. */
+typedef struct rx_unsent rx_unsent;
+
+RX_INLINE rx_unsent *rx_connection_count(rx_connection *connection)
+{
+    rx_count(connection->total, 1);
+    return rx_pointer(rx_address(connection) + rx_pending_add(&connection->unsent));
+}
+
+RX_INLINE rx_connection *rx_connection_of(const rx_unsent *unsent)
+{
+    return rx_pointer(rx_address(unsent) & ~UINT64_C(1));
+}
+
 /* The front of a packet that is being sent. */
 typedef struct {
     rx_connection *connection;
+    rx_unsent *unsent;
     size_t length;
     void *request; /* the carrier's, while its network reads the packet between two tries */
 } rx_outgoing;
 
 _Static_assert(sizeof(rx_outgoing) <= RX_SEND_HEADROOM, "it fits in front of its message");
 
+/* Zero until nothing more can come. Then the rank that is out of reach plus 1, or RX_ALL_UNREACHED.
+ */
+typedef _Atomic int rx_loss;
+
+enum {
+    RX_ALL_UNREACHED = -1
+};
+
 typedef struct {
-    void *port;                 /* the carrier's */
-    const _Atomic bool *failed; /* set once nothing more can come; or NULL */
+    void *port;          /* the carrier's */
+    const rx_loss *loss; /* or NULL */
 } rx_listener;
 
 struct rx_carrier {
@@ -78,25 +103,25 @@ struct rx_carrier {
     bool (*send)(rx_outgoing *outgoing);
     /* The same for a put, whose completion it drops once the source is free. NULL if no
      * connection has a `put_limit`. */
-    bool (*put)(rx_connection *connection, uint64_t local, uint64_t remote, uint64_t bytes,
+    bool (*put)(rx_unsent *unsent, uint64_t local, uint64_t remote, uint64_t bytes,
                 rx_completion *completion);
 };
 
 /* Takes a packet, with `length` bytes after its headroom. Never waits. */
-void rx_connection_send(rx_connection *connection, unsigned char *packet, size_t length);
+void rx_connection_send(rx_unsent *unsent, unsigned char *packet, size_t length);
 
 /* Drops a hold on the completion in time, unless it returns false to be tried again. */
 bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remote, uint64_t bytes,
                        rx_completion *completion);
 
 /* For carriers: a message or put needs this process no more. The connection may then be gone. */
-RX_INLINE void rx_connection_sent(rx_connection *connection, bool well)
+RX_INLINE void rx_connection_sent(rx_unsent *unsent, bool well)
 {
+    rx_connection *connection = rx_connection_of(unsent);
     rx_word *total = connection->total;
-    RX_ASSERT(connection->unsent > 0);
     if (RX_UNLIKELY(!well))
         connection->fail(connection);
-    rx_count(&connection->unsent, -1);
+    rx_pending_drop(&connection->unsent, rx_address(unsent) & 1);
     rx_count(total, -1);
 }
 

@@ -16,7 +16,7 @@
 static const char *const obstacle_texts[RX_OBSTACLE_COUNT] = {
     [RX_UNSHARED] = "not mapped or single-copy: the ranks of a node could share no memory",
     [RX_USERS_MEMORY] =
-        "not mapped: the program supplied memory that is not from MPI_Alloc_mem, or attached it",
+        "not mapped: the program supplied memory that is not shareable, or attached it",
     [RX_NO_ROOM] = "not mapped: the node's shared memory had no room for the data",
     [RX_MAPPED_IS_OFF] = "not mapped: osc_rdmax_routes leaves it out",
     [RX_ALIGNED_PUTS] = "not mapped or single-copy: the BTL's puts need alignment",
@@ -24,6 +24,7 @@ static const char *const obstacle_texts[RX_OBSTACLE_COUNT] = {
     [RX_COPY_FORBIDDEN] = "not single-copy: the system forbids process_vm_readv between the ranks",
     [RX_BTL_IS_NAMED] = "not single-copy: osc_rdmax_btls names a BTL",
     [RX_RDMA_IS_OFF] = "not rdma: osc_rdmax_routes leaves it out",
+    [RX_REGISTRATION_FAILED] = "not rdma: a rank could not register its memory",
     [RX_DEVICE_UNREACHED] = "not rdma: no BTL may reach the device memory",
     [RX_NO_RDMA_BTL] = "not rdma: no BTL or UCX card with remote memory access reaches every rank",
 };

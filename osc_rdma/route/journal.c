@@ -6,24 +6,21 @@
 #include "route/sync/sync.h"
 #include "route/transfer/transfer.h"
 
-enum {
-    TRIES_BEFORE_COMPLAINT = 2
-};
-
 /* Entering a region costs about what attaching it did, so a reader that entered all could fall ever
- * further behind. Of more than FEW_ENTRIES it enters only what the operation needs, until that has
- * made it read the journal again so often that entering all would have been cheaper. */
+ * further behind. Of more than FEW_RECORDS it enters only what the operation needs, until that has
+ * made it read the table again so often that entering all would have been cheaper. */
 enum {
-    FEW_ENTRIES = 1024,
+    FEW_RECORDS = 1024,
     REREADS = 32
 };
 
-/* The entries of one generation from `first` up to the stamp. */
+/* Copied records: the whole table, or the changes up to the stamp. */
 typedef struct {
     uint64_t stamp;
-    uint32_t first, count;
-    unsigned char *entries;
-} journal_range;
+    uint64_t count;
+    bool is_table;
+    unsigned char *records;
+} journal_copy;
 
 /* Reads part of the journal's head, starting at the byte `offset`. */
 static rx_status read_head(rx_peer *peer, rx_journal_head *head, size_t offset, size_t bytes)
@@ -38,76 +35,104 @@ static rx_status read_head(rx_peer *peer, rx_journal_head *head, size_t offset, 
     return rx_transfer_read(peer, rx_peer_state_at(peer, RX_WORD(journal) + offset), place, bytes);
 }
 
-/* Sets `*same` to whether the generation is still that of `stamp`, and is a finished one. */
-static rx_status check_generation(rx_peer *peer, uint64_t stamp, bool *same)
+/* Sets `*whole` to whether the address and the key are those of the stamp that the head has. */
+static rx_status read_location(rx_peer *peer, rx_journal_head *head, bool *whole)
 {
-    rx_journal_head head = {0};
-    rx_status status = read_head(peer, &head, 0, sizeof head.stamp);
-    *same = !status && rx_stamp_generation(stamp) % 2 == 0 &&
-            rx_stamp_generation(head.stamp) == rx_stamp_generation(stamp);
+    unsigned generation = rx_stamp_generation(head->stamp);
+    rx_status status = read_head(peer, head, sizeof head->stamp,
+                                 sizeof head->address + rx_key_room(peer->win->memory.rma));
+    if (!status)
+        status = read_head(peer, head, 0, sizeof head->stamp);
+    *whole = generation % 2 == 0 && rx_stamp_generation(head->stamp) == generation;
     return status;
 }
 
-static rx_status copy_entries(rx_peer *peer, rx_journal_reader *reader, rx_journal_head *head,
-                              journal_range *range)
+/* Leaves the location unread if there is nothing new since the stamp. A torn key can be fatal, so
+ * this reads again if the journal has moved meanwhile. It moves only when it doubles. */
+static rx_status locate(rx_peer *peer, uint64_t since, rx_journal_head *head)
 {
-    const rx_window *win = peer->win;
-    uint64_t address = head->address + range->first * rx_journal_entry_size(&win->memory);
-    uint64_t bytes = range->count * rx_journal_entry_size(&win->memory);
-    range->entries = malloc(bytes);
-    if (!range->entries)
-        return RX_ERR_MEMORY;
-    if (peer->rank == win->rank) {
-        rx_attached_copy(&peer->win->memory, range->entries, address, bytes);
-        return RX_OK;
+    rx_status status = read_head(peer, head, 0, sizeof head->stamp);
+    bool whole = head->stamp == since;
+    for (rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_REGIONS);
+         !status && !whole;) {
+        status = read_location(peer, head, &whole);
+        if (!status && !whole)
+            status = rx_waiter_pause(&waiter);
     }
-    return reader(peer, address, head->key, range->entries, bytes);
+    return status;
 }
 
-/* The place of the journal is checked before it is used, since a torn key can be fatal. */
-static rx_status try_to_read(rx_peer *peer, rx_journal_reader *reader, uint64_t since,
-                             journal_range *range, bool *sound)
+/* Adds `count` records to the copy, from the one with `index` in the peer's buffer on. */
+static rx_status copy_records(rx_peer *peer, rx_journal_reader *reader, const rx_journal_head *head,
+                              uint64_t index, uint64_t count, journal_copy *copy)
+{
+    size_t size = rx_journal_record_size(&peer->win->memory);
+    if (!count)
+        return RX_OK;
+    unsigned char *records = realloc(copy->records, (copy->count + count) * size);
+    if (!records)
+        return RX_ERR_MEMORY;
+    unsigned char *to = records + copy->count * size;
+    copy->records = records;
+    copy->count += count;
+    if (peer->rank != peer->win->rank)
+        return reader(peer, head->address + index * size, head->key, to, count * size);
+    rx_attached_copy(&peer->win->memory, to, head->address + index * size, count * size);
+    return RX_OK;
+}
+
+static const rx_journal_record *record_of(const rx_peer *peer, const journal_copy *copy,
+                                          uint64_t index)
+{
+    return (rx_journal_record *)(copy->records +
+                                 index * rx_journal_record_size(&peer->win->memory));
+}
+
+static bool is_sound(const rx_peer *peer, const journal_copy *copy, uint64_t index)
+{
+    return rx_journal_record_is_sound(record_of(peer, copy, index),
+                                      rx_journal_record_size(&peer->win->memory),
+                                      copy->is_table ? 0 : copy->stamp - copy->count + index);
+}
+
+/* Sets `is_table` if the ring has lost some of them. */
+static rx_status copy_changes(rx_peer *peer, rx_journal_reader *reader, const rx_journal_head *head,
+                              uint64_t since, journal_copy *copy)
+{
+    uint64_t slots = rx_stamp_slots(since), first = rx_stamp_ring_index(since);
+    uint64_t count = copy->stamp - since, before_end = rx_min(count, 2 * slots - first);
+    rx_status status = copy_records(peer, reader, head, first, before_end, copy);
+    if (!status)
+        status = copy_records(peer, reader, head, slots, count - before_end, copy);
+    for (uint64_t i = 0; !status && !copy->is_table && i < count; i++)
+        copy->is_table = !is_sound(peer, copy, i);
+    return status;
+}
+
+static rx_status read_since(rx_peer *peer, rx_journal_reader *reader, uint64_t since,
+                            journal_copy *copy)
 {
     rx_journal_head head = {0};
-    rx_status status = read_head(peer, &head, 0, sizeof head.stamp);
-    *range = (journal_range){.stamp = head.stamp};
-    if (rx_stamp_generation(since) == rx_stamp_generation(range->stamp))
-        range->first = (uint32_t)rx_min(rx_stamp_length(since), rx_stamp_length(range->stamp));
-    range->count = rx_stamp_length(range->stamp) - range->first;
-    *sound = rx_stamp_generation(range->stamp) % 2 == 0;
-    if (status || !*sound || !range->count)
+    rx_status status = locate(peer, since, &head);
+    copy->stamp = head.stamp;
+    copy->is_table = copy->stamp - since > rx_stamp_slots(since);
+    if (!status && !copy->is_table)
+        status = copy_changes(peer, reader, &head, since, copy);
+    if (status || !copy->is_table)
         return status;
-    status = read_head(peer, &head, sizeof head.stamp,
-                       sizeof head.address + rx_key_room(peer->win->memory.rma));
-    if (!status)
-        status = check_generation(peer, range->stamp, sound);
-    if (!status && *sound)
-        status = copy_entries(peer, reader, &head, range);
-    return status || !*sound ? status : check_generation(peer, range->stamp, sound);
+    copy->count = 0;
+    return copy_records(peer, reader, &head, 0, rx_stamp_slots(copy->stamp), copy);
 }
 
-/* Reads what has been added since a stamp, or all if that is of an earlier generation. It copies
- * and does nothing else, and so is much faster than the owner can write. */
-static rx_status read_since(rx_peer *peer, rx_journal_reader *reader, uint64_t since,
-                            journal_range *range)
+/* A card's acknowledgement does not show that the peer can see the flag, and a get does. */
+static rx_status subscribe_by_flag(rx_peer *peer)
 {
-    rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_REGIONS);
-    for (unsigned outrun = 0;;) {
-        bool sound;
-        journal_range read = {0};
-        rx_status status = try_to_read(peer, reader, since, &read, &sound);
-        if (!status && sound) {
-            *range = read;
-            return RX_OK;
-        }
-        free(read.entries);
-        if (!status && read.count && ++outrun > TRIES_BEFORE_COMPLAINT)
-            status = rx_sync_of(peer)->notify(peer, RX_WORD(outrun), 1);
-        if (!status)
-            status = rx_waiter_pause(&waiter);
-        if (status)
-            return status;
-    }
+    const uint8_t set = 1;
+    size_t flag = RX_WORD(watch_flags) + (size_t)peer->win->rank % RX_WATCH_FLAGS;
+    uint8_t seen;
+    rx_status status = rx_transfer_write(peer, rx_peer_state_at(peer, flag), &set, sizeof set);
+    return status ? status
+                  : rx_transfer_read(peer, rx_peer_state_at(peer, flag), &seen, sizeof seen);
 }
 
 static rx_status subscribe(rx_peer *peer)
@@ -115,11 +140,8 @@ static rx_status subscribe(rx_peer *peer)
     const rx_window *win = peer->win;
     if (peer->state)
         return RX_OK;
-    if (rx_sync_of(peer)->asynchronous) {
-        const uint8_t set = 1;
-        size_t flag = RX_WORD(watch_flags) + (size_t)win->rank % RX_WATCH_FLAGS;
-        return rx_transfer_write(peer, rx_peer_state_at(peer, flag), &set, sizeof set);
-    }
+    if (rx_sync_of(peer)->asynchronous)
+        return subscribe_by_flag(peer);
     int lane = win->rank % win->lanes;
     uint64_t bit = rx_set_bit(lane), seen = 0, expected;
     rx_status status;
@@ -132,20 +154,21 @@ static rx_status subscribe(rx_peer *peer)
 }
 
 /* Under the mutex. With `op`, regions that it cannot touch are left out. */
-static rx_status replay(rx_peer *peer, const journal_range *range, const rx_op *op)
+static rx_status replay(rx_peer *peer, const journal_copy *copy, const rx_op *op)
 {
     rx_region_cache *cache = &rx_link_of(peer)->cache;
-    if (rx_stamp_generation(range->stamp) != rx_stamp_generation(cache->stamp))
+    if (copy->is_table)
         rx_regions_clear(&cache->regions);
-    cache->is_partial = op || (cache->is_partial && range->first);
-    cache->stamp = range->stamp;
+    cache->is_partial = op || (cache->is_partial && !copy->is_table);
+    cache->stamp = copy->stamp;
     rx_status status = RX_OK;
-    for (uint32_t i = 0; !status && i < range->count; i++) {
-        const unsigned char *place = range->entries + i * rx_journal_entry_size(&peer->win->memory);
-        rx_journal_entry entry;
-        memcpy(&entry, place, sizeof entry);
-        if (!op || !entry.size || (entry.base < op->high && entry.base + entry.size > op->low))
-            status = rx_region_cache_learn(peer, entry, place + sizeof entry);
+    for (uint64_t i = 0; !status && i < copy->count; i++) {
+        const rx_journal_record *record = record_of(peer, copy, i);
+        rx_journal_entry entry = record->entry;
+        bool needed = !op || (entry.base < op->high && entry.base + entry.size > op->low);
+        if (copy->is_table ? entry.size && needed && is_sound(peer, copy, i)
+                           : !entry.size || needed)
+            status = rx_region_cache_learn(peer, entry, record->key);
     }
     return status;
 }
@@ -156,16 +179,18 @@ static rx_status read_on(rx_peer *peer, rx_journal_reader *reader, uint64_t sinc
 {
     rx_region_cache *cache = &rx_link_of(peer)->cache;
     uint64_t detaches = peer->win->memory.state->detaches;
-    journal_range range = {0};
+    journal_copy copy = {0};
     rx_status status = subscribe(peer);
-    if (status || (status = read_since(peer, reader, since, &range)))
-        return status;
-    rx_mutex_enter(&cache->mutex);
-    status = replay(peer, &range, all || range.count <= FEW_ENTRIES ? NULL : op);
-    cache->detaches = detaches;
-    *covered = rx_regions_cover_op(&cache->regions, op);
-    rx_mutex_leave(&cache->mutex);
-    free(range.entries);
+    if (!status)
+        status = read_since(peer, reader, since, &copy);
+    if (!status) {
+        rx_mutex_enter(&cache->mutex);
+        status = replay(peer, &copy, all || copy.count <= FEW_RECORDS ? NULL : op);
+        cache->detaches = detaches;
+        *covered = rx_regions_cover_op(&cache->regions, op);
+        rx_mutex_leave(&cache->mutex);
+    }
+    free(copy.records);
     return status;
 }
 

@@ -45,17 +45,51 @@ bool rx_regions_hold(rx_peer *peer, const rx_op *op)
     return known;
 }
 
-rx_status rx_regions_check_slowly(rx_peer *peer, const rx_op *op)
+/* Only while the cache is claimed. */
+static rx_status fetch(rx_peer *peer, const rx_op *op)
 {
-    bool covered = rx_regions_hold(peer, op);
-    if (covered)
-        return RX_OK;
-    claim(&rx_link_of(peer)->cache);
+    bool covered = false;
     rx_status status = rx_link_of(peer)->route->find_regions(peer, op, &covered);
-    rx_link_of(peer)->cache.claimed = false;
     if (status)
         return rx_window_break(peer->win, peer->rank, status);
     return covered ? RX_OK : RX_ERR_RANGE;
+}
+
+rx_status rx_regions_check_slowly(rx_peer *peer, const rx_op *op)
+{
+    if (rx_regions_hold(peer, op))
+        return RX_OK;
+    claim(&rx_link_of(peer)->cache);
+    rx_status status = fetch(peer, op);
+    rx_link_of(peer)->cache.claimed = false;
+    return status;
+}
+
+static bool copy_if_known(rx_region_cache *cache, uint64_t address, rx_region *copy, void *key)
+{
+    rx_mutex_enter(&cache->mutex);
+    const rx_region *region = rx_regions_find(&cache->regions, address);
+    if (region) {
+        *copy = *region;
+        memcpy(key, region->key, cache->regions.key_size);
+    }
+    rx_mutex_leave(&cache->mutex);
+    return region;
+}
+
+/* The claim keeps other operations from pushing the region out again before it is copied. */
+rx_status rx_regions_copy(rx_peer *peer, uint64_t address, rx_region *copy, void *key)
+{
+    rx_region_cache *cache = &rx_link_of(peer)->cache;
+    if (RX_LIKELY(copy_if_known(cache, address, copy, key)))
+        return RX_OK;
+    const rx_op byte = {.target.address = address, .bytes = 1, .low = address, .high = address + 1};
+    claim(cache);
+    rx_status status = fetch(peer, &byte);
+    if (!status && !copy_if_known(cache, address, copy, key))
+        status = RX_ERR_RANGE;
+    cache->claimed = false;
+    return status;
 }
 
 /* An RDMA subscriber must know before the registration goes. One by message need not be waited

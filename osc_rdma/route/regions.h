@@ -49,6 +49,10 @@ RX_INLINE rx_status rx_regions_check(rx_peer *peer, const rx_op *op)
                                                             : rx_regions_check_slowly(peer, op);
 }
 
+/* Copies the region that holds an address, and its key. Any wait since an operation's check may
+ * have pushed the region out of the cache, so this fetches it again if need be. */
+rx_status rx_regions_copy(rx_peer *peer, uint64_t address, rx_region *copy, void *key);
+
 /* For the routes, under the cache's mutex: enters a region, or with no size removes one. `key` may
  * be NULL. */
 rx_status rx_region_cache_learn(rx_peer *peer, rx_journal_entry entry, const void *key);

@@ -37,6 +37,8 @@ typedef struct {
 
     rx_word offers, offers_taken_back, offer_places; /* see route/rdma/offer.h */
 
+    rx_peer *_Atomic last_straight; /* see route/rdma/choice.h */
+
     rx_listener listener; /* the carrier's */
     struct rx_pool *pool; /* see route/transfer/pool.h */
     bool polls_inbox;
@@ -104,6 +106,7 @@ typedef struct {
     void *channel;                       /* any other route's own */
     struct rx_channel *batches;          /* whose open batch takes any word operation; or NULL */
     rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */
+    rx_pending signals;                  /* atomics on its state that may still need this process */
     rx_backlog backlog;
     rx_region_cache cache;
 } rx_link;

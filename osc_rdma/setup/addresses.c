@@ -89,6 +89,10 @@ static bool read_cards(rx_setup *self, const rx_addresses *all, const rx_address
         self->sharing++;
     if (any->placing & RX_UNMADE || (any->placing && self->sharing == RX_SHARE_NOTHING))
         rx_leave_node(self);
+    if (any->placing & RX_UNREGISTERED) {
+        self->registration_failed = true;
+        self->flags &= ~(1U << RX_RDMA);
+    }
     if (!all->registered)
         self->flags &= ~(uint32_t)RX_FLAG_HMEM;
     return !any->placing && all->registered && all->probe_holds;

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "host/failures.h"
+
 void rx_setup_fail(rx_setup *self, rx_status status, const char *format, ...)
 {
     if (self->status)
@@ -31,6 +33,12 @@ rx_status rx_setup_fail_together(const rx_setup *self, int rank, rx_status statu
 
 rx_status rx_setup_exchanged(const rx_setup *self, rx_status status)
 {
+    int dead = status ? rx_failed_rank(self->win->host->w_group) : -1;
+    if (dead >= 0) {
+        rx_say("cannot create a window: rank %d has died. Make it among the ranks that are left.",
+               dead);
+        return RX_ERR_PROC_FAILED;
+    }
     if (status)
         rx_say("cannot create a window: rank %d: an exchange on the communicator has failed. Check "
                "that all its ranks are alive and have the same build of rdmax.",

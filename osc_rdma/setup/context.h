@@ -60,10 +60,11 @@ typedef struct {
 /* Bits. */
 typedef enum {
     RX_PLACED,
-    RX_UNATTACHED = 1, /* a plainer way of sharing should be tried */
-    RX_UNMADE = 2,     /* none should be */
-    RX_UNMAPPED = 4,   /* the program's memory should be taken for private */
-    RX_CROWDED = 8     /* the node's data should stay out of its segment */
+    RX_UNATTACHED = 1,   /* a plainer way of sharing should be tried */
+    RX_UNMADE = 2,       /* none should be */
+    RX_UNMAPPED = 4,     /* the program's memory should be taken for private */
+    RX_CROWDED = 8,      /* the node's data should stay out of its segment */
+    RX_UNREGISTERED = 16 /* messages should be tried in place of the RMA network */
 } rx_placing;
 
 /* The third. It is sent only as far as the keys reach. */
@@ -112,8 +113,9 @@ typedef struct {
     rx_sharing sharing;
     bool one_node;
     bool single_copy, with_data;
-    bool mapped;       /* the data of this node, be it in the segment or the program's */
-    bool views_failed; /* on some rank */
+    bool mapped;              /* the data of this node, be it in the segment or the program's */
+    bool views_failed;        /* on some rank */
+    bool registration_failed; /* on this rank, or after the exchange on any */
 } rx_setup;
 
 /* Notes this rank's first failure, with its cause and remedy. */

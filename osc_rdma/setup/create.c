@@ -49,10 +49,12 @@ static void start_routes(rx_setup *self)
         win->memory.inboxes = calloc((size_t)win->local_size, sizeof *win->memory.inboxes);
         need_memory(self, win->memory.inboxes);
     }
-    if (!self->status && rx_routes_start(win))
-        rx_setup_fail(self, RX_ERR_MEMORY,
-                      "cannot allocate or register the buffers of the transport. Raise the "
-                      "limit on locked memory (ulimit -l), or free other windows.");
+    if (self->status || !rx_routes_start(win))
+        return;
+    if (plan->uses_rdma && !rx_routing_of(win)->pool)
+        rx_register_failed(self, "its buffers");
+    else
+        need_memory(self, false);
 }
 
 /* Sets `*done` unless it must be tried again, in a plainer way. A rank that fails in a step goes on
@@ -76,6 +78,8 @@ static rx_status attempt(rx_setup *self, bool *done)
     card.registered = !placed || rx_register_window(self, card.keys);
     if (placed && card.registered && !self->status)
         start_routes(self);
+    if (self->registration_failed && self->win->memory.rma)
+        card.placing |= RX_UNREGISTERED;
     RX_TRACE(RX_LOG_WINDOWS, self->win, "exchanging addresses");
     return rx_exchange_addresses(self, &card, done);
 }

@@ -5,6 +5,7 @@
 #include "core/defer.h"
 #include "epoch/ending.h"
 #include "epoch/fence.h"
+#include "host/failures.h"
 #include "memory/attached.h"
 #include "route/lifecycle.h"
 #include "setup/module.h"
@@ -12,6 +13,19 @@
 #include "window/fault.h"
 #include "window/notice.h"
 #include "window/table.h"
+#include "window/wait.h"
+
+/* With a rank dead there is no barrier, but those of the node may still be writing to our memory.
+ */
+static void await_living_neighbours(rx_window *win)
+{
+    for (int local = 0; local < win->local_size; local++) {
+        int rank = win->near_ranks[local];
+        for (unsigned turns = 0; !rx_window_state(win, local)->freeing &&
+                                 !rx_rank_has_failed(win->host->w_group, rank);)
+            rx_pause(&turns);
+    }
+}
 
 /* Any error has been reported by the call that ended its epoch. What is left to do here is to tell
  * the other ranks, so that they do not wait. */
@@ -19,6 +33,7 @@ void rx_window_quiesce(rx_window *win)
 {
     RX_TRACE(RX_LOG_WINDOWS, win, "freeing it");
     rx_route_complete_all(win, RX_REMOTE);
+    win->memory.state->freeing = true;
     if (win->notices.comm) {
         rx_routes_drain(win);
         rx_notices_meet(win);
@@ -26,6 +41,8 @@ void rx_window_quiesce(rx_window *win)
         rx_window_raise_alarm(win);
     }
     rx_routes_drain(win);
+    if (win->fault.has_dead)
+        await_living_neighbours(win);
     rx_poll_if_overdue();
     RX_TRACE(RX_LOG_WINDOWS, win, "freed");
 }
@@ -62,8 +79,21 @@ static void withdraw(rx_window *win)
     rx_windows_remove(win);
 }
 
+/* For a window that a network may still work on. */
+static void keep_memory(rx_window *win)
+{
+    withdraw(win);
+    rx_routes_stop_polling(win);
+    rx_notices_stop(win);
+    rx_progress_release();
+}
+
 void rx_window_destroy(rx_window *win)
 {
+    if (win->fault.has_dead && rx_plan_of(win)->uses_rdma) {
+        keep_memory(win);
+        return;
+    }
     withdraw(win);
     rx_routes_stop(win);
     rx_defer_cancel(win);
@@ -79,12 +109,9 @@ void rx_window_destroy(rx_window *win)
 
 void rx_window_abandon(rx_window *win)
 {
-    if (rx_routes_wind_down(win)) {
+    win->memory.state->freeing = true;
+    if (rx_routes_wind_down(win))
         rx_window_destroy(win);
-        return;
-    }
-    withdraw(win);
-    rx_routes_stop_polling(win);
-    rx_notices_stop(win);
-    rx_progress_release();
+    else
+        keep_memory(win);
 }

@@ -7,7 +7,8 @@
 /* Collective, for MPI_Win_free: after it no rank works on the window. */
 void rx_window_quiesce(rx_window *win);
 
-/* Frees a window that is quiet, or whose creation has failed. */
+/* Frees a window that is quiet, or whose creation has failed. One on the rdma route that has lost a
+ * rank keeps its memory, since nothing shows when the others are done with it. */
 void rx_window_destroy(rx_window *win);
 
 /* The end of MPI frees the windows that are left, in any state and each rank by itself. One that a

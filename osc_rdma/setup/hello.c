@@ -29,7 +29,11 @@ static rx_status make_room(rx_setup *self)
     if (status)
         return status;
     size_t count = (size_t)(rx_setup_is_small(self) ? self->win->size : self->win->local_size);
-    self->hellos = malloc(count * (sizeof(rx_hello) + sizeof(rx_offer) + sizeof(rx_addresses)));
+    size_t key = 0;
+    for (int i = 0; i < RX_MOST_RMAS; i++)
+        key = rx_max(key, rx_key_room(self->rmas[i]));
+    size_t largest_card = rx_max(sizeof(rx_hello), offsetof(rx_addresses, keys) + 2 * key);
+    self->hellos = malloc(count * (sizeof(rx_hello) + sizeof(rx_offer) + largest_card));
     if (!self->hellos)
         return RX_ERR_MEMORY;
     self->offers = (rx_offer *)(self->hellos + count);
@@ -83,9 +87,6 @@ static uint32_t own_flags(const rx_setup *self)
 rx_status rx_exchange_hellos(rx_setup *self)
 {
     const rx_params *params = self->params;
-    rx_status status = make_room(self);
-    if (status)
-        return status;
     self->probe = rx_new_identity();
     rx_hello hello = {
         .build = build_signature(),
@@ -107,6 +108,9 @@ rx_status rx_exchange_hellos(rx_setup *self)
                       "mpi_minimum_memory_alignment or osc_rdmax_minimum_memory_alignment.",
                       params->alignment);
     rx_survey_networks(self, &hello);
+    rx_status status = make_room(self);
+    if (status)
+        return status;
     rx_segment_cache_take(self->cached);
     for (int place = 0; place < RX_CACHED_SEGMENTS; place++)
         hello.cached[place] = self->cached[place].label.token;

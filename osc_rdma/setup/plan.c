@@ -67,7 +67,7 @@ static rx_obstacle obstacle_to_single_copy(const rx_setup *self)
 static rx_obstacle obstacle_to_rdma(const rx_setup *self)
 {
     if (!rx_setup_allows(self, RX_RDMA))
-        return RX_RDMA_IS_OFF;
+        return self->registration_failed ? RX_REGISTRATION_FAILED : RX_RDMA_IS_OFF;
     return rx_plan_of(self->win)->devices && self->common_rma ? RX_DEVICE_UNREACHED
                                                               : RX_NO_RDMA_BTL;
 }

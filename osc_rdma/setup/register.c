@@ -1,18 +1,36 @@
 #include "setup/register.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "host/device.h"
+
+void rx_register_failed(rx_setup *self, const char *what)
+{
+    static _Atomic bool warned;
+    const char *network = self->win->memory.rma->title;
+    if (!rx_setup_allows(self, RX_MESSAGE) || !(self->flags & RX_FLAG_UNNAMED)) {
+        rx_setup_fail(self, RX_ERR_MEMORY,
+                      "%s cannot register %s. Raise the limit on locked memory (ulimit -l), or "
+                      "unset osc_rdmax_btls and osc_rdmax_routes so that messages may serve.",
+                      network, what);
+        return;
+    }
+    self->registration_failed = true;
+    if (!atomic_exchange(&warned, true))
+        rx_say("%s cannot register %s, so the window uses messages, which is slower. Unless the "
+               "memory is read-only, raise the limit on locked memory (ulimit -l).",
+               network, what);
+}
 
 static void register_range(rx_setup *self, uint64_t address, uint64_t size, bool read_only,
                            rx_registration **registration)
 {
-    const rx_rma *rma = self->win->memory.rma;
-    if (rma && rx_register_exposed(rma, address, size, read_only, registration))
-        rx_setup_fail(self, RX_ERR_MEMORY,
-                      "%s cannot register %" PRIu64 " bytes. Raise the limit on locked "
-                      "memory (ulimit -l), or leave \"rdma\" out of osc_rdmax_routes.",
-                      rma->title, size);
+    if (!rx_register_exposed(self->win->memory.rma, address, size, read_only, registration))
+        return;
+    char what[32];
+    (void)snprintf(what, sizeof what, "%" PRIu64 " bytes", size);
+    rx_register_failed(self, what);
 }
 
 /* A BTL may claim device memory and still fail to register it. A dynamic window has none yet, and

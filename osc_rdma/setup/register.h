@@ -9,4 +9,7 @@
  * should be tried without it. */
 bool rx_register_window(rx_setup *self, unsigned char *keys);
 
+/* Has all ranks try again with messages, or fails the window if the settings rule those out. */
+void rx_register_failed(rx_setup *self, const char *what);
+
 #endif

@@ -2,9 +2,12 @@
 
 #include "core/defer.h"
 #include "host/errors.h"
+#include "host/failures.h"
 
 enum {
-    UNKNOWN_PEER = -1
+    UNKNOWN_PEER = -1,
+    ALL_PEERS = -2,
+    NEWS_NANOSECONDS = 1000000000
 };
 
 static rx_status store(rx_window *win, _Atomic rx_status *slot, int peer, rx_status status)
@@ -46,19 +49,42 @@ void rx_window_raise_alarm(rx_window *win)
         win->fault.raise_alarm(win);
 }
 
+/* The rank whose death is behind a failure, or -1. A transport may know before the host does. */
+static int find_dead_rank(rx_window *win, int suspect)
+{
+    if (!rx_host_tolerates_faults())
+        return -1;
+    ompi_group_t *group = win->host->w_group;
+    bool waits = !atomic_exchange(&win->fault.has_awaited_news, true);
+    uint64_t end = rx_nanoseconds() + NEWS_NANOSECONDS;
+    for (unsigned turns = 0; waits && rx_failed_rank(group) < 0 && rx_nanoseconds() < end;)
+        rx_pause(&turns);
+    return suspect >= 0 && rx_rank_has_failed(group, suspect) ? suspect : rx_failed_rank(group);
+}
+
+static rx_status report_broken(rx_window *win, const char *call, rx_status broken, int peer)
+{
+    rx_window_raise_alarm(win);
+    int dead = broken == RX_ERR_MEMORY ? -1 : find_dead_rank(win, peer);
+    if (dead >= 0)
+        return rx_fail(win, RX_ERR_PROC_FAILED, call, "rank %d has died (%s)", dead,
+                       rx_window_describe(win, dead).text);
+    if (peer < 0)
+        return rx_fail(win, broken, call,
+                       peer == ALL_PEERS ? "the PML has failed to receive for the window"
+                                         : "a transfer of another rank has failed");
+    return rx_fail(win, broken, call, "a transfer to or from rank %d has failed%s (%s)", peer,
+                   broken == RX_ERR_MEMORY ? " for want of memory" : "",
+                   rx_window_describe(win, peer).text);
+}
+
 rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
 {
     rx_host_restore_window(win->host, &win->fault.spared_index);
     rx_status broken = win->fault.broken;
     int peer = win->fault.peer;
-    if (broken) {
-        rx_window_raise_alarm(win);
-        if (peer == UNKNOWN_PEER)
-            return rx_fail(win, broken, call, "a transfer of another rank has failed");
-        return rx_fail(win, broken, call, "a transfer to or from rank %d has failed%s (%s)", peer,
-                       broken == RX_ERR_MEMORY ? " for want of memory" : "",
-                       rx_window_describe(win, peer).text);
-    }
+    if (broken)
+        return report_broken(win, call, broken, peer);
     if (status)
         return rx_fail(win, status, call,
                        status == RX_ERR_MEMORY ? "out of memory" : "it has failed");
@@ -75,12 +101,12 @@ rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
 
 rx_status rx_window_listen(rx_window *win)
 {
-    const _Atomic bool *failed = win->fault.listener_failed;
+    const rx_loss *loss = win->fault.loss;
     if (win->memory.state->alarm) {
         win->fault.alarm_is_out = true;
         rx_window_break(win, UNKNOWN_PEER, RX_ERR_TRANSPORT);
-    } else if (failed && atomic_load_explicit(failed, memory_order_relaxed)) {
-        rx_window_break(win, win->rank, RX_ERR_TRANSPORT);
+    } else if (loss && atomic_load_explicit(loss, memory_order_relaxed)) {
+        rx_window_break(win, *loss == RX_ALL_UNREACHED ? ALL_PEERS : *loss - 1, RX_ERR_TRANSPORT);
     }
     return win->fault.broken;
 }

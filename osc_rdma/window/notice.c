@@ -12,8 +12,9 @@ enum {
     FIRST_PLACES = 16
 };
 
-/* Nobody waits for an alarm or a post to leave, so they are sent from memory that lasts. An alarm
- * is the first field alone, from the directory. A post is the first two, from its peer. */
+/* Nobody waits for an alarm to leave, or for a post in a broken window, so they are sent from
+ * memory that lasts. An alarm is the first field alone, from the directory. A post is the first
+ * two, from its peer. */
 typedef struct {
     uint32_t window;
     union {
@@ -90,34 +91,46 @@ void rx_notices_stop(rx_window *win)
     win->notices.posts = NULL;
 }
 
-static bool send_unattended(rx_window *win, int rank, const void *message, size_t length)
+static ompi_request_t *send_unanswered(rx_window *win, int rank, const void *message, size_t length)
 {
     ompi_request_t *request = rx_pml_send(win->notices.comm, rank, RX_TAG_NOTICE, message, length);
-    if (!request)
-        return false;
-    win->notices.unreceived++;
-    ompi_request_free(&request);
-    return true;
+    win->notices.unreceived += request != NULL;
+    return request;
 }
 
 void rx_notices_alarm(rx_window *win)
 {
     for (int rank = 0; rank < win->size; rank++) {
-        if (rank != win->rank)
-            send_unattended(win, rank, rx_directory_id(&win->directory, rank), sizeof win->id);
+        const void *id = rx_directory_id(&win->directory, rank);
+        ompi_request_t *request =
+            rank == win->rank ? NULL : send_unanswered(win, rank, id, sizeof win->id);
+        if (request)
+            ompi_request_free(&request);
     }
 }
 
 rx_status rx_notices_post(rx_peer *peer)
 {
-    if (peer->rank == peer->win->rank)
-        note_post(peer->win, (uint32_t)peer->rank);
-    else if (!send_unattended(peer->win, peer->rank, peer->post_notice, sizeof peer->post_notice))
-        return rx_window_break(peer->win, peer->rank, RX_ERR_TRANSPORT);
-    return RX_OK;
+    rx_window *win = peer->win;
+    if (peer->rank == win->rank) {
+        note_post(win, (uint32_t)peer->rank);
+        return RX_OK;
+    }
+    ompi_request_t *request =
+        send_unanswered(win, peer->rank, peer->post_notice, sizeof peer->post_notice);
+    rx_status status = RX_OK;
+    for (rx_waiter waiter = rx_waiter_for(win, peer->rank, RX_FOR_SENDS);
+         request && !status && !rx_pml_is_done(request);)
+        status = rx_waiter_pause(&waiter);
+    return request && !rx_pml_finish(request) ? status
+                                              : rx_window_break(win, peer->rank, RX_ERR_TRANSPORT);
 }
 
-/* These waits go on in a broken window, and end only if the PML itself fails. */
+/* These waits go on in a broken window, and end only if the PML itself fails or a rank dies. */
+static bool is_hopeless(const rx_window *win)
+{
+    return win->fault.has_dead || *rx_port_loss(win->notices.port);
+}
 static void take_turn(rx_waiter *waiter)
 {
     rx_waiter_begin_turn(waiter);
@@ -131,14 +144,16 @@ static bool tell(rx_waiter *waiter, int64_t rank, bool is_answer, uint64_t value
     notice sent = {rx_directory_member(&win->directory, (int)rank).id, {is_answer}, value};
     ompi_request_t *request =
         rx_pml_send(win->notices.comm, (int)rank, RX_TAG_NOTICE, &sent, sizeof sent);
-    while (request && !rx_pml_is_done(request))
+    while (request && !rx_pml_is_done(request) && !win->fault.has_dead)
         take_turn(waiter);
+    if (request && !rx_pml_is_done(request))
+        ompi_request_cancel(request);
     return request && !rx_pml_finish(request);
 }
 
 static bool await(rx_waiter *waiter, const rx_word *word, uint64_t count)
 {
-    while (*word < count && !*rx_port_failure(waiter->win->notices.port))
+    while (*word < count && !is_hopeless(waiter->win))
         take_turn(waiter);
     return *word >= count;
 }

@@ -12,7 +12,7 @@ void rx_notices_stop(rx_window *win);
 /* Sets the alarm in the state of every other rank. Safe in callbacks. */
 void rx_notices_alarm(rx_window *win);
 
-/* A post of a rank that has no lane in the peer's state. Never waits. */
+/* A post of a rank that has no lane in the peer's state. Waits until it has left. */
 rx_status rx_notices_post(rx_peer *peer);
 
 /* Whether such a post has come from a rank. Each counts once. */

@@ -20,6 +20,7 @@ static const char *const remedies[RX_STATUS_COUNT] = {
     [RX_ERR_MEMORY] = "Free memory, flush more often, or raise the limits on memory.",
     [RX_ERR_TRANSPORT] =
         "Check that the rank is alive, its window memory mapped, and the network up.",
+    [RX_ERR_PROC_FAILED] = "Free the window, and make another among the ranks that are left.",
     [RX_ERR_MALFORMED] =
         "Check that all nodes have the same build of rdmax, and report this if so.",
 };

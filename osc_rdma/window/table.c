@@ -79,6 +79,18 @@ rx_window *rx_windows_acquire(uint32_t id)
     return win;
 }
 
+rx_window *rx_windows_acquire_next(uint32_t *place)
+{
+    rx_window *win = NULL;
+    rx_mutex_enter(&table.mutex);
+    while (!win && *place < table.capacity)
+        win = table.places[(*place)++].win;
+    if (win)
+        rx_count(&win->users, 1);
+    rx_mutex_leave(&table.mutex);
+    return win;
+}
+
 void rx_windows_each(void (*function)(rx_window *))
 {
     for (uint32_t i = 0; i < table.capacity; i++) {

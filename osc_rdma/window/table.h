@@ -18,6 +18,9 @@ RX_INLINE void rx_windows_release(rx_window *win)
     rx_count(&win->users, -1);
 }
 
+/* The same for each window in turn: the first from a place on, which starts at 0. */
+rx_window *rx_windows_acquire_next(uint32_t *place);
+
 /* Only while no other thread makes or frees a window. */
 void rx_windows_each(void (*function)(rx_window *));
 

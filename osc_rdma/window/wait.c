@@ -3,11 +3,13 @@
 #include <stdio.h>
 
 #include "core/defer.h"
+#include "host/failures.h"
 #include "window/fault.h"
 
 enum {
-    TRACED_NANOSECONDS = 1000000, /* shorter waits are the usual course of things */
-    LONGEST_GRACE = 2000000000    /* for the other ranks' reports, before a stall ends the job */
+    TRACED_NANOSECONDS = 1000000,         /* shorter waits are the usual course of things */
+    DEAD_HOLDER_NANOSECONDS = 1000000000, /* a lock does not tell whether a dead rank holds it */
+    LONGEST_GRACE = 2000000000 /* for the other ranks' reports, before a stall ends the job */
 };
 
 rx_waiting_type rx_waiting;
@@ -79,6 +81,27 @@ static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
            awaited);
 }
 
+/* In a window that has lost a rank. Waits that need only the living go on. */
+static bool waits_for_the_dead(const rx_waiter *self, uint64_t nanoseconds)
+{
+    if (self->rank != RX_ANY_RANK && rx_rank_has_failed(self->win->host->w_group, self->rank))
+        return true;
+    switch (self->what) {
+    case RX_FOR_FREE:
+    case RX_FOR_ARRIVAL:
+        return true;
+    case RX_FOR_COMPLETES:
+        return rx_failed_rank(self->group) >= 0;
+    case RX_FOR_LOCK:
+    case RX_FOR_GLOBAL_LOCK:
+    case RX_FOR_UPDATE_LOCK:
+    case RX_FOR_GRANT:
+        return nanoseconds >= DEAD_HOLDER_NANOSECONDS;
+    default:
+        return false;
+    }
+}
+
 void rx_waiter_look(rx_waiter *self)
 {
     uint64_t now = rx_nanoseconds(), limit = rx_waiting.stall_nanoseconds;
@@ -89,6 +112,8 @@ void rx_waiter_look(rx_waiter *self)
     if (rx_waiting.watcher)
         rx_waiting.watcher(self, now);
     self->counted = now;
+    if (self->win->fault.has_dead && waits_for_the_dead(self, now - self->since))
+        rx_window_break(self->win, self->rank, RX_ERR_PROC_FAILED);
     if (now - self->since >= TRACED_NANOSECONDS && !self->traced) {
         self->traced = true;
         RX_TRACE(RX_LOG_EPOCHS, self->win, "%s waits for %s", call_of(self),

@@ -35,6 +35,7 @@ typedef struct {
     bool traced, reported;
     uint64_t since, counted; /* times, or 0 before the first look at the clock */
     const char *call;        /* set only while another thread may take the turns */
+    ompi_group_t *group;     /* those who are awaited, if they are several but not all */
     /* Says who is awaited, where that is more than `rank` can. */
     void (*name_ranks)(const rx_window *win, char *text, size_t capacity);
 } rx_waiter;

@@ -11,6 +11,7 @@
 #include "host/progress.h"
 #include "memory/directory.h"
 #include "memory/memory.h"
+#include "net/send.h"
 
 typedef struct rx_window rx_window;
 typedef struct rx_peer rx_peer;
@@ -22,8 +23,11 @@ typedef struct {
     _Atomic int peer;
     _Atomic bool alarm_is_out; /* the other ranks know, or need not */
     void (*raise_alarm)(rx_window *win);
-    const _Atomic bool *listener_failed; /* or NULL */
-    int spared_index;                    /* see rx_host_spare_window */
+    const rx_loss *loss; /* of the window's listener, or NULL */
+    /* Under fault tolerance: see route/failures.h. */
+    _Atomic bool has_dead, has_awaited_news;
+    int failures_seen;
+    int spared_index; /* see rx_host_spare_window */
 } rx_faults;
 
 /* See window/notice.h. */

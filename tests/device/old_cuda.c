@@ -59,6 +59,7 @@ static void windows_and_buffers_on_a_device(enum flavour flavour)
     MPI_Win_fence(0, w->win);
     for (int i = 0; i < WORDS && check_equal(real_result[i], 7); i++)
         check_equal(real_memory[i], 7 + i);
+    MPI_Win_fence(0, w->win);
     MPI_Put(source, WORDS, MPI_INT64_T, w->next, start, WORDS, MPI_INT64_T, w->win);
     MPI_Win_fence(MPI_MODE_NOSUCCEED, w->win);
     check_bytes(real_memory, real_source, WORDS * sizeof *memory);

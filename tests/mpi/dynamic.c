@@ -1,6 +1,7 @@
 /* Attach and detach: any number of regions, at any time. */
 #include "support/flags.h"
 #include "support/scenario.h"
+#include "support/usage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -220,11 +221,15 @@ static void check_reads_beside_churn(enum flavour flavour, long regions)
     }
     MPI_Get_address(words, &start);
     MPI_Bcast(&start, 1, MPI_AINT, 1, w->comm);
+    long heap = heap_bytes();
     for (time_t end = time(NULL) + 30; w->rank == 1 && !*done;) {
         MPI_Win_attach(w->win, &words[2 * regions], sizeof *words);
         MPI_Win_detach(w->win, &words[2 * regions]);
         require(time(NULL) < end, "the reader starves");
     }
+    /* One more region can double the journal once, however slow its reader is. */
+    check(heap_bytes() - heap < (long)MIB + 4 * regions * 300, "the heap has grown by %ld bytes",
+          heap_bytes() - heap);
     if (w->rank == 0) {
         MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, w->win);
         for (long round = 0; round < test_rounds(100); round++) {
@@ -247,6 +252,45 @@ static void churn_starves_no_reader(enum flavour flavour)
     check_reads_beside_churn(flavour, test_rounds(50000));
 }
 
+/* Of so many regions the origin remembers only those that it needs. Its small accumulates wait in a
+ * batch, which it takes back in the middle of the large one, and looking up their region again
+ * pushes out that of the large one. */
+static void a_region_is_forgotten_in_a_wait(enum flavour flavour)
+{
+    enum {
+        OTHERS = 1100,
+        WORDS = 1024,
+        SMALL = 4
+    };
+    static int64_t others[OTHERS][2], two[2][2 * WORDS], ones[WORDS];
+    struct window *w = window_make(flavour, 0);
+    atomic_long *done = flags_make(w->comm);
+    for (int i = 0; i < OTHERS; i++)
+        MPI_Win_attach(w->win, others[i], sizeof(int64_t));
+    for (int i = 0; i < 2; i++) {
+        MPI_Win_attach(w->win, two[i], sizeof ones);
+        MPI_Win_detach(w->win, two[i]);
+        MPI_Win_attach(w->win, two[i], sizeof ones);
+    }
+    for (int i = 0; i < WORDS; i++)
+        ones[i] = 1;
+    MPI_Aint first = address_at_next(w, two[0]), second = address_at_next(w, two[1]);
+    if (w->rank == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, w->win);
+        for (int i = 0; i < SMALL; i++)
+            MPI_Accumulate(ones, 1, MPI_INT64_T, 1, first, 1, MPI_INT64_T, MPI_SUM, w->win);
+        MPI_Accumulate(ones, WORDS, MPI_INT64_T, 1, second, WORDS, MPI_INT64_T, MPI_SUM, w->win);
+        MPI_Win_unlock(1, w->win);
+        *done = 1;
+    }
+    check(flag_await_outside_mpi(done, 1), "the epoch needed its target");
+    window_barrier(w);
+    check_equal(two[0][0], w->rank == 1 ? SMALL : 0);
+    check_equal(two[1][WORDS - 1], w->rank == 1);
+    flags_free(done);
+    window_free(w);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -257,6 +301,7 @@ int main(int argc, char **argv)
         SCENARIO(table_changes_under_access, ON_DYNAMIC),
         SCENARIO(empty_regions_share_an_address, ON_DYNAMIC),
         SCENARIO(churn_starves_no_reader, ON_DYNAMIC),
+        SCENARIO(a_region_is_forgotten_in_a_wait, ON_DYNAMIC | IF_NAMED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

@@ -69,6 +69,52 @@ static void wildcard_receives_get_only_their_own(enum flavour flavour)
     check_equal(status.MPI_TAG, 5);
 }
 
+/* The host loses a message between two ranks that disagree about overtaking. */
+static void set_hint(MPI_Comm comm, MPI_Info info)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Comm_set_info(comm, info);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* The test's own messages keep each of these promises, which the window's need not. */
+static void on_a_communicator_with_hints(enum flavour flavour)
+{
+    static const char *const hints[] = {"mpi_assert_no_any_source", "mpi_assert_no_any_tag",
+                                        "mpi_assert_exact_length", "mpi_assert_allow_overtaking"};
+    for (int i = 0; i < 2 * LENGTH(hints); i++) {
+        bool set_later = i % 2;
+        test_case("%s, set %s creation", hints[i / 2], set_later ? "after" : "before");
+        MPI_Comm comm;
+        MPI_Info info = info_of(hints[i / 2], "true", NULL);
+        MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+        if (!set_later)
+            set_hint(comm, info);
+        struct window *w = window_make_with((struct window_spec){flavour, 200000, .comm = comm});
+        if (set_later)
+            set_hint(comm, info);
+        check_ring(w, w->size, (uint64_t)i);
+        window_free(w);
+        MPI_Comm_free(&comm);
+        MPI_Info_free(&info);
+    }
+}
+
+static void read_only_source(enum flavour flavour)
+{
+    char *data = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(data != MAP_FAILED, "no memory");
+    fill_pattern(data, MIB, 1);
+    mprotect(data, MIB, PROT_READ);
+    struct window *w = window_make(flavour, MIB);
+    MPI_Win_fence(0, w->win);
+    MPI_Put(data, MIB, MPI_BYTE, w->next, window_disp(w, w->next, 0), MIB, MPI_BYTE, w->win);
+    MPI_Win_fence(0, w->win);
+    check_pattern(w->base, MIB, 1);
+    window_free(w);
+    munmap(data, MIB);
+}
+
 static void read_only_with(enum flavour flavour, MPI_Info info)
 {
     enum {
@@ -128,6 +174,8 @@ int main(int argc, char **argv)
         SCENARIO(beside_a_duplication, ON_CREATED),
         SCENARIO(freed_after_any_count_of_batches, ON_CREATED),
         SCENARIO(wildcard_receives_get_only_their_own, ON_CREATED),
+        SCENARIO(on_a_communicator_with_hints, ON_CREATED),
+        SCENARIO(read_only_source, ON_CREATED),
         SCENARIO(read_only_memory, ON_CREATED | ON_DYNAMIC),
         SCENARIO(rights_change_between_windows, ON_CREATED | IF_NAMED),
     };

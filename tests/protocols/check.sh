@@ -4,7 +4,8 @@
 #   check.sh MODEL FAULTS [MACRO...]
 #   check.sh lock 2,3 ABSENT CHAINED
 #
-# FAULTS is a list of those that the model's header describes, and that show under these macros.
+# FAULTS is a list of those that the model's header describes, and that show under these macros. A
+# model with a label `accept` must also leave that for good, in every weakly fair run.
 source "$(dirname "$0")/../../tools/common.sh"
 [ $# -ge 2 ] || usage 2
 model=$1 faults=$2 macros=()
@@ -16,8 +17,13 @@ cd "$work"
 # Prints the number of errors, once the search is complete or has found one.
 errors_with() {
     spin -DFAULT="$1" "${macros[@]}" -a "$top/tests/protocols/$model.pml" >&2
-    cc -O0 -w -DSAFETY -DCOLLAPSE -o pan pan.c
-    ./pan -m1000000 -w22 >result
+    if grep -q '^accept:' "$top/tests/protocols/$model.pml"; then
+        cc -O1 -w -DCOLLAPSE -o pan pan.c
+        ./pan -a -f -m1000000 -w22 >result
+    else
+        cc -O0 -w -DSAFETY -DCOLLAPSE -o pan pan.c
+        ./pan -m1000000 -w22 >result
+    fi
     grep -E 'states, stored|^pan:1:' result | sed "s/^ */fault $1: /" >&2
     if grep -q 'errors: 0' result && grep -qE 'too small|not completed' result; then
         die "the search is not complete: $(<result)"

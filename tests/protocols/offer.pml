@@ -5,9 +5,13 @@
  * Checked: that each batch is carried out once, and in order; that no two updates overlap; and that
  * the origin and the other rank finish whatever the target does.
  *
- * Planted faults: 1, the target looks at the term before it claims. 2, the origin reads the claim
- * before its put has landed. 3, it offers again before all are answered. 4, a holder of the lock does
- * not wait for the target. 5, the target looks at the lock before it counts itself. */
+ * A put to the target may become visible long after the card has acknowledged it, and an answer may
+ * stay unsent for good.
+ *
+ * Planted faults: 1, the target looks at the term before it claims. 2, the origin trusts a claim that
+ * it has read beside the old term. 3, it offers again before all are answered. 4, a holder of the lock
+ * does not wait for the target. 5, the target looks at the lock before it counts itself. 6, the origin
+ * does not look in the stash. */
 #ifndef FAULT
 #define FAULT 0
 #endif
@@ -17,6 +21,8 @@
 
 chan offers = [BATCHES] of { byte, byte, byte }; /* number, term, batch */
 chan answers = [BATCHES] of { byte, bool };      /* number, declined */
+chan unsent = [BATCHES] of { byte, bool };       /* the same, in the stash */
+byte own_term; /* the origin's; `term` is what the target sees */
 byte term, claimed, serving, updating, done;
 bool locked;
 
@@ -41,6 +47,7 @@ active proctype target() {
 end:
     do
     :: break
+    :: atomic { unsent ? number, declined; answers ! number, declined; number = 0; declined = 0 }
     :: offers ? number, its_term, batch;
 retry: enters = term == its_term;
        if
@@ -57,7 +64,7 @@ retry: enters = term == its_term;
        declined = (FAULT == 1 -> !enters : term != its_term);
        if :: !declined -> carry_out(batch) :: else fi;
        if :: enters -> serving-- :: else fi;
-       atomic { answers ! number, declined; number = 0; its_term = 0; batch = 0; enters = 0; declined = 0 }
+       atomic { unsent ! number, declined; number = 0; its_term = 0; batch = 0; enters = 0; declined = 0 }
     od;
 gone:
 }
@@ -65,9 +72,9 @@ gone:
 byte offered, answered, settled, finished, shipped;
 bool lapsed, ours[BATCHES];
 
-inline take_answer() {
+inline take_answer(from) {
     atomic {
-        answers ? number, declined;
+        from ? number, declined;
         assert(number == answered);
         answered++;
         if
@@ -91,24 +98,28 @@ active proctype origin() {
     do
     :: finished == BATCHES -> break
     :: atomic { shipped < BATCHES && !lapsed && offered - settled < CREDITS ->
-           offers ! offered, term, shipped; offered++; shipped++ }
-    :: take_answer()
+           offers ! offered, own_term, shipped; offered++; shipped++ }
+    :: take_answer(answers)
     :: atomic { lapsed && (answered == offered || FAULT == 3) -> lapsed = false }
     :: shipped < BATCHES && lapsed -> shipped++; replay()
     :: settled < offered ->
        lapsed = true;
-       if
-       :: FAULT == 2 -> seen = claimed; term = (term + 1) % TERMS
-       :: else -> term = (term + 1) % TERMS; seen = claimed
-       fi;
+       own_term = (own_term + 1) % TERMS;
+       atomic { term == own_term || FAULT == 2 -> seen = claimed }
        d_step { do :: seen < offered -> ours[seen] = true; seen++ :: else -> break od; seen = 0 }
        do
        :: settled == offered -> break
-       :: take_answer()
+       :: take_answer(answers)
+       :: atomic { FAULT != 6 && len(answers) == 0 && len(unsent) > 0 -> take_answer(unsent) }
        :: settled < offered && ours[settled] -> replay(); settled++
        od
     od;
     assert(done == BATCHES)
+}
+
+active proctype card() {
+end:
+    do :: atomic { term != own_term -> term = own_term } od
 }
 
 active proctype other() {

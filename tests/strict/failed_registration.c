@@ -1,7 +1,9 @@
-/* A registration fails on one rank: at creation, at attach, or for an origin buffer. */
+/* A registration fails on one rank: at creation, at attach, or for an origin buffer. With an
+ * argument, creation is expected to fall back on messages. */
 #include "sabotage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Collective. Disarms the countdown, and says whether it ran out on the victim. */
 static bool struck(int victim)
@@ -36,12 +38,58 @@ static bool creation_fails(enum flavour flavour, int victim, int nth)
     return failed;
 }
 
+/* Unless a BTL is named, messages take over. Each process says so the first time. */
+static bool creation_falls_back(enum flavour flavour, int victim, int nth)
+{
+    static bool has_said[64];
+    test_case("registration %d of rank %d fails in creation", nth, victim);
+    MPI_Win win;
+    char memory[256] = {0}, *base = memory, routes[MPI_MAX_INFO_VAL + 1] = "", data[sizeof memory];
+    MPI_Aint there = 0, here;
+    arm(victim, nth);
+    complaints_catch();
+    int code;
+    if (flavour == FLAVOUR_CREATE)
+        code = MPI_Win_create(memory, sizeof memory, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    else if (flavour == FLAVOUR_ALLOCATE)
+        code = MPI_Win_allocate(sizeof memory, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
+    else
+        code = MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    int complaints = complaints_count("regist"), found, next = (world_rank + 1) % world_ranks;
+    int previous = (world_rank + world_ranks - 1) % world_ranks;
+    bool failed = struck(victim);
+    require(code == MPI_SUCCESS, "creation gave class %d", error_class(code));
+    check_equal(complaints, failed && !has_said[victim]);
+    has_said[victim] |= failed;
+
+    MPI_Info info;
+    MPI_Win_get_info(win, &info);
+    MPI_Info_get(info, "rdmax_routes", MPI_MAX_INFO_VAL, routes, &found);
+    MPI_Info_free(&info);
+    check(strstr(routes, failed ? "message" : "rdma"), "the routes are \"%s\"", routes);
+    if (flavour == FLAVOUR_DYNAMIC) {
+        MPI_Win_attach(win, memory, sizeof memory);
+        MPI_Get_address(memory, &here);
+        MPI_Sendrecv(&here, 1, MPI_AINT, previous, 0, &there, 1, MPI_AINT, next, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+    }
+    fill_pattern(data, sizeof data, (uint64_t)world_rank);
+    MPI_Win_fence(0, win);
+    MPI_Put(data, sizeof data, MPI_BYTE, next, there, sizeof data, MPI_BYTE, win);
+    MPI_Win_fence(0, win);
+    check_pattern(base, sizeof data, (uint64_t)previous);
+    MPI_Win_free(&win);
+    return failed;
+}
+
+static bool (*create_with_fault)(enum flavour flavour, int victim, int nth);
+
 /* Fails each of each rank's registrations in turn. */
 static void creation(enum flavour flavour)
 {
     int faults = 0;
     for (int victim = 0; victim < world_ranks; victim++)
-        for (int nth = 1; creation_fails(flavour, victim, nth); nth++)
+        for (int nth = 1; create_with_fault(flavour, victim, nth); nth++)
             faults++;
     check(faults > 0, "creation registered nothing");
 }
@@ -92,6 +140,7 @@ int main(int argc, char **argv)
 {
     test_start(&argc, &argv);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    create_with_fault = argc > 1 ? creation_falls_back : creation_fails;
     creation(FLAVOUR_CREATE);
     creation(FLAVOUR_ALLOCATE);
     creation(FLAVOUR_DYNAMIC);

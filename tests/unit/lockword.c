@@ -62,11 +62,12 @@ static void waiters_are_served_in_order(void)
     enum {
         WAITERS = 6
     };
-    uint64_t first_ticket = (1 << 20) - random_below(WAITERS) - 1;
-    word = first_ticket * (RX_LOCK_TICKET + (RX_LOCK_TICKET >> 20));
-    rx_lock_attempt holder = writer(), waiters[WAITERS];
+    uint64_t first_ticket = (1 << 16) - random_below(WAITERS) - 1;
+    rx_lock_attempt holder = writer(), waiters[WAITERS] = {writer()};
     CHECK(gets_lock_within(&holder, 0));
-    for (int i = 0; i < WAITERS; i++) {
+    word += first_ticket * (RX_LOCK_TICKET + (RX_LOCK_TICKET >> 16));
+    rx_lock_queued(&waiters[0], atomic_fetch_add(&word, RX_LOCK_TICKET));
+    for (int i = 1; i < WAITERS; i++) {
         waiters[i] = i % 2 ? reader() : writer();
         CHECK(!gets_lock_within(&waiters[i], RX_LOCK_PATIENCE));
     }
@@ -110,6 +111,48 @@ static void a_waiting_writer_delays_a_reader_but_does_not_block_it(void)
     CHECK(gets_lock_within(&waiter, 0));
     unlock(&waiter);
     CHECK_EQUAL(word, 0);
+}
+
+/* Each reader would stay for ten times the first patience, and asks again as soon as it has left.
+ */
+static void overlapping_readers_do_not_starve_a_writer(void)
+{
+    const uint64_t stay = 10 * (uint64_t)RX_LOCK_PATIENCE, turn = RX_LOCK_MOMENT / 4;
+    rx_lock_attempt readers[2] = {reader(), reader()}, waiter = writer();
+    uint64_t leaves[2] = {now + stay / 2, now + stay}, end = now + 10 * stay;
+    CHECK(gets_lock_within(&readers[0], 0) && gets_lock_within(&readers[1], 0));
+    for (; rx_lock_try(&word, &waiter, now) != RX_LOCK_TAKE; now += turn) {
+        CHECK(now < end);
+        for (int i = 0; i < 2; i++) {
+            if (leaves[i] && now >= leaves[i]) {
+                unlock(&readers[i]);
+                readers[i] = reader();
+                leaves[i] = 0;
+            }
+            if (!leaves[i] && rx_lock_try(&word, &readers[i], now) == RX_LOCK_TAKE)
+                leaves[i] = now + stay;
+        }
+    }
+    word = 0;
+}
+
+/* The waiter looks only once in ten times the first patience. */
+static void a_waiter_that_is_often_away_is_served(void)
+{
+    const uint64_t absence = 10 * (uint64_t)RX_LOCK_PATIENCE;
+    rx_lock_attempt eager = writer(), waiter = writer();
+    bool holds = gets_lock_within(&eager, 0);
+    for (int looks = 0; rx_lock_try(&word, &waiter, now) != RX_LOCK_TAKE; looks++) {
+        CHECK(looks < 5);
+        for (uint64_t end = now + absence; now < end; now += RX_LOCK_MOMENT / 4) {
+            if (holds) {
+                unlock(&eager);
+                eager = writer();
+            }
+            holds = rx_lock_try(&word, &eager, now) == RX_LOCK_TAKE;
+        }
+    }
+    word = 0;
 }
 
 static void the_sides_of_a_global_word_exclude_each_other(void)
@@ -234,6 +277,8 @@ int main(void)
     REPEAT(waiters_are_served_in_order, 20);
     RUN(absent_waiters_are_passed_over_and_come_back);
     RUN(a_waiting_writer_delays_a_reader_but_does_not_block_it);
+    RUN(overlapping_readers_do_not_starve_a_writer);
+    RUN(a_waiter_that_is_often_away_is_served);
     RUN(the_sides_of_a_global_word_exclude_each_other);
     REPEAT(an_attempt_that_gives_up_returns_its_ticket, 10);
     REPEAT(any_interleaving_of_stale_views_excludes_and_ends, 500);

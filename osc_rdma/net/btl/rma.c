@@ -143,11 +143,18 @@ static rx_posting post_atomic(const rx_rma *rma, rx_rma_request *request, const 
 }
 
 /* A put's callback only says that its source is free if the BTL has a flush, whatever its flags
- * claim. That flush blocks. */
+ * claim. The exception is btl/ofi, which takes no provider whose completions come before delivery.
+ * Its flush would wait for the transfers to every other rank too. */
+static bool needs_flush(const rx_btl *btl)
+{
+    return btl->btl_flush && strcmp(name_of(btl), "ofi") != 0;
+}
+
+/* The BTL's flush blocks. */
 static rx_posting flush(const rx_rma *rma, rx_rma_request *request)
 {
     rx_btl *btl = btl_of(rma);
-    bool well = !btl->btl_flush || !request->remote.endpoint ||
+    bool well = !request->remote.endpoint ||
                 btl->btl_flush(btl, (rx_btl_endpoint *)request->remote.endpoint) == OPAL_SUCCESS;
     return well ? RX_FINISHED : RX_FAILED;
 }
@@ -170,28 +177,42 @@ static bool alignment_suits(size_t alignment, size_t limit)
            limit >= rx_max(alignment, SMALLEST_LIMIT);
 }
 
-/* libfabric's net provider claims atomics that it lacks, and btl/ofi
- * ends the process at the first, so there is nothing to probe. Open MPI 5.0 leaves that provider
- * out itself. In 4.1 the provider's description is the first field after the module's common part.
- */
-static bool only_claims_atomics(const rx_btl *btl)
+typedef enum {
+    OTHER_PROVIDER,
+    NET_PROVIDER,
+    SHM_PROVIDER
+} provider;
+
+/* Two of libfabric's providers have faults that btl/ofi does not tell of. The provider's
+ * description is the first field after the module's common part. */
+static provider provider_of(const rx_btl *btl)
 {
     enum {
         FI_TYPE_INFO = 0
     };
     static rx_mutex mutex; /* the text is in a buffer of libfabric's */
     static const rx_btl *judged;
-    static bool verdict;
-    if (!RX_BTL_OFI_TAKES_NET || strcmp(name_of(btl), "ofi") != 0)
-        return false;
+    static provider verdict;
+    if (strcmp(name_of(btl), "ofi") != 0)
+        return OTHER_PROVIDER;
     rx_mutex_enter(&mutex);
     char *(*describe)(const void *, int) = btl == judged ? NULL : dlsym(RTLD_DEFAULT, "fi_tostr");
-    if (describe)
-        verdict = strstr(describe(*(void *const *)(btl + 1), FI_TYPE_INFO), "prov_name: net\n");
+    if (describe) {
+        const char *text = describe(*(void *const *)(btl + 1), FI_TYPE_INFO);
+        verdict = strstr(text, "prov_name: net\n") ? NET_PROVIDER : OTHER_PROVIDER;
+        verdict = strstr(text, "prov_name: shm\n") ? SHM_PROVIDER : verdict;
+    }
     judged = btl;
-    bool lacking = verdict;
+    provider found = verdict;
     rx_mutex_leave(&mutex);
-    return lacking;
+    return found;
+}
+
+/* The net provider claims atomics that it lacks, and btl/ofi ends the process at the first, so
+ * there is nothing to probe. Open MPI 5.0 leaves that provider out itself. */
+static bool only_claims_atomics(const rx_btl *btl)
+{
+    return RX_BTL_OFI_TAKES_NET && provider_of(btl) == NET_PROVIDER;
 }
 
 static bool suits_rdma(const rx_btl *btl)
@@ -213,7 +234,7 @@ static void adjust_to_uct(rx_btl *btl, rx_rma_capabilities *can)
 {
     btl->btl_put_local_registration_threshold = 0;
     can->flush_may_miss = false;
-    can->connects_slowly = true;
+    can->connects_slowly = can->sends_when_posted = true;
     rx_ucx_hooks_follow();
 }
 
@@ -228,7 +249,9 @@ static rx_rma_capabilities capabilities_of(rx_btl *btl)
         .narrow_atomics = btl->btl_atomic_flags & MCA_BTL_ATOMIC_SUPPORTS_32BIT,
         .coherent = btl->btl_atomic_flags & MCA_BTL_ATOMIC_SUPPORTS_GLOB,
         .reaches_devices = RX_BTL_REACHES_DEVICES(btl->btl_flags),
-        .flush_may_miss = btl->btl_flush != NULL,
+        .needs_flush = needs_flush(btl),
+        .flush_may_miss = needs_flush(btl),
+        .finishes_in_order = provider_of(btl) == SHM_PROVIDER,
         .latency = btl->btl_latency,
     };
     can.put_limit = rx_round_down(btl->btl_put_limit, can.put_unit);

@@ -24,15 +24,19 @@ enum {
     HEAD_BYTES = 16 /* of a lent message, in place of the header that BTLs expect */
 };
 
+/* Another thread may have sent the message, and counted it last. */
+static void follow_sender(const rx_unsent *unsent)
+{
+    (void)atomic_load_explicit(rx_connection_of(unsent)->total, memory_order_acquire);
+}
+
 static void on_copy_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
                          mca_btl_base_descriptor_t *descriptor, int status)
 {
     (void)btl;
     (void)endpoint;
-    rx_connection *connection = descriptor->des_cbdata;
-    /* Another thread may have sent it, and counted it last. */
-    (void)atomic_load_explicit(&connection->unsent, memory_order_acquire);
-    rx_connection_sent(connection, status == OPAL_SUCCESS);
+    follow_sender(descriptor->des_cbdata);
+    rx_connection_sent(descriptor->des_cbdata, status == OPAL_SUCCESS);
 }
 
 static void on_packet_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
@@ -41,10 +45,10 @@ static void on_packet_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
     (void)btl;
     (void)endpoint;
     rx_outgoing *outgoing = descriptor->des_cbdata;
-    rx_connection *connection = outgoing->connection;
-    (void)atomic_load_explicit(&connection->unsent, memory_order_acquire);
+    rx_unsent *unsent = outgoing->unsent;
+    follow_sender(unsent);
     rx_packet_free(outgoing);
-    rx_connection_sent(connection, status == OPAL_SUCCESS);
+    rx_connection_sent(unsent, status == OPAL_SUCCESS);
 }
 
 static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_outgoing *outgoing)
@@ -58,7 +62,7 @@ static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_outgoing *outgoin
            outgoing->length);
     descriptor->des_segments[0].seg_len = outgoing->length;
     descriptor->des_cbfunc = on_copy_sent;
-    descriptor->des_cbdata = outgoing->connection;
+    descriptor->des_cbdata = outgoing->unsent;
     return descriptor;
 }
 
@@ -92,7 +96,7 @@ static bool send_at_once(rx_btl *btl, rx_outgoing *outgoing)
 
 static bool finish(rx_outgoing *outgoing, bool well)
 {
-    rx_connection_sent(outgoing->connection, well);
+    rx_connection_sent(outgoing->unsent, well);
     rx_packet_free(outgoing);
     return true;
 }
@@ -118,7 +122,7 @@ static bool send_message(rx_outgoing *outgoing)
 }
 
 static void on_put(rx_btl *btl, rx_btl_endpoint *endpoint, void *address,
-                   mca_btl_base_registration_handle_t *handle, void *connection, void *completion,
+                   mca_btl_base_registration_handle_t *handle, void *unsent, void *completion,
                    int status)
 {
     (void)btl;
@@ -126,20 +130,21 @@ static void on_put(rx_btl *btl, rx_btl_endpoint *endpoint, void *address,
     (void)address;
     (void)handle;
     rx_completion_drop(completion, status == OPAL_SUCCESS ? RX_OK : RX_ERR_TRANSPORT);
-    rx_connection_sent(connection, status == OPAL_SUCCESS);
+    rx_connection_sent(unsent, status == OPAL_SUCCESS);
 }
 
-static bool put(rx_connection *connection, uint64_t local, uint64_t remote, uint64_t bytes,
+static bool put(rx_unsent *unsent, uint64_t local, uint64_t remote, uint64_t bytes,
                 rx_completion *completion)
 {
+    const rx_connection *connection = rx_connection_of(unsent);
     rx_btl *btl = connection->transport;
     rx_hot_socket_rest();
     int code = btl->btl_put(btl, connection->endpoint, rx_pointer(local), remote, NULL, NULL, bytes,
-                            0, MCA_BTL_NO_ORDER, on_put, connection, completion);
+                            0, MCA_BTL_NO_ORDER, on_put, unsent, completion);
     if (rx_btl_is_busy(code))
         return false;
     if (code != OPAL_SUCCESS)
-        on_put(btl, NULL, NULL, NULL, connection, completion, code == 1 ? OPAL_SUCCESS : code);
+        on_put(btl, NULL, NULL, NULL, unsent, completion, code == 1 ? OPAL_SUCCESS : code);
     return true;
 }
 

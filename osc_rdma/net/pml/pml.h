@@ -2,15 +2,17 @@
 #ifndef RX_NET_PML_PML_H
 #define RX_NET_PML_PML_H
 
+#include "host/failures.h"
 #include "host/ompi.h"
 
 /* No receive of the program's matches a negative tag, and the host's own start at -7. */
 typedef enum {
     RX_TAG_COLLECTIVE = -6,
     RX_TAG_MESSAGE,
-    RX_TAG_NOTICE,
     RX_TAG_CLOCK, /* these two are the observers' */
-    RX_TAG_MAIL
+    RX_TAG_MAIL,
+    /* A window goes on working when the program revokes its communicator. */
+    RX_TAG_NOTICE = RX_UNREVOKED_TAG(RX_TAG_MAIL + 1)
 } rx_tag;
 
 bool rx_pml_is_ucx(void);

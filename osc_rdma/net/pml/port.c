@@ -14,7 +14,8 @@ struct rx_port {
     size_t capacity;
     rx_receiver *receiver;
     ompi_request_t *request; /* the deferred work's, while the port is in the ring */
-    _Atomic bool queued, closing, failed;
+    _Atomic bool queued, closing;
+    rx_loss loss;
     _Alignas(uint64_t) unsigned char buffer[];
 };
 
@@ -38,8 +39,12 @@ static int on_arrival(ompi_request_t *request)
     return OMPI_SUCCESS;
 }
 
+/* The program may promise to post no such receive, and pml/ob1 then looks for none. The promise
+ * does not hold for us, so it is withdrawn from the PML. */
 static bool expect(rx_port *self)
 {
+    if (OMPI_COMM_CHECK_ASSERT_NO_ANY_SOURCE(self->comm))
+        self->comm->c_assertions &= ~OMPI_COMM_ASSERT_NO_ANY_SOURCE;
     self->request =
         rx_pml_receive(self->comm, MPI_ANY_SOURCE, self->tag, self->buffer, self->capacity);
     if (!self->request)
@@ -71,7 +76,7 @@ static rx_work_state deliver(void *argument)
     if (!rx_pml_is_done(self->request))
         return RX_WORK_IDLE;
     if (!take_message(self) || !expect(self)) {
-        self->failed = true;
+        self->loss = RX_ALL_UNREACHED;
         return RX_WORK_DONE;
     }
     self->queued = false;
@@ -80,7 +85,8 @@ static rx_work_state deliver(void *argument)
 }
 
 /* A receive that another thread completes while we set its callback wakes nobody. So each pass also
- * looks at one port in turn. */
+ * looks at one port in turn. If the program has made that promise since, the receive may have
+ * missed its message, and is posted anew. */
 static rx_work_state look_at_next(void *unused)
 {
     (void)unused;
@@ -91,6 +97,8 @@ static rx_work_state look_at_next(void *unused)
         ring.turn = port->next;
         if (port->request && rx_pml_is_done(port->request))
             wake(port);
+        else if (port->request && OMPI_COMM_CHECK_ASSERT_NO_ANY_SOURCE(port->comm))
+            ompi_request_cancel(port->request);
     }
     rx_mutex_leave(&ring.mutex);
     return port ? RX_WORK_IDLE : RX_WORK_DONE;
@@ -171,9 +179,9 @@ void rx_port_close(rx_port *port)
     rx_defer_run();
 }
 
-const _Atomic bool *rx_port_failure(const rx_port *port)
+const rx_loss *rx_port_loss(const rx_port *port)
 {
-    return &port->failed;
+    return &port->loss;
 }
 
 ompi_communicator_t *rx_port_communicator(const rx_port *port)

@@ -15,8 +15,8 @@ rx_port *rx_port_open(ompi_communicator_t *comm, rx_tag tag, size_t capacity,
 /* Accepts NULL. */
 void rx_port_close(rx_port *port);
 
-/* A flag that is set once the PML has failed the port, so that nothing more will come. */
-const _Atomic bool *rx_port_failure(const rx_port *port);
+/* Set once the PML has failed the port. */
+const rx_loss *rx_port_loss(const rx_port *port);
 
 ompi_communicator_t *rx_port_communicator(const rx_port *port);
 

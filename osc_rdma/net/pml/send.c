@@ -19,7 +19,7 @@ static rx_status start_listening(rx_listener *listener, ompi_communicator_t *com
     listener->port = rx_port_open(comm, RX_TAG_MESSAGE, SEND_LIMIT, receiver);
     if (!listener->port)
         return RX_ERR_MEMORY;
-    listener->failed = rx_port_failure(listener->port);
+    listener->loss = rx_port_loss(listener->port);
     return RX_OK;
 }
 
@@ -44,7 +44,7 @@ static bool send_message(rx_outgoing *outgoing)
                                         rx_outgoing_message(outgoing), outgoing->length);
     if (outgoing->request && !rx_pml_is_done(outgoing->request))
         return false;
-    rx_connection_sent(connection, outgoing->request && !rx_pml_finish(outgoing->request));
+    rx_connection_sent(outgoing->unsent, outgoing->request && !rx_pml_finish(outgoing->request));
     rx_packet_free(outgoing);
     return true;
 }

@@ -14,3 +14,10 @@ bool rx_ucx_find(void)
 #undef FIND
     return found;
 }
+
+bool rx_ucx_reporting_allows_atomics(void)
+{
+    unsigned major, minor, release;
+    rx_ucx.ucp_get_version(&major, &minor, &release);
+    return major == 1 && minor < 16;
+}

@@ -15,7 +15,7 @@
     EACH(ucp_rkey_buffer_release) EACH(ucp_rkey_destroy) EACH(ucp_rkey_pack) \
     EACH(ucp_worker_create) EACH(ucp_worker_destroy) EACH(ucp_worker_progress) \
     EACH(ucp_worker_query) EACH(ucp_worker_release_address) EACH(ucp_worker_set_am_recv_handler) \
-    EACH(ucs_status_string)
+    EACH(ucp_get_version) EACH(ucs_status_string)
 // clang-format on
 
 typedef struct {
@@ -28,5 +28,9 @@ extern __attribute__((visibility("hidden"))) rx_ucx_functions rx_ucx;
 
 /* Fills in the functions from the libucp that the PML has loaded. */
 bool rx_ucx_find(void);
+
+/* From UCX 1.16 on, an endpoint that reports failures has no atomics, and trying one is an error.
+ */
+bool rx_ucx_reporting_allows_atomics(void);
 
 #endif

@@ -17,7 +17,7 @@ struct rx_ucp_peer {
     rx_ucp_peer *next;
     opal_process_name_t name;
     ucp_ep_h endpoint;
-    bool failed;
+    bool failed, connecting, connected;
     rx_ucp_key *keys;
     uint64_t card[]; /* its number, high byte first, and then its address */
 };
@@ -28,7 +28,7 @@ typedef struct book {
 } book;
 
 typedef struct watcher {
-    _Atomic bool failed;
+    rx_loss loss;
     struct watcher *next;
     ompi_group_t *group;
 } watcher;
@@ -118,23 +118,23 @@ rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank)
     return peer;
 }
 
-_Atomic bool *rx_ucp_watch(ompi_group_t *group)
+rx_loss *rx_ucp_watch(ompi_group_t *group)
 {
     watcher *self = malloc(sizeof *self);
     if (!self)
         return NULL;
     rx_mutex_enter(&known.mutex);
-    *self = (watcher){false, known.watchers, group};
+    *self = (watcher){0, known.watchers, group};
     known.watchers = self;
     rx_mutex_leave(&known.mutex);
-    return &self->failed;
+    return &self->loss;
 }
 
-void rx_ucp_unwatch(_Atomic bool *failed)
+void rx_ucp_unwatch(rx_loss *loss)
 {
     rx_mutex_enter(&known.mutex);
     watcher **link = &known.watchers;
-    while (&(*link)->failed != failed)
+    while (&(*link)->loss != loss)
         link = &(*link)->next;
     watcher *self = *link;
     *link = self->next;
@@ -142,13 +142,14 @@ void rx_ucp_unwatch(_Atomic bool *failed)
     free(self);
 }
 
-static bool is_member(const rx_ucp_peer *peer, ompi_group_t *group)
+/* Or -1. */
+static int rank_in(const rx_ucp_peer *peer, ompi_group_t *group)
 {
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
         if (number_of(ompi_group_get_proc_name(group, rank)) == number_of(peer->name))
-            return true;
+            return rank;
     }
-    return false;
+    return -1;
 }
 
 /* A process that shares no window with us, or any at the end of MPI, may just have ended. */
@@ -160,8 +161,10 @@ static void on_failure(void *argument, ucp_ep_h endpoint, ucs_status_t status)
     peer->failed = true;
     rx_mutex_enter(&known.mutex);
     for (watcher *each = known.watchers; each && !rx_host_is_closing(); each = each->next) {
-        if (is_member(peer, each->group))
-            each->failed = needed = true;
+        int rank = rank_in(peer, each->group);
+        if (rank >= 0 && !each->loss)
+            each->loss = rank + 1;
+        needed |= rank >= 0;
     }
     rx_mutex_leave(&known.mutex);
     if (needed)
@@ -181,6 +184,29 @@ ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer)
             on_failure(peer, NULL, status);
     }
     return peer->failed ? NULL : peer->endpoint;
+}
+
+static void on_connected(void *request, ucs_status_t status, void *argument)
+{
+    (void)status;
+    rx_ucp_peer *peer = argument;
+    peer->connected = true;
+    rx_ucx.ucp_request_free(request);
+}
+
+bool rx_ucp_is_connected(rx_ucp_peer *peer)
+{
+    if (RX_LIKELY(peer->connecting))
+        return peer->connected;
+    ucp_request_param_t params = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+        .cb.send = on_connected,
+        .user_data = peer,
+    };
+    peer->connecting = true;
+    if (!UCS_PTR_IS_PTR(rx_ucx.ucp_ep_flush_nbx(peer->endpoint, &params)))
+        peer->connected = true;
+    return peer->connected;
 }
 
 static void drop_key(rx_ucp_key **link)

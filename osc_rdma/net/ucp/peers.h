@@ -5,6 +5,7 @@
 
 #include "core/packed.h"
 #include "host/ompi.h"
+#include "net/send.h"
 #include "net/ucp/worker.h"
 
 typedef struct rx_ucp_peer rx_ucp_peer;
@@ -18,12 +19,15 @@ rx_status rx_ucp_learn(const rx_packed *addresses);
 /* NULL with no memory, or unless we have its address. */
 rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank);
 
-/* A flag that is set once a connection to any rank of a group has failed. NULL with no memory. */
-_Atomic bool *rx_ucp_watch(ompi_group_t *group);
-void rx_ucp_unwatch(_Atomic bool *failed);
+/* Set once a connection to any rank of a group has failed. NULL with no memory. */
+rx_loss *rx_ucp_watch(ompi_group_t *group);
+void rx_ucp_unwatch(rx_loss *loss);
 
 /* The rest are called inside the worker. NULL if the peer cannot be reached. */
 ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer);
+
+/* Whether the peer's endpoint has finished connecting, well or not. The first call starts that. */
+bool rx_ucp_is_connected(rx_ucp_peer *peer);
 
 typedef struct rx_ucp_key {
     struct rx_ucp_key *next; /* of its peer, the one used before */

@@ -89,8 +89,10 @@ static rx_offload try_endpoint(trial *self, const rx_ucp_memory *memory, bool re
     rx_offload found = RX_OFFLOAD_NOTHING;
     /* A flush connects. UCX can cancel that if it never ends, but not a get. */
     await(self, flush(self));
+    bool has_atomics = !reports_failures || rx_ucx_reporting_allows_atomics();
     if (is_offloaded(self, get))
-        found = is_offloaded(self, fetch_and_add) ? RX_OFFLOAD_ATOMICS : RX_OFFLOAD_TRANSFERS;
+        found = has_atomics && is_offloaded(self, fetch_and_add) ? RX_OFFLOAD_ATOMICS
+                                                                 : RX_OFFLOAD_TRANSFERS;
     await(self, flush(self));
     rx_ucx.ucp_rkey_destroy(self->key);
     return found;

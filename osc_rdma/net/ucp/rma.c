@@ -5,7 +5,8 @@
 #include "net/ucp/peers.h"
 
 enum {
-    KEY_UNIT = 64, /* so that nodes with a card more or less still have keys of one size */
+    KEY_UNIT = 64,          /* so that nodes with a card more or less still have keys of one size */
+    DEVICE_KEY_BYTES = 512, /* what CUDA's and ROCm's handles may add */
     LARGEST_TRANSFER = 1 << 30
 };
 
@@ -77,7 +78,8 @@ typedef enum {
     FLUSH
 } operation;
 
-/* A compare-and-swap takes its new value from where the old one goes. */
+/* A compare-and-swap takes its new value from where the old one goes. Every atomic fetches, since
+ * UCX may call one that does not finished while it is still queued. */
 static ucs_status_ptr_t start_atomic(ucp_ep_h endpoint, ucp_rkey_h key, rx_rma_request *request,
                                      const rx_atomic *atomic, ucp_request_param_t *params)
 {
@@ -144,10 +146,15 @@ static rx_posting get(const rx_rma *rma, rx_rma_request *request)
     return post(GET, request, NULL);
 }
 
+/* UCX 1.18 aborts on an emulated atomic that finds its endpoint still connecting. */
 static rx_posting post_atomic(const rx_rma *rma, rx_rma_request *request, const rx_atomic *atomic)
 {
     (void)rma;
-    return post(ATOMIC, request, atomic);
+    rx_ucp_peer *peer = (rx_ucp_peer *)request->remote.endpoint;
+    rx_ucp_enter();
+    bool waits = rx_ucp_endpoint(peer) && !rx_ucp_is_connected(peer);
+    rx_ucp_leave();
+    return waits ? RX_BUSY : post(ATOMIC, request, atomic);
 }
 
 static rx_posting flush(const rx_rma *rma, rx_rma_request *request)
@@ -179,7 +186,7 @@ static size_t measure_key(void)
     rx_ucp_unmap(sample);
     if (size > RX_LARGEST_KEY)
         return 0;
-    return rx_devices ? RX_LARGEST_KEY : size;
+    return rx_min(size + (rx_devices ? DEVICE_KEY_BYTES : 0), RX_LARGEST_KEY);
 }
 
 rx_rma *rx_ucp_describe(rx_offload offload)
@@ -197,6 +204,8 @@ rx_rma *rx_ucp_describe(rx_offload offload)
                 .get_unit = 1,
                 .atomics = offload == RX_OFFLOAD_ATOMICS ? all : 0,
                 .reaches_devices = rx_ucp_has_devices(),
+                .needs_flush = true,
+                .needs_writable_source = true,
                 .put_limit = LARGEST_TRANSFER,
                 .get_limit = LARGEST_TRANSFER},
         .progress = rx_ucp_progress,

@@ -45,7 +45,7 @@ rx_status rx_ucp_listen(rx_listener *listener, ompi_communicator_t *comm, rx_rec
 {
     if (install(receiver))
         return RX_ERR_TRANSPORT;
-    listener->failed = listener->port = rx_ucp_watch(comm->c_local_group);
+    listener->loss = listener->port = rx_ucp_watch(comm->c_local_group);
     return listener->port ? RX_OK : RX_ERR_MEMORY;
 }
 
@@ -65,9 +65,9 @@ void rx_ucp_connect(rx_connection *connection, const rx_listener *listener, ompi
 
 static void finish(rx_outgoing *outgoing, bool well)
 {
-    rx_connection *connection = outgoing->connection;
+    rx_unsent *unsent = outgoing->unsent;
     rx_packet_free(outgoing);
-    rx_connection_sent(connection, well);
+    rx_connection_sent(unsent, well);
 }
 
 static void on_sent(void *request, ucs_status_t status, void *outgoing)

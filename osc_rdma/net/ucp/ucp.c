@@ -31,6 +31,8 @@ static bool start(void)
     if (rx_ucx_find()) {
         ucs_status_t status = rx_ucp_start();
         if (!status) {
+            rx_ucp.reports_failures =
+                ucp.offload != RX_OFFLOAD_ATOMICS || rx_ucx_reporting_allows_atomics();
             ucp.rma =
                 rx_ucp_describe(ucp.offload ? ucp.offload : rx_ucp_probe(&rx_ucp.reports_failures));
             return true;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "core/defer.h"
+#include "host/host.h"
 #include "host/vigil.h"
 
 rx_ucp_state rx_ucp;
@@ -98,13 +99,17 @@ ucs_status_t rx_ucp_endpoint_create(const rx_ucp_worker *worker, const void *add
 }
 
 /* A card must have every width of atomic that is asked for, so we ask for 64 bits alone. Sharing
- * the context lets one thread register memory while another has the worker. */
+ * the context lets one thread register memory while another has the worker. By the estimates, which
+ * are the PML's, UCX chooses a transport that scales. */
 static ucs_status_t make_context(void)
 {
     ucp_params_t params = {
-        .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED,
+        .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
+                      UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
         .features = UCP_FEATURE_RMA | UCP_FEATURE_AMO64 | UCP_FEATURE_AM,
         .mt_workers_shared = true,
+        .estimated_num_eps = rx_host_job_size(),
+        .estimated_num_ppn = rx_host_node_size(),
     };
     ucp_config_t *config;
     ucs_status_t status = rx_ucx.ucp_config_read("MPI", NULL, &config); /* as the PML does */
@@ -118,7 +123,6 @@ static ucs_status_t make_context(void)
 
 ucs_status_t rx_ucp_start(void)
 {
-    rx_ucp.reports_failures = true;
     ucs_status_t status = make_context();
     if (!status)
         status = rx_ucp_worker_create(&rx_ucp.worker);

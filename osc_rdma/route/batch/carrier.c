@@ -9,14 +9,14 @@ rx_status rx_carrier_start(rx_window *win)
 {
     rx_routing *routing = rx_routing_of(win);
     rx_status status = routing->carrier->listen(&routing->listener, win->notices.comm, rx_receive);
-    win->fault.listener_failed = routing->listener.failed;
+    win->fault.loss = routing->listener.loss;
     return status;
 }
 
 void rx_carrier_stop(rx_window *win)
 {
     rx_routing *routing = rx_routing_of(win);
-    win->fault.listener_failed = NULL;
+    win->fault.loss = NULL;
     if (routing->carrier->stop_listening)
         routing->carrier->stop_listening(&routing->listener);
     routing->listener = (rx_listener){NULL, NULL};
@@ -71,10 +71,19 @@ rx_status rx_carrier_take_results(rx_channel *channel, const rx_header *header, 
                               header->status ? refusal : RX_OK);
 }
 
-rx_status rx_carrier_await_sends(rx_window *win, int rank, const rx_word *unsent)
+rx_status rx_carrier_await_sends(rx_connection *connection)
 {
     rx_status status = RX_OK;
-    for (rx_waiter waiter = rx_waiter_for(win, rank, RX_FOR_SENDS); !status && *unsent;)
+    rx_pending_mark mark = rx_pending_now(&connection->unsent);
+    for (rx_waiter waiter = rx_waiter_for(connection->owner, connection->rank, RX_FOR_SENDS);
+         !status && !rx_pending_has_passed(&connection->unsent, &mark);)
         status = rx_waiter_pause(&waiter);
     return status;
+}
+
+void rx_carrier_drain(rx_window *win)
+{
+    rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_SENDS);
+    while (rx_routing_of(win)->unsent && !win->fault.has_dead && !rx_waiter_pause(&waiter))
+        continue;
 }

@@ -13,8 +13,11 @@ unsigned rx_carrier_watch(rx_window *win);
 /* Returns how many bytes a batch and its reply may have. */
 uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer);
 
-/* Waits until a count of unsent messages is zero. */
-rx_status rx_carrier_await_sends(rx_window *win, int rank, const rx_word *unsent);
+/* Waits for the messages that are unsent now, however many follow them. */
+rx_status rx_carrier_await_sends(rx_connection *connection);
+
+/* Waits until the window has none, which takes all its ranks to have stopped asking. */
+void rx_carrier_drain(rx_window *win);
 
 /* The origin's part when a batch comes back with a status, or with its fetched bytes. Under the
  * channel's mutex. Returns an error that must break the window. */

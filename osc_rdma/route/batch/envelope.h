@@ -47,16 +47,18 @@ RX_INLINE void rx_header_trace(const rx_window *win, const char *way, int rank,
              header->reply, header->served, header->status);
 }
 
-/* Takes a packet that has `length` bytes after its headroom. */
-RX_INLINE void rx_envelope_send(rx_connection *connection, rx_header header, unsigned char *packet,
+/* Takes a packet that has `length` bytes after its headroom. `unsent` is from rx_connection_count.
+ */
+RX_INLINE void rx_envelope_send(rx_unsent *unsent, rx_header header, unsigned char *packet,
                                 size_t length)
 {
+    const rx_connection *connection = rx_connection_of(unsent);
     const rx_window *win = connection->owner;
     header.window = connection->window;
     header.source = win->rank;
     rx_header_trace(win, "to", connection->rank, &header, length);
     memcpy(packet + RX_SEND_HEADROOM, &header, sizeof header);
-    rx_connection_send(connection, packet, sizeof header + length);
+    rx_connection_send(unsent, packet, sizeof header + length);
 }
 
 #endif

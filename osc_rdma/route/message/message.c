@@ -48,7 +48,7 @@ static void drain(rx_window *win)
                !rx_message_reach(peer, &channel->shipped))
             continue;
     }
-    rx_carrier_await_sends(win, RX_ANY_RANK, &routing->unsent);
+    rx_carrier_drain(win);
 }
 
 static rx_status open_wire(rx_peer *peer)
@@ -72,7 +72,7 @@ static void close_wire(rx_peer *peer)
     rx_stream_clear(&wire->requests);
     rx_stream_clear(&wire->replies);
     rx_packet_free(wire->service.packet);
-    if (!wire->connection.unsent)
+    if (rx_pending_is_empty(&wire->connection.unsent))
         free(wire);
 }
 
@@ -104,12 +104,13 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
     rx_channel *channel = &wire->channel;
     uint64_t limit = rx_min(wire->connection.put_limit, LARGEST_PUT);
     rx_status status = rx_message_reach(peer, &channel->gate);
+    if (!status && rx_pending_count(&wire->connection.unsent) >= 2 * (uint64_t)RX_CREDITS)
+        status = rx_carrier_await_sends(&wire->connection);
     rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
     for (uint64_t done = 0; !status && done < op->bytes;) {
         uint64_t chunk = rx_min(op->bytes - done, limit);
         rx_completion_hold(op->completion);
-        if ((done || wire->connection.unsent < 2 * (uint64_t)RX_CREDITS) &&
-            rx_connection_put(&wire->connection, op->source.address + done,
+        if (rx_connection_put(&wire->connection, op->source.address + done,
                               peer->base + op->target.address + done, chunk, op->completion)) {
             done += chunk;
             waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
@@ -155,7 +156,7 @@ static rx_status wait_for_peer(rx_peer *peer, rx_level level)
     rx_wire *wire = rx_wire_of(peer);
     rx_status status = rx_message_reach(peer, &wire->channel.goal[level]);
     if (!status && !rx_channel_has_reached(&wire->channel, &wire->puts))
-        status = rx_carrier_await_sends(peer->win, peer->rank, &wire->connection.unsent);
+        status = rx_carrier_await_sends(&wire->connection);
     return status;
 }
 

@@ -24,11 +24,10 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
         wire->asked = channel->shipped;
         rx_count_round_trip(channel->peer, RX_MESSAGE);
     }
-    /* Until the carrier has counted it, another thread would take the batch for gone. */
-    rx_count(&wire->connection.unsent, 1);
+    /* Under the mutex, or another thread would take the batch for gone. */
+    rx_unsent *unsent = rx_connection_count(&wire->connection);
     rx_mutex_leave(&channel->mutex);
-    rx_envelope_send(&wire->connection, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);
-    rx_count(&wire->connection.unsent, -1);
+    rx_envelope_send(unsent, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);
     return true;
 }
 
@@ -102,6 +101,7 @@ rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payloa
         return RX_ERR_MEMORY;
     memcpy(packet + RX_CHANNEL_HEADROOM, &payload, sizeof payload);
     rx_count(&win->notices.unreceived, 1);
-    rx_envelope_send(&rx_wire_of(peer)->connection, header, packet, sizeof payload);
+    rx_envelope_send(rx_connection_count(&rx_wire_of(peer)->connection), header, packet,
+                     sizeof payload);
     return RX_OK;
 }

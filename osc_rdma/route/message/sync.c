@@ -15,7 +15,8 @@ rx_status rx_message_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, u
                    .bytes = (uint32_t)(attempt.timeout / 1000),
                    .offset = attempt.holder},
         .result = {.address = rx_address(held), .bytes = attempt.timeout ? sizeof *held : 0},
-        .goals = {&channel->goal[RX_REMOTE], &channel->gate, &channel->grant}};
+        .goals = {&channel->gate, &channel->grant,
+                  attempt.lazy ? &channel->goal[RX_REMOTE] : NULL}};
     *held = attempt.timeout ? 0 : attempt.holder;
     rx_status status = rx_channel_control(channel, &control);
     if (status || !attempt.timeout)
@@ -57,12 +58,11 @@ rx_status rx_message_notify(rx_peer *peer, size_t word, uint64_t delta)
     return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
 }
 
-rx_status rx_message_depart(rx_peer *peer)
+rx_status rx_message_depart(rx_peer *peer, bool only_notified)
 {
     rx_wire *wire = rx_wire_of(peer);
-    rx_status status = rx_message_ask(wire, 0);
-    return status ? status
-                  : rx_carrier_await_sends(peer->win, peer->rank, &wire->connection.unsent);
+    rx_status status = only_notified ? RX_OK : rx_message_ask(wire, 0);
+    return status ? status : rx_carrier_await_sends(&wire->connection);
 }
 
 static rx_status start(rx_peer *peer)

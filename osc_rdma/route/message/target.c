@@ -101,7 +101,7 @@ static rx_status serve_signal(rx_wire *wire, const rx_record *record, bool *stal
 static rx_work_state signal_once_sent(void *argument)
 {
     rx_wire *wire = argument;
-    if (wire->connection.unsent) {
+    if (!rx_pending_has_passed(&wire->connection.unsent, &wire->signal.replies)) {
         rx_thread_note(&rx_thread_signs.backlog);
         return RX_WORK_IDLE;
     }
@@ -114,6 +114,7 @@ static rx_work_state signal_once_sent(void *argument)
 static void follow_with_signal(rx_wire *wire)
 {
     wire->service.signal_follows = false;
+    wire->signal.replies = rx_pending_now(&wire->connection.unsent);
     wire->signal.held = true;
     if (signal_once_sent(wire) != RX_WORK_DONE &&
         rx_defer(rx_wire_window(wire), signal_once_sent, wire, NULL))
@@ -161,7 +162,8 @@ static void answer(rx_wire *wire, const rx_header *request)
     }
     service->unanswered = 0;
     service->replies++;
-    rx_envelope_send(&wire->connection, header, packet, header.status ? 0 : header.reply);
+    rx_envelope_send(rx_connection_count(&wire->connection), header, packet,
+                     header.status ? 0 : header.reply);
 }
 
 /* Returns false if the request has stalled. */

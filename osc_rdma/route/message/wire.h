@@ -46,6 +46,7 @@ typedef struct {
         _Atomic bool held;
         uint32_t word;
         uint64_t delta;
+        rx_pending_mark replies; /* those that were unsent when it was held */
     } signal;
     _Atomic bool resuming;
 } rx_wire;

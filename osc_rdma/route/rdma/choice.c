@@ -38,10 +38,8 @@ static uint64_t budget_of(const rx_offers *offers)
     return offers->same_network ? BUDGET : BUDGET_BESIDE;
 }
 
-bool rx_offer_pays(rx_offers *offers, const rx_op *op)
+static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
 {
-    if (offers->lapsed || offers->channel.peer->on_device)
-        return false;
     bool updates = rx_code_is_atomic(op->code);
     uint64_t each = bytes_per_transfer(op);
     if (updates ? !offers->same_network && each >= LARGE_UPDATE_BESIDE : each >= LARGE_BLOCK)
@@ -53,6 +51,26 @@ bool rx_offer_pays(rx_offers *offers, const rx_op *op)
         return false;
     uint64_t cost = (each < op->bytes ? op->bytes / each : 1) + (updates ? LOCKING : 0);
     return rx_tally(&offers->spent, cost) > budget_of(offers);
+}
+
+static bool would_queue_behind_another(rx_peer *peer)
+{
+    if (RX_LIKELY(!peer->win->memory.rma->can.finishes_in_order))
+        return false;
+    rx_routing *routing = rx_routing_of(peer->win);
+    const rx_peer *last = routing->last_straight;
+    if (last && last != peer &&
+        !rx_pending_is_empty(&rx_link_of(last)->rdma->traffic.unfinished[RX_REMOTE]))
+        return true;
+    routing->last_straight = peer;
+    return false;
+}
+
+bool rx_offer_pays(rx_offers *offers, const rx_op *op)
+{
+    rx_peer *peer = offers->channel.peer;
+    return !offers->lapsed && !peer->on_device &&
+           (is_cheaper_as_offer(offers, op) || would_queue_behind_another(peer));
 }
 
 void rx_offers_renew_budget(rx_offers *offers)

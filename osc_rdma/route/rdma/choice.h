@@ -1,7 +1,10 @@
 /* Whether an operation goes straight to the network, or into an offer.
  *
  * A few small operations are soonest done straight, and large blocks always are. So each peer has a
- * small budget of network operations from one flush to the next, and what exceeds it is batched. */
+ * small budget of network operations from one flush to the next, and what exceeds it is batched.
+ *
+ * On a network that finishes its operations in order, only one peer at a time has any that went
+ * straight. Otherwise a flush of one rank would wait for another that is not in MPI. */
 #ifndef RX_ROUTE_RDMA_CHOICE_H
 #define RX_ROUTE_RDMA_CHOICE_H
 

@@ -24,11 +24,25 @@ static rx_status refuse_control(void *context, const rx_decoded *decoded, bool *
     return RX_ERR_MALFORMED;
 }
 
-static void greet(rx_offers *self)
+static bool greet(rx_offers *self, const rx_header *offer)
 {
-    uint64_t place = rx_count(&rx_routing_of(window_of(self))->offer_places, 1) - 1;
-    self->given_place = place < (uint64_t)window_of(self)->lanes ? (uint32_t)place : RX_NO_PLACE;
+    const rx_window *win = window_of(self);
+    unsigned char *packet = rx_packet_for(RX_CHANNEL_HEADROOM + rx_greeting_bytes(win));
+    if (!packet)
+        return false;
+    uint64_t place = rx_count(&rx_routing_of(win)->offer_places, 1) - 1;
+    bool usable = place < (uint64_t)win->lanes && rx_greeting_bytes(win) <= self->channel.capacity;
+    self->given_place = usable ? (uint32_t)place : RX_NO_PLACE;
     self->greeted = true;
+    if (usable)
+        place_of(self)->claimed = (uint8_t)(offer->number + 1);
+    uint64_t *stash = memset(packet + RX_CHANNEL_HEADROOM, 0, rx_greeting_bytes(win));
+    stash[0] = rx_address(rx_stash_of(win)->memory);
+    rx_pack_key(win->memory.rma, rx_stash_of(win)->registration, stash + 1);
+    rx_header answer = {.kind = RX_ANSWER, .number = offer->number, .place = self->given_place};
+    rx_envelope_send(rx_connection_count(&self->connection), answer, packet,
+                     usable ? rx_greeting_bytes(win) : 0);
+    return true;
 }
 
 /* Fills in the answer, or returns false while a rank holds the update lock. That comes before the
@@ -51,27 +65,46 @@ static bool claim_and_apply(rx_offers *self, const rx_header *offer, rx_batch_re
     return true;
 }
 
+static void send_answer(rx_offers *self, rx_header answer, unsigned char *packet, size_t length,
+                        int slot)
+{
+    rx_connection *connection = &self->connection;
+    rx_packet_share(packet);
+    rx_envelope_send(rx_connection_count(connection), answer, packet, length);
+    rx_stash_keep(rx_stash_of(window_of(self)), slot,
+                  rx_answer_tag(connection->window, connection->rank, answer.number),
+                  packet + RX_SEND_HEADROOM, sizeof answer + length, &connection->unsent);
+    rx_packet_free(packet);
+}
+
+/* Whatever the answer needs is taken before the claim, after which the origin depends on it. */
 static bool serve(rx_offers *self, const rx_header *offer, const unsigned char *records,
                   size_t length)
 {
-    rx_header answer = {.kind = RX_ANSWER, .number = offer->number, .reply = offer->reply};
-    bool fits = offer->reply <= self->channel.capacity;
-    unsigned char *packet = rx_packet_for(RX_CHANNEL_HEADROOM + (fits ? offer->reply : 0));
-    if (!packet)
-        return false;
     if (!self->greeted)
-        greet(self);
-    answer.place = self->given_place;
-    unsigned char *reply = packet + RX_CHANNEL_HEADROOM;
-    rx_batch_reader reader = {records, records + length, reply, reply + (fits ? offer->reply : 0)};
+        return greet(self, offer);
     if (self->given_place == RX_NO_PLACE) {
-        answer.declined = true;
-    } else if (!claim_and_apply(self, offer, &reader, &answer)) {
+        rx_window_break(window_of(self), self->connection.rank, RX_ERR_MALFORMED);
+        return true;
+    }
+    rx_header answer = {.kind = RX_ANSWER, .number = offer->number, .reply = offer->reply};
+    bool fits = offer->reply <= self->channel.capacity && place_of(self)->term == offer->term;
+    size_t room = fits ? offer->reply : 0;
+    rx_stash *stash = rx_stash_of(window_of(self));
+    int slot = rx_stash_reserve(stash, sizeof answer + room);
+    if (slot < 0)
+        return false;
+    unsigned char *packet = rx_packet_for(RX_CHANNEL_HEADROOM + room);
+    unsigned char *reply = packet ? packet + RX_CHANNEL_HEADROOM : NULL;
+    if (!packet ||
+        !claim_and_apply(self, offer,
+                         &(rx_batch_reader){records, records + length, reply, reply + room},
+                         &answer)) {
         rx_packet_free(packet);
+        rx_stash_cancel(stash, slot);
         return false;
     }
-    bool fetched = fits && !answer.declined && !answer.status;
-    rx_envelope_send(&self->connection, answer, packet, fetched ? answer.reply : 0);
+    send_answer(self, answer, packet, answer.declined || answer.status ? 0 : room, slot);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "route/rdma/move.h"
 
+#include "host/device.h"
+#include "memory/segment.h"
 #include "net/networks.h"
 #include "route/state.h"
 #include "route/transfer/area.h"
@@ -89,6 +91,13 @@ static void post(const mover *self, rx_transfer *transfer, bool writing, uint64_
         memcpy(channel->key, self->area.key, self->rma->can.key_size);
 }
 
+/* A mapping is read-only as a whole, so this looks at the two that the ends lie in. */
+static bool is_unusable_source(const rx_rma *rma, uint64_t address, uint64_t bytes)
+{
+    return rma->can.needs_writable_source && !rx_device_holds(address) &&
+           (rx_memory_is_read_only(address) || rx_memory_is_read_only(address + bytes - 1));
+}
+
 /* Moves the start of a contiguous run straight from or to the user's buffer, if that is allowed
  * and worth it. Returns the bytes, or 0. */
 static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64_t bytes)
@@ -105,7 +114,8 @@ static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64
 
     rx_registration *registration;
     unsigned rights = writing ? 0 : RX_LOCAL_WRITE;
-    self->unregistrable = rx_register(rma, local.start, bytes, rights, &registration);
+    self->unregistrable = (writing && is_unusable_source(rma, local.start, bytes)) ||
+                          rx_register(rma, local.start, bytes, rights, &registration);
     if (self->unregistrable)
         return 0;
     rx_transfer *transfer = take(self, 0);

@@ -2,23 +2,27 @@
  * and carries out by RDMA if it is not. tests/protocols/offer.pml is the model.
  *
  * Offers are numbered, and the target answers each, in order. Number 0 is an empty greeting. Its
- * answer gives the origin a place in the target's state, with two bytes that decide who applies an
- * offer. Neither side needs an atomic:
+ * answer has the address and key of the target's stash (route/transfer/stash.h). It also gives the
+ * origin a place in the target's state, with two bytes that decide who applies an offer. Neither
+ * side needs an atomic:
  *
  *   target   stores the offer's number + 1 in `claimed`, fences, and loads `term`. It applies the
  *            offer if that is the offer's own term, and otherwise declines it.
- *   origin   puts the next `term`, waits until that has landed, and gets `claimed`. What lies
- * beyond is the origin's. For the rest, the target is inside MPI and its answer is on the way.
+ *   origin   puts the next `term`, and gets both bytes until it sees that term there. The offers
+ *            beyond `claimed` are the origin's. The others are answered before the target leaves
+ *            MPI, and an answer that its carrier has yet to send is in the target's stash.
  *
  * An origin that has taken offers back makes no more until all are answered. So declined offers are
  * always the last, which keeps accumulates in order, and a byte is enough for either count.
  *
- * Memory order: each side's write is complete before its read begins, so one sees the other. */
+ * Memory order: each side's write is visible before its read begins, so one sees the other. A
+ * card's acknowledgement does not show that, so the origin reads its own term in the same get. */
 #ifndef RX_ROUTE_RDMA_OFFER_H
 #define RX_ROUTE_RDMA_OFFER_H
 
 #include "core/stream.h"
 #include "route/batch/envelope.h"
+#include "route/transfer/pool.h"
 
 enum {
     RX_OFFER_CREDITS = 8, /* the most that are unsettled */
@@ -52,13 +56,33 @@ typedef struct rx_offers {
     /* What has gone straight since the last flush, and what in offers: see route/rdma/choice.h. */
     rx_word spent, effort_offered;
     rx_stream answers;
+    /* Answers that were taken from the peer's stash, and answers that came a second time. */
+    rx_word fetched, repeated;
 
     /* The target's side. Only the consumer of the stream touches it. */
     rx_stream incoming;
     uint32_t given_place;
     bool greeted;
     _Atomic bool resuming;
+
+    uint64_t peer_stash[]; /* the origin's: the address, and then the key */
 } rx_offers;
+
+RX_INLINE size_t rx_greeting_bytes(const rx_window *win)
+{
+    return sizeof(uint64_t) + rx_key_room(win->memory.rma);
+}
+
+RX_INLINE rx_stash *rx_stash_of(const rx_window *win)
+{
+    return rx_pool_stash(rx_routing_of(win)->pool);
+}
+
+/* `window` is the origin's id for it. */
+RX_INLINE uint64_t rx_answer_tag(uint32_t window, int origin, uint32_t number)
+{
+    return rx_mix(rx_mix((uint64_t)window << 32 | (uint32_t)origin) + number) | 1;
+}
 
 RX_INLINE bool rx_offers_are_finished(const rx_offers *self)
 {

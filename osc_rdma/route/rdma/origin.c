@@ -32,7 +32,7 @@ static bool ship(rx_channel *channel)
     rx_mutex_leave(&channel->mutex);
     rx_tally(&rx_routing_of(channel->peer->win)->offers, 1);
     rx_count_round_trip(channel->peer, RX_MESSAGE);
-    rx_envelope_send(&self->connection, header, packet, batch.used);
+    rx_envelope_send(rx_connection_count(&self->connection), header, packet, batch.used);
     return true;
 }
 
@@ -47,7 +47,11 @@ static rx_status read_answer(rx_offers *self, const rx_header *answer, const voi
         return RX_ERR_MALFORMED;
     rx_channel_set(&self->answered, number + 1);
     if (number == 0) {
+        if (length !=
+            (answer->place == RX_NO_PLACE ? 0 : rx_greeting_bytes(self->connection.owner)))
+            return RX_ERR_MALFORMED;
         self->place = answer->place;
+        memcpy(self->peer_stash, data, length);
         return RX_OK;
     }
     rx_sent_offer *offer = &self->sent[number % RX_OFFER_CREDITS];
@@ -80,12 +84,13 @@ static bool take_answer(void *context, const void *message, size_t length)
 
 rx_offers *rx_offers_new(rx_peer *peer)
 {
-    rx_offers *self = calloc(1, sizeof *self);
+    rx_offers *self = calloc(1, sizeof *self + rx_greeting_bytes(peer->win));
     if (!self)
         return NULL;
     self->channel.kind = &kind;
     self->channel.peer = peer;
-    self->channel.capacity = rx_carrier_connect(&self->connection, peer);
+    self->channel.capacity = (uint32_t)rx_min(rx_carrier_connect(&self->connection, peer),
+                                              RX_STASH_LARGE - sizeof(rx_header));
     rx_poller *progress = self->connection.progress;
     self->same_network = progress && progress == peer->win->memory.rma->progress;
     self->answers = (rx_stream){.consume = take_answer, .context = self};
@@ -99,9 +104,10 @@ void rx_offers_delete(rx_offers *self)
         if (self->sent[i].batch.records)
             rx_packet_free(self->sent[i].batch.records - RX_CHANNEL_HEADROOM);
     }
+    rx_stash_forget(rx_stash_of(self->connection.owner), &self->connection.unsent);
     rx_stream_clear(&self->answers);
     rx_stream_clear(&self->incoming);
-    if (!self->connection.unsent)
+    if (rx_pending_is_empty(&self->connection.unsent))
         free(self);
 }
 
@@ -116,7 +122,8 @@ static rx_status greet(rx_offers *self)
         self->offered = self->settled = 1;
     rx_mutex_leave(&self->channel.mutex);
     if (first)
-        rx_envelope_send(&self->connection, (rx_header){.kind = RX_OFFER}, packet, 0);
+        rx_envelope_send(rx_connection_count(&self->connection), (rx_header){.kind = RX_OFFER},
+                         packet, 0);
     else
         rx_packet_free(packet);
     return RX_OK;
@@ -158,4 +165,5 @@ rx_status rx_offers_reach(rx_offers *self, rx_level level)
 void rx_offers_await_answers(rx_offers *self)
 {
     rx_waiter_reach(rx_channel_waiter(&self->channel), &self->answered, self->offered);
+    rx_waiter_reach(rx_channel_waiter(&self->channel), &self->repeated, self->fetched);
 }

@@ -9,6 +9,7 @@
 #include "route/rdma/move.h"
 #include "route/rdma/origin.h"
 #include "route/rdma/straight.h"
+#include "route/rdma/stuck.h"
 
 static rx_status start(rx_window *win)
 {
@@ -37,7 +38,7 @@ static void drain(rx_window *win)
             rx_offers_await_answers(offers_of(peer));
     }
     rx_transfers_drain(win);
-    rx_carrier_await_sends(win, RX_ANY_RANK, &rx_routing_of(win)->unsent);
+    rx_carrier_drain(win);
 }
 
 static void stop_polling(rx_window *win)
@@ -81,8 +82,9 @@ static rx_status receive(rx_peer *peer, const rx_header *header, const void *mes
     rx_offers *offers = offers_of(peer);
     if (!offers || header->kind < RX_OFFER)
         return RX_ERR_MALFORMED;
-    return rx_stream_offer(header->kind == RX_OFFER ? &offers->incoming : &offers->answers,
-                           header->number, message, length);
+    if (header->kind == RX_OFFER)
+        return rx_stream_offer(&offers->incoming, header->number, message, length);
+    return rx_offers_receive_answer(offers, header->number, message, length);
 }
 
 static rx_status offer(rx_peer *peer, const rx_op *op, bool *taken)

@@ -3,6 +3,7 @@
 #include "core/packet.h"
 #include "host/progress.h"
 #include "route/rdma/replay.h"
+#include "route/rdma/stuck.h"
 #include "route/transfer/transfer.h"
 #include "window/fault.h"
 
@@ -11,7 +12,8 @@
 enum {
     FEWEST_LOOKS = 128,
     ANSWER_NANOSECONDS = 50000,
-    ANSWER_NANOSECONDS_BESIDE = 200000 /* over another network than the RMA one */
+    ANSWER_NANOSECONDS_BESIDE = 200000, /* over another network than the RMA one */
+    STASH_NANOSECONDS = 1000000         /* between looks for an answer that is stuck */
 };
 
 static rx_sent_offer *sent_as(rx_offers *self, uint64_t number)
@@ -61,19 +63,26 @@ static bool patience_is_over(rx_offers *self, bool first_turn)
     return now - self->patience.since >= self->patience.nanoseconds;
 }
 
-/* Ends the term, and marks the offers that the peer has not claimed. It has claimed all before
- * `first`. */
+/* Sets `*claimed` to what the peer had claimed when it could see the new term. */
+static rx_status end_term(rx_offers *self, uint8_t *claimed)
+{
+    _Static_assert(offsetof(rx_offer_place, claimed) == 1, "one get reads the term and the claim");
+    rx_peer *peer = self->channel.peer;
+    rx_remote place = rx_peer_state_at(peer, rx_offer_place_at(peer->win->lanes, self->place));
+    uint8_t term = ++self->term, seen[2] = {(uint8_t)~term, 0};
+    rx_status status = rx_transfer_write(peer, place, &term, sizeof term);
+    while (!status && seen[0] != term)
+        status = rx_transfer_read(peer, place, seen, sizeof seen);
+    *claimed = seen[1];
+    return status;
+}
+
+/* Marks the offers that the peer has not claimed. It has claimed all before `first`. */
 static rx_status withdraw(rx_offers *self, uint64_t first)
 {
     rx_peer *peer = self->channel.peer;
-    size_t place = rx_offer_place_at(peer->win->lanes, self->place);
-    uint8_t term = ++self->term, claimed = 0;
-    rx_status status = rx_transfer_write(
-        peer, rx_peer_state_at(peer, place + offsetof(rx_offer_place, term)), &term, sizeof term);
-    if (!status)
-        status = rx_transfer_read(peer,
-                                  rx_peer_state_at(peer, place + offsetof(rx_offer_place, claimed)),
-                                  &claimed, sizeof claimed);
+    uint8_t claimed;
+    rx_status status = end_term(self, &claimed);
     if (status)
         return status;
     uint64_t unclaimed = first + (uint8_t)(claimed - first);
@@ -112,14 +121,31 @@ static rx_status pause_for_answer(const rx_offers *self, rx_waiter *waiter)
     return rx_window_listen(waiter->win);
 }
 
+/* One turn of a wait for an offer that the peer has claimed. */
+static rx_status await_claimed(rx_offers *self, uint64_t number, uint32_t reply, rx_waiter *waiter,
+                               uint64_t *next_look)
+{
+    uint64_t now = rx_nanoseconds();
+    if (now < *next_look)
+        return pause_for_answer(self, waiter);
+    bool found;
+    rx_status status = rx_offers_fetch_answer(self, (uint32_t)number, reply, &found);
+    if (!found)
+        *next_look = rx_nanoseconds() + STASH_NANOSECONDS;
+    return status;
+}
+
 static rx_status settle_offers(rx_offers *self, rx_waiter *waiter)
 {
     rx_status status = RX_OK;
+    uint64_t next_look = rx_nanoseconds() + STASH_NANOSECONDS;
     rx_mutex_enter(&self->channel.mutex);
     while (!status && self->settled < self->offered) {
-        rx_sent_offer oldest = *sent_as(self, self->settled);
+        uint64_t number = self->settled;
+        rx_sent_offer oldest = *sent_as(self, number);
         rx_mutex_leave(&self->channel.mutex);
-        status = oldest.ours ? carry_out(self, &oldest) : pause_for_answer(self, waiter);
+        status = oldest.ours ? carry_out(self, &oldest)
+                             : await_claimed(self, number, oldest.batch.reply, waiter, &next_look);
         rx_mutex_enter(&self->channel.mutex);
         if (oldest.ours && !status)
             rx_offers_settle(self);

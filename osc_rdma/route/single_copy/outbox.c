@@ -14,6 +14,7 @@ enum {
     PATIENCE_NANOSECONDS = 4000,
     TRANSFER_NANOSECONDS = 120,
     LOOKS_BETWEEN_CLOCKS = 16,
+    SHORT_WAIT_TURNS = 4096,
     WITHDRAWAL_NANOSECONDS = 1000000000,
     /* An owner that has claimed a batch cannot be overtaken, since it would go on to write. One
      * that keeps us waiting this long, beyond a nanosecond for each byte, has lost its core. It
@@ -231,10 +232,11 @@ static bool ship(rx_channel *channel)
     return gone;
 }
 
-/* The wait is short and needs nothing of the host. The peer may be waiting for our own inbox. */
+/* The wait is short and needs nothing of the host, unless that knows why it is not. The peer may be
+ * waiting for our own inbox. */
 static rx_status pause_briefly(rx_channel *channel, rx_waiter *waiter)
 {
-    if (!can_stand_in((outbox *)channel))
+    if (!can_stand_in((outbox *)channel) || waiter->turns > SHORT_WAIT_TURNS)
         return rx_waiter_pause(waiter);
     rx_waiter_begin_turn(waiter);
     rx_relax(&waiter->turns);

@@ -86,8 +86,8 @@ static rx_status swap_by_network(rx_peer *peer, size_t word, uint64_t expected, 
 
 static rx_status add_by_network(rx_peer *peer, size_t word, uint64_t delta)
 {
-    rx_atomic sum = {.code = RX_SUM, .operand = delta};
-    return rx_transfer_atomic(peer, rx_peer_state_at(peer, word), sum, NULL);
+    rx_transfer_signal(peer, word, delta);
+    return RX_OK;
 }
 
 /* A swap of a word for itself is how we look at it. */
@@ -123,7 +123,14 @@ static rx_status unlock_by_network(rx_peer *peer, size_t word, uint64_t holder)
 {
     rx_status status = rx_route_flush(peer, RX_REMOTE);
     atomic_thread_fence(memory_order_seq_cst);
-    return rx_first_error(status, add_by_network(peer, word, -rx_lock_share(holder)));
+    rx_transfer_signal(peer, word, -rx_lock_share(holder));
+    return rx_first_error(status, rx_transfers_await_signals(peer));
+}
+
+static rx_status depart_by_network(rx_peer *peer, bool only_notified)
+{
+    (void)only_notified;
+    return rx_transfers_await_signals(peer);
 }
 
 const rx_sync rx_network_sync = {
@@ -131,5 +138,6 @@ const rx_sync rx_network_sync = {
     .unlock = unlock_by_network,
     .signal = flush_and_notify,
     .notify = add_by_network,
+    .depart = depart_by_network,
     .swap = swap_by_network,
 };

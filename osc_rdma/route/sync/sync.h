@@ -16,13 +16,14 @@ RX_INLINE bool rx_sync_lock_at_once(rx_peer *peer, size_t word, uint64_t holder)
            rx_lock_take_at_once(rx_state_word(peer->state, word), holder);
 }
 
-rx_status rx_sync_lock_slowly(rx_peer *peer, size_t word, uint64_t holder);
+rx_status rx_sync_lock_slowly(rx_peer *peer, size_t word, uint64_t holder, bool lazy);
 
 /* Asks for a lock with no limit of time. It is held once it is confirmed. */
 RX_INLINE rx_status rx_sync_lock(rx_peer *peer, size_t word, uint64_t holder)
 {
-    return rx_sync_lock_at_once(peer, word, holder) ? RX_OK
-                                                    : rx_sync_lock_slowly(peer, word, holder);
+    return rx_sync_lock_at_once(peer, word, holder)
+               ? RX_OK
+               : rx_sync_lock_slowly(peer, word, holder, false);
 }
 
 RX_INLINE rx_status rx_sync_confirm(rx_peer *peer)
@@ -32,7 +33,12 @@ RX_INLINE rx_status rx_sync_confirm(rx_peer *peer)
 
 RX_INLINE rx_status rx_sync_depart(rx_peer *peer)
 {
-    return rx_sync_of(peer)->asynchronous ? rx_sync_of(peer)->depart(peer) : RX_OK;
+    return rx_sync_of(peer)->depart ? rx_sync_of(peer)->depart(peer, false) : RX_OK;
+}
+
+RX_INLINE rx_status rx_sync_depart_notified(rx_peer *peer)
+{
+    return rx_sync_of(peer)->depart ? rx_sync_of(peer)->depart(peer, true) : RX_OK;
 }
 
 /* Releases the window lock of a peer that has no work, if that takes no call. */
@@ -86,8 +92,5 @@ RX_INLINE rx_status rx_sync_prepare_overlap(rx_window *win)
 {
     return rx_routing_of(win)->before_signals == RX_REMOTE ? rx_sync_prepare_signals(win) : RX_OK;
 }
-
-/* After the signals of a collective call: waits for those that no departure covers. */
-void rx_sync_finish_signals(rx_window *win);
 
 #endif

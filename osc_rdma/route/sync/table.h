@@ -26,10 +26,12 @@ typedef struct {
     /* A signal that waits for nothing, not even for a lock that is on its way. */
     rx_status (*notify)(rx_peer *peer, size_t word, uint64_t delta);
 
-    /* Only if asynchronous. The first waits for the outcome of a lock, and the second until the
-     * signals and unlocks need this process no more. */
+    /* Only if asynchronous. Waits for the outcome of a lock. */
     rx_status (*confirm)(rx_peer *peer);
-    rx_status (*depart)(rx_peer *peer);
+    /* Waits until the signals and unlocks so far need this process no more, so that it may leave
+     * MPI. NULL if they never do. With `only_notified` it leaves out what travels with the
+     * operations, and so never waits behind a lock. */
+    rx_status (*depart)(rx_peer *peer, bool only_notified);
 
     /* Both or neither. The first holds back the operations that follow it, at the peer, until that
      * has called the second once more. So a post needs no message, and a start no wait. */

@@ -5,7 +5,8 @@
  * stores and loads: it counts itself in `serving` and then looks at the lock, and a holder takes
  * the lock and then waits for `serving` to be zero. tests/protocols/offer.pml is the model.
  *
- * Memory order: each side's write is complete before its read begins, so one sees the other. */
+ * Memory order: each side's write is visible before its read begins, so one sees the other. A
+ * card's acknowledgement does not show that, so the holder reads its own lock in the same get. */
 #ifndef RX_ROUTE_SYNC_UPDATE_H
 #define RX_ROUTE_SYNC_UPDATE_H
 
@@ -21,6 +22,9 @@ rx_status rx_update_unlock(rx_peer *peer);
 /* For the owner. Returns false, and does not enter, while a rank holds the lock. */
 RX_INLINE bool rx_serving_enter(rx_state *state)
 {
+    /* Counting ourselves in every try could keep the holder from ever seeing zero. */
+    if (state->update_lock & RX_LOCK_WRITER)
+        return false;
     atomic_fetch_add(&state->serving, 1);
     bool held = state->update_lock & RX_LOCK_WRITER;
     if (held)

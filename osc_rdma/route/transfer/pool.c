@@ -5,15 +5,17 @@
 enum {
     SMALL_COUNT = 256,
     LARGE_COUNT = 32,
-    POOL_BYTES = SMALL_COUNT * RX_SMALL_BOUNCE + LARGE_COUNT * RX_LARGE_BOUNCE,
+    POOL_BYTES = SMALL_COUNT * RX_SMALL_BOUNCE + LARGE_COUNT * RX_LARGE_BOUNCE + RX_STASH_BYTES,
 };
 
 struct rx_pool {
     rx_mutex mutex;
     rx_transfer *free[2]; /* small and large */
-    unsigned windows;     /* under the mutex of all pools */
+    rx_transfer *_Atomic newest;
+    unsigned windows; /* under the mutex of all pools */
     rx_segment memory;
     rx_registration *registration;
+    rx_stash stash;
     rx_transfer transfers[SMALL_COUNT + LARGE_COUNT];
 };
 
@@ -42,6 +44,37 @@ void rx_pool_give_back(rx_pool *self, rx_transfer *transfer)
     rx_mutex_leave(&self->mutex);
 }
 
+rx_stash *rx_pool_stash(rx_pool *self)
+{
+    return &self->stash;
+}
+
+rx_transfer *rx_pool_newest(const rx_pool *self)
+{
+    return self->newest;
+}
+
+/* One thread at a time. */
+static void add(rx_pool *self, rx_transfer *transfer, unsigned char *bounce, bool large)
+{
+    transfer->large = large;
+    transfer->bounce = bounce;
+    transfer->bounce_registration = self->registration;
+    transfer->older = self->newest;
+    self->newest = transfer;
+    rx_pool_give_back(self, transfer);
+}
+
+void rx_pool_replace(rx_pool *self, const rx_transfer *lost)
+{
+    rx_transfer *added = calloc(1, sizeof *added);
+    rx_mutex_enter(&pools_mutex);
+    self->windows++;
+    if (added)
+        add(self, added, lost->bounce, lost->large);
+    rx_mutex_leave(&pools_mutex);
+}
+
 static void pool_delete(const rx_rma *rma, rx_pool *self)
 {
     rx_deregister(rma, &self->registration);
@@ -62,13 +95,10 @@ static rx_pool *pool_new(const rx_rma *rma)
     }
     unsigned char *bounce = self->memory.memory;
     for (int i = 0; i < SMALL_COUNT + LARGE_COUNT; i++) {
-        rx_transfer *transfer = &self->transfers[i];
-        transfer->large = i >= SMALL_COUNT;
-        transfer->bounce = bounce;
-        transfer->bounce_registration = self->registration;
-        bounce += transfer->large ? RX_LARGE_BOUNCE : RX_SMALL_BOUNCE;
-        rx_pool_give_back(self, transfer);
+        add(self, &self->transfers[i], bounce, i >= SMALL_COUNT);
+        bounce += i >= SMALL_COUNT ? RX_LARGE_BOUNCE : RX_SMALL_BOUNCE;
     }
+    self->stash = (rx_stash){.memory = bounce, .registration = self->registration};
     return self;
 }
 

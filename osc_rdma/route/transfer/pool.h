@@ -4,8 +4,7 @@
 #ifndef RX_ROUTE_TRANSFER_POOL_H
 #define RX_ROUTE_TRANSFER_POOL_H
 
-#include "core/pending.h"
-#include "window/peer.h"
+#include "route/transfer/stash.h"
 
 enum {
     RX_SMALL_BOUNCE = 256,
@@ -23,8 +22,10 @@ typedef struct rx_transfer {
     struct rx_transfer *next; /* while free */
     unsigned char *bounce;
     rx_registration *bounce_registration;
+    struct rx_transfer *older; /* of all that the pool has */
     bool large;
-    rx_word uses; /* how often it has been released */
+    rx_word uses;        /* how often it has been released */
+    _Atomic bool posted; /* the network has it; only under fault tolerance */
 
     /* The taker fills in what it needs of these, which start as zeros. */
     rx_peer *peer;
@@ -35,6 +36,8 @@ typedef struct rx_transfer {
     rx_vector to, from;            /* to copy out of the bounce buffer after a get */
 
     bool writing, awaited;
+    bool signals;   /* it counts among its peer's signals */
+    bool given_up;  /* the network will never finish it, and it is not used again */
     bool halves[2]; /* of the traffic's counts */
     _Atomic bool done;
     rx_status status;
@@ -48,8 +51,18 @@ typedef struct rx_pool rx_pool;
 rx_pool *rx_pool_hold(const rx_rma *rma);
 void rx_pool_release(const rx_rma *rma);
 
+/* It shares the pool's registration. */
+rx_stash *rx_pool_stash(rx_pool *self);
+
 /* A free transfer whose buffer holds `bytes`, or NULL. */
 rx_transfer *rx_pool_take(rx_pool *self, uint64_t bytes);
 void rx_pool_give_back(rx_pool *self, rx_transfer *transfer);
+
+/* Each one's `older` leads to all the others. */
+rx_transfer *rx_pool_newest(const rx_pool *self);
+
+/* Gives the buffer of a transfer that the network keeps to a new one. The pool then lasts for good.
+ */
+void rx_pool_replace(rx_pool *self, const rx_transfer *lost);
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/fiber.h"
+#include "host/failures.h"
 #include "net/networks.h"
 #include "route/state.h"
 #include "window/fault.h"
@@ -67,7 +68,8 @@ static void release(rx_transfer *transfer)
     rx_routing *routing = rx_routing_of(transfer->peer->win);
     RX_ASSERT(routing->unfinished > 0);
     rx_count(&transfer->uses, 1);
-    rx_pool_give_back(routing->pool, transfer);
+    if (RX_LIKELY(!transfer->given_up))
+        rx_pool_give_back(routing->pool, transfer);
     rx_count(&routing->unfinished, -1);
 }
 
@@ -77,17 +79,18 @@ static bool holds_user_buffer(const rx_transfer *transfer)
     return !transfer->writing || transfer->direct;
 }
 
-static void complete(rx_rma_request *request, bool well)
+static void finish(rx_transfer *transfer, rx_status status)
 {
-    rx_transfer *transfer = (rx_transfer *)request;
     rx_peer *peer = transfer->peer;
     rx_traffic *traffic = transfer->traffic;
-    transfer->status = well ? RX_OK : rx_window_break(peer->win, peer->rank, RX_ERR_TRANSPORT);
+    transfer->status = status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
     if (transfer->awaited) {
         atomic_store_explicit(&transfer->done, true, memory_order_release);
         return;
     }
-    if (well && transfer->to.count)
+    if (transfer->signals)
+        rx_pending_drop(&rx_link_of(peer)->signals, transfer->halves[0]);
+    if (!status && transfer->to.count)
         rx_copy_vector(&transfer->to, &transfer->from);
     rx_deregister(peer->win->memory.rma, &transfer->registration);
     rx_completion_drop(transfer->completion, transfer->status);
@@ -98,6 +101,42 @@ static void complete(rx_rma_request *request, bool well)
         rx_pending_drop(&traffic->unfinished[RX_REMOTE], transfer->halves[RX_REMOTE]);
     }
     release(transfer);
+}
+
+static void complete(rx_rma_request *request, bool well)
+{
+    finish((rx_transfer *)request, well ? RX_OK : RX_ERR_TRANSPORT);
+}
+
+/* Either this or rx_transfers_give_up_dead finishes a transfer, whichever comes first. */
+static void complete_unless_given_up(rx_rma_request *request, bool well)
+{
+    if (atomic_exchange(&((rx_transfer *)request)->posted, false))
+        complete(request, well);
+}
+
+/* A rank's state is reached through its leader. */
+static bool is_for_the_dead(const rx_transfer *transfer)
+{
+    const rx_peer *peer = transfer->peer;
+    bool to_leader = transfer->request.remote.endpoint != peer->data_endpoint;
+    return rx_rank_has_failed(peer->win->host->w_group,
+                              to_leader ? peer->member.leader : peer->rank);
+}
+
+void rx_transfers_give_up_dead(rx_window *win)
+{
+    rx_pool *pool = rx_routing_of(win)->pool;
+    for (rx_transfer *each = pool ? rx_pool_newest(pool) : NULL; each; each = each->older) {
+        uint64_t uses = each->uses;
+        rx_peer *peer = each->posted ? each->peer : NULL;
+        if (!peer || peer->win != win || !is_for_the_dead(each) || each->uses != uses ||
+            !atomic_exchange(&each->posted, false))
+            continue;
+        each->given_up = true;
+        rx_pool_replace(pool, each);
+        finish(each, RX_ERR_PROC_FAILED);
+    }
 }
 
 rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
@@ -116,15 +155,18 @@ static void prepare_request(rx_transfer *transfer, const rx_rma *rma, rx_remote 
                             uint64_t bytes)
 {
     RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
-    RX_ASSERT(remote.endpoint);
-    remote.key = rma->can.registers ? memcpy(transfer->key, remote.key, rma->can.key_size) : NULL;
+    remote.key = rma->can.registers && remote.key
+                     ? memcpy(transfer->key, remote.key, rma->can.key_size)
+                     : NULL;
     transfer->request = (rx_rma_request){
-        .complete = complete,
+        .complete = rx_host_tolerates_faults() ? complete_unless_given_up : complete,
         .remote = remote,
         .local = transfer->direct ? rx_pointer(transfer->direct) : transfer->bounce,
         .registration = transfer->direct ? transfer->registration : transfer->bounce_registration,
         .bytes = bytes,
     };
+    if (rx_host_tolerates_faults())
+        transfer->posted = true;
 }
 
 /* Says whether to post again. Once posted, the transfer may be another thread's already. */
@@ -134,7 +176,7 @@ static bool must_retry(rx_transfer *transfer, rx_posting posting, rx_waiter *wai
         return false;
     if (posting == RX_BUSY && !rx_waiter_pause(waiter))
         return true;
-    complete(&transfer->request, posting == RX_FINISHED);
+    transfer->request.complete(&transfer->request, posting == RX_FINISHED);
     return false;
 }
 
@@ -161,29 +203,49 @@ bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uin
     return transfer->uses != uses;
 }
 
-static void await_done(const _Atomic bool *done, rx_waiter *waiter)
+static void await_done(const rx_transfer *transfer)
 {
-    while (!atomic_load_explicit(done, memory_order_acquire))
-        rx_transfers_pause(waiter);
+    for (rx_waiter waiter = waiter_for(transfer->peer);
+         !atomic_load_explicit(&transfer->done, memory_order_acquire);)
+        rx_transfers_pause(&waiter);
 }
 
-rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old)
+static void post_atomic(rx_transfer *transfer, rx_remote remote, rx_atomic atomic)
 {
+    const rx_peer *peer = transfer->peer;
     const rx_rma *rma = rx_networks_rma(peer->state_link.state_btl_index);
     RX_ASSERT(rx_rma_has_atomic(rma, atomic.code));
     RX_TRACE(RX_LOG_TRANSPORT, peer->win, "atomic at %#" PRIx64 " of rank %d", remote.address,
              peer->rank);
-    rx_transfer *transfer = rx_transfer_take(peer, sizeof *old);
-    prepare_request(transfer, rma, remote, atomic.narrow ? sizeof(uint32_t) : sizeof *old);
-    transfer->awaited = old != NULL;
+    prepare_request(transfer, rma, remote, atomic.narrow ? sizeof(uint32_t) : sizeof(uint64_t));
     rx_waiter waiter = waiter_for(peer);
     while (must_retry(transfer, rma->ops->atomic(rma, &transfer->request, &atomic), &waiter))
         continue;
-    if (!old)
-        return RX_OK;
+}
 
+void rx_transfer_signal(rx_peer *peer, size_t word, uint64_t delta)
+{
+    rx_transfer *transfer = rx_transfer_take(peer, sizeof delta);
+    transfer->signals = !peer->win->memory.rma->can.sends_when_posted;
+    if (transfer->signals)
+        transfer->halves[0] = rx_pending_add(&rx_link_of(peer)->signals);
+    post_atomic(transfer, rx_peer_state_at(peer, word),
+                (rx_atomic){.code = RX_SUM, .operand = delta});
+}
+
+rx_status rx_transfers_await_signals(rx_peer *peer)
+{
+    rx_transfers_await(peer, &rx_link_of(peer)->signals);
+    return peer->win->fault.broken;
+}
+
+rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old)
+{
+    rx_transfer *transfer = rx_transfer_take(peer, sizeof *old);
+    transfer->awaited = true;
+    post_atomic(transfer, remote, atomic);
     rx_count_round_trip(peer, RX_RDMA);
-    await_done(&transfer->done, &waiter);
+    await_done(transfer);
     uint32_t narrow;
     memcpy(&narrow, transfer->bounce, sizeof narrow);
     memcpy(old, transfer->bounce, sizeof *old);
@@ -215,31 +277,19 @@ rx_status rx_transfer_read(rx_peer *peer, rx_remote remote, void *data, uint64_t
     return peer->win->fault.broken;
 }
 
-typedef struct {
-    rx_rma_request request;
-    bool well;
-    _Atomic bool done;
-} flushing;
-
-static void on_flushed(rx_rma_request *request, bool well)
-{
-    flushing *self = (flushing *)request;
-    self->well = well;
-    atomic_store_explicit(&self->done, true, memory_order_release);
-}
-
 void rx_transfers_flush(rx_peer *peer, rx_endpoint *endpoint)
 {
     const rx_rma *rma = rx_networks_rma(peer->data_btl_index);
-    flushing self = {.request = {.complete = on_flushed, .remote.endpoint = endpoint}};
+    if (!rma->can.needs_flush)
+        return;
+    rx_transfer *transfer = rx_transfer_take(peer, 0);
+    transfer->awaited = true;
+    prepare_request(transfer, rma, (rx_remote){.endpoint = endpoint}, 0);
     rx_waiter waiter = waiter_for(peer);
-    rx_posting posting;
-    while ((posting = rma->ops->flush(rma, &self.request)) == RX_BUSY && !rx_waiter_pause(&waiter))
+    while (must_retry(transfer, rma->ops->flush(rma, &transfer->request), &waiter))
         continue;
-    if (posting == RX_POSTED)
-        await_done(&self.done, &waiter);
-    if (posting != RX_FINISHED && !self.well)
-        rx_window_break(peer->win, peer->rank, RX_ERR_TRANSPORT);
+    await_done(transfer);
+    release(transfer);
 }
 
 rx_status rx_transfer_write(rx_peer *peer, rx_remote remote, const void *data, uint64_t bytes)

@@ -12,7 +12,12 @@ rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes);
 /* Posts a put or get and gives the transfer up. Returns whether it has finished already. */
 bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes);
 
-/* Waits for the old value, or, with no `old`, only until the atomic is posted. */
+/* Adds to a word of the peer's state, and waits only until that is posted. The second waits until
+ * those so far need this process no more. */
+void rx_transfer_signal(rx_peer *peer, size_t word, uint64_t delta);
+rx_status rx_transfers_await_signals(rx_peer *peer);
+
+/* Waits for the old value. */
 rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old);
 
 /* Reads any range, and waits for it. */
@@ -32,5 +37,8 @@ void rx_transfers_pause(rx_waiter *waiter);
 
 /* Waits for all transfers of a window. */
 void rx_transfers_drain(rx_window *win);
+
+/* Fails those to ranks that have died, which a network may never finish. */
+void rx_transfers_give_up_dead(rx_window *win);
 
 #endif

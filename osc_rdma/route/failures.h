@@ -1,0 +1,12 @@
+/* Ranks that die while the job goes on, as it does under Open MPI's fault tolerance.
+ *
+ * A death breaks a window only once this rank has unfinished work with the dead one, or waits for
+ * something that it may be holding up (window/wait.c). */
+#ifndef RX_ROUTE_FAILURES_H
+#define RX_ROUTE_FAILURES_H
+
+/* Before the first window, and when MPI ends. Both do nothing in any other job. */
+void rx_failures_watch(void);
+void rx_failures_forget(void);
+
+#endif
