@@ -59,11 +59,11 @@ template <class T> struct word {
     {
         return cell($).fetch_add(value, weaken(memory_order_seq_cst, true, true));
     }
-    bool swap(T *seen, T value)
+    bool swap(T *seen, T value, order how = memory_order_seq_cst,
+              order failing = memory_order_seq_cst)
     {
-        return cell($).compare_exchange_strong(*seen, value,
-                                               weaken(memory_order_seq_cst, true, true),
-                                               weaken(memory_order_seq_cst, true, false));
+        return cell($).compare_exchange_strong(*seen, value, weaken(how, true, true),
+                                               weaken(failing, true, false));
     }
     operator T() const
     {
@@ -72,6 +72,18 @@ template <class T> struct word {
     void operator=(T value)
     {
         store(value, memory_order_seq_cst);
+    }
+};
+
+// A plain word that a reader may race with, since it checks afterwards what it has read.
+struct racy : word<uint64_t> {
+    operator uint64_t() const
+    {
+        return load(memory_order_relaxed);
+    }
+    void operator=(uint64_t value)
+    {
+        store(value, memory_order_relaxed);
     }
 };
 
@@ -85,6 +97,9 @@ template <class T> struct word {
 #define atomic_fetch_sub(at, value) (at)->add(-(uint64_t)(value))
 #define atomic_compare_exchange_strong(at, seen, value) (at)->swap(seen, value)
 
+#define atomic_compare_exchange_strong_explicit(at, seen, value, how, failing)                     \
+    (at)->swap(seen, value, how, failing)
+
 static void atomic_thread_fence(order how)
 {
     if (weaken(how, true, true) != rl::mo_relaxed)
@@ -96,6 +111,18 @@ static void give_way()
     rl::yield(1, $);
 }
 #define sched_yield give_way
+
+struct rx_waiter {
+};
+
+template <class status> static status wait_a_turn()
+{
+    give_way();
+    return {};
+}
+#define rx_waiter_pause(waiter) wait_a_turn<rx_status>()
+#define rx_waiter_for(...) rx_waiter()
+#define RX_TRACE(...)
 
 // Memory that is not atomic. Relacy reports any two accesses that nothing orders.
 struct plain {

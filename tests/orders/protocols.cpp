@@ -1,20 +1,14 @@
 // The lock-free protocols under the C11 memory model. Each must hold, and must fail with each of
-// the faults that it names. The first four run the real code. The rest repeat its accesses and
-// orders.
+// the faults that it names. All run the product's own code: see check.sh.
 #include "c11.hpp"
 
 #include "core/defer.h"
+#include "core/journal.h"
 #include "core/lockword.c"
 #include "core/mutex.c"
 #include "core/pending.h"
 
 template <class self, int threads> using protocol = rl::test_suite<self, threads>;
-
-static void await(word<uint64_t> &at, uint64_t value, order how)
-{
-    while (at.load(how) != value)
-        give_way();
-}
 
 // core/mutex.h, and with it the stripes.
 struct mutex : protocol<mutex, 3> {
@@ -102,167 +96,12 @@ struct defer_once : protocol<defer_once, 2> {
     }
 };
 
-// memory/state.h, route/batch/channel.h and window/peer_set.h: whoever sees a signal, a goal or a
-// peer also sees what came before it.
-struct publication : protocol<publication, 2> {
-    rx_word count, goal;
-    plain data, result;
-    void thread(unsigned index)
-    {
-        if (index) {
-            data = 1;
-            atomic_fetch_add(&count, 1);
-            result = 1;
-            goal.store(1, memory_order_release);
-        } else {
-            await(count, 1, memory_order_acquire);
-            RL_ASSERT(data == 1);
-            await(goal, 1, memory_order_acquire);
-            RL_ASSERT(result == 1);
-        }
-    }
-};
-
-// epoch/flush.h: of two ranks that each put, flush and get, one sees the other's put.
-struct flush : protocol<flush, 2> {
-    rx_word memory[2];
-    uint64_t got[2];
-    void thread(unsigned index)
-    {
-        memory[index].store(1, memory_order_relaxed);
-        atomic_thread_fence(memory_order_seq_cst);
-        got[index] = memory[!index].load(memory_order_relaxed);
-    }
-    void after()
-    {
-        RL_ASSERT(got[0] || got[1]);
-    }
-};
-
-// route/busy.h: a peer with work never passes for idle.
-struct busy_list : protocol<busy_list, 2> {
-    rx_word in_doubt, work;
-    bool enlisted, kept;
-    void thread(unsigned index)
-    {
-        if (index) {
-            work.store(1, memory_order_release);
-            atomic_thread_fence(memory_order_seq_cst);
-            enlisted = in_doubt;
-        } else {
-            in_doubt = 1;
-            atomic_thread_fence(memory_order_seq_cst);
-            kept = work.load(memory_order_acquire);
-        }
-    }
-    void after()
-    {
-        RL_ASSERT(enlisted || kept);
-    }
-};
-
-// route/single_copy/inbox.h: two origins share a slot, and either they or the owner serve a batch.
-struct inbox : protocol<inbox, 3> {
-    enum {
-        FREE,
-        FILLING,
-        POSTED,
-        CLAIMED,
-        DONE,
-        ROUND = 8
-    };
-    rx_word slot;
-    plain batch;
-    void serve(uint64_t seen)
-    {
-        if (seen % ROUND != POSTED || !slot.swap(&seen, seen - POSTED + CLAIMED))
-            return;
-        batch = batch + 1;
-        slot.store(seen - POSTED + DONE, memory_order_release);
-    }
-    void thread(unsigned index)
-    {
-        if (index == 0) {
-            serve(slot.load(memory_order_acquire));
-            serve(slot.load(memory_order_acquire));
-            return;
-        }
-        uint64_t round;
-        while ((round = slot.load(memory_order_relaxed)) % ROUND ||
-               !slot.swap(&round, round + FILLING))
-            give_way();
-        batch = 10 * index;
-        slot.store(round + POSTED, memory_order_release);
-        serve(round + POSTED);
-        await(slot, round + DONE, memory_order_acquire);
-        RL_ASSERT(batch == 10 * (int)index + 1);
-        slot.store(round + ROUND, memory_order_release);
-    }
-};
-
-// route/rdma/offer.h: never do both sides apply an offer.
-struct offer : protocol<offer, 2> {
-    rx_word term, claimed;
-    bool applies[2];
-    void thread(unsigned index)
-    {
-        (index ? term : claimed) = 1;
-        applies[index] = !(index ? claimed : term);
-    }
-    void after()
-    {
-        RL_ASSERT(!applies[0] || !applies[1]);
-    }
-};
-
-// route/sync/update.h: the owner and a holder of the lock exclude each other.
-struct update_lock : protocol<update_lock, 2> {
-    rx_word lock, serving;
-    plain data;
-    void thread(unsigned index)
-    {
-        if (index) {
-            atomic_fetch_add(&lock, 1);
-            atomic_thread_fence(memory_order_seq_cst);
-            await(serving, 0, memory_order_seq_cst);
-            data = data + 1;
-            atomic_thread_fence(memory_order_seq_cst);
-            atomic_fetch_sub(&lock, 1);
-        } else {
-            atomic_fetch_add(&serving, 1);
-            if (!lock)
-                data = data + 1;
-            atomic_fetch_sub(&serving, 1);
-        }
-    }
-};
-
-// memory/attached.h: a reader that sees one even stamp twice has read one generation. Its plain
-// copies are relaxed here.
-struct journal : protocol<journal, 2> {
-    rx_word stamp, entries[2];
-    uint64_t look()
-    {
-        atomic_thread_fence(memory_order_seq_cst);
-        uint64_t seen = stamp.load(memory_order_relaxed);
-        atomic_thread_fence(memory_order_seq_cst);
-        return seen;
-    }
-    void thread(unsigned index)
-    {
-        if (index) {
-            stamp = 1;
-            atomic_thread_fence(memory_order_seq_cst);
-            entries[0].store(2, memory_order_relaxed);
-            entries[1].store(2, memory_order_relaxed);
-            stamp = 2;
-            return;
-        }
-        uint64_t before = look(), first = entries[0].load(memory_order_relaxed);
-        uint64_t second = entries[1].load(memory_order_relaxed);
-        RL_ASSERT(before % 2 || look() != before || (first == before && second == before));
-    }
-};
+// These stand in for the rest of the product around the functions that they include.
+#include "busy_list.hpp"
+#include "inbox.hpp"
+#include "journal.hpp"
+#include "offer.hpp"
+#include "publication.hpp"
 
 template <class tested> static bool holds(fault fault, bool quietly)
 {
@@ -301,13 +140,13 @@ int main()
     CHECK(lock_word, NO_ACQUIRE, NO_RELEASE);
     CHECK(pending, NO_ACQUIRE, NO_RELEASE);
     CHECK(defer_once, NO_TOTAL_ORDER);
-    CHECK(publication, NO_ACQUIRE, NO_RELEASE);
-    CHECK(flush, NO_TOTAL_ORDER);
-    CHECK(busy_list, NO_TOTAL_ORDER);
-    CHECK(inbox, NO_ACQUIRE, NO_RELEASE);
-    CHECK(offer, NO_TOTAL_ORDER);
-    CHECK(update_lock, NO_ACQUIRE, NO_RELEASE, NO_TOTAL_ORDER);
-    CHECK(journal, NO_ACQUIRE, NO_RELEASE);
+    CHECK(publication::signals_goals_and_peers, NO_ACQUIRE, NO_RELEASE);
+    CHECK(publication::flush, NO_TOTAL_ORDER);
+    CHECK(busy_list::work_is_never_lost, NO_TOTAL_ORDER);
+    CHECK(inbox::batches_are_served_once, NO_ACQUIRE, NO_RELEASE);
+    CHECK(offer::one_side_applies, NO_TOTAL_ORDER);
+    CHECK(offer::update_lock, NO_ACQUIRE, NO_RELEASE, NO_TOTAL_ORDER);
+    CHECK(journal::a_location_is_whole, NO_ACQUIRE, NO_RELEASE);
     if (!failures)
         puts("ok");
     return failures != 0;
