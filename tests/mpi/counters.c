@@ -77,38 +77,49 @@ enum {
     FLUSHES = 7
 };
 
-static unsigned long long trips_for_flushes(struct window *w)
+enum {
+    ASKED,
+    POLLED
+};
+
+/* An origin uses no inbox whose owner has let a batch lie and has not polled since. So the target
+ * polls before each round. */
+static void poll_when_asked(atomic_long *flags)
 {
-    const int64_t value = 1;
-    MPI_T_pvar_handle trips = counter_of(w, route_words[w->peers[1].route], "round_trips");
-    for (int i = 0; i < FLUSHES; i++) {
-        word_put(w, 1, 0, &value);
-        word_put(w, 1, 1, &value);
-        MPI_Win_flush(1, w->win);
-        MPI_Win_flush(1, w->win);
+    for (int i = 1; i <= FLUSHES; i++) {
+        flag_await(&flags[ASKED], i);
+        for (int pass = 0; pass < 1000; pass++)
+            serve_others();
+        flags[POLLED] = i;
     }
-    return take(trips);
 }
 
+/* An origin that loses its core between two puts may leave them in the inbox as two batches. */
 static void round_trips(enum flavour flavour)
 {
+    const int64_t value = 1;
     struct window *w = window_make(flavour, 256);
+    atomic_long *flags = flags_make(w->comm);
     begin();
     if (w->rank == 0) {
+        enum route route = w->peers[1].route;
         MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, w->win);
         word_get(w, 1, 0);
-        unsigned long long counted = trips_for_flushes(w);
-        /* Once the target has let a batch lie, the origin does not use its inbox until it has
-         * polled, and an origin that has lost its core sends a batch early. So this goes on until
-         * both have been there throughout. */
-        for (double end = MPI_Wtime() + 60;
-             w->peers[1].route == ROUTE_SINGLE_COPY && counted != FLUSHES && MPI_Wtime() < end;) {
-            usleep(100);
-            counted = trips_for_flushes(w);
+        MPI_T_pvar_handle trips = counter_of(w, route_words[route], "round_trips");
+        for (int i = 1; i <= FLUSHES; i++) {
+            flags[ASKED] = i;
+            flag_await(&flags[POLLED], i);
+            for (size_t word = 0; word < (route == ROUTE_SINGLE_COPY ? 1 : 2); word++)
+                word_put(w, 1, word, &value);
+            MPI_Win_flush(1, w->win);
+            MPI_Win_flush(1, w->win);
         }
-        check_equal(counted, FLUSHES);
+        check_equal(take(trips), FLUSHES);
         MPI_Win_unlock(1, w->win);
+    } else if (w->rank == 1) {
+        poll_when_asked(flags);
     }
+    flags_free(flags);
     end(w);
 }
 
