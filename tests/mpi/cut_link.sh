@@ -1,13 +1,18 @@
 #!/bin/bash
-# A link that goes down between two hosts ends the job or gives an error.
+# A link that goes down between two hosts ends the job, or gives an error. With `error` it must give
+# the error, as the manual promises for UCX's endpoints that report failures.
+#
+#   cut_link.sh end|error FLAVOUR
 # shellcheck source=tests/mpi/job.sh
 source "$(dirname "$0")/job.sh"
 
-# Open MPI 4.1 notices the cut only when its launcher fails to forward btl/tcp's message.
-FORWARD_ERRORS=1 job --time 60 -- ending cut_link "$@"
+if [ "$1" = error ]; then
+    job --time 60 -- ending cut_link_of_ranks "$2"
+    grep -aq 'an error was returned' "$output" || fail "the program got no error"
+    grep -aq 'rdmax: UCX cannot reach process 1' "$output" || fail "no line names the process"
+else
+    # Open MPI 4.1 notices the cut only when its launcher fails to forward btl/tcp's message.
+    FORWARD_ERRORS=1 job --time 60 -- ending cut_link "$2"
+fi
 expect_abort_or_error
-# UCX tells rdmax, which must tell the program unless the launcher is faster.
-[[ $RDMAX_TEST_CONFIG != *uc[px]* ]] ||
-    grep -aqE 'an error was returned|lost communication with a remote daemon' "$output" ||
-    fail "the program got no error"
 echo ok

@@ -5,6 +5,7 @@
 
 #include <arpa/inet.h>
 #include <net/if.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,7 +66,7 @@ static int one_round(const struct window *w, int target)
     return code == MPI_SUCCESS ? MPI_Win_unlock(target, w->win) : code;
 }
 
-/* Rank 0 works on the last rank, which strikes after the tenth round. */
+/* Rank 0 works on the last rank, which strikes after the tenth round, until it gets an error. */
 static void work_until_it_fails(const struct window *w, void (*strike)(void))
 {
     enum {
@@ -89,7 +90,6 @@ static void work_until_it_fails(const struct window *w, void (*strike)(void))
     }
     check(flags[STRUCK], "error class %d came before the fault", error_class(code));
     announce("an error was returned");
-    MPI_Abort(MPI_COMM_WORLD, 3);
 }
 
 static void die(void)
@@ -104,6 +104,7 @@ static void killed_rank(enum flavour flavour)
     struct window *w = window_make(flavour, 65536);
     require(mappings_named(directory) > 0, "no segment lies in %s", directory);
     work_until_it_fails(w, die);
+    MPI_Abort(MPI_COMM_WORLD, 3);
 }
 
 static int interface_socket(struct ifreq *request)
@@ -141,6 +142,21 @@ static void cut_link(enum flavour flavour)
 {
     make_tcp_impatient();
     work_until_it_fails(window_make(flavour, 8), take_link_down);
+    MPI_Abort(MPI_COMM_WORLD, 3);
+}
+
+/* Only the ranks' own connections give up early, so the launcher notices nothing until the end. */
+static void cut_link_of_ranks(enum flavour flavour)
+{
+    const int milliseconds = 2000;
+    struct window *w = window_make(flavour, 8);
+    one_round(w, w->next);
+    window_barrier(w);
+    for (int fd = 0; fd < 1024; fd++)
+        setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
+    work_until_it_fails(w, take_link_down);
+    make_tcp_impatient();
+    MPI_Abort(MPI_COMM_WORLD, 3);
 }
 
 /* Rank 1 never comes to the fence. */
@@ -164,6 +180,7 @@ int main(int argc, char **argv)
         SCENARIO(stall, ON_CREATED | IF_NAMED),
         SCENARIO(killed_rank, ON_ALL | IF_NAMED),
         SCENARIO(cut_link, ON_CREATED | ON_ALLOCATED | IF_NAMED),
+        SCENARIO(cut_link_of_ranks, ON_CREATED | ON_ALLOCATED | IF_NAMED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));
