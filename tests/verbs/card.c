@@ -11,7 +11,7 @@ enum {
     WARM_UP = 4,
     SERIES = 5,
     LENGTH_OF_SERIES = 4,
-    MOST_ROUNDS = 4000
+    MOST_ROUNDS = 8 * SERIES * (WARM_UP + LENGTH_OF_SERIES)
 };
 
 static const double most_packets[LOAD_COUNT] = {
@@ -31,7 +31,8 @@ static long packets_sent(void)
 }
 
 /* The limits are for a target that polls, and one that shares an emulated core is often away. So a
- * series counts only if no offer was taken back in it or in its warm-up.
+ * series counts only if no offer was taken back in it or in its warm-up. One series in eight must
+ * count, and the target must apply three offers in four.
  * Returns the last round's number. */
 static long count_packets(const struct window *w, int which)
 {
@@ -55,9 +56,13 @@ static long count_packets(const struct window *w, int which)
     if (!load->locks)
         MPI_Win_unlock_all(w->win);
     double each = (double)sent / (SERIES * LENGTH_OF_SERIES);
-    printf("%-10s %-32s %6.2f packets\n", flavour_names[w->flavour], load->name, each);
+    printf("%-10s %-32s %6.2f packets, %ld rounds, %llu of %llu offers taken back\n",
+           flavour_names[w->flavour], load->name, each, round, window_offers_taken_back(w),
+           window_offers(w));
     check(each >= 1 && each <= most_packets[which], "%s takes %.2f packets, and may take %.1f",
           load->name, each, most_packets[which]);
+    check(4 * window_offers_taken_back(w) <= window_offers(w), "%s has too many offers taken back",
+          load->name);
     return round;
 }
 
@@ -81,17 +86,17 @@ static void *unregistrable_memory(void)
     return memory;
 }
 
-/* One rank's failure is every rank's, and the next window works. */
+/* After one rank's failure all use messages, and the next window has the card again. */
 static void registration_fails(enum flavour flavour)
 {
     void *memory = unregistrable_memory();
-    MPI_Win win;
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    if (flavour == FLAVOUR_CREATE)
-        check_class(MPI_Win_create(memory, world_rank == 1 ? (MPI_Aint)MIB : 0, 1, MPI_INFO_NULL,
-                                   MPI_COMM_WORLD, &win),
-                    MPI_ERR_WIN);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    if (flavour == FLAVOUR_CREATE) {
+        MPI_Win win;
+        MPI_Win_create(memory, world_rank == 1 ? (MPI_Aint)MIB : 0, 1, MPI_INFO_NULL,
+                       MPI_COMM_WORLD, &win);
+        check_info(win, "rdmax_routes", "mapped,message");
+        MPI_Win_free(&win);
+    }
     struct window *w = window_make(flavour, 100000);
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
     if (flavour == FLAVOUR_DYNAMIC)
@@ -101,10 +106,37 @@ static void registration_fails(enum flavour flavour)
     munmap(memory, MIB);
 }
 
+/* Whether the card takes such a window depends on its library. Either way it works. */
+static void read_only_memory(enum flavour flavour)
+{
+    static char got[MIB];
+    char *memory = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED, "cannot map memory");
+    fill_pattern(memory, MIB, 1);
+    mprotect(memory, MIB, PROT_READ);
+    struct window *w = window_make(flavour, MIB);
+    MPI_Win win;
+    MPI_Win_create(memory, MIB, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    check_info(win, "osc_component", "rdmax");
+    MPI_Win_fence(0, win);
+    MPI_Get(got, MIB, MPI_BYTE, w->next, 0, MIB, MPI_BYTE, win);
+    MPI_Win_fence(0, win);
+    check_pattern(got, MIB, 1);
+    MPI_Win_free(&win);
+
+    MPI_Win_fence(0, w->win);
+    MPI_Put(memory, MIB, MPI_BYTE, w->next, 0, MIB, MPI_BYTE, w->win);
+    MPI_Win_fence(0, w->win);
+    check_pattern(w->base, MIB, 1);
+    window_free(w);
+    munmap(memory, MIB);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(packets, ON_ALL & ~ON_SHARED),
+        SCENARIO(read_only_memory, ON_CREATED),
         SCENARIO(registration_fails, ON_CREATED | ON_DYNAMIC),
     };
     test_start(&argc, &argv);
