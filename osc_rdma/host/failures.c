@@ -75,3 +75,14 @@ bool rx_communicator_has_failed(ompi_communicator_t *comm)
 {
     return is_revoked(comm) || rx_failed_rank(comm->c_local_group) >= 0;
 }
+
+/* Duplicating fails only if the communicator has, and creation then fails on that by itself. */
+ompi_communicator_t *rx_communicator_for_window(ompi_communicator_t *comm)
+{
+    ompi_communicator_t *own;
+    if (rx_host_tolerates_faults() && !rx_communicator_has_failed(comm) &&
+        !ompi_comm_dup(comm, &own))
+        return own;
+    OBJ_RETAIN(comm);
+    return comm;
+}

@@ -19,14 +19,13 @@ int rx_failed_rank(ompi_group_t *group);
 /* Whether it has a dead rank, or has been revoked. */
 bool rx_communicator_has_failed(ompi_communicator_t *comm);
 
-#if OPAL_ENABLE_FT_MPI
-#include <ompi/mca/coll/base/coll_tags.h>
+/* Collective. A communicator for a window's own messages, which the program cannot revoke: under
+ * fault tolerance a duplicate, and otherwise the same one. The caller releases it. */
+ompi_communicator_t *rx_communicator_for_window(ompi_communicator_t *comm);
 
-/* Revoking a communicator spares the tags of the host's recovery, whose first it does not use. */
-#define RX_UNREVOKED_TAG(otherwise) MCA_COLL_BASE_TAG_FT_BASE
+#if OPAL_ENABLE_FT_MPI
 #define RX_PROC_FAILED_CLASS MPI_ERR_PROC_FAILED
 #else
-#define RX_UNREVOKED_TAG(otherwise) (otherwise)
 #define RX_PROC_FAILED_CLASS MPI_ERR_OTHER
 #endif
 

@@ -83,7 +83,7 @@ static void publish_move(rx_memory *memory)
     head->stamp = self->journal.stamp - (UINT64_C(1) << RX_GENERATION_SHIFT);
     atomic_thread_fence(memory_order_seq_cst);
     head->address = rx_address(self->buffer->records);
-    rx_pack_key(memory->rma, self->buffer->registration, head->key);
+    rx_pack_host_key(memory->rma, self->buffer->registration, head->key);
     head->stamp = self->journal.stamp;
 }
 

@@ -1,5 +1,7 @@
 #include "memory/registration.h"
 
+#include <string.h>
+
 rx_word rx_registrations, rx_deregistrations;
 
 rx_status rx_register(const rx_rma *rma, uint64_t address, uint64_t size, unsigned rights,
@@ -39,4 +41,11 @@ void rx_pack_key(const rx_rma *rma, const rx_registration *registration, void *k
 {
     if (registration)
         rma->ops->pack_key(rma, registration, key);
+}
+
+void rx_pack_host_key(const rx_rma *rma, const rx_registration *registration, void *key)
+{
+    _Alignas(uint64_t) unsigned char whole[RX_LARGEST_KEY] = {0};
+    rx_pack_key(rma, registration, whole);
+    memcpy(key, whole, rx_host_key_room(rma));
 }

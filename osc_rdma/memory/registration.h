@@ -21,6 +21,12 @@ RX_INLINE size_t rx_key_room(const rx_rma *rma)
     return rma ? rx_round_up(rma->can.key_size, sizeof(uint64_t)) : 0;
 }
 
+/* The part of that which can be other than zeros for memory that is on no device. */
+RX_INLINE size_t rx_host_key_room(const rx_rma *rma)
+{
+    return rx_min(rx_key_room(rma), RX_LARGEST_HOST_KEY);
+}
+
 /* Gives no registration, and no error, where none is needed or there are no bytes. The range is
  * widened to the network's units, which stays within its pages. */
 rx_status rx_register(const rx_rma *rma, uint64_t address, uint64_t size, unsigned rights,
@@ -34,5 +40,8 @@ void rx_deregister(const rx_rma *rma, rx_registration **registration);
 
 /* Writes the remote key of a registration, if there is one. */
 void rx_pack_key(const rx_rma *rma, const rx_registration *registration, void *key);
+
+/* Writes only the first rx_host_key_room bytes. */
+void rx_pack_host_key(const rx_rma *rma, const rx_registration *registration, void *key);
 
 #endif

@@ -19,7 +19,7 @@ enum {
 typedef struct {
     rx_word stamp;
     uint64_t address;
-    unsigned char key[RX_LARGEST_KEY];
+    unsigned char key[RX_LARGEST_HOST_KEY];
 } rx_journal_head;
 
 typedef struct {

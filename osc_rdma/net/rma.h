@@ -12,6 +12,8 @@
 enum {
     RX_MOST_RMAS = 4,
     RX_LARGEST_KEY = 1024,
+    RX_LARGEST_HOST_KEY =
+        256, /* the key of memory that is on no device has only zeros beyond this */
     RX_LARGEST_ALIGNMENT = 256
 };
 

@@ -40,7 +40,7 @@ static rx_status read_location(rx_peer *peer, rx_journal_head *head, bool *whole
 {
     unsigned generation = rx_stamp_generation(head->stamp);
     rx_status status = read_head(peer, head, sizeof head->stamp,
-                                 sizeof head->address + rx_key_room(peer->win->memory.rma));
+                                 sizeof head->address + rx_host_key_room(peer->win->memory.rma));
     if (!status)
         status = read_head(peer, head, 0, sizeof head->stamp);
     *whole = generation % 2 == 0 && rx_stamp_generation(head->stamp) == generation;

@@ -4,7 +4,7 @@
 
 #include "window/peer.h"
 
-/* Copies from the peer's process. `key` is that of the journal, if the window has a network. */
+/* Copies from the peer's process. `key` is the journal's host key, if the window has a network. */
 typedef rx_status rx_journal_reader(rx_peer *peer, uint64_t address, const void *key, void *data,
                                     uint64_t bytes);
 

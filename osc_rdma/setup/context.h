@@ -92,6 +92,7 @@ typedef struct {
     rx_status status;
     char cause[512];
 
+    ompi_communicator_t *notice_comm; /* see rx_communicator_for_window */
     rx_team all, node;
     rx_member own;
     rx_hello *hellos; /* these two by local rank */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "epoch/ending.h"
+#include "host/failures.h"
 #include "host/finalize.h"
 #include "memory/attached.h"
 #include "route/lifecycle.h"
@@ -43,7 +44,7 @@ static void start_routes(rx_setup *self)
     bool notices =
         plan->uses_rdma || (carrier && carrier->ends_with_window) || win->size > win->lanes;
     if (notices)
-        need_memory(self, !rx_notices_start(win, self->params->comm));
+        need_memory(self, !rx_notices_start(win, self->notice_comm));
     win->fault.raise_alarm = notices ? rx_notices_alarm : rx_routes_alarm;
     if (plan->near == RX_SINGLE_COPY) {
         win->memory.inboxes = calloc((size_t)win->local_size, sizeof *win->memory.inboxes);
@@ -137,7 +138,9 @@ static rx_status set_up(rx_window *win, rx_params *params)
         return lack_memory();
     rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_CREATION);
     rx_waiter_watch(&waiter);
+    self.notice_comm = rx_communicator_for_window(params->comm);
     rx_status status = agree(&self);
+    OBJ_RELEASE(self.notice_comm);
     if (!status) {
         rx_place_remark(&self);
         meet_leaders(&self);

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifdef OMPI_HAVE_MPI_EXT_FTMPI
 
@@ -29,7 +30,8 @@ static void lose_a_rank(void)
     flag_await(arrived, world_ranks);
     if (world_rank == last)
         (void)raise(SIGKILL);
-    check_class(MPI_Recv(NULL, 0, MPI_BYTE, last, 0, comm, MPI_STATUS_IGNORE), MPI_ERR_PROC_FAILED);
+    check_class(MPI_Recv(NULL, 0, MPI_BYTE, last, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE),
+                MPI_ERR_PROC_FAILED);
     flags_free(arrived);
 }
 
@@ -96,8 +98,10 @@ static void revocation(void)
     MPI_Barrier(MPI_COMM_WORLD);
     if (world_rank == 0)
         MPIX_Comm_revoke(comm);
-    while (MPI_Barrier(comm) == MPI_SUCCESS)
-        continue;
+    else
+        MPI_Send(NULL, 0, MPI_BYTE, 0, 0,
+                 comm); /* dropped, which leaves a gap in the PML's order */
+    check_class(MPI_Recv(NULL, 0, MPI_BYTE, 0, 1, comm, MPI_STATUS_IGNORE), MPI_ERR_REVOKED);
     check_ring(w, w->size, 1);
     window_free(w);
 }
@@ -118,11 +122,14 @@ int main(int argc, char **argv)
         which++;
     require(which < LENGTH(cases), "the argument names no scenario");
     test_case("%s", cases[which].name);
+    atomic_long *finished = flags_make(comm);
     cases[which].run();
     printf("rank %d has %d failures\n", world_rank, test_failures());
     (void)fflush(stdout);
-    MPI_Finalize();
-    return 0;
+    /* After a death, Open MPI 5.0.7's MPI_Finalize now and then waits for ever on its launcher. */
+    ++*finished;
+    flag_await(finished, cases[which].run == revocation ? world_ranks : last);
+    _exit(0);
 }
 
 #else

@@ -5,7 +5,7 @@ source "$(dirname "$0")/job.sh"
 
 last=$((RDMAX_TEST_RANKS - 1))
 for scenario in "$@"; do
-    job --time 40 --fault-tolerant -- survivors "$scenario"
+    job --time 40 --fault-tolerant --mca osc_base_verbose 1 -- survivors "$scenario"
     [ "$status" != 124 ] || fail "$scenario hung"
     for ((rank = 0; rank < last; rank++)); do
         grep -aq "^rank $rank has 0 failures" "$output" || fail "rank $rank failed in $scenario"

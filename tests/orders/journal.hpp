@@ -35,12 +35,12 @@ struct rx_peer {
     rx_state *state;
 };
 
-static void rx_pack_key(void *, uint64_t registration, racy *key)
+static void rx_pack_host_key(void *, uint64_t registration, racy *key)
 {
     *key = registration;
 }
 
-static size_t rx_key_room(void *)
+static size_t rx_host_key_room(void *)
 {
     return sizeof(racy);
 }

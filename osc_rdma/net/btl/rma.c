@@ -13,7 +13,7 @@ enum {
     SMALLEST_LIMIT = 64
 };
 
-_Static_assert(MCA_BTL_REG_HANDLE_MAX_SIZE <= RX_LARGEST_KEY, "a handle is a packed key");
+_Static_assert(MCA_BTL_REG_HANDLE_MAX_SIZE <= RX_LARGEST_HOST_KEY, "a handle is a packed key");
 
 typedef mca_btl_base_registration_handle_t handle;
 

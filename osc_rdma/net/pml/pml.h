@@ -2,7 +2,6 @@
 #ifndef RX_NET_PML_PML_H
 #define RX_NET_PML_PML_H
 
-#include "host/failures.h"
 #include "host/ompi.h"
 
 /* No receive of the program's matches a negative tag, and the host's own start at -7. */
@@ -11,8 +10,7 @@ typedef enum {
     RX_TAG_MESSAGE,
     RX_TAG_CLOCK, /* these two are the observers' */
     RX_TAG_MAIL,
-    /* A window goes on working when the program revokes its communicator. */
-    RX_TAG_NOTICE = RX_UNREVOKED_TAG(RX_TAG_MAIL + 1)
+    RX_TAG_NOTICE
 } rx_tag;
 
 bool rx_pml_is_ucx(void);

@@ -24,7 +24,7 @@ static opal_hash_table_t destinations; /* by request */
 
 static bool is_heard(int tag)
 {
-    return (tag < RX_TAG_MESSAGE || tag > RX_TAG_MAIL) && tag != RX_TAG_NOTICE;
+    return tag < RX_TAG_MESSAGE || tag > RX_TAG_NOTICE;
 }
 
 static void tell_send(ompi_communicator_t *comm, int rank, int tag)

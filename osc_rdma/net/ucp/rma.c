@@ -5,8 +5,7 @@
 #include "net/ucp/peers.h"
 
 enum {
-    KEY_UNIT = 64,          /* so that nodes with a card more or less still have keys of one size */
-    DEVICE_KEY_BYTES = 512, /* what CUDA's and ROCm's handles may add */
+    KEY_UNIT = 64, /* so that nodes with a card more or less still have keys of one size */
     LARGEST_TRANSFER = 1 << 30
 };
 
@@ -184,9 +183,9 @@ static size_t measure_key(void)
         return 0;
     size_t size = rx_round_up(sample->key_size, KEY_UNIT);
     rx_ucp_unmap(sample);
-    if (size > RX_LARGEST_KEY)
+    if (size > RX_LARGEST_HOST_KEY)
         return 0;
-    return rx_min(size + (rx_devices ? DEVICE_KEY_BYTES : 0), RX_LARGEST_KEY);
+    return size + (rx_devices ? RX_LARGEST_KEY - RX_LARGEST_HOST_KEY : 0);
 }
 
 rx_rma *rx_ucp_describe(rx_offload offload)

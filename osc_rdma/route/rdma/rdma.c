@@ -138,7 +138,9 @@ static bool is_prompt(const rx_peer *peer, const rx_op *op)
 static rx_status read_journal(rx_peer *peer, uint64_t address, const void *key, void *data,
                               uint64_t bytes)
 {
-    return rx_transfer_read(peer, (rx_remote){peer->data_endpoint, address, key}, data, bytes);
+    _Alignas(uint64_t) unsigned char whole[RX_LARGEST_KEY] = {0};
+    memcpy(whole, key, RX_LARGEST_HOST_KEY);
+    return rx_transfer_read(peer, (rx_remote){peer->data_endpoint, address, whole}, data, bytes);
 }
 
 static rx_status find_regions(rx_peer *peer, const rx_op *op, bool *covered)

@@ -1,6 +1,7 @@
 #include "route/rdma/stuck.h"
 
 #include "core/packet.h"
+#include "route/transfer/transfer.h"
 #include "window/fault.h"
 
 rx_status rx_offers_receive_answer(rx_offers *self, uint32_t number, const void *message,
@@ -12,6 +13,32 @@ rx_status rx_offers_receive_answer(rx_offers *self, uint32_t number, const void 
     return rx_count(&self->repeated, 1) <= self->fetched ? RX_OK : RX_ERR_MALFORMED;
 }
 
+static rx_status read_at(rx_peer *peer, rx_remote stash, size_t offset, void *data, size_t bytes)
+{
+    stash.address += offset;
+    return rx_transfer_read(peer, stash, data, bytes);
+}
+
+/* Looks for a message of at most `length` bytes. */
+static rx_status read_stash(rx_peer *peer, rx_remote stash, uint64_t tag, void *message,
+                            size_t length, bool *found)
+{
+    uint64_t tags[RX_STASH_SLOTS] = {0};
+    rx_status status = read_at(peer, stash, 0, tags, sizeof tags);
+    int slot = 0;
+    while (slot < RX_STASH_SLOTS && tags[slot] != tag)
+        slot++;
+    *found = false;
+    if (status || slot == RX_STASH_SLOTS)
+        return status;
+    length = rx_min(length, rx_stash_offset(slot + 1) - rx_stash_offset(slot));
+    status = read_at(peer, stash, rx_stash_offset(slot), message, length);
+    if (!status)
+        status = read_at(peer, stash, slot * sizeof *tags, &tags[slot], sizeof *tags);
+    *found = !status && tags[slot] == tag;
+    return status;
+}
+
 rx_status rx_offers_fetch_answer(rx_offers *self, uint32_t number, uint32_t reply, bool *found)
 {
     rx_peer *peer = self->channel.peer;
@@ -20,9 +47,8 @@ rx_status rx_offers_fetch_answer(rx_offers *self, uint32_t number, uint32_t repl
     rx_remote stash = {peer->data_endpoint, self->peer_stash[0], self->peer_stash + 1};
     uint64_t tag = rx_answer_tag(win->id, win->rank, number);
     *found = false;
-    rx_status status = answer
-                           ? rx_stash_fetch(peer, stash, tag, answer, sizeof *answer + reply, found)
-                           : RX_ERR_MEMORY;
+    rx_status status = answer ? read_stash(peer, stash, tag, answer, sizeof *answer + reply, found)
+                              : RX_ERR_MEMORY;
     if (*found) {
         RX_TRACE(RX_LOG_TRANSPORT, win, "answer %u taken from the stash of rank %d", number,
                  peer->rank);

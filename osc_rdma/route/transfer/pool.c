@@ -5,7 +5,7 @@
 enum {
     SMALL_COUNT = 256,
     LARGE_COUNT = 32,
-    POOL_BYTES = SMALL_COUNT * RX_SMALL_BOUNCE + LARGE_COUNT * RX_LARGE_BOUNCE + RX_STASH_BYTES,
+    BOUNCE_BYTES = SMALL_COUNT * RX_SMALL_BOUNCE + LARGE_COUNT * RX_LARGE_BOUNCE,
 };
 
 struct rx_pool {
@@ -87,8 +87,9 @@ static rx_pool *pool_new(const rx_rma *rma)
     rx_pool *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-    if (rx_segment_private(&self->memory, POOL_BYTES, 0, false) ||
-        rx_register(rma, rx_address(self->memory.memory), POOL_BYTES, RX_ALL_RIGHTS,
+    size_t bytes = BOUNCE_BYTES + rx_stash_offset(RX_STASH_SLOTS);
+    if (rx_segment_private(&self->memory, bytes, 0, false) ||
+        rx_register(rma, rx_address(self->memory.memory), bytes, RX_ALL_RIGHTS,
                     &self->registration)) {
         pool_delete(rma, self);
         return NULL;

@@ -5,6 +5,7 @@
 #define RX_ROUTE_TRANSFER_POOL_H
 
 #include "route/transfer/stash.h"
+#include "window/peer.h"
 
 enum {
     RX_SMALL_BOUNCE = 256,

@@ -9,17 +9,22 @@
 #define RX_ROUTE_TRANSFER_STASH_H
 
 #include "core/pending.h"
-#include "window/peer.h"
+#include "net/rma.h"
 
 enum {
     RX_STASH_SLOTS = 64,
-    RX_STASH_LARGE_SLOTS = 8, /* these come last */
+    RX_STASH_SMALL_SLOTS = 56, /* these come first */
     RX_STASH_SMALL = 512,
-    RX_STASH_LARGE = 64 * 1024,
-    RX_STASH_BYTES = RX_STASH_SLOTS * sizeof(rx_word) +
-                     (size_t)(RX_STASH_SLOTS - RX_STASH_LARGE_SLOTS) * RX_STASH_SMALL +
-                     (size_t)RX_STASH_LARGE_SLOTS * RX_STASH_LARGE
+    RX_STASH_LARGE = 64 * 1024
 };
+
+/* Where a slot starts in the memory. The memory ends where slot RX_STASH_SLOTS would start. */
+RX_INLINE size_t rx_stash_offset(int slot)
+{
+    size_t small = rx_min((size_t)slot, RX_STASH_SMALL_SLOTS);
+    return RX_STASH_SLOTS * sizeof(rx_word) + small * RX_STASH_SMALL +
+           ((size_t)slot - small) * RX_STASH_LARGE;
+}
 
 /* Zeros but for the first two fields is an empty one. */
 typedef struct {
@@ -43,9 +48,5 @@ void rx_stash_keep(rx_stash *self, int slot, uint64_t tag, const void *message, 
 
 /* Before a count goes away. */
 void rx_stash_forget(rx_stash *self, const rx_pending *unsent);
-
-/* Looks for a message of at most `length` bytes in the stash of a peer. */
-rx_status rx_stash_fetch(rx_peer *peer, rx_remote stash, uint64_t tag, void *message, size_t length,
-                         bool *found);
 
 #endif
