@@ -43,7 +43,7 @@ enum {
     RX_LOCK_MOMENT = 2000000
 };
 
-/* Starts as zeros but for the first four fields. */
+/* Starts as zeros but for the first four fields, which are the caller's. */
 typedef struct {
     uint64_t holder;
     uint64_t timeout; /* 0 for none. With less than RX_LOCK_MOMENT it takes no ticket */
@@ -56,10 +56,9 @@ typedef struct {
     bool began_queue; /* our last step has tried to */
     uint8_t absences; /* how often we have been passed over */
     uint32_t ticket;
-    uint64_t deadline;
-    /* Since when, and for how many looks, the word has shown the same reason to act. */
+    uint32_t looks; /* for how many, and since when, the word has shown the same reason to act */
     uint64_t reason, since;
-    uint32_t looks;
+    uint64_t deadline;
 } rx_lock_attempt;
 
 typedef enum {

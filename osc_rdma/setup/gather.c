@@ -107,9 +107,9 @@ static rx_status gather_on_leaders(rx_setup *self, const leader_team *leaders,
         status = find_varying(self, wanted->row, wanted->bytes, wanted->whole, varies);
     if (!status) {
         *table = rx_packed_new(leads ? count : 1, wanted->row, varies, (uint32_t)wanted->bytes);
+        size_t rows = rx_max(leads ? count : 0, (size_t)win->local_size);
         if (*table)
-            entries =
-                calloc(leads ? count : (size_t)win->local_size, sizeof(int32_t) + (*table)->width);
+            entries = calloc(rx_max(rows, 1), sizeof(int32_t) + (*table)->width);
         status = agree_on_memory(self, entries);
     }
     if (!status) {

@@ -22,13 +22,15 @@ static rx_status append_list(const rx_team *team, int64_t place, rx_leaders *lis
     rx_leader *all = realloc(list->all, (list->count + more) * sizeof *all);
     if (!all)
         return RX_ERR_MEMORY;
-    *list = (rx_leaders){list->count + more, all};
+    list->all = all;
+    list->count += more;
     return rx_team_receive(team, (int)place, all + list->count - more, more * sizeof *all);
 }
 
 rx_status rx_find_leaders(const rx_team *team, uint32_t node_ranks, rx_leaders *found)
 {
-    *found = (rx_leaders){node_ranks != 0, malloc(sizeof *found->all)};
+    found->count = node_ranks != 0;
+    found->all = malloc(sizeof *found->all);
     if (!found->all)
         return RX_ERR_MEMORY;
     found->all[0] = (rx_leader){team->own, node_ranks};
