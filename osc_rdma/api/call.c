@@ -183,6 +183,17 @@ RX_INLINE rx_status describe(const job *self, const rx_buffer *buffer, rx_layout
                    status == RX_ERR_MEMORY ? "does not fit in memory" : "is nested too deeply");
 }
 
+/* Where the origin has the target's datatype, it has its layout too. */
+RX_INLINE rx_status describe_own(job *self, const rx_buffer *buffer, rx_layout *layout,
+                                 rx_span *span)
+{
+    const rx_buffer *target = &self->call->target;
+    if (!self->op.target.layout || buffer->type != target->type || buffer->count != target->count)
+        return describe(self, buffer, layout, span);
+    *span = (rx_span){buffer->address, self->op.target.layout, 0};
+    return RX_OK;
+}
+
 /* A dynamic window's own regions can be asked directly, unless a network needs their keys. */
 RX_INLINE rx_status check_attached(const job *self)
 {
@@ -289,9 +300,9 @@ RX_INLINE rx_status issue(job *self)
     rx_op *op = &self->op;
     rx_status status = place_target(self);
     if (!status && self->source_bytes)
-        status = describe(self, &call->origin, &self->source_layout, &op->source);
+        status = describe_own(self, &call->origin, &self->source_layout, &op->source);
     if (!status && call->fetches)
-        status = describe(self, &call->result, &self->sink_layout, &op->sink);
+        status = describe_own(self, &call->result, &self->sink_layout, &op->sink);
     if (status)
         return status;
     if (op->completion && !self->in_task && !self->stray && !is_prompt(self))
@@ -339,9 +350,9 @@ static rx_status check_and_issue(job *self, uint64_t *bytes)
     status = issue(self);
     if (self->op.target.layout)
         rx_layout_release(&self->target_layout);
-    if (self->op.source.layout)
+    if (self->op.source.layout == &self->source_layout)
         rx_layout_release(&self->source_layout);
-    if (self->op.sink.layout)
+    if (self->op.sink.layout == &self->sink_layout)
         rx_layout_release(&self->sink_layout);
     return status;
 }
@@ -425,12 +436,22 @@ RX_INLINE rx_status admit_and_issue(job *self)
     return status;
 }
 
+/* Whether a call to a rank is sure to be complete when it returns, and so needs no request. */
+static bool completes_at_once(rx_window *win, int rank)
+{
+    const rx_peer *peer = rx_peer_if_recent(win, rank);
+    return peer && peer->mapped && rx_accumulates_by_cpu(win) && !win->memory.attached &&
+           !rx_devices && rx_backlog_is_empty(peer);
+}
+
 int rx_call_run(rx_window *win, const rx_call *call)
 {
     rx_calling(call->name);
     rx_completion *completion = NULL;
-    if (call->request &&
-        !(completion = rx_request_new(win->host, call->name, call->rank, call->request)))
+    if (call->request && completes_at_once(win, call->rank))
+        rx_request_done(call->request);
+    else if (call->request &&
+             !(completion = rx_request_new(win->host, call->name, call->rank, call->request)))
         return rx_return(rx_fail(win, RX_ERR_MEMORY, call->name, "out of memory"));
     job self;
     begin(&self, win, call, completion);

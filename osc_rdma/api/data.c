@@ -3,6 +3,7 @@
 #include "api/call.h"
 #include "api/plain.h"
 #include "api/vector.h"
+#include "host/request.h"
 
 RX_INLINE rx_buffer buffer(const void *address, rx_elements count, ompi_datatype_t *type)
 {
@@ -20,10 +21,10 @@ RX_INLINE bool copy_vector(const ompi_win_t *win, int rank, rx_code code, rx_buf
     return own.type != target.type && rx_copy_mapped_vector(win, rank, code, &own, &target);
 }
 
-RX_NOINLINE static int on_rput(const void *origin, rx_elements count, ompi_datatype_t *type,
-                               int rank, ptrdiff_t displacement, rx_elements target_count,
-                               ompi_datatype_t *target_type, ompi_win_t *win,
-                               ompi_request_t **request)
+RX_NOINLINE int rx_put_in_general(const void *origin, rx_elements count, ompi_datatype_t *type,
+                                  int rank, ptrdiff_t displacement, rx_elements target_count,
+                                  ompi_datatype_t *target_type, ompi_win_t *win,
+                                  ompi_request_t **request)
 {
     rx_call call = {.name = request ? "MPI_Rput" : "MPI_Put",
                     .code = RX_PUT,
@@ -44,7 +45,8 @@ RX_NOINLINE static int put_unmapped(const void *origin, rx_elements count, ompi_
         copy_vector(win, rank, RX_PUT, buffer(origin, count, type),
                     place(displacement, target_count, target_type)))
         return MPI_SUCCESS;
-    return on_rput(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
+    return rx_put_in_general(origin, count, type, rank, displacement, target_count, target_type,
+                             win, NULL);
 }
 
 /* The functions for one word have few arguments and no call but the last, which keeps them short.
@@ -74,10 +76,27 @@ static int on_put(const void *origin, rx_elements count, ompi_datatype_t *type, 
     return put_unmapped(origin, count, type, rank, displacement, target_count, target_type, win);
 }
 
-RX_NOINLINE static int on_rget(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
-                               ptrdiff_t displacement, rx_elements target_count,
-                               ompi_datatype_t *target_type, ompi_win_t *win,
-                               ompi_request_t **request)
+/* A word that joins a batch is copied, so its request is complete too. */
+static int on_rput(const void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                   ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
+                   ompi_win_t *win, ompi_request_t **request)
+{
+    uint64_t bytes = plain_bytes(count, type, target_count, target_type);
+    spot at;
+    if (find_mapped(win, rank, displacement, bytes, false, &at))
+        rx_copy_flat(at.memory, origin, bytes);
+    else if (!rx_is_word(bytes) ||
+             !append_word(at.peer, displacement,
+                          (rx_word_op){RX_PUT, RX_TYPE_NONE, (uint32_t)bytes, 0, origin, NULL}))
+        return rx_put_in_general(origin, count, type, rank, displacement, target_count, target_type,
+                                 win, request);
+    return rx_request_done(request);
+}
+
+RX_NOINLINE int rx_get_in_general(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                                  ptrdiff_t displacement, rx_elements target_count,
+                                  ompi_datatype_t *target_type, ompi_win_t *win,
+                                  ompi_request_t **request)
 {
     rx_call call = {.name = request ? "MPI_Rget" : "MPI_Get",
                     .code = RX_GET,
@@ -100,7 +119,8 @@ RX_NOINLINE static int get_unmapped(void *origin, rx_elements count, ompi_dataty
     if (copy_vector(win, rank, RX_GET, buffer(origin, count, type),
                     place(displacement, target_count, target_type)))
         return MPI_SUCCESS;
-    return on_rget(origin, count, type, rank, displacement, target_count, target_type, win, NULL);
+    return rx_get_in_general(origin, count, type, rank, displacement, target_count, target_type,
+                             win, NULL);
 }
 
 RX_NOINLINE static int get_word(void *origin, rx_elements count, ompi_datatype_t *type,
@@ -126,6 +146,21 @@ static int on_get(void *origin, rx_elements count, ompi_datatype_t *type, int ra
     if (at.peer && rx_is_word(bytes))
         return get_word(origin, count, type, at.peer, displacement, bytes);
     return get_unmapped(origin, count, type, rank, displacement, target_count, target_type, win);
+}
+
+static int on_rget(void *origin, rx_elements count, ompi_datatype_t *type, int rank,
+                   ptrdiff_t displacement, rx_elements target_count, ompi_datatype_t *target_type,
+                   ompi_win_t *win, ompi_request_t **request)
+{
+    uint64_t bytes = plain_bytes(count, type, target_count, target_type);
+    spot at;
+    if (!find_mapped(win, rank, displacement, bytes, false, &at))
+        return rx_get_in_general(origin, count, type, rank, displacement, target_count, target_type,
+                                 win, request);
+    rx_copy_flat(origin, at.memory, bytes);
+    /* A rank may poll a word in this way, and the wait for such a request runs no progress. */
+    rx_window_tick(at.peer->win, &at.peer->ticks);
+    return rx_request_done(request);
 }
 
 /* MPI_NO_OP is only for the calls that fetch. */

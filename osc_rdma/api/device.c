@@ -16,8 +16,8 @@ static int on_put(const void *origin, rx_elements count, ompi_datatype_t *type, 
                   ompi_win_t *win)
 {
     if (on_device(origin))
-        return plain.osc_rput(origin, count, type, rank, displacement, target_count, target_type,
-                              win, NULL);
+        return rx_put_in_general(origin, count, type, rank, displacement, target_count, target_type,
+                                 win, NULL);
     return plain.osc_put(origin, count, type, rank, displacement, target_count, target_type, win);
 }
 
@@ -26,8 +26,8 @@ static int on_get(void *origin, rx_elements count, ompi_datatype_t *type, int ra
                   ompi_win_t *win)
 {
     if (on_device(origin))
-        return plain.osc_rget(origin, count, type, rank, displacement, target_count, target_type,
-                              win, NULL);
+        return rx_get_in_general(origin, count, type, rank, displacement, target_count, target_type,
+                                 win, NULL);
     return plain.osc_get(origin, count, type, rank, displacement, target_count, target_type, win);
 }
 
@@ -83,6 +83,8 @@ void rx_install_device_calls(ompi_osc_base_module_t *module)
     rx_mutex_leave(&mutex);
     module->osc_put = on_put;
     module->osc_get = on_get;
+    module->osc_rput = rx_put_in_general;
+    module->osc_rget = rx_get_in_general;
     module->osc_accumulate = on_accumulate;
     module->osc_get_accumulate = on_get_accumulate;
     module->osc_fetch_and_op = on_fetch_and_op;

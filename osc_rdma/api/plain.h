@@ -83,7 +83,7 @@ RX_INLINE bool update_mapped_word(const ompi_win_t *host, int rank, ptrdiff_t di
     rx_type type = rx_known_type(datatype);
     spot at;
     if (code < RX_NO_OP || !rx_is_word_operation(code, type) ||
-        !find_mapped(host, rank, displacement, sizeof(uint64_t), true, &at))
+        !find_mapped(host, rank, displacement, rx_word_size(type), true, &at))
         return false;
     rx_mutex *stripe = rx_stripe_of(at.peer->stripes, at.offset);
     rx_spin_enter(stripe);
@@ -143,7 +143,7 @@ RX_INLINE bool append_element(const ompi_win_t *host, int rank, ptrdiff_t displa
     if (code < RX_NO_OP || !rx_is_word_operation(code, type))
         return false;
     rx_peer *peer = rx_peer_if_recent(rx_window_of(host), rank);
-    rx_word_op op = {RX_SUM, type, sizeof(uint64_t), 0, source, sink};
+    rx_word_op op = {RX_SUM, type, rx_word_size(type), 0, source, sink};
     if (code == RX_SUM) /* apart, to be a constant */
         return append_word(peer, displacement, op);
     op.code = code;

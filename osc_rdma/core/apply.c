@@ -51,22 +51,6 @@ static void reduce_pairs(const rx_op *op, rx_walk *walk, uint64_t bytes)
     }
 }
 
-static void reduce(const rx_op *op, rx_walk *walk, uint64_t bytes)
-{
-    rx_kernel *kernel = rx_kernels[op->type][op->code];
-    while (bytes) {
-        rx_vector target = rx_cursor_peek(&walk->target, bytes);
-        rx_vector source = rx_cursor_peek(&walk->source, bytes);
-        rx_vector_match(&target, &source);
-        kernel(rx_pointer(target.start), rx_pointer(source.start), target.block, target.count,
-               target.stride, source.stride);
-        uint64_t done = target.block * target.count;
-        rx_cursor_advance(&walk->target, done);
-        rx_cursor_advance(&walk->source, done);
-        bytes -= done;
-    }
-}
-
 void rx_apply_chunk(const rx_op *op, rx_walk *walk, uint64_t bytes)
 {
     RX_ASSERT(bytes <= walk->left);
@@ -90,7 +74,7 @@ void rx_apply_chunk(const rx_op *op, rx_walk *walk, uint64_t bytes)
     else if (rx_type_is_pair(op->type))
         reduce_pairs(op, walk, bytes);
     else
-        reduce(op, walk, bytes);
+        rx_combine(rx_kernels[op->type][op->code], &walk->target, &walk->source, bytes);
 }
 
 /* The bytes of the elements that start in the stripe of `offset`. Holding one stripe at a time lets
@@ -148,6 +132,25 @@ static bool copy_one_vector(const rx_op *op, uint64_t base, rx_stripes *stripes)
     return true;
 }
 
+/* Both sides have the same datatype, so one walk does for both. */
+static bool apply_alike(const rx_op *op, uint64_t base, rx_stripes *stripes)
+{
+    bool reads = op->code == RX_GET || op->code == RX_NO_OP;
+    rx_span target = op->target, own = reads ? op->sink : op->source;
+    if (!target.layout || own.layout != target.layout || own.skip != target.skip ||
+        op->fetches != reads || rx_type_is_pair(op->type))
+        return false;
+    target.address += base;
+    rx_cursor written;
+    rx_cursor_open(&written, reads ? own : target);
+    uint64_t distance = reads ? target.address - own.address : own.address - target.address;
+    uint32_t held =
+        stripes && rx_code_is_atomic(op->code) ? rx_stripes_enter(stripes, op->low, op->high) : 0;
+    rx_combine_alike(rx_kernels[op->type][op->code], &written, distance, op->bytes);
+    rx_stripes_leave(stripes, held);
+    return true;
+}
+
 RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
     rx_walk walk;
@@ -179,6 +182,6 @@ void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
         rx_reduce_flat(stripes, op->target.address, op->code, op->type, target,
                        rx_pointer(op->source.address),
                        op->fetches ? rx_pointer(op->sink.address) : NULL, op->bytes);
-    else if (!copy_one_vector(op, base, stripes))
+    else if (!copy_one_vector(op, base, stripes) && !apply_alike(op, base, stripes))
         apply_walking(op, base, stripes);
 }

@@ -6,7 +6,7 @@
 #ifndef RX_CORE_APPLY_H
 #define RX_CORE_APPLY_H
 
-#include "core/copy.h"
+#include "core/combine.h"
 #include "core/op.h"
 
 enum {
@@ -31,31 +31,57 @@ void rx_stripes_leave(rx_stripes *stripes, uint32_t held);
 
 void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *source, void *sink);
 
-/* The commonest atomic operations on 8 bytes, which are not worth a call. */
+/* The commonest atomic operations on 4 and 8 bytes, which are not worth a call. */
 RX_INLINE bool rx_is_word_operation(rx_code code, rx_type type)
 {
-    return code <= RX_SUM && (type == RX_DOUBLE || type == RX_INT64 || type == RX_UINT64);
+    const uint64_t types = 1U << RX_INT32 | 1U << RX_UINT32 | 1U << RX_FLOAT | 1U << RX_INT64 |
+                           1U << RX_UINT64 | 1U << RX_DOUBLE;
+    return code <= RX_SUM && types >> type & 1;
+}
+
+/* Only for the types of those. */
+RX_INLINE uint32_t rx_word_size(rx_type type)
+{
+    const uint32_t narrow = 1U << RX_INT32 | 1U << RX_UINT32 | 1U << RX_FLOAT;
+    return narrow >> type & 1 ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
+/* Inlined with a constant size. */
+RX_INLINE void rx_apply_sized_word(rx_code code, rx_type type, size_t size, void *target,
+                                   const void *source, void *sink)
+{
+    union {
+        uint64_t wide;
+        uint32_t narrow;
+        double real;
+        float single;
+    } old, operand;
+    bool wide = size == sizeof(uint64_t);
+    memcpy(&old, target, size);
+    if (code != RX_NO_OP) {
+        memcpy(&operand, source, size);
+        if (code == RX_SUM && wide && type == RX_DOUBLE)
+            operand.real = old.real + operand.real;
+        else if (code == RX_SUM && wide)
+            operand.wide += old.wide;
+        else if (code == RX_SUM && type == RX_FLOAT)
+            operand.single = old.single + operand.single;
+        else if (code == RX_SUM)
+            operand.narrow += old.narrow;
+        if (code != RX_CAS || !memcmp(&old, (const char *)source + size, size))
+            memcpy(target, &operand, size);
+    }
+    if (sink)
+        memcpy(sink, &old, size);
 }
 
 RX_INLINE void rx_apply_word(rx_code code, rx_type type, void *target, const void *source,
                              void *sink)
 {
-    union {
-        uint64_t bits;
-        double real;
-    } old, operand;
-    memcpy(&old, target, sizeof old);
-    if (code != RX_NO_OP) {
-        memcpy(&operand, source, sizeof operand);
-        if (code == RX_SUM && type != RX_DOUBLE)
-            operand.bits += old.bits;
-        else if (code == RX_SUM)
-            operand.real = old.real + operand.real;
-        if (code != RX_CAS || !memcmp(&old.bits, (const char *)source + sizeof old, sizeof old))
-            memcpy(target, &operand, sizeof operand);
-    }
-    if (sink)
-        memcpy(sink, &old, sizeof old);
+    if (rx_word_size(type) == sizeof(uint64_t))
+        rx_apply_sized_word(code, type, sizeof(uint64_t), target, source, sink);
+    else
+        rx_apply_sized_word(code, type, sizeof(uint32_t), target, source, sink);
 }
 
 /* An atomic operation on one packed element, with no lock. `sink` may be NULL, or the same as

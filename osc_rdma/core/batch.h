@@ -7,7 +7,7 @@
 #ifndef RX_CORE_BATCH_H
 #define RX_CORE_BATCH_H
 
-#include "core/copy.h"
+#include "core/combine.h"
 #include "core/op.h"
 
 /* Record kinds beyond the rx_code values. */

@@ -45,95 +45,52 @@ void rx_copy_long(void *to, const void *from, size_t bytes, bool cold)
         memmove((char *)to + done, (const char *)from + done, rx_min(piece, bytes - done));
 }
 
-/* Inlined with a constant block, so that each copy is a load and a store. */
-RX_INLINE void copy_blocks(const rx_vector *to, const rx_vector *from, size_t block)
+typedef struct {
+    uint64_t to, to_stride, from, from_stride, count;
+} strided;
+
+/* Inlined with a constant unit, so that each copy is a load and a store, or two of each. With a
+ * unit of 0 it makes a call for each block. */
+RX_INLINE void copy_blocks(strided run, size_t block, size_t unit)
 {
-    uint64_t target = to->start, source = from->start;
-    const uint64_t target_stride = (uint64_t)to->stride, source_stride = (uint64_t)from->stride;
 #pragma GCC unroll 4
-    for (uint64_t left = to->count; left > 0; left--) {
-        memcpy(rx_pointer(target), rx_pointer(source), block);
-        target += target_stride;
-        source += source_stride;
-    }
-}
-
-static void copy_large_blocks(const rx_vector *to, const rx_vector *from)
-{
-    for (uint64_t i = 0; i < to->count; i++)
-        rx_copy_flat(rx_pointer(to->start + i * (uint64_t)to->stride),
-                     rx_pointer(from->start + i * (uint64_t)from->stride), to->block);
-}
-
-void rx_copy_vector(const rx_vector *to, const rx_vector *from)
-{
-    switch (to->block) {
-    case 1:
-        copy_blocks(to, from, 1);
-        break;
-    case 2:
-        copy_blocks(to, from, 2);
-        break;
-    case 4:
-        copy_blocks(to, from, 4);
-        break;
-    case 8:
-        copy_blocks(to, from, 8);
-        break;
-    case 16:
-        copy_blocks(to, from, 16);
-        break;
-    case 32:
-        copy_blocks(to, from, 32);
-        break;
-    case 64:
-        copy_blocks(to, from, 64);
-        break;
-    default:
-        if (to->block > RX_COPY_PIECE)
-            copy_large_blocks(to, from);
+    for (; run.count > 0; run.count--) {
+        if (!unit)
+            rx_copy_flat(rx_pointer(run.to), rx_pointer(run.from), block);
+        else if (__builtin_constant_p(block))
+            memcpy(rx_pointer(run.to), rx_pointer(run.from), block);
         else
-            copy_blocks(to, from, to->block);
+            rx_copy_ends(rx_pointer(run.to), rx_pointer(run.from), block, unit);
+        run.to += run.to_stride;
+        run.from += run.from_stride;
     }
 }
 
-RX_INLINE void copy_run(rx_vector to, rx_vector from)
+/* For blocks of `unit` bytes or more, and less than twice that. */
+RX_INLINE void copy_blocks_from(strided run, size_t block, size_t unit)
 {
-    if (to.count == 1)
-        rx_copy_flat(rx_pointer(to.start), rx_pointer(from.start), to.block);
+    if (block == unit)
+        copy_blocks(run, unit, unit);
     else
-        rx_copy_vector(&to, &from);
+        copy_blocks(run, block, unit);
 }
 
-void rx_copy(rx_cursor *to, rx_cursor *from, uint64_t bytes)
+void rx_copy_strided(uint64_t to, int64_t to_stride, uint64_t from, int64_t from_stride,
+                     size_t block, size_t count)
 {
-    while (bytes) {
-        rx_vector target = rx_cursor_peek(to, bytes), source = rx_cursor_peek(from, bytes);
-        rx_vector_match(&target, &source);
-        copy_run(target, source);
-        uint64_t moved = target.block * target.count;
-        rx_cursor_advance(to, moved);
-        rx_cursor_advance(from, moved);
-        bytes -= moved;
-    }
-}
-
-RX_INLINE void copy_packed(rx_cursor *cursor, uint64_t packed, uint64_t bytes, bool packing)
-{
-    for (uint64_t end = packed + bytes; packed != end;) {
-        rx_vector spread = rx_cursor_take(cursor, end - packed);
-        rx_vector dense = {packed, (int64_t)spread.block, spread.block, spread.count};
-        copy_run(packing ? dense : spread, packing ? spread : dense);
-        packed += spread.block * spread.count;
-    }
-}
-
-void rx_pack(void *packed, rx_cursor *from, uint64_t bytes)
-{
-    copy_packed(from, rx_address(packed), bytes, true);
-}
-
-void rx_unpack(rx_cursor *to, const void *packed, uint64_t bytes)
-{
-    copy_packed(to, rx_address(packed), bytes, false);
+    strided run = {to, (uint64_t)to_stride, from, (uint64_t)from_stride, count};
+    if (block > 64)
+        copy_blocks(run, block, 0);
+    else if (block >= 32)
+        copy_blocks_from(run, block, 32);
+    else if (block >= 16)
+        copy_blocks_from(run, block, 16);
+    else if (block >= 8)
+        copy_blocks_from(run, block, 8);
+    else if (block >= 4)
+        copy_blocks_from(run, block, 4);
+    else if (block >= 2)
+        copy_blocks_from(run, block, 2);
+    else if (block)
+        copy_blocks(run, 1, 1);
 }

@@ -1,4 +1,4 @@
-/* Copies between layouts in this process's memory. */
+/* Copies of bytes and of vectors in this process's memory. */
 #ifndef RX_CORE_COPY_H
 #define RX_CORE_COPY_H
 
@@ -39,10 +39,37 @@ RX_INLINE void rx_copy_message(void *to, const void *from, size_t bytes)
     rx_copy_sized(to, from, bytes, true);
 }
 
-/* The vectors have the same block and count. */
-void rx_copy_vector(const rx_vector *to, const rx_vector *from);
-void rx_copy(rx_cursor *to, rx_cursor *from, uint64_t bytes);
-void rx_pack(void *packed, rx_cursor *from, uint64_t bytes);
-void rx_unpack(rx_cursor *to, const void *packed, uint64_t bytes);
+/* From `unit` to twice as many bytes, as two copies that may overlap. Both are read first. */
+RX_INLINE void rx_copy_ends(void *to, const void *from, size_t bytes, size_t unit)
+{
+    unsigned char head[32], tail[32];
+    memcpy(head, from, unit);
+    memcpy(tail, (const char *)from + bytes - unit, unit);
+    memcpy(to, head, unit);
+    memcpy((char *)to + bytes - unit, tail, unit);
+}
 
+/* One of the many pieces of a layout, which are mostly too short to repay a call. */
+RX_INLINE void rx_copy_piece(void *to, const void *from, size_t bytes)
+{
+    if (bytes - 8 <= 8)
+        rx_copy_ends(to, from, bytes, 8);
+    else if (bytes - 16 <= 16)
+        rx_copy_ends(to, from, bytes, 16);
+    else if (bytes - 32 <= 32)
+        rx_copy_ends(to, from, bytes, 32);
+    else if (bytes - 4 <= 4)
+        rx_copy_ends(to, from, bytes, 4);
+    else
+        rx_copy_flat(to, from, bytes);
+}
+
+void rx_copy_strided(uint64_t to, int64_t to_stride, uint64_t from, int64_t from_stride,
+                     size_t block, size_t count);
+
+/* The vectors have the same block and count. */
+RX_INLINE void rx_copy_vector(const rx_vector *to, const rx_vector *from)
+{
+    rx_copy_strided(to->start, to->stride, from->start, from->stride, to->block, to->count);
+}
 #endif

@@ -37,10 +37,22 @@ size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride)
     return layout->length++;
 }
 
+static uint64_t bytes_of_plain_body(const rx_node *loop)
+{
+    uint64_t bytes = 0;
+    for (const rx_node *node = loop + 1; node <= loop + loop->body; node++) {
+        if (node->body)
+            return 0;
+        bytes += node->vector.block * node->vector.count;
+    }
+    return bytes;
+}
+
 void rx_layout_close_loop(rx_layout *layout, size_t loop)
 {
     rx_node *node = &layout->nodes[loop];
     node->body = layout->length - loop - 1;
+    node->vector.block = bytes_of_plain_body(node);
     if (node->body == 0)
         layout->length = loop;
     if (node->body != 1)
@@ -61,32 +73,33 @@ bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
     /* How far the enclosing loops move a node down and up. */
     struct reach {
         size_t end;
-        __int128_t down, up;
-    } loops[RX_LAYOUT_DEPTH + 1];
-    __int128_t lowest = INT64_MAX, highest = INT64_MIN;
+        int64_t down, up;
+    } outer[RX_LAYOUT_DEPTH], inner = {layout->length, 0, 0};
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
     size_t depth = 0;
-    loops[0] = (struct reach){layout->length, 0, 0};
     for (size_t i = 0; i < layout->length; i++) {
-        while (depth > 0 && loops[depth].end == i)
-            depth--;
+        while (depth > 0 && inner.end == i)
+            inner = outer[--depth];
         const rx_node *node = &layout->nodes[i];
-        int64_t travel;
-        if (__builtin_mul_overflow(node->vector.count - 1, node->vector.stride, &travel))
+        int64_t travel, down, up, start = (int64_t)node->vector.start;
+        if (__builtin_mul_overflow(node->vector.count - 1, node->vector.stride, &travel) ||
+            __builtin_add_overflow(inner.down, travel < 0 ? travel : 0, &down) ||
+            __builtin_add_overflow(inner.up, travel > 0 ? travel : 0, &up))
             return false;
-        struct reach reach = {i + 1 + node->body, loops[depth].down + (travel < 0 ? travel : 0),
-                              loops[depth].up + (travel > 0 ? travel : 0)};
         if (node->body) {
-            loops[++depth] = reach;
+            outer[depth++] = inner;
+            inner = (struct reach){i + 1 + node->body, down, up};
             continue;
         }
-        reach.down += (int64_t)node->vector.start;
-        reach.up += (int64_t)node->vector.start + (__int128_t)node->vector.block;
-        lowest = reach.down < lowest ? reach.down : lowest;
-        highest = reach.up > highest ? reach.up : highest;
+        if (__builtin_add_overflow(down, start, &down) || __builtin_add_overflow(up, start, &up) ||
+            __builtin_add_overflow(up, node->vector.block, &up))
+            return false;
+        lowest = down < lowest ? down : lowest;
+        highest = up > highest ? up : highest;
     }
-    *low = (int64_t)lowest;
-    *high = (int64_t)highest;
-    return *low == lowest && *high == highest;
+    *low = lowest;
+    *high = highest;
+    return true;
 }
 
 void rx_cursor_open(rx_cursor *cursor, rx_span span)

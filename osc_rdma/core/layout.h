@@ -15,7 +15,7 @@ typedef struct {
 } rx_vector;
 
 /* A vector, or, where `body` is not zero, a loop: the next `body` nodes, `count` times at
- * `stride`. */
+ * `stride`. A loop's `block` is the bytes of one repeat, or 0 if its body has another loop. */
 typedef struct {
     rx_vector vector;
     size_t body;
@@ -81,6 +81,18 @@ RX_INLINE void rx_cursor_flat(rx_cursor *cursor, uint64_t address)
     cursor->depth = 0;
 }
 
+RX_INLINE bool rx_cursor_is_flat(const rx_cursor *cursor)
+{
+    return !cursor->next;
+}
+
+/* Between two vectors: makes `next` the one that follows. */
+RX_INLINE void rx_cursor_find_vector(rx_cursor *cursor)
+{
+    if (cursor->next == cursor->end || cursor->next->body)
+        rx_cursor_turn(cursor);
+}
+
 /* Cuts a vector down to whole blocks, or to part of its first, of at most `limit` bytes. */
 RX_INLINE rx_vector rx_vector_clip(rx_vector vector, uint64_t limit)
 {
@@ -98,8 +110,7 @@ RX_INLINE rx_vector rx_vector_clip(rx_vector vector, uint64_t limit)
 RX_INLINE rx_vector rx_cursor_peek(rx_cursor *cursor, uint64_t limit)
 {
     if (cursor->rest.count == 0) {
-        if (cursor->next == cursor->end || cursor->next->body)
-            rx_cursor_turn(cursor);
+        rx_cursor_find_vector(cursor);
         cursor->rest = cursor->next++->vector;
         cursor->rest.start += cursor->shift;
     }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/copy.h"
+#include "core/combine.h"
 
 enum {
     FIRST_CAPACITY = 8
@@ -18,8 +18,10 @@ struct rx_sink {
 static size_t nodes_reached(const rx_layout *layout, uint64_t bytes)
 {
     size_t length = 0;
-    for (uint64_t passed = 0; passed < bytes && length < layout->length; length++)
-        passed += layout->nodes[length].vector.block * layout->nodes[length].vector.count;
+    for (uint64_t passed = 0; passed < bytes && length < layout->length; length++) {
+        const rx_node *node = &layout->nodes[length];
+        passed += node->body ? 0 : node->vector.block * node->vector.count;
+    }
     return length;
 }
 

@@ -9,4 +9,11 @@
 rx_completion *rx_request_new(ompi_win_t *win, const char *call, int target,
                               ompi_request_t **handle);
 
+/* For an operation that is complete already: the host's one request for all such. */
+RX_INLINE int rx_request_done(ompi_request_t **handle)
+{
+    *handle = &ompi_request_empty;
+    return MPI_SUCCESS;
+}
+
 #endif

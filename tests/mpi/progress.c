@@ -12,6 +12,15 @@ static int64_t by_get(const struct window *w)
     return word_get(w, 0, 0);
 }
 
+static int64_t by_request(const struct window *w)
+{
+    int64_t value = -1;
+    MPI_Request request;
+    MPI_Rget(&value, 1, MPI_INT64_T, 0, word_disp(w, 0, 0), 1, MPI_INT64_T, w->win, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return value;
+}
+
 static int64_t by_fetch(const struct window *w)
 {
     return word_fetch(w, 0, 0, MPI_NO_OP, 0);
@@ -57,6 +66,11 @@ static void poll_own_window(enum flavour flavour, int64_t (*poll)(const struct w
 static void polls_by_get(enum flavour flavour)
 {
     poll_own_window(flavour, by_get);
+}
+
+static void polls_by_request(enum flavour flavour)
+{
+    poll_own_window(flavour, by_request);
 }
 
 static void polls_by_fetch_and_op(enum flavour flavour)
@@ -256,6 +270,7 @@ int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(polls_by_get, ON_ALL),
+        SCENARIO(polls_by_request, ON_ALL),
         SCENARIO(polls_by_fetch_and_op, ON_ALL),
         SCENARIO(polls_by_swap, ON_ALL),
         SCENARIO(polls_by_sync, ON_ALL),
