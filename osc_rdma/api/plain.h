@@ -112,18 +112,18 @@ typedef struct {
     void *sink;
 } plain_op;
 
-/* Adds an operation on one word to the batch that is open for a peer. It makes no call, and so
- * leaves it to others to poll. */
+/* Adds an operation on one word to the batch that is open for a peer. It leaves it to others to
+ * poll. */
 RX_INLINE bool append_word(rx_peer *peer, ptrdiff_t displacement, rx_word_op op)
 {
-    if (rx_threaded || !rx_target_is_open(peer) || displacement < 0 ||
+    if (!rx_target_is_open(peer) || displacement < 0 ||
         __builtin_mul_overflow(displacement, peer->disp_unit, (int64_t *)&op.offset) ||
         rx_peer_must_serve(peer, op.bytes) ||
         (rx_code_is_atomic(op.code) && !rx_accumulates_in_batches(peer)))
         return false;
     uint64_t high = op.offset + op.bytes;
     if (high > peer->size &&
-        !(peer->win->memory.attached && rx_region_cache_plainly_holds(peer, op.offset, high)))
+        !(peer->win->memory.attached && rx_regions_plainly_hold(peer, op.offset, high)))
         return false;
     uint64_t operations = atomic_load_explicit(&peer->operations, memory_order_relaxed);
     uint64_t bytes = atomic_load_explicit(&peer->bytes, memory_order_relaxed);

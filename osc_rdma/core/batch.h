@@ -19,7 +19,7 @@ enum {
     /* Adds `offset` to the state word at byte `bytes`. With `fetches`, not before the replies so
      * far have left, since the target may then leave MPI. */
     RX_RECORD_SIGNAL,
-    RX_RECORD_REGIONS, /* replies `bytes` of the regions that end after the address `offset` */
+    RX_RECORD_REGIONS, /* replies `bytes` of the regions around the address `offset` */
     RX_RECORD_PUSH,    /* writes `bytes` at `offset` straight to the origin's memory */
     RX_RECORD_PULL,    /* the same from the origin's memory */
     RX_RECORD_START,   /* holds up what follows until the target has posted once more */

@@ -74,19 +74,6 @@ RX_INLINE void rx_mutex_leave(rx_mutex *mutex)
         rx_spin_leave(mutex);
 }
 
-/* The same for a caller that has seen that there are no threads, and wants no call in its code. */
-RX_INLINE void rx_mutex_enter_alone(rx_mutex *mutex)
-{
-    if (RX_DEBUGGING)
-        rx_mutex_enter(mutex);
-}
-
-RX_INLINE void rx_mutex_leave_alone(rx_mutex *mutex)
-{
-    if (RX_DEBUGGING)
-        rx_mutex_leave(mutex);
-}
-
 /* Adds to a counter that only this process's threads share, and returns the new value. */
 RX_INLINE uint64_t rx_count(rx_word *counter, int64_t delta)
 {

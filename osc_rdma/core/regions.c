@@ -92,6 +92,16 @@ void rx_regions_clear(rx_regions *table)
         rx_regions_remove(table, table->root->base);
 }
 
+rx_region *rx_regions_previous(const rx_regions *table, uint64_t address)
+{
+    rx_region *found = NULL;
+    for (rx_region *node = table->root; node; node = node->child[node->base < address]) {
+        if (node->base < address)
+            found = node;
+    }
+    return found;
+}
+
 bool rx_regions_cover(rx_regions *table, uint64_t low, uint64_t high)
 {
     if (high < low)

@@ -41,6 +41,9 @@ RX_INLINE bool rx_regions_recent_covers(const rx_regions *table, uint64_t low, u
 /* The lowest region that ends after `address`, or NULL. */
 rx_region *rx_regions_next(const rx_regions *table, uint64_t address);
 
+/* The highest region that starts before `address`, or NULL. */
+rx_region *rx_regions_previous(const rx_regions *table, uint64_t address);
+
 /* Whether regions hold every byte, be it one region or several. */
 bool rx_regions_cover(rx_regions *table, uint64_t low, uint64_t high);
 bool rx_regions_cover_vector(rx_regions *table, rx_vector vector);

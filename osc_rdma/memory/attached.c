@@ -205,6 +205,10 @@ void rx_attached_look_up(rx_memory *memory, uint64_t address, void *page, size_t
     uint64_t count = 0;
     memset(page, 0, capacity);
     rx_mutex_enter(&memory->attached->mutex);
+    const rx_region *lower;
+    for (size_t before = (capacity - sizeof count) / sizeof(rx_journal_entry) / 2;
+         before && (lower = rx_regions_previous(&memory->attached->regions, address)); before--)
+        address = lower->base;
     for (size_t used = sizeof count; used + sizeof(rx_journal_entry) <= capacity; count++) {
         const rx_region *region = rx_regions_next(&memory->attached->regions, address);
         if (!region)

@@ -31,8 +31,8 @@ typedef struct {
     rx_journal_entry entries[];
 } rx_region_page;
 
-/* Fills a page with the regions that end after `address`, lowest first. `capacity` is at least the
- * size of its header. */
+/* Fills a page with the regions around `address`, lowest first, since a program may go through them
+ * in either direction. `capacity` is at least the size of its header. */
 void rx_attached_look_up(rx_memory *memory, uint64_t address, void *page, size_t capacity);
 
 #endif

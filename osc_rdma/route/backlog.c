@@ -15,10 +15,21 @@ static rx_task *take_first(rx_backlog *self)
     return task;
 }
 
+static void wait_if_last(rx_peer *peer)
+{
+    rx_backlog *self = &rx_link_of(peer)->backlog;
+    void (*wait)(rx_peer * peer) = self->closing_wait;
+    if (!wait || self->added != self->finished + 1)
+        return;
+    self->closing_wait = NULL;
+    wait(peer);
+}
+
 static void run_tasks(rx_peer *peer, rx_status error)
 {
     for (rx_task *task; (task = take_first(&rx_link_of(peer)->backlog));) {
         task->run(task, error);
+        wait_if_last(peer);
         rx_count(&rx_link_of(peer)->backlog.finished, 1);
         rx_count(&rx_routing_of(peer->win)->tasks, -1);
     }

@@ -17,6 +17,13 @@ typedef struct rx_task {
 
 void rx_backlog_add(rx_peer *peer, rx_task *task);
 
+/* For a running task whose operation ends only if somebody waits for it. The wait comes once no
+ * task is left to run, so that one round trip does for them all. */
+RX_INLINE void rx_backlog_wait_at_end(rx_peer *peer, void (*wait)(rx_peer *peer))
+{
+    rx_link_of(peer)->backlog.closing_wait = wait;
+}
+
 /* Takes the tasks as far as they get, unless another thread is doing that. */
 void rx_backlog_advance(rx_peer *peer);
 

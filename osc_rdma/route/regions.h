@@ -23,18 +23,12 @@ RX_INLINE bool rx_region_cache_is_fresh(const rx_peer *peer)
     return peer->win->memory.state->detaches == rx_link_of(peer)->cache.detaches;
 }
 
-/* A quick look, which only knows the region that was used last. Under the cache's mutex, or without
- * threads. */
-RX_INLINE bool rx_region_cache_plainly_holds(const rx_peer *peer, uint64_t low, uint64_t high)
-{
-    return rx_regions_recent_covers(&rx_link_of(peer)->cache.regions, low, high) &&
-           rx_region_cache_is_fresh(peer);
-}
-
+/* A quick look, which only knows the region that was used last. */
 RX_INLINE bool rx_regions_plainly_hold(rx_peer *peer, uint64_t low, uint64_t high)
 {
     rx_mutex_enter(&rx_link_of(peer)->cache.mutex);
-    bool known = rx_region_cache_plainly_holds(peer, low, high);
+    bool known = rx_regions_recent_covers(&rx_link_of(peer)->cache.regions, low, high) &&
+                 rx_region_cache_is_fresh(peer);
     rx_mutex_leave(&rx_link_of(peer)->cache.mutex);
     return known;
 }

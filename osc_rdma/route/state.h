@@ -86,6 +86,7 @@ typedef struct {
     _Atomic bool running, deferred;
     struct rx_task *first, *last;
     struct rx_fiber *fiber;
+    void (*closing_wait)(rx_peer *peer); /* or NULL; only the fiber touches it */
     rx_word added, finished;
 } rx_backlog;
 

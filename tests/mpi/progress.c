@@ -12,7 +12,7 @@ static int64_t by_get(const struct window *w)
     return word_get(w, 0, 0);
 }
 
-static int64_t by_request(const struct window *w)
+static int64_t by_rget(const struct window *w)
 {
     int64_t value = -1;
     MPI_Request request;
@@ -70,7 +70,7 @@ static void polls_by_get(enum flavour flavour)
 
 static void polls_by_request(enum flavour flavour)
 {
-    poll_own_window(flavour, by_request);
+    poll_own_window(flavour, by_rget);
 }
 
 static void polls_by_fetch_and_op(enum flavour flavour)

@@ -47,15 +47,17 @@ RX_INLINE bool rx_channel_append(rx_channel *channel, rx_word_op op)
     return true;
 }
 
-/* Only without threads. Returns false if the operation has to be submitted in the usual way. */
+/* Returns false if the operation has to be submitted in the usual way. */
 RX_INLINE bool rx_route_append(rx_peer *peer, rx_word_op op)
 {
     rx_channel *channel = rx_link_of(peer)->batches;
     if (!channel || rx_peer_is_idle(peer) || !rx_backlog_is_empty(peer))
         return false;
-    rx_mutex_enter_alone(&channel->mutex);
+    rx_mutex_enter(&channel->mutex);
     bool added = rx_channel_append(channel, op);
-    rx_mutex_leave_alone(&channel->mutex);
+    rx_mutex_leave(&channel->mutex);
+    if (RX_UNLIKELY(rx_threaded) && added) /* another thread may just have found the peer idle */
+        rx_busy_mark(peer);
     return added;
 }
 

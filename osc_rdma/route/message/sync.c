@@ -2,6 +2,7 @@
 
 #include "route/batch/carrier.h"
 #include "route/message/origin.h"
+#include "route/message/target.h"
 #include "route/route.h"
 #include "window/fault.h"
 
@@ -73,11 +74,6 @@ static rx_status start(rx_peer *peer)
     return rx_channel_control(channel, &control);
 }
 
-static void post(rx_peer *peer)
-{
-    atomic_fetch_add_explicit(&rx_wire_of(peer)->posts, 1, memory_order_release);
-}
-
 const rx_sync rx_message_sync = {
     .asynchronous = true,
     .lock = rx_message_lock,
@@ -87,5 +83,5 @@ const rx_sync rx_message_sync = {
     .confirm = rx_message_confirm,
     .depart = rx_message_depart,
     .start = start,
-    .post = post,
+    .post = rx_message_post,
 };

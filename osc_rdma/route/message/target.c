@@ -5,11 +5,33 @@
 #include "route/message/wire.h"
 #include "window/fault.h"
 
+/* A stream that waits for a post is not polled, since the post wakes it. Each side writes its count
+ * and then reads the other's, with sequential consistency, so one of them sees both. */
+static bool awaits_post(const rx_wire *wire)
+{
+    return wire->posts < wire->awaited_post;
+}
+
 static rx_work_state resume(void *argument)
 {
     rx_wire *wire = argument;
     wire->resuming = false;
-    return rx_stream_resume(&wire->requests) ? RX_WORK_DONE : rx_defer_again(&wire->resuming);
+    return rx_stream_resume(&wire->requests) || awaits_post(wire) ? RX_WORK_DONE
+                                                                  : rx_defer_again(&wire->resuming);
+}
+
+static void resume_later(rx_wire *wire)
+{
+    rx_thread_note(&rx_thread_signs.backlog);
+    if (rx_defer_once(&wire->resuming, rx_wire_window(wire), resume, wire))
+        rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MEMORY);
+}
+
+void rx_message_post(rx_peer *peer)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    if (++wire->posts == wire->awaited_post)
+        resume_later(wire);
 }
 
 /* The request takes its ticket on arrival, and holds up its stream until it has an outcome. */
@@ -47,7 +69,8 @@ static rx_status serve_unlock(rx_wire *wire, uint64_t holder)
 
 static rx_status serve_start(rx_wire *wire, bool *stall)
 {
-    *stall = wire->service.starts == atomic_load_explicit(&wire->posts, memory_order_acquire);
+    wire->awaited_post = wire->service.starts + 1;
+    *stall = awaits_post(wire);
     wire->service.starts += !*stall;
     return RX_OK;
 }
@@ -202,9 +225,8 @@ bool rx_message_serve(void *context, const void *message, size_t length)
             follow_with_signal(wire);
         return true;
     }
-    /* A local unlock or post runs no handler, so a stalled request has to keep asking. */
-    rx_thread_note(&rx_thread_signs.backlog);
-    if (rx_defer_once(&wire->resuming, rx_wire_window(wire), resume, wire))
-        rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MEMORY);
+    /* A local unlock runs no handler, so any other stalled request has to keep asking. */
+    if (!awaits_post(wire))
+        resume_later(wire);
     return false;
 }

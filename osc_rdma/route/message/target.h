@@ -2,9 +2,12 @@
 #ifndef RX_ROUTE_MESSAGE_TARGET_H
 #define RX_ROUTE_MESSAGE_TARGET_H
 
-#include "core/base.h"
+#include "window/peer.h"
 
 /* The consumer of a wire's requests. */
 bool rx_message_serve(void *context, const void *message, size_t length);
+
+/* Lets the peer's next start go on, be it here already or not. */
+void rx_message_post(rx_peer *peer);
 
 #endif

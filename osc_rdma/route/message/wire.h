@@ -37,7 +37,8 @@ typedef struct {
     rx_connection connection; /* the wire outlives its peer while this has unsent messages */
     uint64_t asked; /* the count of requests that replies are sure to reach; under the mutex */
     rx_word puts;   /* until this goal, a put in the stream may still read its source */
-    rx_word posts;  /* ours for the peer; added to with release, after the program's stores */
+    rx_word posts;  /* ours for the peer; added to after the program's stores */
+    rx_word awaited_post; /* the count of those that the peer's latest start needs */
     rx_stream requests, replies;
     rx_service service;
     /* A signal that waits for replies to leave. The consumer fills it in while it is not held, and

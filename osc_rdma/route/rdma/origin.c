@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
+#include "core/fiber.h"
 #include "core/packet.h"
+#include "route/backlog.h"
 #include "route/batch/carrier.h"
+#include "route/rdma/move.h"
 #include "route/rdma/take_back.h"
 #include "window/fault.h"
 
@@ -129,13 +132,22 @@ static rx_status greet(rx_offers *self)
     return RX_OK;
 }
 
-/* Only a wait takes an offer back, so the task of a request that fetches has to wait here. */
+/* A failure reaches the requests through their results. */
+static void await_results(rx_peer *peer)
+{
+    rx_offers_reach(rx_link_of(peer)->rdma->offers, RX_LOCAL);
+}
+
+/* Only a wait takes an offer back, so one must follow a request that fetches. Any such request is a
+ * task, unless its call waits by itself. */
 rx_status rx_offers_submit(rx_offers *self, const rx_op *op)
 {
     rx_status status = RX_LIKELY(self->offered) ? RX_OK : greet(self);
     if (!status)
         status = rx_channel_submit(&self->channel, op);
-    return !status && op->completion && op->fetches ? rx_offers_reach(self, RX_LOCAL) : status;
+    if (op->completion && op->fetches && rx_fiber_is_running())
+        rx_backlog_wait_at_end(self->channel.peer, await_results);
+    return status;
 }
 
 void rx_offers_push(rx_offers *self, rx_level level)
