@@ -348,7 +348,7 @@ static rx_status check_and_issue(job *self, uint64_t *bytes)
         return status;
 
     status = issue(self);
-    if (self->op.target.layout)
+    if (self->op.target.layout == &self->target_layout)
         rx_layout_release(&self->target_layout);
     if (self->op.source.layout == &self->source_layout)
         rx_layout_release(&self->source_layout);

@@ -14,6 +14,7 @@
 #include "host/fit.h"
 #include "host/host.h"
 #include "host/hot_socket.h"
+#include "host/kept_layouts.h"
 #include "host/name.h"
 #include "memory/inboxes.h"
 #include "net/networks.h"
@@ -117,6 +118,7 @@ static int on_finalize(void)
     rx_census_forget();
     rx_thread_forget();
     rx_hot_socket_forget();
+    rx_kept_layouts_forget();
     rx_host_forget();
     rx_fiber_trim();
     rx_packet_trim();

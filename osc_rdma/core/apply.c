@@ -1,5 +1,7 @@
 #include "core/apply.h"
 
+#include "core/offsets.h"
+
 enum {
     STAGE_BYTES = 2048
 };
@@ -132,38 +134,46 @@ static bool copy_one_vector(const rx_op *op, uint64_t base, rx_stripes *stripes)
     return true;
 }
 
-/* Both sides have the same datatype, so one walk does for both. */
-static bool apply_alike(const rx_op *op, uint64_t base, rx_stripes *stripes)
+/* Returns false unless both sides have one layout, so that one walk does for both. */
+static bool combine_if_alike(rx_kernel *kernel, rx_span to, rx_span from, uint64_t bytes)
+{
+    if (!to.layout || to.layout != from.layout || to.skip != from.skip)
+        return false;
+    rx_cursor written;
+    rx_cursor_open(&written, to);
+    rx_combine_alike(kernel, &written, from.address - to.address, bytes);
+    return true;
+}
+
+/* For an operation with a target and one other side, in the forms that need no cursor for each. */
+static bool combine_two_sides(const rx_op *op, uint64_t base)
 {
     bool reads = op->code == RX_GET || op->code == RX_NO_OP;
-    rx_span target = op->target, own = reads ? op->sink : op->source;
-    if (!target.layout || own.layout != target.layout || own.skip != target.skip ||
-        op->fetches != reads || rx_type_is_pair(op->type))
+    if (op->fetches != reads || rx_type_is_pair(op->type))
         return false;
+    rx_span target = op->target;
     target.address += base;
-    rx_cursor written;
-    rx_cursor_open(&written, reads ? own : target);
-    uint64_t distance = reads ? target.address - own.address : own.address - target.address;
-    uint32_t held =
-        stripes && rx_code_is_atomic(op->code) ? rx_stripes_enter(stripes, op->low, op->high) : 0;
-    rx_combine_alike(rx_kernels[op->type][op->code], &written, distance, op->bytes);
-    rx_stripes_leave(stripes, held);
-    return true;
+    rx_span to = reads ? op->sink : target, from = reads ? target : op->source;
+    rx_kernel *kernel = rx_kernels[op->type][op->code];
+    return rx_offsets_combine(kernel, to, from, op->bytes) ||
+           combine_if_alike(kernel, to, from, op->bytes);
 }
 
 RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
     rx_walk walk;
-    rx_walk_open(&walk, op, base);
-    if (!stripes || !rx_code_is_atomic(op->code)) {
-        rx_apply_chunk(op, &walk, op->bytes);
-    } else if (!op->target.layout) {
+    bool guarded = stripes && rx_code_is_atomic(op->code);
+    if (guarded && !op->target.layout) {
+        rx_walk_open(&walk, op, base);
         apply_by_stripe(op, &walk, stripes);
-    } else {
-        uint32_t held = rx_stripes_enter(stripes, op->low, op->high);
-        rx_apply_chunk(op, &walk, op->bytes);
-        rx_stripes_leave(stripes, held);
+        return;
     }
+    uint32_t held = guarded ? rx_stripes_enter(stripes, op->low, op->high) : 0;
+    if (!combine_two_sides(op, base)) {
+        rx_walk_open(&walk, op, base);
+        rx_apply_chunk(op, &walk, op->bytes);
+    }
+    rx_stripes_leave(stripes, held);
 }
 
 void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
@@ -182,6 +192,6 @@ void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
         rx_reduce_flat(stripes, op->target.address, op->code, op->type, target,
                        rx_pointer(op->source.address),
                        op->fetches ? rx_pointer(op->sink.address) : NULL, op->bytes);
-    else if (!copy_one_vector(op, base, stripes) && !apply_alike(op, base, stripes))
+    else if (!copy_one_vector(op, base, stripes))
         apply_walking(op, base, stripes);
 }

@@ -134,6 +134,8 @@ static bool read_vectors(rx_batch_reader *reader, rx_decoded *decoded)
     }
     decoded->layout.nodes = decoded->nodes;
     decoded->layout.length = count;
+    decoded->layout.bounds = NULL;
+    decoded->layout.offsets = NULL;
     op->target = (rx_span){0, &decoded->layout, 0};
     return left == 0 && (rx_type_is_pair(op->type) || !(uneven & (rx_type_size[op->type] - 1U)));
 }

@@ -6,6 +6,8 @@
 rx_status rx_layout_init(rx_layout *layout, size_t capacity)
 {
     layout->length = 0;
+    layout->bounds = NULL;
+    layout->offsets = NULL;
     layout->nodes = layout->inline_nodes;
     if (capacity <= RX_LAYOUT_INLINE_NODES)
         return RX_OK;
@@ -68,7 +70,7 @@ void rx_layout_close_loop(rx_layout *layout, size_t loop)
     }
 }
 
-bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
+static bool find_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
 {
     /* How far the enclosing loops move a node down and up. */
     struct reach {
@@ -99,6 +101,15 @@ bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
     }
     *low = lowest;
     *high = highest;
+    return true;
+}
+
+bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
+{
+    if (!layout->bounds)
+        return find_bounds(layout, low, high);
+    *low = layout->bounds[0];
+    *high = layout->bounds[1];
     return true;
 }
 

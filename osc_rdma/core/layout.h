@@ -30,6 +30,9 @@ enum {
 typedef struct {
     rx_node *nodes;
     size_t length;
+    /* Only a layout that is kept for many calls has these. */
+    const int64_t *bounds;            /* as rx_layout_bounds gives them */
+    const struct rx_offsets *offsets; /* or NULL if that form does not suit it */
     rx_node inline_nodes[RX_LAYOUT_INLINE_NODES];
 } rx_layout;
 

@@ -3,6 +3,13 @@
 #include <ompi/datatype/ompi_datatype_internal.h>
 #include <opal/datatype/opal_datatype_internal.h>
 
+#include "host/kept_layouts.h"
+
+/* A shorter description is read again in less time than its kept layout takes to set up. */
+enum {
+    FEWEST_KEPT_ENTRIES = 16
+};
+
 _Atomic uint8_t rx_known_types[RX_NAMED_TYPES];
 
 const uint8_t rx_codes[OMPI_OP_BASE_FORTRAN_OP_MAX] = {
@@ -69,26 +76,47 @@ static rx_status add_description(rx_layout *layout, const dt_type_desc_t *descri
     return depth ? RX_ERR_TYPE : RX_OK;
 }
 
-rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span *span)
+static const dt_type_desc_t *description_of(const ompi_datatype_t *type)
 {
-    const opal_datatype_t *type = &buffer->type->super;
-    const dt_type_desc_t *description = type->opt_desc.used ? &type->opt_desc : &type->desc;
-    rx_status status = rx_layout_init(layout, description->used + 1);
+    return type->super.opt_desc.used ? &type->super.opt_desc : &type->super.desc;
+}
+
+static rx_status make_layout(const ompi_datatype_t *type, int64_t count, rx_layout *layout)
+{
+    rx_status status = rx_layout_init(layout, description_of(type)->used + 1);
     if (status)
         return status;
-
-    if (buffer->count > 1)
-        rx_layout_open_loop(layout, (uint64_t)buffer->count, type->ub - type->lb);
-    status = add_description(layout, description);
-    if (buffer->count > 1)
+    if (count > 1)
+        rx_layout_open_loop(layout, (uint64_t)count, type->super.ub - type->super.lb);
+    status = add_description(layout, description_of(type));
+    if (count > 1)
         rx_layout_close_loop(layout, 0);
-
-    *span = (rx_span){buffer->address, layout, 0};
-    if (status || (layout->length == 1 && layout->nodes[0].vector.count == 1)) {
-        *span = (rx_span){buffer->address + (status ? 0 : layout->nodes[0].vector.start), NULL, 0};
+    if (status)
         rx_layout_release(layout);
-    }
     return status;
+}
+
+static rx_status make_layout_of_one(const ompi_datatype_t *type, rx_layout *layout)
+{
+    return make_layout(type, 1, layout);
+}
+
+rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span *span)
+{
+    const rx_layout *found = NULL;
+    if (buffer->count == 1 && description_of(buffer->type)->used >= FEWEST_KEPT_ENTRIES)
+        found = rx_kept_layout(buffer->type, make_layout_of_one);
+    rx_status status = found ? RX_OK : make_layout(buffer->type, buffer->count, layout);
+    *span = (rx_span){buffer->address, NULL, 0};
+    if (status)
+        return status;
+    span->layout = found ? found : layout;
+    if (span->layout->length == 1 && span->layout->nodes[0].vector.count == 1) {
+        *span = (rx_span){buffer->address + span->layout->nodes[0].vector.start, NULL, 0};
+        if (!found)
+            rx_layout_release(layout);
+    }
+    return RX_OK;
 }
 
 /* The type of `size` bytes in the run of four that starts with the 8-bit `first`. */

@@ -30,8 +30,8 @@ void rx_datatype_hold(ompi_datatype_t *type, bool hold);
 
 rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span *span);
 
-/* Gives the span of a buffer that is not empty. If that has a layout it is `*layout`, which the
- * caller releases. */
+/* Gives the span of a buffer that is not empty. If its layout is `layout`, the caller releases
+ * that. Any other lasts as long as the datatype. */
 RX_INLINE rx_status rx_describe(const rx_buffer *buffer, rx_layout *layout, rx_span *span)
 {
     if (!rx_datatype_is_dense(buffer->type, buffer->count))

@@ -1,0 +1,23 @@
+/* A layout of many short and irregular pieces, as the offset of each of its units. Copying by these
+ * takes no branch that depends on a piece's length, which the processor could not predict. */
+#ifndef RX_CORE_OFFSETS_H
+#define RX_CORE_OFFSETS_H
+
+#include "core/kernel.h"
+#include "core/layout.h"
+
+typedef struct rx_offsets {
+    uint64_t origin; /* the displacement that they count from */
+    uint32_t unit;   /* 4, 8 or 16 bytes */
+    uint32_t at[];
+} rx_offsets;
+
+/* `low` and `high` are the layout's bounds. NULL if that form does not suit it, or with no memory.
+ * The caller frees it. */
+rx_offsets *rx_offsets_of(const rx_layout *layout, int64_t low, int64_t high);
+
+/* As rx_combine, if each side is contiguous or has offsets, and those have one unit. Otherwise it
+ * does nothing, and returns false. */
+bool rx_offsets_combine(rx_kernel *kernel, rx_span to, rx_span from, uint64_t bytes);
+
+#endif
