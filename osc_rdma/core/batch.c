@@ -8,6 +8,11 @@ enum {
     VECTORS_PER_PAIR = 2
 };
 
+/* Fewer repeats of a loop are not worth a record of their own. */
+enum {
+    FEWEST_REPEATS = 4
+};
+
 /* The most bytes of whole elements that fit in the batch beside `overhead` bytes of headers. */
 static uint64_t room_for(const rx_batch *batch, const rx_op *op, uint64_t overhead)
 {
@@ -33,6 +38,41 @@ static uint64_t pair_limit(const rx_batch *batch, const rx_op *op)
     return pairs * size;
 }
 
+static void add_vector(rx_batch *batch, rx_record *record, rx_vector vector)
+{
+    rx_wire_vector wire = {vector.start, vector.stride, vector.block, vector.count};
+    memcpy(batch->records + batch->used + sizeof *record + record->vectors++ * sizeof wire, &wire,
+           sizeof wire);
+}
+
+/* How many repeats a record of its own could take of a loop that starts here; 0 if too few. */
+static uint64_t repeats_for_record(const rx_batch *batch, const rx_op *op, rx_cursor *target,
+                                   uint64_t left)
+{
+    if (target->rest.count)
+        return 0;
+    rx_cursor_find_vector(target);
+    if (rx_cursor_repeats_ahead(target, left) < FEWEST_REPEATS)
+        return 0;
+    size_t vectors = 1 + target->next[-1].body;
+    uint64_t room = room_for(batch, op, sizeof(rx_record) + vectors * sizeof(rx_wire_vector));
+    uint64_t repeats = rx_cursor_repeats_ahead(target, rx_min(left, room));
+    return vectors <= RX_RECORD_VECTORS && repeats >= FEWEST_REPEATS ? repeats : 0;
+}
+
+static uint64_t add_loop(rx_batch *batch, rx_cursor *target, uint64_t repeats, rx_record *record)
+{
+    rx_vector loop = target->next[-1].vector;
+    add_vector(batch, record, (rx_vector){0, loop.stride, 0, repeats});
+    for (const rx_node *node = target->next; node != target->end; node++) {
+        rx_vector inner = node->vector;
+        inner.start += target->shift;
+        add_vector(batch, record, inner);
+    }
+    rx_cursor_pass_repeats(target, repeats);
+    return repeats * loop.block;
+}
+
 /* Writes the vectors of the next record in their place, and returns their bytes. */
 static uint64_t add_vectors(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_record *record)
 {
@@ -44,11 +84,13 @@ static uint64_t add_vectors(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_
             limit = rx_min(limit, room_for(batch, op, offset + sizeof(rx_wire_vector)));
         if (limit <= bytes)
             break;
+        uint64_t repeats =
+            pairs ? 0 : repeats_for_record(batch, op, &walk->target, walk->left - bytes);
+        if (repeats)
+            return bytes ? bytes : add_loop(batch, &walk->target, repeats, record);
         rx_vector vector = rx_cursor_take(&walk->target, limit - bytes);
-        rx_wire_vector wire = {vector.start, vector.stride, vector.block, vector.count};
-        memcpy(batch->records + batch->used + offset, &wire, sizeof wire);
+        add_vector(batch, record, vector);
         bytes += vector.block * vector.count;
-        record->vectors++;
     }
     return bytes;
 }
@@ -109,6 +151,28 @@ static bool vector_is_sound(rx_vector vector)
            (vector.stride >= 0 || reach <= vector.start);
 }
 
+static rx_vector vector_at(const rx_wire_vector *vectors, size_t index)
+{
+    rx_wire_vector wire;
+    memcpy(&wire, (const unsigned char *)vectors + index * sizeof wire, sizeof wire);
+    return (rx_vector){wire.start, wire.stride, wire.block, wire.count};
+}
+
+/* Makes the first node the loop around the others, which have `bytes` and the operation's bounds.
+ */
+static bool close_loop(rx_decoded *decoded, uint64_t bytes)
+{
+    rx_op *op = &decoded->op;
+    rx_vector loop = decoded->nodes[0].vector;
+    rx_vector repeats = {op->low, loop.stride, op->high - op->low, loop.count};
+    if (!bytes || !vector_is_sound(repeats) || bytes * loop.count != op->bytes)
+        return false;
+    op->low = rx_vector_low(repeats);
+    op->high = rx_vector_high(repeats);
+    decoded->nodes[0] = (rx_node){{0, loop.stride, bytes, loop.count}, decoded->layout.length - 1};
+    return true;
+}
+
 static bool read_vectors(rx_batch_reader *reader, rx_decoded *decoded)
 {
     rx_op *op = &decoded->op;
@@ -121,23 +185,24 @@ static bool read_vectors(rx_batch_reader *reader, rx_decoded *decoded)
     op->low = UINT64_MAX;
     op->high = 0;
     for (size_t i = 0; i < count; i++) {
-        rx_wire_vector wire;
-        memcpy(&wire, (const unsigned char *)vectors + i * sizeof wire, sizeof wire);
-        rx_vector vector = {wire.start, wire.stride, wire.block, wire.count};
+        rx_vector vector = vector_at(vectors, i);
+        decoded->nodes[i] = (rx_node){vector, 0};
+        if (i == 0 && !vector.block)
+            continue;
         if (!vector_is_sound(vector) || vector.block * vector.count > left)
             return false;
         left -= vector.block * vector.count;
         uneven |= vector.block;
         op->low = rx_min(op->low, rx_vector_low(vector));
         op->high = rx_max(op->high, rx_vector_high(vector));
-        decoded->nodes[i] = (rx_node){vector, 0};
     }
     decoded->layout.nodes = decoded->nodes;
     decoded->layout.length = count;
     decoded->layout.bounds = NULL;
     decoded->layout.offsets = NULL;
     op->target = (rx_span){0, &decoded->layout, 0};
-    return left == 0 && (rx_type_is_pair(op->type) || !(uneven & (rx_type_size[op->type] - 1U)));
+    bool whole = decoded->nodes[0].vector.block ? left == 0 : close_loop(decoded, op->bytes - left);
+    return whole && (rx_type_is_pair(op->type) || !(uneven & (rx_type_size[op->type] - 1U)));
 }
 
 static bool size_is_sound(const rx_op *op)

@@ -35,6 +35,8 @@ typedef struct {
     uint64_t offset;
 } rx_record;
 
+/* A record's first vector may have no block. It is then a loop, which repeats all the others
+ * `count` times at `stride`. */
 typedef struct {
     uint64_t start;
     int64_t stride;

@@ -96,6 +96,25 @@ RX_INLINE void rx_cursor_find_vector(rx_cursor *cursor)
         rx_cursor_turn(cursor);
 }
 
+/* Between two vectors. If a repeat of a loop that holds no other starts here, this gives how many
+ * of its repeats fit in `limit` bytes, and otherwise 0. */
+RX_INLINE uint64_t rx_cursor_repeats_ahead(const rx_cursor *cursor, uint64_t limit)
+{
+    const rx_node *loop = cursor->depth ? cursor->loops[cursor->depth - 1].loop : NULL;
+    if (!loop || cursor->next != loop + 1 || !loop->vector.block)
+        return 0;
+    uint64_t left = cursor->loops[cursor->depth - 1].left;
+    return left * loop->vector.block <= limit ? left : limit / loop->vector.block;
+}
+
+/* Moves past one or more of those. */
+RX_INLINE void rx_cursor_pass_repeats(rx_cursor *cursor, uint64_t repeats)
+{
+    cursor->loops[cursor->depth - 1].left -= repeats - 1;
+    cursor->shift += (repeats - 1) * (uint64_t)cursor->next[-1].vector.stride;
+    cursor->next = cursor->end;
+}
+
 /* Cuts a vector down to whole blocks, or to part of its first, of at most `limit` bytes. */
 RX_INLINE rx_vector rx_vector_clip(rx_vector vector, uint64_t limit)
 {

@@ -68,11 +68,11 @@ RX_INLINE void rx_sweep_repeats(const rx_sweep *how, rx_vector inner, rx_vector 
 RX_INLINE uint64_t rx_sweep_loop(const rx_sweep *how, rx_cursor *cursor, uint64_t packed,
                                  uint64_t limit)
 {
-    const rx_node *loop = cursor->depth ? cursor->loops[cursor->depth - 1].loop : NULL;
-    if (!loop || cursor->next != loop + 1 || !loop->vector.block || loop->vector.block > limit / 2)
+    uint64_t repeats = rx_cursor_repeats_ahead(cursor, limit);
+    if (repeats < 2)
         return 0;
-    uint64_t *left = &cursor->loops[cursor->depth - 1].left, each = loop->vector.block;
-    uint64_t repeats = *left * each <= limit ? *left : limit / each;
+    const rx_node *loop = cursor->next - 1;
+    uint64_t each = loop->vector.block;
     uint64_t most = rx_min(RX_SWEEP_BYTES / each + 1, RX_SWEEP_REPEATS);
     for (uint64_t done = 0; done < repeats; done += most) {
         uint64_t at = packed + done * each;
@@ -83,10 +83,7 @@ RX_INLINE uint64_t rx_sweep_loop(const rx_sweep *how, rx_cursor *cursor, uint64_
             at += inner.block * inner.count;
         }
     }
-    /* The cursor stands at the end of the last of those repeats. */
-    *left -= repeats - 1;
-    cursor->shift += (repeats - 1) * (uint64_t)loop->vector.stride;
-    cursor->next = cursor->end;
+    rx_cursor_pass_repeats(cursor, repeats);
     return repeats * each;
 }
 

@@ -56,6 +56,11 @@ static void append_record(unsigned *seed, bool dynamic, rx_batch *batch)
         vectors[i] = draw_vector(seed, dynamic, size);
         record.bytes += vectors[i].block * vectors[i].count;
     }
+    if (record.vectors > 1 && !below(seed, 3)) { /* the first becomes a loop around the others */
+        record.bytes -= vectors[0].block * vectors[0].count;
+        record.bytes *= vectors[0].count;
+        vectors[0].block = 0;
+    }
     if (!record.vectors) {
         record.bytes = size * (record.kind == RX_CAS || below(seed, 2) ? 1 : 1 + below(seed, 70));
         record.offset = near_an_edge(seed, dynamic, record.bytes);

@@ -123,6 +123,60 @@ static void round_trips(enum flavour flavour)
     end(w);
 }
 
+enum {
+    MANY = 1000
+};
+
+/* The first use of each of many regions, from the highest down, which is the order in which mmap
+ * hands out memory. For the message route. */
+static void look_ups_are_shared(enum flavour flavour)
+{
+    static int64_t words[2 * MANY], got[MANY];
+    struct window *w = window_make(flavour, 0);
+    MPI_Aint start;
+    for (int i = 0; i < 2 * MANY; i += 2) {
+        words[i] = i;
+        MPI_Win_attach(w->win, &words[i], sizeof *words);
+    }
+    MPI_Get_address(words, &start);
+    MPI_Bcast(&start, 1, MPI_AINT, 1, w->comm);
+    begin();
+    if (w->rank == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, w->win);
+        MPI_T_pvar_handle trips = counter_of(w, "message", "round_trips");
+        for (MPI_Aint i = MANY - 1; i >= 0; i--)
+            MPI_Get(&got[i], 1, MPI_INT64_T, 1, start + 16 * i, 1, MPI_INT64_T, w->win);
+        MPI_Win_unlock(1, w->win);
+        unsigned long long counted = take(trips);
+        check(counted <= MANY / 10, "%d gets took %llu round trips", MANY, counted);
+        for (int i = 0; i < MANY && check_equal(got[i], 2 * i); i++)
+            continue;
+    }
+    end(w);
+}
+
+/* For the rdma route. The target is in MPI, but may lose its core and have an offer taken back. */
+static void requests_share_offers(enum flavour flavour)
+{
+    static MPI_Request requests[MANY];
+    static int64_t got[MANY];
+    const int64_t one = 1;
+    struct window *w = window_make(flavour, 8);
+    MPI_Win_lock_all(0, w->win);
+    for (int round = 0; w->rank == 0 && round < 3; round++) {
+        for (int i = 0; i < MANY; i++)
+            MPI_Rget_accumulate(&one, 1, MPI_INT64_T, &got[i], 1, MPI_INT64_T, 1,
+                                word_disp(w, 1, 0), 1, MPI_INT64_T, MPI_SUM, w->win, &requests[i]);
+        MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
+        for (int i = 0; i < MANY && check_equal(got[i], round * MANY + i); i++)
+            continue;
+    }
+    MPI_Win_unlock_all(w->win);
+    check(window_offers(w) <= 3 * MANY / 10, "%d requests made %llu offers", 3 * MANY,
+          window_offers(w));
+    window_free(w);
+}
+
 /* For the message route. */
 static void round_trips_of_a_lock(enum flavour flavour)
 {
@@ -212,6 +266,8 @@ int main(int argc, char **argv)
         SCENARIO(a_known_load, ON_CREATED | ON_ALLOCATED | ON_DYNAMIC),
         SCENARIO(round_trips, ON_CREATED | ON_DYNAMIC),
         SCENARIO(waiting, ON_ALLOCATED),
+        SCENARIO(look_ups_are_shared, ON_DYNAMIC | IF_NAMED),
+        SCENARIO(requests_share_offers, ON_CREATED | IF_NAMED),
         SCENARIO(round_trips_of_a_lock, ON_ALLOCATED | IF_NAMED),
         SCENARIO(retries, ON_CREATED | IF_NAMED),
     };

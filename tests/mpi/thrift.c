@@ -113,6 +113,35 @@ static void idle_windows_are_not_polled(enum flavour flavour)
     free_windows();
 }
 
+/* For the message route. Rank 0 runs ahead in every window, and rank 1 posts only afterwards. */
+static void early_epochs_are_not_polled(enum flavour flavour)
+{
+    const int64_t value = 7;
+    make_windows(flavour, false);
+    MPI_Group other = group_of_rank(windows[0], !world_rank);
+    for (int i = 0; world_rank == 0 && i < WINDOWS; i++) {
+        MPI_Win_start(other, 0, windows[i]->win);
+        word_put(windows[i], 1, 0, &value);
+        MPI_Win_complete(windows[i]->win);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; i < 5000; i++)
+        serve_others();
+    unsigned long long passes = count_callback_passes(), work = count_callback_work();
+    for (int i = 0; i < 5000; i++)
+        serve_others();
+    passes = count_callback_passes() - passes;
+    work = count_callback_work() - work;
+    check(passes && work <= 4 * passes, "%llu pieces of work in %llu passes", work, passes);
+    for (int i = 0; world_rank == 1 && i < WINDOWS; i++) {
+        MPI_Win_post(other, 0, windows[i]->win);
+        MPI_Win_wait(windows[i]->win);
+        check_equal(own_words(windows[i])[0], value);
+    }
+    MPI_Group_free(&other);
+    free_windows();
+}
+
 static void a_short_get_into_a_long_type(enum flavour flavour)
 {
     enum {
@@ -200,6 +229,7 @@ int main(int argc, char **argv)
         SCENARIO(a_thread_with_a_small_stack, ON_CREATED | ON_DYNAMIC),
         SCENARIO(idle_windows_do_not_delay_the_inbox, ON_CREATED | IF_NAMED),
         SCENARIO(idle_windows_are_not_polled, ON_CREATED | IF_NAMED),
+        SCENARIO(early_epochs_are_not_polled, ON_CREATED | IF_NAMED),
     };
     test_start_threaded(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

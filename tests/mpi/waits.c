@@ -148,6 +148,39 @@ static void answers_come_without_their_target(enum flavour flavour)
     window_free(w);
 }
 
+/* Only the last of the requests waits for the offers of all, and that one makes none itself. */
+static void requests_finish_without_their_target(enum flavour flavour)
+{
+    enum {
+        FETCHES = 50
+    };
+    static char bulk[64 * KIB];
+    MPI_Request requests[FETCHES + 1];
+    int64_t got[FETCHES];
+    struct window *w = window_make(flavour, 8 + sizeof bulk);
+    atomic_long *flags = flags_make(w->comm);
+    MPI_Win_lock_all(0, w->win);
+    if (w->rank == 0) {
+        flag_await(&flags[READY], 1);
+        for (int i = 0; i < FETCHES; i++)
+            MPI_Rget_accumulate(&one, 1, MPI_INT64_T, &got[i], 1, MPI_INT64_T, 1,
+                                word_disp(w, 1, 0), 1, MPI_INT64_T, MPI_SUM, w->win, &requests[i]);
+        MPI_Rput(bulk, sizeof bulk, MPI_BYTE, 1, word_disp(w, 1, 1), sizeof bulk, MPI_BYTE, w->win,
+                 &requests[FETCHES]);
+        MPI_Waitall(LENGTH(requests), requests, MPI_STATUSES_IGNORE);
+        flags[DONE] = 1;
+        for (int i = 0; i < FETCHES; i++)
+            check_equal(got[i], i);
+        check(window_offers_taken_back(w), "no offer was taken back");
+    } else if (w->rank == 1) {
+        flags[READY] = 1;
+        check(flag_await_outside_mpi(&flags[DONE], 1), "the requests needed their target");
+    }
+    MPI_Win_unlock_all(w->win);
+    flags_free(flags);
+    window_free(w);
+}
+
 /* The last rank is the target and the second the origin, so that each follows a leader. Whoever has
  * just signalled stays out of MPI until the other side's call has returned. */
 static void leave_after(enum flavour flavour, bool the_post)
@@ -240,6 +273,7 @@ int main(int argc, char **argv)
         SCENARIO(flush_all_passes_a_waiting_lock, some),
         SCENARIO(an_epoch_ends_among_replies, some),
         SCENARIO(answers_come_without_their_target, some | IF_NAMED),
+        SCENARIO(requests_finish_without_their_target, some | IF_NAMED),
         SCENARIO(signals_leave_with_their_call, some | IF_NAMED),
         SCENARIO(a_flush_leaves_other_targets_alone, some | IF_NAMED),
     };

@@ -55,6 +55,12 @@ static void check_lookups(void)
         next++;
     region = rx_regions_next(&table, address);
     CHECK_EQUAL(region ? (int)region->base : FREE, next < SPACE ? owner[next] : FREE);
+    uint64_t after_previous = address;
+    while (after_previous && owner[after_previous - 1] == FREE)
+        after_previous--;
+    region = rx_regions_previous(&table, address);
+    CHECK_EQUAL(region ? (int)region->base : FREE,
+                after_previous ? owner[after_previous - 1] : FREE);
     CHECK_EQUAL(rx_regions_cover(&table, address, end), model_covers(address, end));
 
     rx_vector vector = {address, (int64_t)random_below(21) - 10, random_between(1, 3),

@@ -169,6 +169,11 @@ static void senseless_vectors_are_malformed(void)
         {"a start that wraps", {{0, 0, 8, 1}, {UINT64_MAX - 3, 0, 8, 1}}},
         {"a stride that wraps", {{0, 0, 4, 1}, {32, INT64_MIN, 4, 3}}},
         {"a stride that nearly wraps", {{0, 0, 4, 1}, {32, INT64_MAX, 4, 3}}},
+        {"a loop with too few repeats", {{0, 8, 0, 3}, {32, 0, 4, 1}}},
+        {"a loop with no repeats", {{0, 8, 0, 0}, {32, 0, 16, 1}}},
+        {"a loop in a loop", {{0, 8, 0, 4}, {0, 8, 0, 4}}},
+        {"a loop that wraps", {{0, INT64_MAX, 0, 4}, {32, 0, 4, 1}}},
+        {"a loop to below zero", {{0, -(INT64_C(1) << 60), 0, 4}, {32, 0, 4, 1}}},
         {"a stride to below zero", {{0, 0, 8, 1}, {32, -(INT64_C(1) << 60), 4, 2}}},
     };
     for (size_t i = 0; i < RX_COUNT_OF(cases); i++) {
@@ -231,6 +236,26 @@ static void ranges_end_exactly_with_the_window(void)
     check_refused(RX_ERR_RANGE);
     add_strided_put((rx_wire_vector){SIZE - 7, -100, 8, 2});
     check_refused(RX_ERR_RANGE);
+}
+
+static void add_looped_put(uint64_t start, int64_t stride)
+{
+    const rx_wire_vector vectors[] = {
+        {0, stride, 0, 3}, {zero + start, 0, 1, 1}, {zero + start + 2, 0, 2, 1}};
+    add((rx_record){.kind = RX_PUT, .vectors = 3, .bytes = 9}, vectors, 9, 0);
+}
+
+static void loops_end_exactly_with_the_window(void)
+{
+    add_looped_put(SIZE - 24, 10);
+    check_served(9);
+    add_looped_put(SIZE - 23, 10);
+    check_refused(RX_ERR_RANGE);
+    add_looped_put(SIZE - 3, -10);
+    check_refused(RX_ERR_RANGE);
+    add((rx_record){.kind = RX_PUT, .vectors = 1, .bytes = 8}, &(rx_wire_vector){zero, 8, 0, 2}, 8,
+        0);
+    check_refused(RX_ERR_MALFORMED);
 }
 
 static void an_access_may_step_over_a_hole_but_not_into_it(void)
@@ -373,6 +398,7 @@ static void run_common_scenarios(void)
     RUN(a_record_has_a_bounded_number_of_vectors);
     RUN(a_record_cut_at_any_byte_is_malformed);
     RUN(ranges_end_exactly_with_the_window);
+    RUN(loops_end_exactly_with_the_window);
     RUN(records_after_a_refused_one_still_run);
     RUN(a_malformed_record_ends_the_batch);
     REPEAT(a_run_notices_its_odd_record, 200);
