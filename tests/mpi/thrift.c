@@ -160,6 +160,10 @@ static void a_short_get_into_a_long_type(enum flavour flavour)
     MPI_Type_commit(&irregular);
     own_words(w)[0] = 40 + flavour;
     MPI_Win_fence(0, w->win);
+    for (int use = 0; use < 2; use++) { /* the type keeps its layout from the second on */
+        MPI_Get(got, 1, irregular, w->next, word_disp(w, w->next, 0), 1, MPI_INT64_T, w->win);
+        MPI_Win_fence(0, w->win);
+    }
     long before = heap_bytes();
     for (int i = 0; i < GETS; i++)
         MPI_Get(got + i, 1, irregular, w->next, word_disp(w, w->next, 0), 1, MPI_INT64_T, w->win);
