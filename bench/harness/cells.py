@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 USUAL_FLAVOURS = ("allocated", "created", "dynamic")
 FLAVOURS = (*USUAL_FLAVOURS, "alloc-mem")  # the last is created over MPI_Alloc_mem
-FLOORS = ("socket", "memcpy")
+FLOORS = ("socket", "memcpy", "by-hand")
 PLACES = {
     "node": "One node",
     "tcp": "Two hosts, TCP",
@@ -34,10 +34,15 @@ class Cell:
     # In a second job. Between hosts, the kernel can add 5 us to every message of 8 KiB, for any
     # contender, depending on what else the connection has carried.
     apart: bool = False
+    derived: bool = False  # in the suite wide, it has a derived datatype
 
     @property
     def label(self) -> str:
         return f"{self.name} {self.detail}".strip()
+
+    @property
+    def is_mix(self) -> bool:
+        return "/" in self.operation
 
     @property
     def uses_window(self) -> bool:

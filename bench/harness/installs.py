@@ -13,6 +13,10 @@ TOP = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rdmax"
 
 
+LANGUAGES = ("c", "fortran", "python")
+PYTHON = "/usr/bin/python3"  # the system's, whose mpi4py is built for its Open MPI
+
+
 @dataclass(frozen=True)
 class Install:
     version: str
@@ -29,6 +33,10 @@ class Install:
     @property
     def rmabench(self) -> Path:
         return self.build / "bench/rmabench"
+
+    def rmabench_in(self, language: str) -> Path:
+        """For Python it is a library."""
+        return self.rmabench.with_name(f"rmabench-{language}") if language != "c" else self.rmabench
 
     def __str__(self) -> str:
         return f"{'MPICH' if self.mpich else 'Open MPI'} {self.version}"
@@ -101,11 +109,22 @@ def mpich_compile_command(prefix: Path, program: Path) -> list[str]:
     ]
 
 
-def build(install: Install, with_component: bool) -> None:
+def other_language_command(install: Install, language: str) -> list[str]:
+    sources = [str(source) for source in sorted((TOP / "bench/src").glob("*.c"))]
+    program = install.rmabench_in(language)
+    common = ["-O3", "-pthread", "-DBENCH_AS_LIBRARY", "-o", str(program), *sources]
+    if language == "python":
+        return [*install.enter, "mpicc", "-shared", "-fPIC", *common]
+    loop = str(TOP / "bench/src/mix_loop.f90")
+    return [*install.enter, "mpifort", "-w", f"-J{program.parent}", loop, *common]
+
+
+def build(install: Install, with_component: bool, language: str) -> None:
     if install.mpich:
         command = mpich_compile_command(install.mpich, install.rmabench)
     else:
         command = [*install.enter, str(TOP / "tools/build"), "bench/rmabench"]
         command += ["mca_osc_rdmax.la"] if with_component else []
-    if command and subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
-        raise BenchError(f"the build for {install} failed")
+    for step in [command, other_language_command(install, language) if language != "c" else []]:
+        if step and subprocess.run(step, stdout=sys.stderr, check=False).returncode != 0:
+            raise BenchError(f"the build for {install} failed")

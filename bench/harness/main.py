@@ -51,7 +51,7 @@ def prepare(options: Options, contenders: list[Contender]) -> None:
         names = dict.fromkeys(c.peer.name for c in contenders if c.install == install)
         print(f"{install}: {', '.join(names)}", flush=True)
         if not options.no_build:
-            build(install, with_component=any(PEERS[name].osc == "rdmax" for name in names))
+            build(install, any(PEERS[name].osc == "rdmax" for name in names), options.language)
 
 
 def is_subject(contender: Contender, options: Options) -> bool:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from .cells import FLAVOURS, KIB, MIB, PLACES, USUAL_FLAVOURS
 from .contenders import PEERS
-from .installs import CACHE, TOP
+from .installs import CACHE, LANGUAGES, TOP
 
 SUITES = (
-    "core", "sweep", "floors", "offsets", "types", "locks", "contention", "field", "threads",
+    "core", "wide", "sweep", "floors", "offsets", "types", "locks", "contention", "field", "threads",
     "progress", "osu", "nwchem",
 )
+LEVELS = ("single", "multiple")
 SYNCS = ("flush", "flush_local", "lock", "lock_all", "fence", "pscw")
 
 EXAMPLES = """Lists are separated by commas. Examples:
@@ -40,6 +41,9 @@ class Options:
     ranks: list[int]
     threads: list[int]
     syncs: list[str]
+    seeds: list[int]
+    levels: list[str]
+    language: str
     rounds: int | None
     batches: int
     batch_ms: float | None
@@ -52,6 +56,11 @@ class Options:
     out: Path
     no_build: bool
     list_cells: bool
+
+    @property
+    def thread_levels(self) -> list[int]:
+        """As a cell's number of threads."""
+        return [LEVELS.index(level) for level in self.levels]
 
 
 def words(text: str) -> list[str]:
@@ -105,11 +114,14 @@ def add_cell_options(parser: argparse.ArgumentParser) -> None:
         help="run the OSU programs in DIR/<Open MPI series>, or in DIR for the local one")
     add("--ops", type=words, default=[], help="names or patterns such as 'acc*'; see --list")
     add("--flavours", type=some_of(FLAVOURS), default=list(USUAL_FLAVOURS),
-        help=", ".join(FLAVOURS) + " (default: all but the last)")
+        help=", ".join(FLAVOURS) + " (default: the first three)")
     add("--sizes", type=sizes, default=[], help="for sweep, types and osu, such as 8,4k,1m")
     add("--ranks", type=counts, default=[], help="for contention, field and nwchem")
     add("--threads", type=counts, default=[], help="for threads")
     add("--syncs", type=some_of(SYNCS), default=list(SYNCS), help="for osu: " + ", ".join(SYNCS))
+    add("--seeds", type=counts, default=[1], help="for wide: each draws other cells (default: 1)")
+    add("--levels", type=some_of(LEVELS), default=list(LEVELS), help="for wide: " + ", ".join(LEVELS))
+    add("--language", choices=LANGUAGES, default="c", help="for wide: whose bindings are called")
     add("--list", dest="list_cells", action="store_true", help="print the cells and stop")
 
 
@@ -162,6 +174,8 @@ def parse_options() -> Options:
         arguments.places, arguments.peers = ["cluster"], arguments.peers or ["stock"]
     elif "cluster" in arguments.places:
         parser.error("the place cluster needs --mpirun")
+    if arguments.language != "c" and arguments.suite != "wide":
+        parser.error("--language is for the suite wide")
     if 1 in arguments.ranks:
         parser.error("--ranks must be 2 or more")
     if arguments.osu and any(size & (size - 1) for size in arguments.sizes):

@@ -3,6 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from statistics import geometric_mean
 
 from .cells import FLAVOURS, FLOORS, PLACES, counted, format_time
 from .compare import CLIFF_ABOVE, Comparison, Ratio, Row, cliffs, mean, middle
@@ -71,8 +72,22 @@ def wrapped(text: str) -> list[str]:
                          break_on_hyphens=False)
 
 
+def parts_of_mixes(rows: list[Row]) -> Iterator[str]:
+    mixes = [row for row in rows if row.cell.is_mix]
+    for part, chosen in (
+        ("MPI_THREAD_SINGLE", [row for row in mixes if not row.cell.threads]),
+        ("MPI_THREAD_MULTIPLE", [row for row in mixes if row.cell.threads]),
+        ("derived datatypes", [row for row in mixes if row.cell.derived]),
+    ):
+        yield from mean_line(f"the best peer, {part}", [(row, row.best) for row in chosen])
+    if by_hand := [row.yardsticks for row in mixes if row.yardsticks]:
+        figures = f"mean {geometric_mean(by_hand):.2f}, at most {max(by_hand):.2f}"
+        yield f"  time over that of a loop by hand, in {counted(len(by_hand), 'cell')}: {figures}"
+
+
 def summary(comparison: Comparison) -> Iterator[str]:
     rows = comparison.rows
+    yield from parts_of_mixes(rows)
     yield from mean_line("the best peer", [(row, row.best) for row in rows])
     yield from mean_line(str(comparison.stock), [(row, row.stock) for row in rows])
     behind = [(row.best, row.cell) for row in rows if row.best and row.best.value < 1]

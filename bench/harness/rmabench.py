@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .cells import Cell, Failure, Outcome, Time
 from .contenders import Contender
-from .installs import Install
+from .installs import PYTHON, TOP, Install, output_of
 from .job import Job
 from .options import Options
 
@@ -34,7 +34,12 @@ class Rmabench:
     usual_batch_ms: float = 2
 
     def available(self, install: Install) -> bool:
-        return True
+        """Other languages need their bindings, which only the Open MPIs are taken to have."""
+        if self.options.language == "c" or install.mpich:
+            return self.options.language == "c"
+        if self.options.language == "python":
+            return bool(output_of(*install.enter, PYTHON, "-m", "mpi4py", "--version"))
+        return bool(output_of(*install.enter, "mpifort", "--version"))
 
     def job_of(self, cell: Cell) -> Hashable:
         return (cell.ranks, cell.threads, cell.apart)
@@ -48,11 +53,13 @@ class Rmabench:
 
     def batch_ms(self, cell: Cell) -> float:
         # Ranks or threads that share a core need a batch of many time slices.
-        crowded = cell.ranks > 2 or cell.threads
+        crowded = cell.ranks > 2 or (cell.threads and not cell.is_mix)
         return self.options.batch_ms or (40 if crowded else self.usual_batch_ms)
 
     def program(self, install: Install, cells: list[Cell]) -> list[str]:
-        words = [str(install.rmabench), "-b", str(self.options.batches)]
+        language = self.options.language
+        words = [PYTHON, str(TOP / "bench/mix_loop.py")] if language == "python" else []
+        words += [str(install.rmabench_in(language)), "-b", str(self.options.batches)]
         words += ["-u", str(round(self.batch_ms(cells[0]) * 1000))]
         words += ["-t", str(cells[0].threads)] if cells[0].threads else []
         return words + [argument_for(cell) for cell in cells]

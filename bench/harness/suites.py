@@ -10,6 +10,7 @@ from .options import Options
 from .osu import Osu, osu_cells
 from .rmabench import Rmabench
 from .runner import Runner
+from .wide import wide_cells
 
 RIVALS = ["rdma", "sm", "pt2pt", "ucx", "mpich-ucx", "mpich-ofi"]
 ROUND_TRIP = Cell("round-trip", "round-trip", 8, "none")
@@ -120,6 +121,7 @@ def field_cells(options: Options) -> Iterator[Cell]:
         for name, by_messages, size in exchanges:
             yardstick = Cell(by_messages, by_messages, size, "none", format_size(size))
             yield Cell(name, name, size, flavour, format_size(size), yardstick=yardstick)
+        yield Cell("fill", "fill", 8 * MIB, flavour, format_size(8 * MIB))
     yield from crowd_cells(options, {"acc-slices": 64 * KIB}, [2, 3, 5])
 
 
@@ -165,6 +167,7 @@ def make_suite(options: Options) -> Suite:
         return Suite(cells, Rmabench(options, limit=15, usual_batch_ms=100), peers=peers)
     generate = {
         "core": core_cells,
+        "wide": wide_cells,
         "sweep": sweep_cells,
         "floors": floor_cells,
         "offsets": offset_cells,

@@ -20,6 +20,7 @@ struct window {
     enum flavour flavour;
     char *memory;
     size_t size;
+    bool by_malloc; /* its memory is not aligned to a page */
 };
 
 enum shape {
@@ -71,12 +72,25 @@ enum trait {
 
 struct trial;
 
+/* For an operation that has buffers and a model of its own. */
+struct own_data {
+    size_t (*open)(size_t bytes); /* gives the window's size */
+    void (*fill)(struct trial *trial);
+    bool (*check)(const struct trial *trial); /* after one iteration from `fill` */
+    void (*close)(void);
+};
+
+enum {
+    NAME_BYTES = 128
+};
+
 struct operation {
     const char *name;
     void (*loop)(struct trial *trial, long iterations);
     enum shape shape;
     enum effect effect;
     unsigned traits;
+    const struct own_data *data; /* or NULL */
 };
 
 /* One cell being measured. The last rank is the target, and every other rank is an origin. */
@@ -121,6 +135,8 @@ static inline bool trial_is_origin(const struct trial *trial)
 
 /* Page-aligned and zeroed. Ends the job if there is no memory. */
 void *memory_allocate(size_t size);
+/* The same, but aligned as malloc has it. */
+void *memory_malloc(size_t size);
 
 /* The memory that a window of its flavour and size is created over, if any. */
 void window_take_memory(struct window *window);
@@ -159,5 +175,8 @@ bool trial_open(struct trial *trial, enum flavour flavour, size_t bytes);
 struct timing trial_time(struct trial *trial, const struct plan *plan);
 bool trial_verify(struct trial *trial);
 void trial_close(struct trial *trial);
+
+/* The program, for a language that has loaded it as a library. */
+int bench_main(int argc, char **argv);
 
 #endif

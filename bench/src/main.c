@@ -5,7 +5,7 @@
  *   cell CELL wrong                                              (the data check failed)
  *   cell CELL refused                                            (MPI gave no window)
  */
-#include "bench.h"
+#include "mix.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +21,7 @@ static const char usage[] =
     "usage: rmabench [-b BATCHES] [-u MICROSECONDS_A_BATCH] [-t THREADS] "
     "OPERATION[+OFFSET]:BYTES:FLAVOUR...\n"
     "  FLAVOUR is allocated, created, dynamic or alloc-mem, or none for send and receive.\n"
+    "  An OPERATION with slashes is a mix: see bench/src/mix.h.\n"
     "  OFFSET is where the origin's buffer starts in its page.\n"
     "  The last rank is the target. -t starts MPI with MPI_THREAD_MULTIPLE.\n";
 
@@ -64,17 +65,18 @@ static bool parse_options(int argc, char **argv, struct settings *settings)
 static bool parse_cell(const char *text, struct cell *cell)
 {
     static const char *const flavours[] = {"allocated", "created", "dynamic", "alloc-mem", "none"};
-    char name[32];
+    char name[NAME_BYTES];
     char bytes[32];
     char flavour[32];
-    if (sscanf(text, "%31[^:]:%31[^:]:%31s", name, bytes, flavour) != 3)
+    if (sscanf(text, "%127[^:]:%31[^:]:%31s", name, bytes, flavour) != 3)
         return false;
     char *plus = strchr(name, '+');
     cell->offset = plus != NULL ? (size_t)parse_count(plus + 1, MOST_BYTES) : 0;
     if (plus != NULL && (cell->offset == 0 || cell->offset % sizeof(double) != 0))
         return false;
     name[strcspn(name, "+")] = '\0';
-    cell->operation = operation_find(name);
+    cell->operation = strchr(name, '/') != NULL ? mix_find(name, strcmp(flavour, "none") != 0)
+                                                : operation_find(name);
     cell->bytes = (size_t)parse_count(bytes, MOST_BYTES);
     for (cell->flavour = 0; cell->flavour <= FLAVOUR_NONE; cell->flavour++)
         if (strcmp(flavours[cell->flavour], flavour) == 0)
@@ -87,7 +89,8 @@ static const char *objection(const struct cell *cell, const struct settings *set
 {
     const struct operation *operation = cell->operation;
     bool copies = operation->effect == EFFECT_WRITE || operation->effect == EFFECT_READ;
-    if (cell->bytes % sizeof(double) != 0 && !(copies && operation->shape == SHAPE_CONTIGUOUS))
+    if (cell->bytes % sizeof(double) != 0 && !operation->data &&
+        !(copies && operation->shape == SHAPE_CONTIGUOUS))
         return "needs a multiple of 8 bytes";
     if (((operation->traits & TRAIT_MESSAGES) != 0) != (cell->flavour == FLAVOUR_NONE))
         return "has the wrong flavour for its operation";
@@ -154,7 +157,7 @@ static int run_cells(char **names, const struct settings *settings)
     return status;
 }
 
-int main(int argc, char **argv)
+int bench_main(int argc, char **argv)
 {
     struct settings settings = {.plan = {.batch_seconds = 2e-3, .batches = 5}};
     if (!parse_options(argc, argv, &settings)) {
@@ -176,3 +179,10 @@ int main(int argc, char **argv)
     MPI_Finalize();
     return status;
 }
+
+#ifndef BENCH_AS_LIBRARY
+int main(int argc, char **argv)
+{
+    return bench_main(argc, argv);
+}
+#endif

@@ -135,6 +135,18 @@ static void create_and_free(struct trial *t, long iterations)
     window_release_memory(&window);
 }
 
+static void create_fill_and_free(struct trial *t, long iterations)
+{
+    struct window window = t->window;
+    for (long i = 0; i < iterations; i++) {
+        window_take_memory(&window);
+        window_create(&window);
+        memset(window.memory, 1, window.size);
+        window_free(&window);
+        window_release_memory(&window);
+    }
+}
+
 static void lock_put_unlock(struct trial *t, long iterations)
 {
     for (long i = 0; i < iterations; i++) {
@@ -264,43 +276,46 @@ enum {
 };
 
 static const struct operation operations[] = {
-    {"put", put_flush, SHAPE_CONTIGUOUS, EFFECT_WRITE, PASSIVE},
-    {"get", get_flush, SHAPE_CONTIGUOUS, EFFECT_READ, PASSIVE},
-    {"acc", accumulate_flush, SHAPE_CONTIGUOUS, EFFECT_ADD, CROWD},
-    {"acc-slices", accumulate_flush, SHAPE_CONTIGUOUS, EFFECT_ADD, CROWD | TRAIT_SLICES},
-    {"fop", fetch_and_op_flush, SHAPE_CONTIGUOUS, EFFECT_COUNT, CROWD},
-    {"cas", compare_and_swap_flush, SHAPE_CONTIGUOUS, EFFECT_COUNT, PASSIVE},
-    {"put-many", put_words, SHAPE_SCATTERED, EFFECT_WRITE, MANY | TRAIT_CROWD | TRAIT_SLICES},
-    {"get-many", get_pieces, SHAPE_SCATTERED, EFFECT_READ, MANY},
-    {"acc-many", accumulate_words, SHAPE_SCATTERED, EFFECT_ADD, MANY | TRAIT_CROWD | TRAIT_SLICES},
-    {"get-mixed", get_pieces, SHAPE_MIXED, EFFECT_READ, PASSIVE},
-    {"put-strided", put_flush, SHAPE_STRIDED, EFFECT_WRITE, PASSIVE},
-    {"get-strided", get_flush, SHAPE_STRIDED, EFFECT_READ, PASSIVE},
-    {"acc-strided", accumulate_flush, SHAPE_STRIDED, EFFECT_ADD, PASSIVE},
-    {"put-2d", put_flush, SHAPE_PATCH, EFFECT_WRITE, PASSIVE},
-    {"get-2d", get_flush, SHAPE_PATCH, EFFECT_READ, PASSIVE},
-    {"acc-2d", accumulate_flush, SHAPE_PATCH, EFFECT_ADD, PASSIVE},
-    {"put-indexed", put_flush, SHAPE_INDEXED, EFFECT_WRITE, PASSIVE},
-    {"get-indexed", get_flush, SHAPE_INDEXED, EFFECT_READ, PASSIVE},
-    {"acc-indexed", accumulate_flush, SHAPE_INDEXED, EFFECT_ADD, PASSIVE},
-    {"idle-flush", idle_flush, SHAPE_CONTIGUOUS, EFFECT_NONE, PASSIVE},
-    {"tile", read_tile, SHAPE_PATCH, EFFECT_READ, PASSIVE},
-    {"create", create_and_free, SHAPE_CONTIGUOUS, EFFECT_NONE, TRAIT_ACTIVE},
-    {"lock", lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_CROWD},
-    {"lock-lazy", lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_LAZY},
-    {"lock-nocheck", unchecked_lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, 0},
-    {"lock-all", lock_all_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, 0},
-    {"fence", put_fence, SHAPE_CONTIGUOUS, EFFECT_WRITE, FENCED},
-    {"pscw", start_put_complete, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_ACTIVE},
-    {"halo", halo_by_put, SHAPE_STRIDED, EFFECT_WRITE, FENCED | TRAIT_EXCHANGE},
-    {"send-halo", halo_by_messages, SHAPE_STRIDED, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE},
-    {"send-mixed", pieces_by_messages, SHAPE_MIXED, EFFECT_READ, MESSAGES},
-    {"round-trip", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE},
-    {"socket", socket_round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES},
-    {"memcpy", plain_copy, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE},
-    {"idle-window", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_ACTIVE | TRAIT_EXCHANGE},
-    {"busy-target", fetch_at_busy_target, SHAPE_CONTIGUOUS, EFFECT_COUNT, SELF_TIMED},
-    {"idle-cpu", sleep_and_count_cpu, SHAPE_CONTIGUOUS, EFFECT_NONE, SELF_TIMED},
+    {"put", put_flush, SHAPE_CONTIGUOUS, EFFECT_WRITE, PASSIVE, NULL},
+    {"get", get_flush, SHAPE_CONTIGUOUS, EFFECT_READ, PASSIVE, NULL},
+    {"acc", accumulate_flush, SHAPE_CONTIGUOUS, EFFECT_ADD, CROWD, NULL},
+    {"acc-slices", accumulate_flush, SHAPE_CONTIGUOUS, EFFECT_ADD, CROWD | TRAIT_SLICES, NULL},
+    {"fop", fetch_and_op_flush, SHAPE_CONTIGUOUS, EFFECT_COUNT, CROWD, NULL},
+    {"cas", compare_and_swap_flush, SHAPE_CONTIGUOUS, EFFECT_COUNT, PASSIVE, NULL},
+    {"put-many", put_words, SHAPE_SCATTERED, EFFECT_WRITE, MANY | TRAIT_CROWD | TRAIT_SLICES, NULL},
+    {"get-many", get_pieces, SHAPE_SCATTERED, EFFECT_READ, MANY, NULL},
+    {"acc-many", accumulate_words, SHAPE_SCATTERED, EFFECT_ADD, MANY | TRAIT_CROWD | TRAIT_SLICES,
+     NULL},
+    {"get-mixed", get_pieces, SHAPE_MIXED, EFFECT_READ, PASSIVE, NULL},
+    {"put-strided", put_flush, SHAPE_STRIDED, EFFECT_WRITE, PASSIVE, NULL},
+    {"get-strided", get_flush, SHAPE_STRIDED, EFFECT_READ, PASSIVE, NULL},
+    {"acc-strided", accumulate_flush, SHAPE_STRIDED, EFFECT_ADD, PASSIVE, NULL},
+    {"put-2d", put_flush, SHAPE_PATCH, EFFECT_WRITE, PASSIVE, NULL},
+    {"get-2d", get_flush, SHAPE_PATCH, EFFECT_READ, PASSIVE, NULL},
+    {"acc-2d", accumulate_flush, SHAPE_PATCH, EFFECT_ADD, PASSIVE, NULL},
+    {"put-indexed", put_flush, SHAPE_INDEXED, EFFECT_WRITE, PASSIVE, NULL},
+    {"get-indexed", get_flush, SHAPE_INDEXED, EFFECT_READ, PASSIVE, NULL},
+    {"acc-indexed", accumulate_flush, SHAPE_INDEXED, EFFECT_ADD, PASSIVE, NULL},
+    {"idle-flush", idle_flush, SHAPE_CONTIGUOUS, EFFECT_NONE, PASSIVE, NULL},
+    {"tile", read_tile, SHAPE_PATCH, EFFECT_READ, PASSIVE, NULL},
+    {"create", create_and_free, SHAPE_CONTIGUOUS, EFFECT_NONE, TRAIT_ACTIVE, NULL},
+    {"fill", create_fill_and_free, SHAPE_CONTIGUOUS, EFFECT_NONE, TRAIT_ACTIVE, NULL},
+    {"lock", lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_CROWD, NULL},
+    {"lock-lazy", lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_LAZY, NULL},
+    {"lock-nocheck", unchecked_lock_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, 0, NULL},
+    {"lock-all", lock_all_put_unlock, SHAPE_CONTIGUOUS, EFFECT_WRITE, 0, NULL},
+    {"fence", put_fence, SHAPE_CONTIGUOUS, EFFECT_WRITE, FENCED, NULL},
+    {"pscw", start_put_complete, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_ACTIVE, NULL},
+    {"halo", halo_by_put, SHAPE_STRIDED, EFFECT_WRITE, FENCED | TRAIT_EXCHANGE, NULL},
+    {"send-halo", halo_by_messages, SHAPE_STRIDED, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE, NULL},
+    {"send-mixed", pieces_by_messages, SHAPE_MIXED, EFFECT_READ, MESSAGES, NULL},
+    {"round-trip", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE, NULL},
+    {"socket", socket_round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES, NULL},
+    {"memcpy", plain_copy, SHAPE_CONTIGUOUS, EFFECT_WRITE, MESSAGES | TRAIT_EXCHANGE, NULL},
+    {"idle-window", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_ACTIVE | TRAIT_EXCHANGE,
+     NULL},
+    {"busy-target", fetch_at_busy_target, SHAPE_CONTIGUOUS, EFFECT_COUNT, SELF_TIMED, NULL},
+    {"idle-cpu", sleep_and_count_cpu, SHAPE_CONTIGUOUS, EFFECT_NONE, SELF_TIMED, NULL},
 };
 
 const struct operation *operation_find(const char *name)

@@ -36,6 +36,10 @@ static void unlock_own(const struct trial *trial)
 static void release_memory(struct trial *trial)
 {
     window_release_memory(&trial->window);
+    if (trial->operation->data) {
+        trial->operation->data->close();
+        return;
+    }
     free(trial->buffer - trial->buffer_offset);
     layout_free(&trial->layout);
 }
@@ -48,15 +52,35 @@ static bool create_window(struct trial *trial)
     return everyone(status == MPI_SUCCESS);
 }
 
-bool trial_open(struct trial *trial, enum flavour flavour, size_t bytes)
+/* Returns the bytes of one origin's part of the window, or 0 if all origins share it. */
+static size_t take_buffer(struct trial *trial, size_t bytes)
 {
+    if (trial->operation->data) {
+        trial->window.size = trial->operation->data->open(bytes);
+        trial->window.by_malloc = true;
+        return 0;
+    }
     layout_build(&trial->layout, trial->operation->shape, bytes);
     size_t span = trial->layout.span;
     size_t slice = trial_has(trial, TRAIT_SLICES) ? span * (size_t)trial->threads : 0;
     trial->buffer_size = span;
     trial->buffer = (char *)memory_allocate(span + trial->buffer_offset) + trial->buffer_offset;
-    trial->window.flavour = flavour;
     trial->window.size = slice > 0 ? slice * (size_t)trial->origins : span;
+    return slice;
+}
+
+static void fill(struct trial *trial)
+{
+    lock_own(trial);
+    (trial->operation->data ? trial->operation->data->fill : data_fill)(trial);
+    unlock_own(trial);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+bool trial_open(struct trial *trial, enum flavour flavour, size_t bytes)
+{
+    size_t slice = take_buffer(trial, bytes);
+    trial->window.flavour = flavour;
     window_take_memory(&trial->window);
     if (!create_window(trial)) {
         release_memory(trial);
@@ -66,10 +90,7 @@ bool trial_open(struct trial *trial, enum flavour flavour, size_t bytes)
         window_allow_lazy_locks(&trial->window);
     trial->peer = trial_is_origin(trial) ? trial->origins : 0;
     trial->start = window_start(&trial->window, trial->peer) + (MPI_Aint)slice * trial->rank;
-    lock_own(trial);
-    data_fill(trial);
-    unlock_own(trial);
-    MPI_Barrier(MPI_COMM_WORLD);
+    fill(trial);
     return true;
 }
 
@@ -164,19 +185,28 @@ static struct timing summarise(const struct trial *trial, double *samples, int c
     };
 }
 
-struct timing trial_time(struct trial *trial, const struct plan *plan)
+static void begin_epoch(const struct trial *trial)
 {
-    bool locks = trial_has(trial, TRAIT_LOCK_ALL) && trial_is_origin(trial);
-    double *samples = memory_allocate((size_t)plan->batches * sizeof(*samples));
-    if (locks)
+    if (trial_has(trial, TRAIT_LOCK_ALL) && trial_is_origin(trial))
         MPI_Win_lock_all(0, trial->window.win);
     if (trial_has(trial, TRAIT_FENCE))
         MPI_Win_fence(MPI_MODE_NOPRECEDE, trial->window.win);
-    int count = collect_samples(trial, plan, samples);
+}
+
+static void end_epoch(const struct trial *trial)
+{
     if (trial_has(trial, TRAIT_FENCE))
         MPI_Win_fence(MPI_MODE_NOSUCCEED, trial->window.win);
-    if (locks)
+    if (trial_has(trial, TRAIT_LOCK_ALL) && trial_is_origin(trial))
         MPI_Win_unlock_all(trial->window.win);
+}
+
+struct timing trial_time(struct trial *trial, const struct plan *plan)
+{
+    double *samples = memory_allocate((size_t)plan->batches * sizeof(*samples));
+    begin_epoch(trial);
+    int count = collect_samples(trial, plan, samples);
+    end_epoch(trial);
     struct timing timing = summarise(trial, samples, count);
     free(samples);
     return timing;
@@ -184,9 +214,17 @@ struct timing trial_time(struct trial *trial, const struct plan *plan)
 
 bool trial_verify(struct trial *trial)
 {
+    const struct own_data *data = trial->operation->data;
     MPI_Barrier(MPI_COMM_WORLD);
+    if (data) {
+        fill(trial);
+        begin_epoch(trial);
+        run_batch(trial, 1);
+        end_epoch(trial);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
     lock_own(trial);
-    bool right = data_check(trial);
+    bool right = (data ? data->check : data_check)(trial);
     unlock_own(trial);
     return everyone(right);
 }

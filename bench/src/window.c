@@ -9,16 +9,25 @@ enum {
     PAGE = 4096
 };
 
-void *memory_allocate(size_t size)
+static void *zeroed(void *memory, size_t size)
 {
-    size_t rounded = (size / PAGE + 1) * PAGE;
-    void *memory = aligned_alloc(PAGE, rounded);
     if (memory == NULL) {
         fprintf(stderr, "rmabench: no memory for %zu bytes\n", size);
         MPI_Abort(MPI_COMM_WORLD, 1);
         abort();
     }
-    return memset(memory, 0, rounded);
+    return memset(memory, 0, size);
+}
+
+void *memory_allocate(size_t size)
+{
+    size_t rounded = (size / PAGE + 1) * PAGE;
+    return zeroed(aligned_alloc(PAGE, rounded), rounded);
+}
+
+void *memory_malloc(size_t size)
+{
+    return zeroed(malloc(size), size);
 }
 
 void window_take_memory(struct window *window)
@@ -31,7 +40,7 @@ void window_take_memory(struct window *window)
         MPI_Info_free(&shareable);
         memset(window->memory, 0, window->size);
     } else if (window->flavour != FLAVOUR_ALLOCATED) {
-        window->memory = memory_allocate(window->size);
+        window->memory = (window->by_malloc ? memory_malloc : memory_allocate)(window->size);
     }
 }
 
