@@ -5,7 +5,7 @@
 
 static rx_status apply_under_lock(rx_peer *peer, const rx_op *op)
 {
-    rx_status status = rx_update_lock(peer);
+    rx_status status = op->attempt ? RX_MUST_WAIT : rx_update_lock(peer);
     if (status)
         return status;
     status = rx_route_update(peer, op);
@@ -45,7 +45,7 @@ rx_status rx_accumulate_by_network(rx_peer *peer, const rx_op *op)
     uint64_t size = rx_type_size[op->type];
     bool word =
         (size == sizeof(uint64_t) || size == sizeof(uint32_t)) && !rx_type_is_pair(op->type);
-    if (!word)
+    if (!word || op->attempt)
         return apply_under_lock(peer, op);
 
     rx_walk walk;

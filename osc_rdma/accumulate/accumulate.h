@@ -40,10 +40,10 @@ RX_INLINE bool rx_accumulates_in_batches(const rx_peer *peer)
  * in order. */
 rx_status rx_accumulate_by_network(rx_peer *peer, const rx_op *op);
 
-RX_INLINE rx_status rx_accumulate(rx_peer *peer, const rx_op *op)
+/* Any operation that has been checked. */
+RX_INLINE rx_status rx_issue(rx_peer *peer, const rx_op *op)
 {
-    RX_ASSERT(rx_code_is_atomic(op->code));
-    if (RX_LIKELY(rx_accumulates_by_cpu(peer->win)))
+    if (RX_LIKELY(!rx_code_is_atomic(op->code) || rx_accumulates_by_cpu(peer->win)))
         return rx_route_submit(peer, op);
     return rx_accumulate_by_network(peer, op);
 }

@@ -1,11 +1,9 @@
 /* The component: being loaded, and making and freeing a window. */
 #include "api/data.h"
-#include "api/device.h"
 #include "api/memory.h"
 #include "api/status.h"
 #include "api/sync.h"
 #include "core/defer.h"
-#include "core/fiber.h"
 #include "core/packet.h"
 #include "epoch/ending.h"
 #include "host/census.h"
@@ -16,6 +14,7 @@
 #include "host/hot_socket.h"
 #include "host/kept_layouts.h"
 #include "host/name.h"
+#include "host/request.h"
 #include "memory/inboxes.h"
 #include "net/networks.h"
 #include "observe/check/check.h"
@@ -120,7 +119,7 @@ static int on_finalize(void)
     rx_hot_socket_forget();
     rx_kept_layouts_forget();
     rx_host_forget();
-    rx_fiber_trim();
+    rx_requests_trim();
     rx_packet_trim();
     rx_defer_trim();
     return OMPI_SUCCESS;
@@ -162,9 +161,7 @@ static const char *creating_call(int flavor)
 
 static void install_calls(rx_window *win)
 {
-    rx_install_data_calls(&win->super);
-    if (rx_devices)
-        rx_install_device_calls(&win->super);
+    rx_install_data_calls(win);
     rx_install_sync_calls(&win->super);
     rx_install_memory_calls(&win->super);
     win->super.osc_free = on_free;

@@ -1,12 +1,24 @@
-/* Hands an operation that has been checked to the layer that carries it out. */
+/* Hands the operation of a call to the layers that carry it out, at once or as a task. */
 #ifndef RX_API_ISSUE_H
 #define RX_API_ISSUE_H
 
-#include "accumulate/accumulate.h"
+#include "window/peer.h"
 
-RX_INLINE rx_status rx_issue(rx_peer *peer, const rx_op *op)
-{
-    return rx_code_is_atomic(op->code) ? rx_accumulate(peer, op) : rx_route_submit(peer, op);
-}
+/* All is checked, but for the regions of a dynamic window. */
+typedef struct {
+    rx_peer *peer;
+    const char *call;
+    rx_op op;           /* what is left of it */
+    uint64_t only_read; /* the last bytes, where the origin describes less than the target */
+    bool in_regions;    /* that is known */
+    bool is_staged;
+    struct rx_stage *stage; /* the chunk that is under way, or NULL */
+} rx_job;
+
+/* One that has a completion waits for no other rank. */
+rx_status rx_job_issue(rx_job *job);
+
+/* Explains why the bytes from `low` up to `high` are refused. */
+rx_status rx_job_refuse_range(const rx_job *job, int64_t low, int64_t high);
 
 #endif

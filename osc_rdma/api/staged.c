@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "api/issue.h"
+#include "host/device.h"
 #include "memory/staging.h"
 #include "window/fault.h"
 
@@ -10,37 +10,87 @@ enum {
     CHUNK_BYTES = 8 << 20
 };
 
-static rx_status issue_chunk(rx_peer *peer, const rx_op *chunk, rx_walk *walk)
+/* It lasts until the routes have let go of its completion too. */
+struct rx_stage {
+    rx_completion completion;
+    uint64_t bytes, issued;
+    unsigned char buffer[]; /* the source, and then the result */
+};
+
+/* The first byte tells, since a buffer lies on one side as a whole. */
+static bool is_on_device(rx_span span)
 {
-    rx_status status = rx_stage_in(rx_pointer(chunk->source.address), &walk->source,
-                                   rx_source_bytes(chunk->code, chunk->bytes));
-    if (status)
-        return status;
-    status = rx_issue(peer, chunk);
-    status = rx_first_error(status, rx_route_flush(peer, RX_LOCAL));
-    if (status || !chunk->fetches)
-        return status;
-    return rx_stage_out(&walk->sink, rx_pointer(chunk->sink.address), chunk->bytes);
+    rx_cursor cursor;
+    rx_cursor_open(&cursor, span);
+    return rx_device_holds(rx_cursor_peek(&cursor, 1).start);
 }
 
-rx_status rx_issue_staged(rx_peer *peer, const rx_op *op)
+bool rx_is_staged(const rx_op *op)
 {
-    uint64_t limit = rx_min(op->bytes, CHUNK_BYTES - CHUNK_BYTES % rx_type_size[op->type]);
-    uint64_t source_bytes = rx_source_bytes(op->code, limit);
-    unsigned char *buffer = malloc(source_bytes + limit);
-    rx_status status = buffer ? RX_OK : RX_ERR_MEMORY;
+    return is_on_device(op->source) || is_on_device(op->sink);
+}
 
+static void delete_stage(rx_completion *completion)
+{
+    free(completion);
+}
+
+void rx_stage_drop(rx_stage *stage)
+{
+    rx_completion_drop(stage ? &stage->completion : NULL, RX_OK);
+}
+
+static rx_status begin_chunk(const rx_op *op, rx_stage **stage)
+{
+    uint64_t bytes = rx_min(op->bytes, CHUNK_BYTES - CHUNK_BYTES % rx_type_size[op->type]);
+    uint64_t source_bytes = rx_source_bytes(op->code, bytes);
+    rx_stage *self = *stage = malloc(sizeof *self + source_bytes + (op->fetches ? bytes : 0));
+    if (!self)
+        return RX_ERR_MEMORY;
+    *self = (rx_stage){{.count = 1, .complete = delete_stage}, bytes, 0};
+    rx_cursor source;
+    rx_cursor_open(&source, op->source);
+    return rx_stage_in(self->buffer, &source, source_bytes);
+}
+
+static rx_status finish_chunk(rx_peer *peer, const rx_op *op, rx_stage *self)
+{
+    uint64_t result = rx_address(self->buffer) + rx_source_bytes(op->code, self->bytes);
     rx_op chunk = *op;
-    chunk.source = (rx_span){rx_address(buffer), NULL, 0};
-    chunk.sink = (rx_span){rx_address(buffer) + source_bytes, NULL, 0};
-    chunk.completion = NULL;
-    rx_walk walk;
-    rx_walk_open(&walk, op, 0);
-    for (uint64_t left = op->bytes; !status && left; left -= chunk.bytes) {
-        chunk.bytes = rx_min(left, limit);
-        status = issue_chunk(peer, &chunk, &walk);
-        rx_span_skip(&chunk.target, chunk.bytes);
+    chunk.bytes = self->bytes;
+    chunk.source = (rx_span){rx_address(self->buffer), NULL, 0};
+    chunk.sink = (rx_span){result, NULL, 0};
+    chunk.completion = &self->completion;
+    rx_op_skip(&chunk, self->issued);
+    if (op->attempt)
+        op->attempt->issued = 0;
+    rx_status status = chunk.bytes ? rx_issue(peer, &chunk) : RX_OK;
+    self->issued += rx_is_postponed(status) ? op->attempt->issued : chunk.bytes;
+    if (!op->attempt)
+        status = rx_first_error(status, rx_route_flush(peer, RX_LOCAL));
+    else if (!status && self->completion.count > 1)
+        status = RX_LATER;
+    if (status || !op->fetches || self->completion.status)
+        return status;
+    rx_cursor sink;
+    rx_cursor_open(&sink, op->sink);
+    return rx_stage_out(&sink, rx_pointer(result), self->bytes);
+}
+
+rx_status rx_issue_staged(rx_peer *peer, const rx_op *op, rx_stage **stage)
+{
+    rx_status status = RX_OK;
+    for (rx_op rest = *op; !status && rest.bytes;) {
+        status = *stage ? RX_OK : begin_chunk(&rest, stage);
+        if (!status)
+            status = finish_chunk(peer, &rest, *stage);
+        if (rx_is_postponed(status))
+            return rx_op_stop(op, op->bytes - rest.bytes, status);
+        if (!status && op->completion && (*stage)->completion.status)
+            op->completion->status = (*stage)->completion.status;
+        rx_op_skip(&rest, status ? 0 : (*stage)->bytes);
+        rx_stage_drop(*stage);
+        *stage = NULL;
     }
-    free(buffer);
     return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
 }

@@ -1,10 +1,19 @@
 /* Operations whose origin or result is on a device: each goes in chunks through host memory, and is
- * locally complete on return. */
+ * locally complete once it has been issued. */
 #ifndef RX_API_STAGED_H
 #define RX_API_STAGED_H
 
-#include "window/peer.h"
+#include "accumulate/accumulate.h"
 
-rx_status rx_issue_staged(rx_peer *peer, const rx_op *op);
+typedef struct rx_stage rx_stage;
+
+/* Whether an operation needs this. */
+bool rx_is_staged(const rx_op *op);
+
+/* `*stage` starts as NULL, and has the chunk that is under way when an attempt stops. */
+rx_status rx_issue_staged(rx_peer *peer, const rx_op *op, rx_stage **stage);
+
+/* Takes NULL too. */
+void rx_stage_drop(rx_stage *stage);
 
 #endif

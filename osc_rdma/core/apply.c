@@ -109,7 +109,10 @@ void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type 
         rx_spin_enter(stripe);
         if (sink)
             rx_copy_flat((char *)sink + done, (char *)target + done, chunk);
-        kernel((char *)target + done, (const char *)source + done, chunk, 1, 0, 0);
+        if (kernel)
+            kernel((char *)target + done, (const char *)source + done, chunk, 1, 0, 0);
+        else if (code == RX_REPLACE)
+            rx_copy_flat((char *)target + done, (const char *)source + done, chunk);
         rx_spin_leave(stripe);
     }
 }
@@ -178,20 +181,6 @@ RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes
 
 void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
-    bool flat = rx_op_is_flat(op);
-    void *target = rx_pointer(base + op->target.address);
-    if (flat && op->code == RX_PUT)
-        rx_copy_flat(target, rx_pointer(op->source.address), op->bytes);
-    else if (flat && op->code == RX_GET)
-        rx_copy_flat(rx_pointer(op->sink.address), target, op->bytes);
-    else if (flat && op->bytes == rx_type_size[op->type])
-        rx_apply_guarded(stripes, op->target.address, op->code, op->type, target,
-                         rx_pointer(op->source.address),
-                         op->fetches ? rx_pointer(op->sink.address) : NULL);
-    else if (flat && op->code > RX_CAS && stripes)
-        rx_reduce_flat(stripes, op->target.address, op->code, op->type, target,
-                       rx_pointer(op->source.address),
-                       op->fetches ? rx_pointer(op->sink.address) : NULL, op->bytes);
-    else if (!copy_one_vector(op, base, stripes))
+    if (rx_op_is_flat(op) ? !rx_apply_flat(op, base, stripes) : !copy_one_vector(op, base, stripes))
         apply_walking(op, base, stripes);
 }

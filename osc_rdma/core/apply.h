@@ -106,9 +106,28 @@ RX_INLINE void rx_apply_guarded(rx_stripes *stripes, uint64_t offset, rx_code co
         rx_spin_leave(rx_stripe_of(stripes, offset));
 }
 
-/* A reduction of packed elements, one stripe at a time. `sink` may be NULL. */
+/* An atomic operation on packed elements, one stripe at a time. `sink` may be NULL. */
 void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type type, void *target,
                     const void *source, void *sink, uint64_t bytes);
+
+/* All of a flat operation, as rx_apply does it. Returns false for the few that this leaves to that.
+ */
+RX_INLINE bool rx_apply_flat(const rx_op *op, uint64_t base, rx_stripes *stripes)
+{
+    void *target = rx_pointer(base + op->target.address);
+    void *source = rx_pointer(op->source.address);
+    void *sink = op->fetches ? rx_pointer(op->sink.address) : NULL;
+    if (op->code == RX_PUT)
+        rx_copy_flat(target, source, op->bytes);
+    else if (op->code == RX_GET)
+        rx_copy_flat(rx_pointer(op->sink.address), target, op->bytes);
+    else if (op->bytes == rx_type_size[op->type])
+        rx_apply_guarded(stripes, op->target.address, op->code, op->type, target, source, sink);
+    else if (stripes)
+        rx_reduce_flat(stripes, op->target.address, op->code, op->type, target, source, sink,
+                       op->bytes);
+    return stripes || !rx_code_is_atomic(op->code) || op->bytes == rx_type_size[op->type];
+}
 
 /* The next `bytes` of an operation, with no lock. */
 void rx_apply_chunk(const rx_op *op, rx_walk *walk, uint64_t bytes);

@@ -38,8 +38,16 @@ typedef enum {
     RX_ERR_TRANSPORT,
     RX_ERR_MALFORMED,
     RX_ERR_PROC_FAILED,
-    RX_STATUS_COUNT
+    RX_STATUS_COUNT,
+    /* No errors, and only for an rx_attempt: see core/op.h. */
+    RX_LATER,    /* it can go on after some progress */
+    RX_MUST_WAIT /* it can go on only in a caller that may wait for the peer */
 } rx_status;
+
+RX_INLINE bool rx_is_postponed(rx_status status)
+{
+    return status > RX_STATUS_COUNT;
+}
 
 /* A word that other threads, processes or a network card may touch. */
 typedef _Atomic uint64_t rx_word;

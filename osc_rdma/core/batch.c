@@ -95,11 +95,44 @@ static uint64_t add_vectors(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_
     return bytes;
 }
 
-uint64_t rx_batch_add_chunk(rx_batch *batch, const rx_op *op, rx_walk *walk)
+/* Where a record ends at a multiple of this, the next can go by a list's offsets. */
+enum {
+    WHOLE_UNITS = 16
+};
+
+static uint64_t add_number(rx_batch *batch, const rx_op *op, uint64_t left, rx_numbered list)
+{
+    uint64_t room = room_for(batch, op, sizeof(rx_record) + sizeof list);
+    if (!rx_type_is_pair(op->type))
+        room = rx_round_down(room, WHOLE_UNITS);
+    if (room)
+        memcpy(batch->records + batch->used + sizeof(rx_record), &list, sizeof list);
+    return rx_min(left, room);
+}
+
+static void pack_source(void *packed, const rx_op *op, rx_walk *walk, uint64_t bytes)
+{
+    rx_span source = op->source;
+    source.skip += op->bytes - walk->left;
+    if (rx_span_is_marked(source))
+        rx_pack_marked(packed, source, bytes);
+    else
+        rx_pack(packed, &walk->source, bytes);
+}
+
+uint64_t rx_batch_add_chunk(rx_batch *batch, const rx_op *op, rx_walk *walk, int number)
 {
     rx_record record = {op->code, op->type, op->fetches, 0, 0, 0};
-    if (op->target.layout) {
+    uint64_t vectors = 0;
+    if (number != RX_NO_NUMBER) {
+        rx_numbered list = {(uint64_t)number, op->target.skip + op->bytes - walk->left};
+        record.bytes = (uint32_t)add_number(batch, op, walk->left, list);
+        record.vectors = RX_RECORD_NUMBERED;
+        record.offset = op->target.address;
+        vectors = sizeof list;
+    } else if (op->target.layout) {
         record.bytes = (uint32_t)add_vectors(batch, op, walk, &record);
+        vectors = record.vectors * sizeof(rx_wire_vector);
     } else {
         record.bytes = (uint32_t)rx_min(walk->left, room_for(batch, op, sizeof record));
         if (record.bytes)
@@ -107,20 +140,40 @@ uint64_t rx_batch_add_chunk(rx_batch *batch, const rx_op *op, rx_walk *walk)
     }
     if (!record.bytes)
         return 0;
-
-    uint64_t vectors = record.vectors * sizeof(rx_wire_vector);
     uint64_t source = rx_source_bytes(op->code, record.bytes);
     unsigned char *start = batch->records + batch->used;
     uint64_t length = sizeof record + vectors + rx_round_up(source, RX_RECORD_ALIGNMENT);
     memcpy(start, &record, sizeof record);
     if (source) {
         memset(start + length - RX_RECORD_ALIGNMENT, 0, RX_RECORD_ALIGNMENT);
-        rx_pack(start + sizeof record + vectors, &walk->source, source);
+        pack_source(start + sizeof record + vectors, op, walk, source);
     }
     batch->used += (uint32_t)length;
     batch->reply += op->fetches ? record.bytes : 0;
     walk->left -= record.bytes;
     return record.bytes;
+}
+
+uint32_t rx_batch_add_layout(rx_batch *batch, const rx_layout *list, rx_layout_part part)
+{
+    const uint64_t fixed = sizeof(rx_record) + sizeof part + sizeof(uint64_t);
+    uint64_t space = batch->capacity - batch->used - batch->reply;
+    if (space < fixed + sizeof(rx_wire_vector))
+        return 0;
+    part.total = (uint32_t)list->length;
+    part.count =
+        (uint32_t)rx_min(part.total - part.first, (space - fixed) / sizeof(rx_wire_vector));
+    unsigned char *room =
+        rx_batch_add(batch, (rx_record){.kind = RX_RECORD_LAYOUT},
+                     sizeof part + part.count * sizeof(rx_wire_vector), sizeof(uint64_t));
+    memcpy(room, &part, sizeof part);
+    for (uint32_t i = 0; i < part.count; i++) {
+        rx_node node = list->nodes[part.first + i];
+        rx_wire_vector wire = {node.vector.start, node.vector.stride,
+                               node.body ? 0 : node.vector.block, node.vector.count};
+        memcpy(room + sizeof part + i * sizeof wire, &wire, sizeof wire);
+    }
+    return part.count;
 }
 
 /* Both give 0 if too few bytes are left. */
@@ -151,13 +204,6 @@ static bool vector_is_sound(rx_vector vector)
            (vector.stride >= 0 || reach <= vector.start);
 }
 
-static rx_vector vector_at(const rx_wire_vector *vectors, size_t index)
-{
-    rx_wire_vector wire;
-    memcpy(&wire, (const unsigned char *)vectors + index * sizeof wire, sizeof wire);
-    return (rx_vector){wire.start, wire.stride, wire.block, wire.count};
-}
-
 /* Makes the first node the loop around the others, which have `bytes` and the operation's bounds.
  */
 static bool close_loop(rx_decoded *decoded, uint64_t bytes)
@@ -185,7 +231,7 @@ static bool read_vectors(rx_batch_reader *reader, rx_decoded *decoded)
     op->low = UINT64_MAX;
     op->high = 0;
     for (size_t i = 0; i < count; i++) {
-        rx_vector vector = vector_at(vectors, i);
+        rx_vector vector = rx_wire_vector_at(vectors, i);
         decoded->nodes[i] = (rx_node){vector, 0};
         if (i == 0 && !vector.block)
             continue;
@@ -198,11 +244,46 @@ static bool read_vectors(rx_batch_reader *reader, rx_decoded *decoded)
     }
     decoded->layout.nodes = decoded->nodes;
     decoded->layout.length = count;
-    decoded->layout.bounds = NULL;
-    decoded->layout.offsets = NULL;
+    decoded->layout.compiled = NULL;
     op->target = (rx_span){0, &decoded->layout, 0};
     bool whole = decoded->nodes[0].vector.block ? left == 0 : close_loop(decoded, op->bytes - left);
     return whole && (rx_type_is_pair(op->type) || !(uneven & (rx_type_size[op->type] - 1U)));
+}
+
+/* The bounds are those of the whole list. */
+static bool read_number(rx_batch_reader *reader, rx_op *op)
+{
+    rx_numbered named;
+    const void *place = rx_pointer(take_input(reader, sizeof named));
+    if (!place || !*reader->table || op->code == RX_CAS)
+        return false;
+    memcpy(&named, place, sizeof named);
+    const rx_compiled *list =
+        named.number < RX_TABLE_LAYOUTS ? (*reader->table)->lists[named.number] : NULL;
+    int64_t low, high;
+    if (!list || named.skip > list->bytes || op->bytes > list->bytes - named.skip ||
+        __builtin_add_overflow((int64_t)op->target.address, list->low, &low) ||
+        __builtin_add_overflow((int64_t)op->target.address, list->high, &high) || low < 0)
+        return false;
+    op->low = (uint64_t)low;
+    op->high = (uint64_t)high;
+    op->target = (rx_span){op->target.address, &list->layout, named.skip};
+    return rx_type_is_pair(op->type) ||
+           !((list->blocks | named.skip) & (rx_type_size[op->type] - 1U));
+}
+
+static bool read_part(rx_batch_reader *reader, rx_decoded *decoded)
+{
+    rx_op *op = &decoded->op;
+    const void *part = rx_pointer(take_input(reader, sizeof decoded->part));
+    if (!part)
+        return false;
+    memcpy(&decoded->part, part, sizeof decoded->part);
+    op->source.address = take_input(reader, decoded->part.count * sizeof(rx_wire_vector));
+    op->sink.address = take_reply(reader, sizeof(uint64_t));
+    if (op->sink.address)
+        memset(rx_pointer(op->sink.address), 0, sizeof(uint64_t));
+    return op->source.address && op->sink.address;
 }
 
 static bool size_is_sound(const rx_op *op)
@@ -221,7 +302,9 @@ static bool read_data(rx_batch_reader *reader, rx_decoded *decoded)
     if (op->type >= RX_TYPE_COUNT || !rx_meaning_is_sound(op->code, op->type, op->fetches) ||
         !size_is_sound(op))
         return false;
-    if (decoded->record.vectors && !read_vectors(reader, decoded))
+    if (decoded->record.vectors == RX_RECORD_NUMBERED
+            ? !read_number(reader, op)
+            : decoded->record.vectors && !read_vectors(reader, decoded))
         return false;
     op->source.address = take_input(reader, rx_source_bytes(op->code, op->bytes));
     if (op->fetches)
@@ -236,6 +319,8 @@ static bool read_control(rx_batch_reader *reader, rx_decoded *decoded)
     case RX_RECORD_LOCK:
         op->sink.address = take_reply(reader, op->bytes ? sizeof(uint64_t) : 0);
         return op->sink.address || !op->bytes;
+    case RX_RECORD_LAYOUT:
+        return read_part(reader, decoded);
     case RX_RECORD_REGIONS:
         op->sink.address = take_reply(reader, op->bytes);
         return op->sink.address != 0;
@@ -269,6 +354,7 @@ rx_status rx_batch_read(rx_batch_reader *reader, rx_decoded *decoded)
     op->target = (rx_span){record->offset, NULL, 0};
     op->source = op->sink = (rx_span){0, NULL, 0};
     op->completion = NULL;
+    op->attempt = NULL;
     bool sound =
         record->kind < RX_CODE_COUNT ? read_data(reader, decoded) : read_control(reader, decoded);
     return sound ? RX_OK : RX_ERR_MALFORMED;

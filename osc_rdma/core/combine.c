@@ -1,5 +1,6 @@
 #include "core/combine.h"
 
+#include "core/offsets.h"
 #include "core/sweep.h"
 
 /* Between two layouts, shorter runs than this go through a buffer: two sweeps then cost less than
@@ -17,6 +18,24 @@ void rx_pack(void *packed, rx_cursor *from, uint64_t bytes)
 void rx_unpack(rx_cursor *to, const void *packed, uint64_t bytes)
 {
     rx_sweep_run((rx_sweep){.writes = true, .other = rx_address(packed)}, to, bytes);
+}
+
+void rx_pack_marked(void *packed, rx_span from, uint64_t bytes)
+{
+    if (rx_offsets_combine(NULL, (rx_span){rx_address(packed), NULL, 0}, from, bytes))
+        return;
+    rx_cursor cursor;
+    rx_cursor_open(&cursor, from);
+    rx_pack(packed, &cursor, bytes);
+}
+
+void rx_unpack_marked(rx_span to, const void *packed, uint64_t bytes)
+{
+    if (rx_offsets_combine(NULL, to, (rx_span){rx_address(packed), NULL, 0}, bytes))
+        return;
+    rx_cursor cursor;
+    rx_cursor_open(&cursor, to);
+    rx_unpack(&cursor, packed, bytes);
 }
 
 static void combine_packed(rx_kernel *kernel, rx_cursor *to, const void *packed, uint64_t bytes)

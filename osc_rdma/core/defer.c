@@ -12,8 +12,13 @@ typedef struct item {
     void (*discard)(void *);
 } item;
 
+typedef struct {
+    void (*run)(void *argument);
+    void *argument;
+} errand;
+
 /* New items wait in `fresh`, under `mutex`, until the thread that holds `running` moves them to
- * `active`, which only that thread touches. */
+ * `active`. Only that thread touches the fields from there on. */
 static struct {
     rx_word length;
     _Atomic bool running;
@@ -21,11 +26,14 @@ static struct {
     item *_Atomic fresh;
     item *spare;
     item *active;
+    item *first_parked, *last_parked;
+    errand *errand; /* where this pass takes one, or NULL */
 } queue;
 
 rx_word rx_defer_calls;
 
 static _Thread_local bool running_here;
+static _Thread_local int bars;
 
 rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *))
 {
@@ -78,12 +86,29 @@ static void admit(item **tail)
     rx_mutex_leave(&queue.mutex);
 }
 
-static void admit_at_end(void)
+static item **end_of_active(void)
 {
     item **tail = &queue.active;
     while (*tail)
         tail = &(*tail)->next;
-    admit(tail);
+    return tail;
+}
+
+static void park(item **link)
+{
+    item *node = *link;
+    *link = node->next;
+    node->next = NULL;
+    *(queue.first_parked ? &queue.last_parked->next : &queue.first_parked) = node;
+    queue.last_parked = node;
+}
+
+static void unpark_first(void)
+{
+    item *node = queue.first_parked;
+    queue.first_parked = node->next;
+    node->next = queue.active;
+    queue.active = node;
 }
 
 static void retire(item **link)
@@ -111,32 +136,68 @@ static void sweep(void)
     }
 }
 
-int rx_defer_run(void)
+static int run_pass(errand *asked)
 {
     if (!atomic_load_explicit(&queue.length, memory_order_relaxed) || !enter())
         return 0;
     if (atomic_load_explicit(&queue.fresh, memory_order_relaxed))
-        admit_at_end();
+        admit(end_of_active());
+    if (queue.first_parked)
+        unpark_first();
+    queue.errand = asked;
 
     rx_section_enter(RX_IN_CALLBACK);
-    rx_tally(&rx_defer_calls, atomic_load_explicit(&queue.length, memory_order_relaxed));
     int events = 0;
     bool cancelled = false;
     for (item **link = &queue.active; *link;) {
         item *node = *link;
         cancelled |= !node->work;
         rx_work_state state = node->work ? node->work(node->argument) : RX_WORK_IDLE;
-        events += state != RX_WORK_IDLE;
+        rx_tally(&rx_defer_calls, 1);
+        events += state == RX_WORK_DONE || state == RX_WORK_BUSY;
         if (state == RX_WORK_DONE)
             retire(link);
+        else if (state == RX_WORK_PARKED)
+            park(link);
         else
             link = &node->next;
     }
     if (cancelled)
         sweep();
+    queue.errand = NULL;
     rx_section_leave(RX_IN_CALLBACK);
     leave();
     return events;
+}
+
+int rx_defer_run(void)
+{
+    return run_pass(NULL);
+}
+
+int rx_defer_run_with_errand(void)
+{
+    errand asked = {NULL, NULL};
+    int events = run_pass(&asked);
+    if (RX_LIKELY(!asked.run))
+        return events;
+    asked.run(asked.argument);
+    return events + 1;
+}
+
+bool rx_defer_errand(void (*run)(void *argument), void *argument)
+{
+    if (!queue.errand || bars)
+        return false;
+    *queue.errand = (errand){run, argument};
+    queue.errand = NULL;
+    return true;
+}
+
+void rx_defer_bar_errands(int delta)
+{
+    bars += delta;
+    RX_ASSERT(bars >= 0);
 }
 
 void rx_defer_cancel(const void *owner)
@@ -144,7 +205,9 @@ void rx_defer_cancel(const void *owner)
     bool nested = rx_threaded ? running_here : atomic_load(&queue.running);
     for (unsigned spins = 0; !nested && !enter();)
         rx_relax(&spins);
-    admit_at_end();
+    *end_of_active() = queue.first_parked;
+    queue.first_parked = NULL;
+    admit(end_of_active());
     for (item *node = queue.active; node; node = node->next) {
         if (node->owner == owner)
             node->work = NULL;

@@ -12,6 +12,8 @@ typedef enum {
     RX_WORK_DONE,
     RX_WORK_IDLE, /* run me again; nothing happened */
     RX_WORK_BUSY, /* run me again; something happened */
+    /* Run me again at leisure. A pass runs one such item, so they cost the same however many. */
+    RX_WORK_PARKED,
 } rx_work_state;
 
 /* Must not wait. */
@@ -40,11 +42,27 @@ RX_INLINE rx_work_state rx_defer_again(_Atomic bool *queued)
     return atomic_exchange(queued, true) ? RX_WORK_DONE : RX_WORK_IDLE;
 }
 
+RX_INLINE rx_work_state rx_defer_park(_Atomic bool *queued)
+{
+    return atomic_exchange(queued, true) ? RX_WORK_DONE : RX_WORK_PARKED;
+}
+
 /* On return no item of `owner` is queued, or running on another thread. */
 void rx_defer_cancel(const void *owner);
 
 /* Runs each item once, and returns how many got something done. */
 int rx_defer_run(void);
+
+/* The same, and then the errand that an item has asked for: a function that may wait. It runs
+ * outside the queue, which so goes on meanwhile. */
+int rx_defer_run_with_errand(void);
+
+/* For a running item. Returns false if this pass can have no errand, or no more. */
+bool rx_defer_errand(void (*errand)(void *argument), void *argument);
+
+/* Adds to the reasons why this thread runs no errand. Any call of ours that may run progress has
+ * one, since its caller may hold a lock, or a network, that the errand would wait for. */
+void rx_defer_bar_errands(int delta);
 
 /* How many items all those runs have called. */
 extern rx_word rx_defer_calls;

@@ -6,8 +6,7 @@
 rx_status rx_layout_init(rx_layout *layout, size_t capacity)
 {
     layout->length = 0;
-    layout->bounds = NULL;
-    layout->offsets = NULL;
+    layout->compiled = NULL;
     layout->nodes = layout->inline_nodes;
     if (capacity <= RX_LAYOUT_INLINE_NODES)
         return RX_OK;
@@ -106,11 +105,28 @@ static bool find_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
 
 bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
 {
-    if (!layout->bounds)
+    if (!layout->compiled)
         return find_bounds(layout, low, high);
-    *low = layout->bounds[0];
-    *high = layout->bounds[1];
+    *low = layout->compiled->low;
+    *high = layout->compiled->high;
     return true;
+}
+
+/* Moves a new cursor to the last mark within `bytes`, and returns the bytes that are left. */
+static uint64_t go_to_mark(rx_cursor *cursor, const uint64_t *marks, uint64_t bytes)
+{
+    rx_cursor_find_vector(cursor);
+    if (cursor->depth) {
+        rx_vector loop = cursor->loops[0].loop->vector;
+        cursor->loops[0].left -= bytes / loop.block;
+        cursor->shift += bytes / loop.block * (uint64_t)loop.stride;
+        bytes %= loop.block;
+    }
+    size_t mark = 0, count = (size_t)(cursor->end - cursor->next - 1) / RX_NODES_PER_MARK + 1;
+    for (; count > 1; count -= count / 2)
+        mark += marks[mark + count / 2] <= bytes ? count / 2 : 0;
+    cursor->next += mark * RX_NODES_PER_MARK;
+    return bytes - marks[mark];
 }
 
 void rx_cursor_open(rx_cursor *cursor, rx_span span)
@@ -122,6 +138,8 @@ void rx_cursor_open(rx_cursor *cursor, rx_span span)
         cursor->next = span.layout->nodes;
         cursor->end = cursor->next + span.layout->length;
     }
+    if (span.skip && rx_span_is_marked(span))
+        span.skip = go_to_mark(cursor, span.layout->compiled->marks, span.skip);
     rx_cursor_skip(cursor, span.skip);
 }
 

@@ -30,11 +30,28 @@ enum {
 typedef struct {
     rx_node *nodes;
     size_t length;
-    /* Only a layout that is kept for many calls has these. */
-    const int64_t *bounds;            /* as rx_layout_bounds gives them */
-    const struct rx_offsets *offsets; /* or NULL if that form does not suit it */
+    struct rx_compiled *compiled; /* NULL unless the layout is part of one */
     rx_node inline_nodes[RX_LAYOUT_INLINE_NODES];
 } rx_layout;
+
+enum {
+    RX_NODES_PER_MARK = 16
+};
+
+/* A layout that is kept for many calls, with all that is worked out for it: see core/compiled.h. It
+ * never changes. */
+typedef struct rx_compiled {
+    rx_layout layout;
+    rx_word holds;
+    int64_t low, high; /* as rx_layout_bounds gives them */
+    uint64_t bytes;
+    uint64_t blocks; /* the bitwise or of their lengths */
+    size_t footprint;
+    /* A list is a layout with no loop, or with one loop around all the rest. Others have NULL here.
+     */
+    uint64_t *marks;            /* the bytes before every RX_NODES_PER_MARK-th vector */
+    struct rx_offsets *offsets; /* NULL too if that form does not suit the list */
+} rx_compiled;
 
 /* Makes room for `capacity` nodes: the builder calls below add at most one each. */
 rx_status rx_layout_init(rx_layout *layout, size_t capacity);
@@ -57,6 +74,12 @@ typedef struct {
 RX_INLINE void rx_span_skip(rx_span *span, uint64_t bytes)
 {
     *(span->layout ? &span->skip : &span->address) += bytes;
+}
+
+/* Whether a cursor opens anywhere in the span's layout without walking there. */
+RX_INLINE bool rx_span_is_marked(rx_span span)
+{
+    return span.layout && span.layout->compiled && span.layout->compiled->marks;
 }
 
 typedef struct {

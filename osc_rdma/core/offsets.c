@@ -8,34 +8,40 @@ enum {
     LARGEST_UNIT = 16,
     MOST_UNITS_PER_BLOCK = 12,  /* on average; longer blocks are faster as vectors */
     MOST_BLOCKS_PER_VECTOR = 4, /* and so are regular ones */
+    MOST_UNITS_OF_A_LOOP = 1 << 16,
     STAGE_BYTES = 2048
 };
 
-rx_offsets *rx_offsets_of(const rx_layout *layout, int64_t low, int64_t high)
+static bool suits(const rx_compiled *list, uint64_t unit)
 {
-    const rx_node *end = layout->nodes + layout->length;
-    uint64_t bytes = 0, blocks = 0, lengths = LARGEST_UNIT;
-    for (const rx_node *node = layout->nodes; node < end; node++) {
-        if (node->body)
-            return NULL;
-        bytes += node->vector.block * node->vector.count;
-        blocks += node->vector.count;
-        lengths |= node->vector.block;
-    }
-    uint64_t unit = lengths & -lengths;
-    if (unit < SMALLEST_UNIT || blocks > MOST_BLOCKS_PER_VECTOR * layout->length ||
-        bytes / unit > MOST_UNITS_PER_BLOCK * blocks || (uint64_t)high - (uint64_t)low > UINT32_MAX)
-        return NULL;
-    rx_offsets *self = malloc(sizeof *self + bytes / unit * sizeof *self->at);
+    const rx_layout *layout = &list->layout;
+    bool loops = layout->nodes[0].body;
+    uint64_t blocks = 0, repeats = loops ? layout->nodes[0].vector.count : 1;
+    for (size_t i = loops; i < layout->length; i++)
+        blocks += layout->nodes[i].vector.count;
+    return unit >= SMALLEST_UNIT && blocks <= MOST_BLOCKS_PER_VECTOR * layout->length &&
+           list->bytes / repeats / unit <= MOST_UNITS_PER_BLOCK * blocks &&
+           (!loops || list->bytes / unit <= MOST_UNITS_OF_A_LOOP) &&
+           (uint64_t)list->high - (uint64_t)list->low <= UINT32_MAX;
+}
+
+rx_offsets *rx_offsets_of(const rx_compiled *list)
+{
+    uint64_t unit = UINT64_C(1) << __builtin_ctzl(list->blocks | LARGEST_UNIT);
+    rx_offsets *self =
+        suits(list, unit) ? malloc(sizeof *self + list->bytes / unit * sizeof *self->at) : NULL;
     if (!self)
         return NULL;
-    self->origin = (uint64_t)low;
     self->unit = (uint32_t)unit;
     uint32_t *next = self->at;
-    for (const rx_node *node = layout->nodes; node < end; node++) {
-        for (rx_vector left = node->vector; left.count--; left.start += (uint64_t)left.stride) {
-            for (uint64_t done = 0; done < left.block; done += unit)
-                *next++ = (uint32_t)(left.start + done - self->origin);
+    rx_cursor cursor;
+    rx_cursor_open(&cursor, (rx_span){-(uint64_t)list->low, &list->layout, 0});
+    for (uint64_t left = list->bytes; left;) {
+        rx_vector vector = rx_cursor_take(&cursor, left);
+        left -= vector.block * vector.count;
+        for (; vector.count--; vector.start += (uint64_t)vector.stride) {
+            for (uint64_t done = 0; done < vector.block; done += unit)
+                *next++ = (uint32_t)(vector.start + done);
         }
     }
     return self;
@@ -49,9 +55,11 @@ typedef struct {
 
 static side side_of(rx_span span)
 {
-    const rx_offsets *offsets = span.layout ? span.layout->offsets : NULL;
-    return offsets ? (side){span.address + offsets->origin, offsets->at}
-                   : (side){span.address, NULL};
+    if (!span.layout)
+        return (side){span.address, NULL};
+    const rx_compiled *list = span.layout->compiled;
+    return (side){span.address + (uint64_t)list->low,
+                  list->offsets->at + (span.skip >> __builtin_ctz(list->offsets->unit))};
 }
 
 static side after(side self, size_t units, size_t unit)
@@ -113,7 +121,8 @@ static uint32_t unit_of(rx_span span)
 {
     if (!span.layout)
         return 0;
-    return span.layout->offsets && !span.skip ? span.layout->offsets->unit : 1;
+    const rx_offsets *offsets = span.layout->compiled ? span.layout->compiled->offsets : NULL;
+    return offsets && !(span.skip & (offsets->unit - 1)) ? offsets->unit : 1;
 }
 
 bool rx_offsets_combine(rx_kernel *kernel, rx_span to, rx_span from, uint64_t bytes)

@@ -7,14 +7,12 @@
 #include "core/layout.h"
 
 typedef struct rx_offsets {
-    uint64_t origin; /* the displacement that they count from */
-    uint32_t unit;   /* 4, 8 or 16 bytes */
-    uint32_t at[];
+    uint32_t unit; /* 4, 8 or 16 bytes */
+    uint32_t at[]; /* from the layout's lowest byte */
 } rx_offsets;
 
-/* `low` and `high` are the layout's bounds. NULL if that form does not suit it, or with no memory.
- * The caller frees it. */
-rx_offsets *rx_offsets_of(const rx_layout *layout, int64_t low, int64_t high);
+/* For a list. NULL if that form does not suit it, or with no memory. The caller frees it. */
+rx_offsets *rx_offsets_of(const rx_compiled *list);
 
 /* As rx_combine, if each side is contiguous or has offsets, and those have one unit. Otherwise it
  * does nothing, and returns false. */

@@ -32,6 +32,14 @@ RX_INLINE void rx_completion_drop(rx_completion *completion, rx_status status)
         completion->complete(completion);
 }
 
+/* Marks an operation whose issuer must not wait for another rank. Where a route would, it stops,
+ * and returns RX_LATER or RX_MUST_WAIT. */
+typedef struct {
+    bool in_callback; /* so even a short wait is ruled out */
+    uint64_t issued;  /* the bytes before such a stop, in whole elements */
+    uint64_t page;    /* the number of its last look-up by message; kept from try to try */
+} rx_attempt;
+
 typedef struct {
     rx_code code;
     rx_type type; /* RX_TYPE_NONE for put and get */
@@ -42,7 +50,25 @@ typedef struct {
     rx_span source;     /* for RX_CAS, the new value followed by the one to compare with */
     rx_span sink;
     rx_completion *completion;
+    rx_attempt *attempt; /* or NULL */
 } rx_op;
+
+/* Leaves out the first bytes. The bounds stay. */
+RX_INLINE void rx_op_skip(rx_op *op, uint64_t bytes)
+{
+    op->bytes -= bytes;
+    rx_span_skip(&op->target, bytes);
+    rx_span_skip(&op->source, bytes);
+    rx_span_skip(&op->sink, bytes);
+}
+
+/* Notes how far an attempt has got if `status` stops it, and returns that. */
+RX_INLINE rx_status rx_op_stop(const rx_op *op, uint64_t issued, rx_status status)
+{
+    if (rx_is_postponed(status))
+        op->attempt->issued = issued;
+    return status;
+}
 
 RX_INLINE bool rx_code_is_atomic(rx_code code)
 {

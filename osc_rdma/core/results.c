@@ -3,43 +3,44 @@
 #include <stdlib.h>
 
 #include "core/combine.h"
+#include "core/compiled.h"
 
 enum {
     FIRST_CAPACITY = 8
 };
 
+/* A span that is marked moves on by itself, and any other by the cursor. */
 struct rx_sink {
     size_t holds;
-    rx_cursor cursor;
-    rx_node nodes[];
+    rx_span span;
+    rx_cursor cursor[];
 };
-
-/* A cursor gets past a node only after all bytes of the vectors up to it. */
-static size_t nodes_reached(const rx_layout *layout, uint64_t bytes)
-{
-    size_t length = 0;
-    for (uint64_t passed = 0; passed < bytes && length < layout->length; length++) {
-        const rx_node *node = &layout->nodes[length];
-        passed += node->body ? 0 : node->vector.block * node->vector.count;
-    }
-    return length;
-}
 
 rx_sink *rx_sink_new(rx_span span, uint64_t bytes)
 {
-    size_t length = nodes_reached(span.layout, span.skip + bytes);
-    rx_sink *sink = malloc(sizeof *sink + length * sizeof(rx_node));
-    if (!sink)
+    bool walks = !rx_span_is_marked(span);
+    rx_sink *sink = malloc(sizeof *sink + (walks ? sizeof(rx_cursor) : 0));
+    if (!sink || rx_span_keep(&span, bytes)) {
+        free(sink);
         return NULL;
-    sink->holds = 1;
-    for (size_t i = 0; i < length; i++) {
-        sink->nodes[i] = span.layout->nodes[i];
-        sink->nodes[i].body = rx_min(sink->nodes[i].body, length - i - 1);
     }
-    rx_layout copy = {.nodes = sink->nodes, .length = length};
-    span.layout = &copy;
-    rx_cursor_open(&sink->cursor, span);
+    sink->holds = 1;
+    sink->span = span;
+    if (walks)
+        rx_cursor_open(sink->cursor, span);
     return sink;
+}
+
+/* With no data, it passes over the bytes. */
+static void fill(rx_sink *sink, const void *data, uint64_t bytes)
+{
+    if (!rx_span_is_marked(sink->span) && data)
+        rx_unpack(sink->cursor, data, bytes);
+    else if (!rx_span_is_marked(sink->span))
+        rx_cursor_skip(sink->cursor, bytes);
+    else if (data)
+        rx_unpack_marked(sink->span, data, bytes);
+    rx_span_skip(&sink->span, bytes);
 }
 
 void rx_sink_hold(rx_sink *sink)
@@ -49,8 +50,10 @@ void rx_sink_hold(rx_sink *sink)
 
 void rx_sink_release(rx_sink *sink)
 {
-    if (sink && --sink->holds == 0)
-        free(sink);
+    if (!sink || --sink->holds)
+        return;
+    rx_span_drop(sink->span);
+    free(sink);
 }
 
 static rx_result *result_at(const rx_results *results, uint32_t index)
@@ -77,10 +80,7 @@ static void finish_oldest(rx_results *results, const void *data, rx_status error
     results->first++;
     results->count--;
     if (result.sink) {
-        if (error)
-            rx_cursor_skip(&result.sink->cursor, result.bytes);
-        else
-            rx_unpack(&result.sink->cursor, data, result.bytes);
+        fill(result.sink, error ? NULL : data, result.bytes);
         rx_sink_release(result.sink);
     } else if (result.address && !error) {
         rx_copy_message(rx_pointer(result.address), data, result.bytes);

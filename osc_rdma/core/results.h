@@ -9,7 +9,7 @@
 /* A sink that is not contiguous, kept for as long as an operation's replies take. */
 typedef struct rx_sink rx_sink;
 
-/* Copies as much of the layout as `bytes` can reach. */
+/* NULL with no memory. */
 rx_sink *rx_sink_new(rx_span span, uint64_t bytes);
 void rx_sink_release(rx_sink *sink);
 

@@ -24,6 +24,13 @@ bool rx_regions_cover_op(rx_regions *table, const rx_op *op)
     return true;
 }
 
+static void keep_layout(rx_layout_table **table, const rx_decoded *decoded)
+{
+    const rx_op *op = &decoded->op;
+    uint64_t kept = rx_layout_table_take(table, decoded->part, rx_pointer(op->source.address));
+    memcpy(rx_pointer(op->sink.address), &kept, sizeof kept);
+}
+
 static rx_status serve_record(const rx_decoded *decoded, const rx_exposed *memory,
                               rx_control *control, void *context, bool *stall)
 {
@@ -157,7 +164,10 @@ rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control
             return RX_ERR_MALFORMED;
         }
         bool stall = false;
-        first = rx_first_error(first, serve_record(&decoded, memory, control, context, &stall));
+        if (decoded.record.kind == RX_RECORD_LAYOUT)
+            keep_layout(reader->table, &decoded);
+        else
+            first = rx_first_error(first, serve_record(&decoded, memory, control, context, &stall));
         RX_ORDER_AFTER_SERVING();
         if (stall) {
             *reader = before;

@@ -39,10 +39,14 @@ RX_INLINE void rx_epoch_set_access(rx_epochs *epochs, rx_access access)
 RX_INLINE void rx_epoch_set_phase(rx_peer *peer, rx_target_phase phase)
 {
     rx_target *target = rx_target_of(peer);
-    uint64_t size = phase == RX_TARGET_OPEN && peer->mapped && !peer->on_device ? peer->size : 0;
+    bool open = phase == RX_TARGET_OPEN && peer->win->takes_shortcuts;
+    uint64_t size = open && peer->mapped && !peer->on_device ? peer->size : 0;
     bool by_cpu = rx_accumulates_by_cpu(peer->win);
     atomic_store_explicit(&target->direct_size, size, memory_order_release);
     atomic_store_explicit(&target->direct_update_size, by_cpu ? size : 0, memory_order_release);
+    if (rx_link_of(peer)->batches)
+        atomic_store_explicit(&target->batched_size, open ? rx_peer_limit(peer) : 0,
+                              memory_order_release);
     atomic_store_explicit(&target->phase, phase, memory_order_release);
 }
 

@@ -61,7 +61,7 @@ RX_INLINE rx_epochs *rx_epochs_of(const rx_window *win)
  *
  * A target is opening while its lock is being taken. It leaves and enters `closed` under the mutex.
  *
- * Memory order: data calls read the phase and the two sizes with acquire and no mutex. They are
+ * Memory order: data calls read the phase and the sizes with acquire and no mutex. They are
  * stored with release, so a call that finds the target open comes after its lock. */
 typedef enum {
     RX_TARGET_CLOSED,
@@ -71,9 +71,10 @@ typedef enum {
 
 /* A peer as the target of this rank's access epochs. */
 typedef struct {
-    /* The window's size while an epoch is open and plain loads and stores may carry a put or get,
-     * or an accumulate; otherwise 0. So one comparison checks route, epoch and bounds. */
-    rx_word direct_size, direct_update_size;
+    /* For the shortcuts: the peer's limit while an epoch is open and they may be taken, and
+     * otherwise 0. So one comparison checks route, epoch and bounds. The first two are for plain
+     * loads and stores, by a put or get and by an accumulate. */
+    rx_word direct_size, direct_update_size, batched_size;
     _Atomic rx_target_phase phase;
     uint64_t holder;     /* RX_LOCK_READER or RX_LOCK_WRITER in a passive epoch, otherwise 0 */
     uint64_t held;       /* the same if it was added to the lock word, otherwise 0 */

@@ -40,15 +40,6 @@ static rx_vector vector_of(const ddt_elem_desc_t *entry)
     return (rx_vector){(uint64_t)entry->disp, entry->extent, block, entry->count};
 }
 
-bool rx_datatype_is_vector(const ompi_datatype_t *type, rx_vector *vector)
-{
-    if (!type || !opal_datatype_is_committed(&type->super) || type->super.opt_desc.used != 1 ||
-        type->super.opt_desc.desc[0].elem.common.type < OPAL_DATATYPE_INT1)
-        return false;
-    *vector = vector_of(&type->super.opt_desc.desc[0].elem);
-    return true;
-}
-
 /* Reads the host's committed description, which costs one step for each of its entries and none
  * for each element. Its displacements are from the start of the type, also inside loops. */
 static rx_status add_description(rx_layout *layout, const dt_type_desc_t *description)
@@ -96,26 +87,22 @@ static rx_status make_layout(const ompi_datatype_t *type, int64_t count, rx_layo
     return status;
 }
 
-static rx_status make_layout_of_one(const ompi_datatype_t *type, rx_layout *layout)
-{
-    return make_layout(type, 1, layout);
-}
-
 rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span *span)
 {
-    const rx_layout *found = NULL;
-    if (buffer->count == 1 && description_of(buffer->type)->used >= FEWEST_KEPT_ENTRIES)
-        found = rx_kept_layout(buffer->type, make_layout_of_one);
-    rx_status status = found ? RX_OK : make_layout(buffer->type, buffer->count, layout);
+    rx_compiled *kept = description_of(buffer->type)->used >= FEWEST_KEPT_ENTRIES
+                            ? rx_kept_layout(buffer->type, buffer->count, make_layout)
+                            : NULL;
+    rx_status status = kept ? RX_OK : make_layout(buffer->type, buffer->count, layout);
     *span = (rx_span){buffer->address, NULL, 0};
     if (status)
         return status;
-    span->layout = found ? found : layout;
-    if (span->layout->length == 1 && span->layout->nodes[0].vector.count == 1) {
-        *span = (rx_span){buffer->address + span->layout->nodes[0].vector.start, NULL, 0};
-        if (!found)
-            rx_layout_release(layout);
+    rx_span spread = {buffer->address, kept ? &kept->layout : layout, 0};
+    if (spread.layout->length > 1 || spread.layout->nodes[0].vector.count > 1) {
+        *span = spread;
+        return RX_OK;
     }
+    span->address += spread.layout->nodes[0].vector.start;
+    rx_description_release(spread);
     return RX_OK;
 }
 

@@ -2,8 +2,8 @@
 #ifndef RX_HOST_DATATYPE_H
 #define RX_HOST_DATATYPE_H
 
+#include "core/compiled.h"
 #include "core/kernel.h"
-#include "core/layout.h"
 #include "host/ompi.h"
 
 /* A buffer as an MPI call names it. */
@@ -30,8 +30,7 @@ void rx_datatype_hold(ompi_datatype_t *type, bool hold);
 
 rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span *span);
 
-/* Gives the span of a buffer that is not empty. If its layout is `layout`, the caller releases
- * that. Any other lasts as long as the datatype. */
+/* Gives the span of a buffer that is not empty. `layout` is room for one that is not kept. */
 RX_INLINE rx_status rx_describe(const rx_buffer *buffer, rx_layout *layout, rx_span *span)
 {
     if (!rx_datatype_is_dense(buffer->type, buffer->count))
@@ -40,8 +39,14 @@ RX_INLINE rx_status rx_describe(const rx_buffer *buffer, rx_layout *layout, rx_s
     return RX_OK;
 }
 
-/* Whether a committed type is one vector, as most derived ones are. Takes NULL too. */
-bool rx_datatype_is_vector(const ompi_datatype_t *type, rx_vector *vector);
+/* Releases what rx_describe has given. */
+RX_INLINE void rx_description_release(rx_span span)
+{
+    if (span.layout && span.layout->compiled)
+        rx_compiled_drop(span.layout->compiled);
+    else if (span.layout)
+        rx_layout_release((rx_layout *)span.layout);
+}
 
 enum {
     RX_NAMED_TYPES = 128

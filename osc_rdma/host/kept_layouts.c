@@ -5,19 +5,15 @@
 
 #include <ompi/attribute/attribute.h>
 
+#include "core/compiled.h"
 #include "core/mutex.h"
-#include "core/offsets.h"
 
-typedef struct {
-    rx_layout layout;
-    int64_t bounds[2];
-} compiled;
-
-/* The attribute's value. */
+/* The attribute's value. It changes under the list's mutex. */
 typedef struct note {
-    struct note *next, **link; /* in the list of all, under its mutex */
+    struct note *next, **link; /* in the list of all */
     ompi_datatype_t *type;
-    compiled *_Atomic kept;
+    rx_compiled *kept;
+    int64_t kept_count, last_count;
 } note;
 
 static struct {
@@ -26,31 +22,6 @@ static struct {
     rx_mutex mutex;
     note *first;
 } notes = {.adding = PTHREAD_MUTEX_INITIALIZER, .key = MPI_KEYVAL_INVALID};
-
-static void compiled_delete(compiled *self)
-{
-    if (!self)
-        return;
-    free((void *)self->layout.offsets);
-    rx_layout_release(&self->layout);
-    free(self);
-}
-
-static compiled *compile(const ompi_datatype_t *type, rx_layout_maker *make)
-{
-    compiled *self = malloc(sizeof *self);
-    if (!self || make(type, &self->layout)) {
-        free(self);
-        return NULL;
-    }
-    if (!rx_layout_bounds(&self->layout, &self->bounds[0], &self->bounds[1])) {
-        compiled_delete(self);
-        return NULL;
-    }
-    self->layout.bounds = self->bounds;
-    self->layout.offsets = rx_offsets_of(&self->layout, self->bounds[0], self->bounds[1]);
-    return self;
-}
 
 static int on_type_freed(ompi_datatype_t *type, int key, void *value, void *unused)
 {
@@ -63,7 +34,7 @@ static int on_type_freed(ompi_datatype_t *type, int key, void *value, void *unus
     if (self->next)
         self->next->link = self->link;
     rx_mutex_leave(&notes.mutex);
-    compiled_delete(self->kept);
+    rx_compiled_drop(self->kept);
     free(self);
     return MPI_SUCCESS;
 }
@@ -91,7 +62,7 @@ static bool has_key(void)
 }
 
 /* Setting it a second time would delete the first under another thread. */
-static void add_note(ompi_datatype_t *type)
+static void add_note(ompi_datatype_t *type, int64_t count)
 {
     pthread_mutex_lock(&notes.adding);
     note *self = has_key() && !find_note(type) ? calloc(1, sizeof *self) : NULL;
@@ -100,6 +71,7 @@ static void add_note(ompi_datatype_t *type)
     } else if (self) {
         rx_mutex_enter(&notes.mutex);
         self->type = type;
+        self->last_count = count;
         self->next = notes.first;
         self->link = &notes.first;
         if (self->next)
@@ -110,22 +82,33 @@ static void add_note(ompi_datatype_t *type)
     pthread_mutex_unlock(&notes.adding);
 }
 
-const rx_layout *rx_kept_layout(ompi_datatype_t *type, rx_layout_maker *make)
+static void replace(note *self, rx_compiled *made, int64_t count)
+{
+    rx_mutex_enter(&notes.mutex);
+    rx_compiled *old = self->kept;
+    self->kept = rx_compiled_hold(made);
+    self->kept_count = count;
+    rx_mutex_leave(&notes.mutex);
+    rx_compiled_drop(old);
+}
+
+rx_compiled *rx_kept_layout(ompi_datatype_t *type, int64_t count, rx_layout_maker *make)
 {
     note *self = find_note(type);
     if (!self) {
-        add_note(type);
+        add_note(type, count);
         return NULL;
     }
-    compiled *kept = self->kept;
-    if (!kept) {
-        compiled *made = compile(type, make);
-        if (atomic_compare_exchange_strong(&self->kept, &kept, made))
-            kept = made;
-        else
-            compiled_delete(made);
-    }
-    return kept ? &kept->layout : NULL;
+    rx_mutex_enter(&notes.mutex);
+    rx_compiled *kept = self->kept_count == count ? rx_compiled_hold(self->kept) : NULL;
+    bool again = self->last_count == count;
+    self->last_count = count;
+    rx_mutex_leave(&notes.mutex);
+
+    rx_layout layout;
+    if (!kept && again && !make(type, count, &layout) && (kept = rx_compile(&layout)))
+        replace(self, kept, count);
+    return kept;
 }
 
 void rx_kept_layouts_forget(void)

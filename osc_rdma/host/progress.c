@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include "core/defer.h"
-#include "core/fiber.h"
 #include "host/hot_socket.h"
 #include "host/sockets.h"
 #include "host/thread.h"
@@ -38,7 +37,7 @@ static int on_progress(void)
         rx_watchdog_feed(rx_nanoseconds());
     rx_sockets_serve();
     rx_hot_socket_tend();
-    return rx_defer_run();
+    return rx_defer_run_with_errand();
 }
 
 void rx_progress_hold(void)
@@ -62,16 +61,13 @@ static void run_host_progress(void)
 {
     RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
     RX_ASSERT_OUTSIDE(RX_IN_CALLBACK);
+    rx_defer_bar_errands(1);
     opal_progress();
+    rx_defer_bar_errands(-1);
 }
 
 void rx_pause(unsigned *turns)
 {
-    if (rx_fiber_is_running()) {
-        ++*turns;
-        rx_fiber_yield();
-        return;
-    }
     rx_tally(&rx_pauses, 1);
     run_host_progress();
     if (++*turns > TURNS_BEFORE_YIELD && *turns % TURNS_BETWEEN_YIELDS == 0)
@@ -81,8 +77,7 @@ void rx_pause(unsigned *turns)
 static bool poll_after(uint64_t nanoseconds)
 {
     static rx_word last;
-    if (rx_nanoseconds() < atomic_load_explicit(&last, memory_order_relaxed) + nanoseconds ||
-        rx_fiber_is_running())
+    if (rx_nanoseconds() < atomic_load_explicit(&last, memory_order_relaxed) + nanoseconds)
         return false;
     run_host_progress();
     atomic_store_explicit(&last, rx_nanoseconds(), memory_order_relaxed);

@@ -12,8 +12,7 @@ extern rx_word rx_arrivals; /* of messages for any window */
 void rx_progress_hold(void);
 void rx_progress_release(void);
 
-/* One turn of a wait for another process. `*turns` starts at 0. Never from inside a callback. On a
- * fiber it yields, and the caller's next progress takes the next turn. */
+/* One turn of a wait for another process. `*turns` starts at 0. Never from inside a callback. */
 void rx_pause(unsigned *turns);
 
 /* Calls progress, unless that was done a moment ago: with a network it costs a system call.

@@ -6,21 +6,68 @@
 #include "host/finalize.h"
 #include "host/log.h"
 
-typedef struct {
+enum {
+    MOST_SPARES = 1024
+};
+
+typedef struct request {
     ompi_request_t super;
     rx_completion completion;
     const char *call;
     int target;
     rx_word owners; /* the user and the operation: either may finish first */
+    struct request *next_spare;
 } request;
+
+/* Unlike the host's free lists, this gives the memory of a burst back. */
+static struct {
+    rx_mutex mutex;
+    request *first;
+    unsigned count;
+} spares;
+
+static request *request_of(rx_completion *completion)
+{
+    return (request *)((char *)completion - offsetof(request, completion));
+}
+
+static request *take_spare(void)
+{
+    rx_mutex_enter(&spares.mutex);
+    request *self = spares.first;
+    if (self) {
+        spares.first = self->next_spare;
+        spares.count--;
+    }
+    rx_mutex_leave(&spares.mutex);
+    return self;
+}
+
+static void destroy(request *self)
+{
+    OBJ_DESTRUCT(&self->super);
+    free(self);
+}
+
+static void retire(request *self)
+{
+    OMPI_REQUEST_FINI(&self->super);
+    rx_mutex_enter(&spares.mutex);
+    bool kept = spares.count < MOST_SPARES;
+    if (kept) {
+        self->next_spare = spares.first;
+        spares.first = self;
+        spares.count++;
+    }
+    rx_mutex_leave(&spares.mutex);
+    if (!kept)
+        destroy(self);
+}
 
 static void disown(request *self)
 {
-    if (rx_count(&self->owners, -1))
-        return;
-    OMPI_REQUEST_FINI(&self->super);
-    OBJ_DESTRUCT(&self->super);
-    free(self);
+    if (!rx_count(&self->owners, -1))
+        retire(self);
 }
 
 static int on_free(ompi_request_t **handle)
@@ -50,7 +97,7 @@ static int on_cancel(ompi_request_t *handle, int complete)
 
 static void on_complete(rx_completion *completion)
 {
-    request *self = (request *)((char *)completion - offsetof(request, completion));
+    request *self = request_of(completion);
     if (completion->status && !completion->explained && !rx_host_is_ending())
         explain(self, completion->status == RX_ERR_RANGE
                           ? "names memory that has been detached. Detach a region only once all "
@@ -64,27 +111,50 @@ static void on_complete(rx_completion *completion)
     disown(self);
 }
 
-rx_completion *rx_request_new(ompi_win_t *win, const char *call, int target,
-                              ompi_request_t **handle)
+static request *make(void)
 {
     request *self = malloc(sizeof *self);
     if (!self)
         return NULL;
     OBJ_CONSTRUCT(&self->super, ompi_request_t);
-    OMPI_REQUEST_INIT(&self->super, false);
     self->super.req_type = OMPI_REQUEST_WIN;
-    self->super.req_state = OMPI_REQUEST_ACTIVE;
     self->super.req_status = ompi_status_empty;
-    self->super.req_mpi_object.win = win;
     self->super.req_free = on_free;
     self->super.req_cancel = on_cancel;
+    self->completion.complete = on_complete;
+    return self;
+}
+
+rx_completion *rx_request_new(ompi_win_t *win, const char *call, int target)
+{
+    request *self = take_spare();
+    if (!self && !(self = make()))
+        return NULL;
+    OMPI_REQUEST_INIT(&self->super, false);
+    self->super.req_state = OMPI_REQUEST_ACTIVE;
+    self->super.req_mpi_object.win = win;
     atomic_init(&self->completion.count, 1);
     atomic_init(&self->completion.status, RX_OK);
     atomic_init(&self->completion.explained, false);
-    self->completion.complete = on_complete;
     self->call = call;
     self->target = target;
     atomic_init(&self->owners, 2);
-    *handle = &self->super;
     return &self->completion;
+}
+
+void rx_request_hand_over(rx_completion *completion, rx_status status, ompi_request_t **handle)
+{
+    if (completion->count == 1 && !status && !completion->status) {
+        retire(request_of(completion));
+        rx_request_done(handle);
+        return;
+    }
+    *handle = &request_of(completion)->super;
+    rx_completion_drop(completion, status);
+}
+
+void rx_requests_trim(void)
+{
+    for (request *self; (self = take_spare());)
+        destroy(self);
 }

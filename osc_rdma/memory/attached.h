@@ -26,7 +26,7 @@ rx_status rx_attached_remove(rx_memory *memory, uint64_t base, rx_registration *
 void rx_attached_copy(rx_memory *memory, void *to, uint64_t address, uint64_t bytes);
 
 /* The answer to a look-up: a count, and that many entries without keys. */
-typedef struct {
+typedef struct rx_region_page {
     uint64_t count;
     rx_journal_entry entries[];
 } rx_region_page;

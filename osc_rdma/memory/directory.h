@@ -21,6 +21,9 @@ typedef struct {
     int32_t pid;
     uint64_t base, size;
     int64_t disp_unit;
+    /* A dynamic window has no data. Where a network is selected, the key is that of this address.
+     */
+    uint64_t stash;
     int32_t leader;      /* the lowest rank of its node */
     uint32_t local_rank; /* its place among the ranks of its node */
     bool on_device;

@@ -6,7 +6,10 @@
 static rx_work_state try_to_send(void *argument)
 {
     rx_outgoing *self = argument;
-    if (self->connection->carrier->send(self))
+    rx_defer_bar_errands(1);
+    bool sent = self->connection->carrier->send(self);
+    rx_defer_bar_errands(-1);
+    if (sent)
         return RX_WORK_DONE;
     rx_thread_note(&rx_thread_signs.backlog);
     return RX_WORK_IDLE;
@@ -39,7 +42,9 @@ bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remot
     RX_ASSERT(bytes <= connection->put_limit);
     RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
     rx_unsent *unsent = rx_connection_count(connection);
+    rx_defer_bar_errands(1);
     bool posted = connection->carrier->put(unsent, local, remote, bytes, completion);
+    rx_defer_bar_errands(-1);
     if (!posted)
         rx_connection_sent(unsent, true);
     return posted;

@@ -14,9 +14,9 @@ static const char *name_of(const ompi_datatype_t *type)
     return type && *type->name ? type->name : "a derived type";
 }
 
-static int describe(const rx_event *call, char *text)
+static int describe(const rx_call *call, char *text)
 {
-    if (rx_event_moves_data(call))
+    if (rx_call_moves_data(call))
         return snprintf(text, TEXT_BYTES, "rank %d, displacement %" PRId64 ", %" PRId64 " of %s",
                         call->rank, (int64_t)call->target.address, call->target.count,
                         name_of(call->target.type));
@@ -47,10 +47,10 @@ static int describe(const rx_event *call, char *text)
 
 /* A program calls MPI_Win_test and MPI_Win_sync in a loop, so only a test that ends the epoch is
  * shown. */
-static int trace(const rx_event *call)
+static int trace(const rx_call *call)
 {
     const rx_window *win = rx_window_of(call->host);
-    bool shown = rx_event_moves_data(call)
+    bool shown = rx_call_moves_data(call)
                      ? rx_logs(RX_LOG_OPERATIONS)
                      : call->action != RX_DO_TEST && call->action != RX_DO_SYNC;
     char text[TEXT_BYTES];

@@ -1,9 +1,13 @@
 /* Operations of calls that return a request, and so must not wait for another rank.
  *
- * A task issues its operation with the usual code, on a fiber that yields wherever that code would
- * wait. A peer's tasks run in order: at once as far as they get, and then from the progress
- * callback. They hold no copy of the data, so memory follows the program's own count of requests.
- */
+ * What a route cannot take at once becomes a task. A peer's tasks run in order, from the progress
+ * callback, each as far as it gets with no wait. They hold no copy of the data, so memory follows
+ * the program's own count of requests. While they are stuck they are parked.
+ *
+ * Some work is a series of round trips that cannot be left half done, such as an accumulate under
+ * the update lock. It runs as an errand (core/defer.h), with the code of the calls that may wait.
+ * An errand first reads a word of the peer, and backs out if the network does not answer that soon,
+ * as a software provider does not while its target computes. */
 #ifndef RX_ROUTE_BACKLOG_H
 #define RX_ROUTE_BACKLOG_H
 
@@ -11,20 +15,18 @@
 
 typedef struct rx_task {
     struct rx_task *next;
-    /* Issues the operation, or with an error only fails it. Frees the task. */
-    void (*run)(struct rx_task *task, rx_status error);
+    const char *call;
+    rx_attempt attempt;
+    /* Goes on from where it has stopped. It may wait if it is given no attempt. */
+    rx_status (*run)(struct rx_task *task, rx_attempt *attempt);
+    /* Once it has left the backlog. */
+    void (*end)(struct rx_task *task, rx_status status);
 } rx_task;
 
+/* Safe in callbacks. The caller then marks the peer as busy. */
 void rx_backlog_add(rx_peer *peer, rx_task *task);
 
-/* For a running task whose operation ends only if somebody waits for it. The wait comes once no
- * task is left to run, so that one round trip does for them all. */
-RX_INLINE void rx_backlog_wait_at_end(rx_peer *peer, void (*wait)(rx_peer *peer))
-{
-    rx_link_of(peer)->backlog.closing_wait = wait;
-}
-
-/* Takes the tasks as far as they get, unless another thread is doing that. */
+/* Takes the tasks as far as they get with no wait, unless another thread is doing that. */
 void rx_backlog_advance(rx_peer *peer);
 
 RX_INLINE bool rx_backlog_is_empty(const rx_peer *peer)
@@ -32,6 +34,9 @@ RX_INLINE bool rx_backlog_is_empty(const rx_peer *peer)
     return atomic_load_explicit(&rx_link_of(peer)->backlog.finished, memory_order_acquire) ==
            atomic_load_explicit(&rx_link_of(peer)->backlog.added, memory_order_acquire);
 }
+
+/* For an event that may let the first task go on. Safe in callbacks. */
+void rx_backlog_wake(rx_peer *peer);
 
 void rx_backlog_await_slowly(rx_peer *peer);
 

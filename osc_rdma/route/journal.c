@@ -198,6 +198,9 @@ rx_status rx_journal_follow(rx_peer *peer, rx_journal_reader *reader, const rx_o
                             bool *covered)
 {
     rx_region_cache *cache = &rx_link_of(peer)->cache;
+    /* Without a network, the only wait is for an owner that is in the middle of an attach. */
+    if (op->attempt && (op->attempt->in_callback || rx_link_of(peer)->route->kind == RX_RDMA))
+        return RX_MUST_WAIT;
     rx_status status = read_on(peer, reader, cache->stamp, false, op, covered);
     if (status || *covered || !cache->is_partial)
         return status;

@@ -4,7 +4,6 @@
 #include "route/transfer/transfer.h"
 #include "window/fault.h"
 
-/* The holder may be a task that has yielded, and then needs progress to go on. */
 static void claim(rx_region_cache *cache)
 {
     for (unsigned turns = 0; atomic_exchange(&cache->claimed, true);)
@@ -36,7 +35,7 @@ rx_status rx_region_cache_learn(rx_peer *peer, rx_journal_entry entry, const voi
     return RX_OK;
 }
 
-bool rx_regions_hold(rx_peer *peer, const rx_op *op)
+static bool is_known(rx_peer *peer, const rx_op *op)
 {
     rx_mutex_enter(&rx_link_of(peer)->cache.mutex);
     bool known =
@@ -51,15 +50,18 @@ static rx_status fetch(rx_peer *peer, const rx_op *op)
     bool covered = false;
     rx_status status = rx_link_of(peer)->route->find_regions(peer, op, &covered);
     if (status)
-        return rx_window_break(peer->win, peer->rank, status);
+        return rx_is_postponed(status) ? status : rx_window_break(peer->win, peer->rank, status);
     return covered ? RX_OK : RX_ERR_RANGE;
 }
 
 rx_status rx_regions_check_slowly(rx_peer *peer, const rx_op *op)
 {
-    if (rx_regions_hold(peer, op))
+    if (is_known(peer, op))
         return RX_OK;
-    claim(&rx_link_of(peer)->cache);
+    if (!op->attempt)
+        claim(&rx_link_of(peer)->cache);
+    else if (atomic_exchange(&rx_link_of(peer)->cache.claimed, true))
+        return RX_LATER;
     rx_status status = fetch(peer, op);
     rx_link_of(peer)->cache.claimed = false;
     return status;
@@ -78,11 +80,14 @@ static bool copy_if_known(rx_region_cache *cache, uint64_t address, rx_region *c
 }
 
 /* The claim keeps other operations from pushing the region out again before it is copied. */
-rx_status rx_regions_copy(rx_peer *peer, uint64_t address, rx_region *copy, void *key)
+rx_status rx_regions_copy(rx_peer *peer, uint64_t address, bool may_wait, rx_region *copy,
+                          void *key)
 {
     rx_region_cache *cache = &rx_link_of(peer)->cache;
     if (RX_LIKELY(copy_if_known(cache, address, copy, key)))
         return RX_OK;
+    if (!may_wait)
+        return RX_MUST_WAIT;
     const rx_op byte = {.target.address = address, .bytes = 1, .low = address, .high = address + 1};
     claim(cache);
     rx_status status = fetch(peer, &byte);

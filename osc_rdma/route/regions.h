@@ -33,9 +33,6 @@ RX_INLINE bool rx_regions_plainly_hold(rx_peer *peer, uint64_t low, uint64_t hig
     return known;
 }
 
-/* Whether attached memory is known to hold all of an operation, with no word from the peer. */
-bool rx_regions_hold(rx_peer *peer, const rx_op *op);
-
 /* RX_ERR_RANGE unless attached memory holds all of an operation. */
 RX_INLINE rx_status rx_regions_check(rx_peer *peer, const rx_op *op)
 {
@@ -45,7 +42,8 @@ RX_INLINE rx_status rx_regions_check(rx_peer *peer, const rx_op *op)
 
 /* Copies the region that holds an address, and its key. Any wait since an operation's check may
  * have pushed the region out of the cache, so this fetches it again if need be. */
-rx_status rx_regions_copy(rx_peer *peer, uint64_t address, rx_region *copy, void *key);
+rx_status rx_regions_copy(rx_peer *peer, uint64_t address, bool may_wait, rx_region *copy,
+                          void *key);
 
 /* For the routes, under the cache's mutex: enters a region, or with no size removes one. `key` may
  * be NULL. */

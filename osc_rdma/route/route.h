@@ -14,18 +14,6 @@ RX_INLINE rx_status rx_route_submit(rx_peer *peer, const rx_op *op)
     return status;
 }
 
-/* Whether an operation can be issued with no wait for another rank. It may say no needlessly. */
-RX_INLINE bool rx_route_is_prompt(const rx_peer *peer, const rx_op *op)
-{
-    return rx_backlog_is_empty(peer) && rx_link_of(peer)->route->is_prompt(peer, op);
-}
-
-/* Whether a flush, or a question about regions, waits until the target calls MPI. */
-RX_INLINE bool rx_route_needs_target(const rx_peer *peer)
-{
-    return rx_link_of(peer)->route->needs_target;
-}
-
 /* Of what has been issued, which leaves out the backlog. */
 RX_INLINE rx_status rx_route_flush(rx_peer *peer, rx_level level)
 {

@@ -2,10 +2,12 @@
 #ifndef RX_ROUTE_STATE_H
 #define RX_ROUTE_STATE_H
 
+#include "core/layout_table.h"
 #include "net/send.h"
 #include "route/sync/table.h"
 #include "route/table.h"
 #include "window/peer_set.h"
+#include "window/wait.h"
 
 /* How one class of ranks is reached. */
 typedef struct {
@@ -42,6 +44,7 @@ typedef struct {
     rx_listener listener; /* the carrier's */
     struct rx_pool *pool; /* see route/transfer/pool.h */
     bool polls_inbox;
+    rx_layout_table **inbox_tables; /* by the local rank of their origin */
 } rx_routing;
 
 typedef struct {
@@ -71,23 +74,31 @@ RX_INLINE const rx_path *rx_path_to(const rx_window *win, int rank)
 /* See route/regions.h. */
 typedef struct {
     rx_mutex mutex;
-    _Atomic bool claimed; /* by the one thread or fiber that may change the rest, over its waits */
+    _Atomic bool claimed; /* by the one thread that may change the rest, over its waits */
     bool is_partial;      /* it lacks regions of the journal that it has passed */
     uint8_t rereads;
     uint32_t page_bytes; /* of the next look-up by message */
     rx_regions regions;
     uint64_t stamp;    /* how far into the journal it reaches */
     uint64_t detaches; /* our state's count when it was last brought up to date */
+    /* The look-up by message that is under way, if there is a page. */
+    struct rx_region_page *page;
+    uint64_t page_address;
+    uint64_t pages; /* how many have been asked for */
+    rx_word page_goal;
 } rx_region_cache;
 
 /* See route/backlog.h. */
 typedef struct {
     rx_mutex mutex;
-    _Atomic bool running, deferred;
+    _Atomic bool running, parked, woken;
     struct rx_task *first, *last;
-    struct rx_fiber *fiber;
-    void (*closing_wait)(rx_peer *peer); /* or NULL; only the fiber touches it */
     rx_word added, finished;
+    /* Only whoever has set `running` touches these, but for the count of the probes that are out.
+     */
+    rx_completion probes;
+    unsigned failed_probes;
+    rx_waiter stuck;
 } rx_backlog;
 
 /* See route/busy.h. */

@@ -45,14 +45,13 @@ typedef struct {
     rx_status (*receive)(rx_peer *peer, const struct rx_header *header, const void *message,
                          size_t length);
     /* Accumulates are atomic under the target's stripes, if the route can take them. If not, the
-     * caller holds off all other updates: see accumulate/accumulate.h. */
+     * caller holds off all other updates: see accumulate/accumulate.h. This, `offer` and
+     * `find_regions` obey an operation's attempt. */
     rx_status (*submit)(rx_peer *peer, const rx_op *op);
     /* For an accumulate that needs the update lock: may take it in a way that spares the caller the
      * lock. If it does not, all earlier accumulates are complete, and so is the one that is
      * submitted next when that returns. May be NULL. */
     rx_status (*offer)(rx_peer *peer, const rx_op *op, bool *taken);
-    /* Whether submitting would not wait for another rank. It may say no needlessly. */
-    bool (*is_prompt)(const rx_peer *peer, const rx_op *op);
     /* A flush is a push and then a wait, so that the waits for many peers overlap. */
     rx_status (*push)(rx_peer *peer, rx_level level);
     rx_status (*wait)(rx_peer *peer, rx_level level);

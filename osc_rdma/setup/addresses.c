@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "memory/inboxes.h"
+#include "route/transfer/pool.h"
 #include "setup/exchange.h"
 #include "setup/gather.h"
 #include "setup/node.h"
@@ -110,6 +111,11 @@ static void complete_card(rx_setup *self, rx_addresses *card)
         card->inbox = rx_inboxes_offer();
     if (win->memory.rma)
         card->segment = rx_address(win->memory.segment.memory);
+    if (win->memory.attached && rx_routing_of(win)->pool) {
+        const rx_stash *stash = rx_pool_stash(rx_routing_of(win)->pool);
+        card->member.stash = rx_address(stash->memory);
+        rx_pack_key(win->memory.rma, stash->registration, card->keys);
+    }
     /* Field by field, so that the padding stays equal on all ranks. */
     card->member.id = self->own.id;
     card->member.pid = self->hellos[win->local_rank].pid;

@@ -3,6 +3,7 @@
 #define RX_SETUP_MODULE_H
 
 #include "epoch/state.h"
+#include "host/call.h"
 
 /* What kept a window from a faster route. */
 typedef enum {
@@ -36,8 +37,9 @@ typedef struct {
     rx_window_with_epochs super;
     rx_plan plan;
     struct rx_hints *hints;
-    unsigned thread_reach; /* what it holds the progress thread for, or 0 */
-    unsigned observers;    /* see observe/event.h */
+    unsigned thread_reach;                /* what it holds the progress thread for, or 0 */
+    unsigned observers;                   /* see observe/event.h */
+    int (*run_data)(const rx_call *call); /* after the last of them */
     struct rx_checked *checked;
     struct rx_profiled *profiled;
 } rx_module;

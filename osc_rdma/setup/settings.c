@@ -104,6 +104,8 @@ static const parameter parameters[] = {
     {"small_ranks", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &rx_settings.small_ranks,
      "Up to so many ranks, each keeps its own directory of a window, and looks at all others when "
      "it is made. The limits on a rank's shared state and table of peers follow from it"},
+    {"shortcuts", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_9, &rx_settings.shortcuts,
+     "false: every data call takes the general path. For tests and timings of that path"},
     {"acc_use_amo", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_9, &unneeded.acc_use_amo,
      UNNEEDED "the network's atomics are used only where they are right"},
     {"network_max_amo", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &unneeded.network_max_amo,
@@ -221,6 +223,7 @@ int rx_settings_register(const mca_base_component_t *component)
         .stall_seconds = DEFAULT_STALL_SECONDS,
         .small_ranks = RX_DEFAULT_SMALL_RANKS,
         .reuse_segments = true,
+        .shortcuts = true,
         .minimum_memory_alignment = rx_page_size(),
     };
     unneeded = (unneeded_type){true, 32, 32768, 64, ""};

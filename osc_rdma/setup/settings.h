@@ -30,6 +30,7 @@ typedef struct {
     bool share_alloc_mem, reuse_segments, reserve_memory, no_locks, lazy_locks,
         acc_single_intrinsic;
     bool reserve_memory_is_set;
+    bool shortcuts;
     int locking_mode;
     int ucx_offload; /* an rx_offload */
     size_t minimum_memory_alignment;

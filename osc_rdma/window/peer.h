@@ -45,6 +45,25 @@ struct rx_peer {
  * says so. NULL with no memory. */
 rx_peer *rx_peer_new(rx_window *win, int rank, const rx_peer *leader);
 
+/* What a call's offsets must stay below. In a dynamic window its regions have to hold them too. */
+RX_INLINE uint64_t rx_peer_limit(const rx_peer *peer)
+{
+    return peer->win->memory.attached ? INT64_MAX : peer->size;
+}
+
+/* The check of every data call's range. It gives the offset of `reach` bytes that start `first`
+ * bytes from a displacement, if there are any and all are below `limit`. */
+RX_INLINE bool rx_peer_locate(const rx_peer *peer, uint64_t displacement, int64_t first,
+                              uint64_t reach, uint64_t limit, uint64_t *offset)
+{
+    int64_t low;
+    if (__builtin_mul_overflow((int64_t)displacement, peer->disp_unit, &low) ||
+        __builtin_add_overflow(low, first, &low))
+        return false;
+    *offset = (uint64_t)low;
+    return *offset < limit && reach - 1 < limit - *offset;
+}
+
 RX_INLINE void rx_peer_count(rx_peer *peer, uint64_t bytes)
 {
     rx_tally(&peer->operations, 1);

@@ -102,16 +102,11 @@ static bool waits_for_the_dead(const rx_waiter *self, uint64_t nanoseconds)
     }
 }
 
-void rx_waiter_look(rx_waiter *self)
+void rx_waiter_oversee(rx_waiter *self, uint64_t now)
 {
-    uint64_t now = rx_nanoseconds(), limit = rx_waiting.stall_nanoseconds;
+    uint64_t limit = rx_waiting.stall_nanoseconds;
     if (!self->since)
-        self->since = self->counted = now;
-    if (rx_waiting.timed)
-        rx_count(&self->win->waited, (int64_t)(now - self->counted));
-    if (rx_waiting.watcher)
-        rx_waiting.watcher(self, now);
-    self->counted = now;
+        self->since = now;
     if (self->win->fault.has_dead && waits_for_the_dead(self, now - self->since))
         rx_window_break(self->win, self->rank, RX_ERR_PROC_FAILED);
     if (now - self->since >= TRACED_NANOSECONDS && !self->traced) {
@@ -128,6 +123,19 @@ void rx_waiter_look(rx_waiter *self)
         rx_say("stall: ending the job, as osc_rdmax_stall_aborts asks.");
         rx_abort_job();
     }
+}
+
+void rx_waiter_look(rx_waiter *self)
+{
+    uint64_t now = rx_nanoseconds();
+    if (!self->since)
+        self->since = self->counted = now;
+    if (rx_waiting.timed)
+        rx_count(&self->win->waited, (int64_t)(now - self->counted));
+    if (rx_waiting.watcher)
+        rx_waiting.watcher(self, now);
+    self->counted = now;
+    rx_waiter_oversee(self, now);
 }
 
 rx_status rx_waiter_pause(rx_waiter *self)

@@ -75,6 +75,10 @@ typedef struct {
 
 rx_wait_text rx_waiter_describe(const rx_waiter *self);
 
+/* Traces, reports or ends a wait that has lasted long. */
+void rx_waiter_oversee(rx_waiter *self, uint64_t now);
+
+/* The same, and counts the time as this thread's. */
 void rx_waiter_look(rx_waiter *self);
 
 /* Before and after the pause of each turn, which counts `turns`. */

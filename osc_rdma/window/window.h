@@ -54,9 +54,10 @@ struct rx_window {
     ompi_osc_base_module_t super;
     rx_peer_set peers;
     int size, rank;
-    uint32_t poll_mask; /* local fast paths may poll when a count has none of these bits */
-    uint32_t poll_lead; /* added to the count then, unless the calls come in a tight loop */
-    bool sees_requests; /* as for rx_poll_if_due */
+    uint32_t poll_mask;   /* local fast paths may poll when a count has none of these bits */
+    uint32_t poll_lead;   /* added to the count then, unless the calls come in a tight loop */
+    bool takes_shortcuts; /* see api/shortcuts.h */
+    bool sees_requests;   /* as for rx_poll_if_due */
     rx_word ticks;
     rx_faults fault;
 

@@ -87,7 +87,7 @@ static rx_status control(void *context, const rx_decoded *decoded, bool *stall)
     target *self = context;
     const rx_op *op = &decoded->op;
     unsigned kind = decoded->record.kind;
-    REQUIRE(kind >= RX_CODE_COUNT && kind < RX_RECORD_KINDS);
+    REQUIRE(kind >= RX_CODE_COUNT && kind < RX_RECORD_LAYOUT);
     if (kind == RX_RECORD_REGIONS)
         memset(rx_pointer(op->sink.address), 0, op->bytes);
     if (kind == RX_RECORD_LOCK && op->bytes)
@@ -103,15 +103,21 @@ static rx_status control(void *context, const rx_decoded *decoded, bool *stall)
     return RX_OK;
 }
 
-/* The reply's length for the records before the first malformed one. */
+/* The reply's length for the records before the first malformed one. A record may name a list that
+ * an earlier one has brought. */
 static size_t needed_reply(const unsigned char *records, size_t length)
 {
     static unsigned char reply[LONGEST_REPLY];
-    rx_batch_reader reader = {records, records + length, reply, reply + sizeof reply};
+    rx_layout_table *table = NULL;
+    rx_batch_reader reader = {records, records + length, reply, reply + sizeof reply, &table};
     rx_decoded decoded;
     size_t needed = 0;
-    while (reader.next != reader.end && rx_batch_read(&reader, &decoded) == RX_OK)
+    while (reader.next != reader.end && rx_batch_read(&reader, &decoded) == RX_OK) {
         needed = reader.reply - reply;
+        if (decoded.record.kind == RX_RECORD_LAYOUT)
+            rx_layout_table_take(&table, decoded.part, rx_pointer(decoded.op.source.address));
+    }
+    rx_layout_table_delete(table);
     return needed;
 }
 
@@ -132,7 +138,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
     unsigned char *records = memcpy(buffer + RX_RECORD_ALIGNMENT + header.shift, original, length);
 
     target self = expose(header);
-    rx_batch_reader reader = {records, records + length, reply + 1, reply + 1 + reply_length};
+    rx_layout_table *table = NULL;
+    rx_batch_reader reader = {records, records + length, reply + 1, reply + 1 + reply_length,
+                              &table};
     do {
         unsigned stalls_left = self.stalls_left;
         rx_status status = rx_serve(&reader, &self.memory, control, &self);
@@ -140,6 +148,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
         REQUIRE(reader.next == reader.end || self.stalls_left < stalls_left);
     } while (reader.next != reader.end);
 
+    rx_layout_table_delete(table);
     check_guards(&self);
     REQUIRE(memcmp(records, original, length) == 0);
     free(buffer);

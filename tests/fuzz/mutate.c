@@ -36,7 +36,7 @@ static rx_wire_vector draw_vector(unsigned *seed, bool dynamic, uint32_t element
 
 static rx_record draw_header(unsigned *seed)
 {
-    rx_record record = {.kind = below(seed, RX_RECORD_KINDS)};
+    rx_record record = {.kind = below(seed, RX_RECORD_LAYOUT)};
     rx_code code = (rx_code)record.kind;
     bool data = record.kind < RX_CODE_COUNT, atomic = data && rx_code_is_atomic(code);
     while (atomic && !rx_code_accepts(code, (rx_type)record.type))
@@ -45,6 +45,28 @@ static rx_record draw_header(unsigned *seed)
     record.fetches |= atomic && below(seed, 2);
     record.vectors = data && code != RX_CAS && below(seed, 2) ? 1 + below(seed, MOST_VECTORS) : 0;
     return record;
+}
+
+/* Moves a record's vectors into a list, which goes first, in two parts. The record then names it.
+ */
+static rx_numbered append_list(unsigned *seed, rx_batch *batch, rx_record *record,
+                               const rx_wire_vector *vectors)
+{
+    rx_layout_part part = {7, below(seed, RX_TABLE_LAYOUTS), 0, 0, record->vectors};
+    for (; part.first < part.total; part.first += part.count) {
+        part.count = part.first ? part.total - part.first : 1 + below(seed, part.total);
+        size_t bytes = part.count * sizeof *vectors;
+        unsigned char *room =
+            rx_batch_add(batch, (rx_record){.kind = RX_RECORD_LAYOUT}, sizeof part + bytes, 0);
+        if (!room)
+            break;
+        memcpy(room, &part, sizeof part);
+        memcpy(room + sizeof part, vectors + part.first, bytes);
+    }
+    uint32_t size = rx_type_size[record->type], skip = size * below(seed, record->bytes / size);
+    record->vectors = RX_RECORD_NUMBERED;
+    record->bytes -= skip;
+    return (rx_numbered){part.number, skip};
 }
 
 static void append_record(unsigned *seed, bool dynamic, rx_batch *batch)
@@ -67,6 +89,10 @@ static void append_record(unsigned *seed, bool dynamic, rx_batch *batch)
     }
 
     size_t vector_bytes = record.vectors * sizeof vectors[0];
+    if (record.vectors && below(seed, 2)) {
+        rx_numbered list = append_list(seed, batch, &record, vectors);
+        memcpy(vectors, &list, vector_bytes = sizeof list);
+    }
     size_t source = record.kind >= RX_RECORD_PUSH ? sizeof(uint64_t) : 0;
     if (record.kind < RX_CODE_COUNT)
         source = rx_source_bytes((rx_code)record.kind, record.bytes);

@@ -69,11 +69,12 @@ static void use(const struct window *w, side own, side target, int call)
     MPI_Aint disp = window_disp(w, w->next, 0);
     MPI_Win_fence(0, w->win);
     if (call == 0)
-        MPI_Put(buffer, own.count, own.type, w->next, disp, 1, target.type, w->win);
+        MPI_Put(buffer, own.count, own.type, w->next, disp, target.count, target.type, w->win);
     else if (call == 1)
-        MPI_Accumulate(buffer, own.count, own.type, w->next, disp, 1, target.type, MPI_SUM, w->win);
+        MPI_Accumulate(buffer, own.count, own.type, w->next, disp, target.count, target.type,
+                       MPI_SUM, w->win);
     else
-        MPI_Get(buffer, own.count, own.type, w->next, disp, 1, target.type, w->win);
+        MPI_Get(buffer, own.count, own.type, w->next, disp, target.count, target.type, w->win);
     MPI_Win_fence(0, w->win);
     if (call < 2)
         model(wanted_window, target, buffer, own, call == 1);
@@ -109,9 +110,67 @@ static void types_come_and_go(enum flavour flavour)
     window_free(w);
 }
 
+/* A type keeps the layout of one count, and a target those of a few types. */
+static void counts_and_types_take_turns(enum flavour flavour)
+{
+    enum {
+        TYPES = 24,
+        TYPE_WORDS = 600
+    };
+    struct window *w = window_make(flavour, BYTES);
+    side types[TYPES];
+    seed = 2;
+    for (int i = 0; i < TYPES; i++)
+        types[i] = (side){draw_type(TYPE_WORDS, 1 << draw(3)), 1};
+    for (long turns = test_rounds(500); turns--;) {
+        side *target = &types[draw(TYPES)];
+        target->count = draw(4) ? target->count : 1 + draw(5);
+        for (int uses = 1 + draw(USES + 1); uses--;)
+            use(w, draw(2) ? *target : (side){MPI_INT32_T, target->count * TYPE_WORDS}, *target,
+                draw(3));
+    }
+    for (int i = 0; i < TYPES; i++)
+        MPI_Type_free(&types[i].type);
+    window_free(w);
+}
+
+/* For the message route. Spelt out, the pieces of these gets would double their batches. */
+static void a_list_is_sent_once(enum flavour flavour)
+{
+    enum {
+        GETS = 50,
+        TYPE_WORDS = WORDS / 4
+    };
+    struct window *w = window_make(flavour, BYTES);
+    seed = 3;
+    side target = {draw_type(TYPE_WORDS, 1), 1}, own = {MPI_INT32_T, TYPE_WORDS};
+    for (int i = 0; i < USES; i++)
+        use(w, own, target, 2);
+    int32_t *results = test_alloc((size_t)GETS * TYPE_WORDS * sizeof *results);
+    unsigned long long trips[2];
+    for (int spread = 0; spread < 2; spread++) {
+        trips[spread] = -window_message_round_trips(w);
+        for (int i = 0; i < GETS; i++)
+            MPI_Get(results + (size_t)i * TYPE_WORDS, own.count, own.type, w->next,
+                    window_disp(w, w->next, 0), (spread ? target : own).count,
+                    (spread ? target : own).type, w->win);
+        MPI_Win_fence(0, w->win);
+        trips[spread] += window_message_round_trips(w);
+    }
+    check(trips[0] && trips[1] <= trips[0] + trips[0] / 2,
+          "%llu batches, and %llu without the type", trips[1], trips[0]);
+    free(results);
+    MPI_Type_free(&target.type);
+    window_free(w);
+}
+
 int main(int argc, char **argv)
 {
-    const struct scenario scenarios[] = {SCENARIO(types_come_and_go, ON_CREATED | ON_ALLOCATED)};
+    const struct scenario scenarios[] = {
+        SCENARIO(types_come_and_go, ON_CREATED | ON_ALLOCATED),
+        SCENARIO(counts_and_types_take_turns, ON_DYNAMIC | ON_ALLOCATED),
+        SCENARIO(a_list_is_sent_once, ON_CREATED | IF_NAMED),
+    };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));
 }

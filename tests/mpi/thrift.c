@@ -142,6 +142,48 @@ static void early_epochs_are_not_polled(enum flavour flavour)
     free_windows();
 }
 
+/* Each get needs its target's regions first, and the target is outside MPI. */
+static void waiting_requests_cost_nothing(enum flavour flavour)
+{
+    static MPI_Request requests[WINDOWS];
+    static int64_t got[WINDOWS];
+    atomic_long *flags = flags_make(MPI_COMM_WORLD);
+    make_windows(flavour, false);
+    for (int i = 0; i < WINDOWS; i++) {
+        own_words(windows[i])[0] = i + 1;
+        MPI_Win_lock_all(MPI_MODE_NOCHECK, windows[i]->win);
+    }
+    greet_everyone(MPI_COMM_WORLD);
+    if (world_rank == 1) {
+        flags[0] = 1;
+        require(flag_await_outside_mpi(&flags[1], 1), "a request waits for its target");
+    } else if (world_rank == 0) {
+        flag_await(&flags[0], 1);
+        long mappings = mapping_count();
+        for (int i = 0; i < WINDOWS; i++)
+            MPI_Rget(&got[i], 1, MPI_INT64_T, 1, word_disp(windows[i], 1, 0), 1, MPI_INT64_T,
+                     windows[i]->win, &requests[i]);
+        for (int i = 0; i < 5000; i++)
+            serve_others();
+        unsigned long long passes = count_callback_passes(), work = count_callback_work();
+        for (int i = 0; i < 5000; i++)
+            serve_others();
+        passes = count_callback_passes() - passes;
+        work = count_callback_work() - work;
+        check(passes && work <= 4 * passes, "%llu pieces of work in %llu passes", work, passes);
+        mappings = mapping_count() - mappings;
+        check(mappings < WINDOWS / 4, "the requests took %ld mappings", mappings);
+        flags[1] = 1;
+        MPI_Waitall(WINDOWS, requests, MPI_STATUSES_IGNORE);
+        for (int i = 0; i < WINDOWS; i++)
+            check_equal(got[i], i + 1);
+    }
+    for (int i = 0; i < WINDOWS; i++)
+        MPI_Win_unlock_all(windows[i]->win);
+    free_windows();
+    flags_free(flags);
+}
+
 static void a_short_get_into_a_long_type(enum flavour flavour)
 {
     enum {
@@ -233,6 +275,7 @@ int main(int argc, char **argv)
         SCENARIO(a_thread_with_a_small_stack, ON_CREATED | ON_DYNAMIC),
         SCENARIO(idle_windows_do_not_delay_the_inbox, ON_CREATED | IF_NAMED),
         SCENARIO(idle_windows_are_not_polled, ON_CREATED | IF_NAMED),
+        SCENARIO(waiting_requests_cost_nothing, ON_DYNAMIC | IF_NAMED),
         SCENARIO(early_epochs_are_not_polled, ON_CREATED | IF_NAMED),
     };
     test_start_threaded(&argc, &argv);

@@ -181,6 +181,49 @@ static void requests_finish_without_their_target(enum flavour flavour)
     window_free(w);
 }
 
+/* Rank 0 leaves MPI with a large accumulate unfinished, whose target was away when it began. */
+static void a_request_holds_up_no_third_rank(enum flavour flavour)
+{
+    enum {
+        WORDS = 200000
+    };
+    static int64_t ones[WORDS];
+    struct window *w = window_make(flavour, (WORDS + 1) * sizeof(int64_t));
+    atomic_long *flags = flags_make(w->comm);
+    for (int i = 0; i < WORDS; i++)
+        ones[i] = 1;
+    greet_everyone(w->comm);
+    MPI_Win_lock_all(0, w->win);
+    window_barrier(w);
+    if (w->rank == 0) {
+        MPI_Request request;
+        flag_await(&flags[READY], 1);
+        MPI_Raccumulate(ones, WORDS, MPI_INT64_T, 2, word_disp(w, 2, 0), WORDS, MPI_INT64_T,
+                        MPI_SUM, w->win, &request);
+        for (int tests = 0, done; tests < 5000; tests++)
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        flags[READY] = 2;
+        check(flag_await_outside_mpi(&flags[DONE], 1), "rank 1 waited for us");
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else if (w->rank == 1) {
+        flag_await(&flags[READY], 3);
+        check_equal(word_fetch(w, 2, WORDS, MPI_SUM, 1), 0);
+        flags[DONE] = 1;
+    } else if (w->rank == 2) {
+        flags[READY] = 1;
+        require(flag_await_outside_mpi(&flags[READY], 2), "a request waits for its target");
+        linger();
+        flags[READY] = 3;
+        flag_await(&flags[DONE], 1);
+    }
+    MPI_Win_unlock_all(w->win);
+    window_barrier(w);
+    for (int i = 0; w->rank == 2 && i <= WORDS && check_equal(own_words(w)[i], 1); i++)
+        continue;
+    flags_free(flags);
+    window_free(w);
+}
+
 /* The last rank is the target and the second the origin, so that each follows a leader. Whoever has
  * just signalled stays out of MPI until the other side's call has returned. */
 static void leave_after(enum flavour flavour, bool the_post)
@@ -274,6 +317,7 @@ int main(int argc, char **argv)
         SCENARIO(an_epoch_ends_among_replies, some),
         SCENARIO(answers_come_without_their_target, some | IF_NAMED),
         SCENARIO(requests_finish_without_their_target, some | IF_NAMED),
+        SCENARIO(a_request_holds_up_no_third_rank, ON_CREATED | ON_DYNAMIC | IF_NAMED),
         SCENARIO(signals_leave_with_their_call, some | IF_NAMED),
         SCENARIO(a_flush_leaves_other_targets_alone, some | IF_NAMED),
     };

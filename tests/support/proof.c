@@ -42,6 +42,11 @@ unsigned long long window_counted(const struct window *w, enum route route)
     return counter_read(w->proof->counters[route]);
 }
 
+unsigned long long window_message_round_trips(const struct window *w)
+{
+    return counter_read(w->proof->message_round_trips);
+}
+
 unsigned long long window_offers(const struct window *w)
 {
     return counter_read(w->proof->offers);
@@ -165,6 +170,7 @@ void proof_open(struct window *w)
         w->proof->counters[route] = counter_open(counter_names[route], &w->win);
     w->proof->offers = counter_open("osc_rdmax_offers", &w->win);
     w->proof->offers_taken_back = counter_open("osc_rdmax_offers_taken_back", &w->win);
+    w->proof->message_round_trips = counter_open("osc_rdmax_message_round_trips", &w->win);
 }
 
 void proof_close(struct window *w)
@@ -172,6 +178,7 @@ void proof_close(struct window *w)
     open_windows--;
     MPI_T_pvar_handle_free(session, &w->proof->offers);
     MPI_T_pvar_handle_free(session, &w->proof->offers_taken_back);
+    MPI_T_pvar_handle_free(session, &w->proof->message_round_trips);
     for (enum route route = 0; route < ROUTE_COUNT; route++) {
         unsigned long long counted = window_counted(w, route);
         unsigned long long least = w->proof->at_least[route], most = w->proof->at_most[route];

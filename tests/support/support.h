@@ -136,6 +136,7 @@ void window_expect(const struct window *w, enum route route, unsigned calls);
 
 /* What the component has counted on this window, and in this process, since the start. */
 unsigned long long window_counted(const struct window *w, enum route route);
+unsigned long long window_message_round_trips(const struct window *w);
 unsigned long long window_offers(const struct window *w);
 unsigned long long window_offers_taken_back(const struct window *w);
 unsigned long long count_registrations(void);

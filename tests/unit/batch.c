@@ -21,7 +21,11 @@ typedef struct {
     rx_results results;
     rx_regions regions;
     rx_exposed memory;
+    rx_layout_table *table; /* the target's */
+    int numbers;            /* that the origin has given */
 } channel;
+
+static unsigned numbered_operations;
 
 static rx_status refuse_control(void *context, const rx_decoded *decoded, bool *stall)
 {
@@ -40,7 +44,7 @@ static void exchange(channel *self)
     memcpy(records + shift, batch->records, batch->used);
 
     rx_batch_reader reader = {records + shift, records + shift + batch->used, reply,
-                              reply + batch->reply};
+                              reply + batch->reply, &self->table};
     CHECK_EQUAL(rx_serve(&reader, &self->memory, refuse_control, NULL), RX_OK);
     CHECK(reader.next == reader.end);
     CHECK_EQUAL(rx_results_deliver(&self->results, reply, batch->reply, RX_OK), RX_OK);
@@ -59,17 +63,49 @@ static void expect_reply(channel *self, const rx_op *op, rx_sink *sink, uint64_t
                     (rx_result){sink ? 0 : op->sink.address + at, bytes, sink, NULL});
 }
 
+static bool add_flat(rx_batch *batch, const rx_op *op)
+{
+    unsigned char *room = rx_batch_reserve_flat(batch, op);
+    if (room)
+        rx_batch_write_flat(room, op);
+    return room;
+}
+
+/* Returns the number that the target then keeps the layout by. */
+static int send_if_list(channel *self, const rx_layout *layout)
+{
+    if (!layout || !layout->compiled || !rx_layout_can_be_sent(layout->compiled))
+        return RX_NO_NUMBER;
+    uint64_t kept = 0;
+    for (rx_layout_part part = {.number = (uint32_t)self->numbers}; part.first < layout->length;) {
+        CHECK(!kept);
+        uint32_t added = rx_batch_add_layout(&self->batch, layout, part);
+        CHECK(added > 0 || self->batch.used > 0);
+        CHECK_EQUAL(rx_results_reserve(&self->results), RX_OK);
+        if (added)
+            rx_results_push(&self->results,
+                            (rx_result){rx_address(&kept), sizeof kept, NULL, NULL});
+        exchange(self);
+        part.first += added;
+    }
+    CHECK(kept);
+    numbered_operations++;
+    return self->numbers++;
+}
+
 static void issue(channel *self, const rx_op *op)
 {
-    if (rx_op_is_flat(op) && !one_in(3) && rx_batch_add_flat(&self->batch, op)) {
+    if (rx_op_is_flat(op) && !one_in(3) && add_flat(&self->batch, op)) {
         expect_reply(self, op, NULL, 0, op->bytes);
         return;
     }
+    int number = send_if_list(self, op->target.layout);
     rx_sink *sink = op->sink.layout ? rx_sink_new(op->sink, op->bytes) : NULL;
     rx_walk walk;
     rx_walk_open(&walk, op, 0);
     while (walk.left) {
-        uint64_t done = op->bytes - walk.left, bytes = rx_batch_add_chunk(&self->batch, op, &walk);
+        uint64_t done = op->bytes - walk.left,
+                 bytes = rx_batch_add_chunk(&self->batch, op, &walk, number);
         CHECK(bytes > 0 || self->batch.used > 0);
         CHECK_EQUAL(walk.left, op->bytes - done - bytes);
         if (bytes)
@@ -80,13 +116,15 @@ static void issue(channel *self, const rx_op *op)
     rx_sink_release(sink);
 }
 
-/* The window ends with the outermost bytes that the operations touch. */
+/* The window ends with the outermost bytes that the operations touch, or their lists name. */
 static void expose_static(channel *self, trial **trials, size_t count)
 {
     uint64_t low = UINT64_MAX, high = 0;
     for (size_t i = 0; i < count; i++) {
-        low = rx_min(low, trials[i]->op.low);
-        high = rx_max(high, trials[i]->op.high);
+        const rx_op *op = &trials[i]->op;
+        const rx_compiled *whole = trials[i]->target->compiled;
+        low = rx_min(low, whole ? op->target.address + (uint64_t)whole->low : op->low);
+        high = rx_max(high, whole ? op->target.address + (uint64_t)whole->high : op->high);
     }
     for (size_t i = 0; i < count; i++)
         trial_rebase(trials[i], low);
@@ -129,6 +167,7 @@ static void round_trip(uint32_t most_capacity, size_t most_bytes)
         trial_finish(trials[i]);
     rx_results_clear(&self.results, RX_OK);
     rx_regions_clear(&self.regions);
+    rx_layout_table_delete(self.table);
     free(self.batch.records);
 }
 
@@ -157,7 +196,7 @@ static void a_regular_stride_travels_as_one_vector(void)
     rx_op op = {.code = RX_GET, .fetches = true, .bytes = 80000, .target.layout = &column};
     rx_walk walk;
     rx_walk_open(&walk, &op, 0);
-    CHECK_EQUAL(rx_batch_add_chunk(&batch, &op, &walk), op.bytes);
+    CHECK_EQUAL(rx_batch_add_chunk(&batch, &op, &walk, RX_NO_NUMBER), op.bytes);
     CHECK_EQUAL(batch.used, sizeof(rx_record) + sizeof(rx_wire_vector));
 }
 
@@ -171,7 +210,7 @@ static void padding_is_zeroed(void)
     rx_op op = {.code = RX_PUT, .bytes = 1, .source.address = rx_address(&zero)};
     rx_walk walk;
     rx_walk_open(&walk, &op, 0);
-    CHECK(rx_batch_add_flat(&batch, &op) && rx_batch_add_chunk(&batch, &op, &walk) == 1);
+    CHECK(add_flat(&batch, &op) && rx_batch_add_chunk(&batch, &op, &walk, RX_NO_NUMBER) == 1);
     CHECK(batch.used == sizeof records && records[2] == 0 && records[5] == 0);
 }
 
@@ -183,10 +222,11 @@ static void a_length_beyond_32_bits_is_never_taken_for_a_short_one(void)
     put.source.address = rx_address(records);
     get.code = RX_GET;
     get.fetches = true;
-    CHECK(!rx_batch_add_flat(&batch, &put) && !rx_batch_add_flat(&batch, &get));
+    CHECK(!add_flat(&batch, &put) && !add_flat(&batch, &get));
     rx_walk walk;
     rx_walk_open(&walk, &get, 0);
-    CHECK_EQUAL(rx_batch_add_chunk(&batch, &get, &walk), RX_BATCH_MINIMUM - sizeof(rx_record));
+    CHECK_EQUAL(rx_batch_add_chunk(&batch, &get, &walk, RX_NO_NUMBER),
+                RX_BATCH_MINIMUM - sizeof(rx_record));
 }
 
 int main(void)
@@ -195,6 +235,7 @@ int main(void)
     REPEAT(the_smallest_batch_takes_any_operation, 700);
     REPEAT(batches_of_any_size_split_operations_anywhere, 1000);
     REPEAT(large_batches_run_out_of_vectors_first, 150);
+    CHECK(numbered_operations > 100);
     RUN(a_regular_stride_travels_as_one_vector);
     RUN(padding_is_zeroed);
     RUN(a_length_beyond_32_bits_is_never_taken_for_a_short_one);

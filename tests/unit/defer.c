@@ -59,6 +59,55 @@ static bool passes_run(int passes, const char *names)
     return strcmp(trace, names) == 0;
 }
 
+static void parked_items_take_turns(void)
+{
+    task a = new_task('a', 3), b = new_task('b', 9), c = new_task('c', 2), d = new_task('d', 4);
+    a.until_then = b.until_then = c.until_then = RX_WORK_PARKED;
+    add(&a);
+    add(&b);
+    add(&c);
+    add(&d);
+    CHECK(passes_run(1, "abcd"));
+    CHECK(passes_run(4, "adbdcda"));
+    rx_defer_cancel(&b);
+    CHECK(b.discards == 1 && passes_run(2, ""));
+}
+
+static int errands;
+
+/* The queue goes on while it waits. */
+static void run_errand(void *waited_for)
+{
+    add(waited_for);
+    while (((task *)waited_for)->turns)
+        rx_defer_run();
+    errands++;
+}
+
+static rx_work_state ask_for_errand(void *waited_for)
+{
+    return rx_defer_errand(run_errand, waited_for) ? RX_WORK_DONE : RX_WORK_IDLE;
+}
+
+static void errands_run_only_where_they_may_wait(void)
+{
+    task a = new_task('a', 2), b = new_task('b', 2);
+    errands = 0;
+    CHECK(passes_run(1, ""));
+    CHECK_EQUAL(rx_defer(&errands, ask_for_errand, &a, NULL), RX_OK);
+    CHECK_EQUAL(rx_defer(&errands, ask_for_errand, &b, NULL), RX_OK);
+    rx_defer_run();
+    rx_defer_bar_errands(1);
+    rx_defer_run_with_errand();
+    rx_defer_bar_errands(-1);
+    CHECK_EQUAL(errands, 0);
+    for (int pass = 1; pass <= 2; pass++) {
+        rx_defer_run_with_errand();
+        CHECK_EQUAL(errands, pass);
+    }
+    CHECK(strcmp(trace, "aabb") == 0);
+}
+
 static void items_run_oldest_first_until_done(void)
 {
     task a = new_task('a', 3), b = new_task('b', 1), c = new_task('c', 2), d = new_task('d', 1);
@@ -234,6 +283,8 @@ int main(void)
     for (int threaded = 0; threaded < 2; threaded++) {
         rx_threaded = threaded;
         RUN(items_run_oldest_first_until_done);
+        RUN(parked_items_take_turns);
+        RUN(errands_run_only_where_they_may_wait);
         RUN(idle_items_are_not_counted_as_progress);
         RUN(cancelling_discards_one_owner_s_items_old_and_new);
         RUN(an_item_may_add_another);

@@ -86,10 +86,12 @@ static size_t changed_bytes(void)
     return count;
 }
 
+static rx_layout_table *table;
+
 static rx_status serve(void)
 {
     unsigned char *copy = duplicate(records, batch.used), *reply = zeroed(batch.reply);
-    rx_batch_reader reader = {copy, copy + batch.used, reply, reply + batch.reply};
+    rx_batch_reader reader = {copy, copy + batch.used, reply, reply + batch.reply, &table};
     rx_status status = rx_serve(&reader, &memory, note_control, &control);
     CHECK(reader.next == reader.end);
     free(copy);
@@ -318,7 +320,7 @@ static void a_stalled_batch_resumes_at_the_record_that_stalled(void)
     add(fetch_and_add, NULL, 1, 1);
     control.stalls_left = 2;
 
-    rx_batch_reader reader = {records, records + batch.used, reply, reply + sizeof reply};
+    rx_batch_reader reader = {records, records + batch.used, reply, reply + sizeof reply, &table};
     for (int stall = 0; stall < 2; stall++) {
         CHECK_EQUAL(rx_serve(&reader, &memory, note_control, &control), RX_OK);
         CHECK(reader.next != reader.end && window[0] == PAYLOAD);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "check.h"
+#include "core/compiled.h"
 
 enum {
     MOST_DEPTH = 4,
@@ -85,8 +86,21 @@ static void add_loop(builder *self, int64_t first, int64_t each, int64_t count, 
     repeat_body(self, before, count, stride);
 }
 
+/* Many short pieces with no loop, as an indexed type has. */
+static void add_list(builder *self, int64_t first, int64_t slots)
+{
+    for (int64_t end = first + slots, each; first < end; first += each) {
+        each = (int64_t)rx_min(random_between(1, 5), (uint64_t)(end - first));
+        add_leaf(self, first, each);
+    }
+}
+
 static void add_part(builder *self, int64_t first, int64_t slots, int depth)
 {
+    if (depth <= 1 && !self->element.cut && one_in(3)) {
+        add_list(self, first, slots);
+        return;
+    }
     int64_t count = (int64_t)random_between(2, 3), each = slots / count;
     if (depth == MOST_DEPTH || each == 0 || one_in(3)) {
         add_leaf(self, first, slots);
@@ -132,6 +146,20 @@ static shape *try_spread(size_t bytes, grain element, int64_t each, int64_t coun
     return made;
 }
 
+static shape *compile_sometimes(shape *self)
+{
+    if (one_in(2))
+        return self;
+    rx_layout copy;
+    CHECK_EQUAL(rx_layout_init(&copy, self->layout.length), RX_OK);
+    for (; copy.length < self->layout.length; copy.length++)
+        copy.nodes[copy.length] = self->layout.nodes[copy.length];
+    self->compiled = rx_compile(&copy);
+    CHECK(self->compiled && self->compiled->bytes == self->length);
+    self->span.layout = &self->compiled->layout;
+    return self;
+}
+
 shape *shape_spread(size_t bytes, grain element)
 {
     /* Counts with many factors let loops fold into vectors. */
@@ -140,7 +168,7 @@ shape *shape_spread(size_t bytes, grain element)
     for (int64_t count = (int64_t)(2 * bytes / element.size) / each + 1;; count += count / 2 + 1) {
         shape *made = try_spread(bytes, element, each, count);
         if (made)
-            return made;
+            return compile_sometimes(made);
     }
 }
 
@@ -167,6 +195,7 @@ shape *shape_any(size_t bytes, grain element)
 void shape_free(shape *self)
 {
     rx_layout_release(&self->layout);
+    rx_compiled_drop(self->compiled);
     free(self->memory);
     free(self->places);
     free(self);

@@ -6,6 +6,7 @@
 
 typedef struct {
     rx_layout layout;
+    rx_compiled *compiled; /* a copy of it that the span has instead, or NULL */
     rx_span span;
     unsigned char *memory; /* random at first, with unused bytes around and among the layout's */
     size_t size;

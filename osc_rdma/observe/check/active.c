@@ -17,7 +17,7 @@ enum {
 };
 #define NOT_ALL_HELD (UINT64_C(1) << 2 * LACKING)
 
-static void check_agreement(const rx_checked *window, const rx_event *call, rx_site site,
+static void check_agreement(const rx_checked *window, const rx_call *call, rx_site site,
                             uint64_t flags, unsigned assertion, const char *name)
 {
     if (call->assertions & assertion && flags >> LACKING & assertion)
@@ -27,7 +27,7 @@ static void check_agreement(const rx_checked *window, const rx_event *call, rx_s
                            name);
 }
 
-static void check_fence_assertions(const rx_checked *window, const rx_event *call, rx_site site,
+static void check_fence_assertions(const rx_checked *window, const rx_call *call, rx_site site,
                                    uint64_t flags, rx_stores stores)
 {
     if (call->assertions & MPI_MODE_NOPRECEDE && window->flying)
@@ -46,7 +46,7 @@ static void check_fence_assertions(const rx_checked *window, const rx_event *cal
 }
 
 /* The ranks meet before their operations leave, and again once those are complete. */
-int rx_check_fence(rx_checked *window, const rx_event *call, rx_checked *const *windows)
+int rx_check_fence(rx_checked *window, const rx_call *call, rx_checked *const *windows)
 {
     rx_check_enter();
     rx_site site = rx_site_here(call->name);
@@ -94,14 +94,14 @@ static void tell(const rx_checked *window, const rx_group *ranks, rx_note_kind k
 
 /* The notes stand in for the window's posts, so that a start and a post whose assertions differ do
  * not hang. */
-static int open_unchecked(const rx_event *call)
+static int open_unchecked(const rx_call *call)
 {
-    rx_event unchecked = *call;
+    rx_call unchecked = *call;
     unchecked.assertions |= MPI_MODE_NOCHECK;
     return rx_pass_on(RX_CHECKER, &unchecked);
 }
 
-int rx_check_post(rx_checked *window, const rx_event *call)
+int rx_check_post(rx_checked *window, const rx_call *call)
 {
     int code = open_unchecked(call);
     if (code)
@@ -118,7 +118,7 @@ int rx_check_post(rx_checked *window, const rx_event *call)
     return code;
 }
 
-static void check_pair(const rx_checked *window, const rx_event *call, int rank, rx_note post,
+static void check_pair(const rx_checked *window, const rx_call *call, int rank, rx_note post,
                        bool was_known)
 {
     bool own = call->assertions & MPI_MODE_NOCHECK, its = post.flags & MPI_MODE_NOCHECK;
@@ -136,7 +136,7 @@ static void check_pair(const rx_checked *window, const rx_event *call, int rank,
                                        "first. Drop the assertion, or synchronise the two ranks.");
 }
 
-int rx_check_start(rx_checked *window, const rx_event *call)
+int rx_check_start(rx_checked *window, const rx_call *call)
 {
     rx_check_leave_fence(window);
     int code = open_unchecked(call);
@@ -158,7 +158,7 @@ int rx_check_start(rx_checked *window, const rx_event *call)
     return code;
 }
 
-int rx_check_complete(rx_checked *window, const rx_event *call)
+int rx_check_complete(rx_checked *window, const rx_call *call)
 {
     if (!rx_epochs_of(window->win)->started)
         return rx_pass_on(RX_CHECKER, call);
@@ -167,7 +167,7 @@ int rx_check_complete(rx_checked *window, const rx_event *call)
     return code;
 }
 
-int rx_check_wait(rx_checked *window, const rx_event *call)
+int rx_check_wait(rx_checked *window, const rx_call *call)
 {
     int code = rx_pass_on(RX_CHECKER, call);
     const rx_group *origins = &rx_epochs_of(window->win)->origins;

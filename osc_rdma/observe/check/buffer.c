@@ -44,8 +44,7 @@ bool rx_runs_find(rx_runs *runs, const rx_buffer *buffer, uint64_t bytes)
         bytes -= vector.block * vector.count;
         add_run(runs, vector);
     }
-    if (span.layout == &layout)
-        rx_layout_release(&layout);
+    rx_description_release(span);
     if (runs->blocks <= most)
         return true;
     rx_check_forgets();

@@ -19,7 +19,7 @@
 static rx_checked *windows;
 static bool is_starting;
 
-static int dispatch(rx_checked *window, const rx_event *call)
+static int dispatch(rx_checked *window, const rx_call *call)
 {
     switch (call->action) {
     case RX_DO_FENCE:
@@ -49,11 +49,11 @@ static int dispatch(rx_checked *window, const rx_event *call)
     case RX_DO_ATTACH:
         return rx_pass_on(RX_CHECKER, call);
     default:
-        return rx_event_moves_data(call) ? rx_flight_begin(call) : rx_check_flush(window, call);
+        return rx_call_moves_data(call) ? rx_flight_begin(call) : rx_check_flush(window, call);
     }
 }
 
-static int check(const rx_event *call)
+static int check(const rx_call *call)
 {
     rx_checked *window = rx_checked_of(call->host);
     if (!window)

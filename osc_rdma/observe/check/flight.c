@@ -18,7 +18,7 @@ struct rx_flight {
     rx_flight *next, *previous; /* of its target */
     rx_flight *next_request;
     rx_checked *window;
-    rx_event call; /* as the window is to get it */
+    rx_call call; /* as the window is to get it */
     uint64_t number;
     size_t bytes;
     rx_operation operation;
@@ -166,7 +166,7 @@ void rx_flights_poll(void)
 }
 
 /* The target's program may see a write at once, and take it for a sign. */
-static int issue(rx_checked *window, const rx_event *call, rx_epoch_kind kind)
+static int issue(rx_checked *window, const rx_call *call, rx_epoch_kind kind)
 {
     if (kind == RX_IN_PASSIVE && rx_call_writes(call))
         rx_clock_leave(RX_CELL_MEMORY, &window->processes[call->rank], 1);
@@ -234,7 +234,7 @@ static void land_all(rx_checked *window, rx_ranks ranks, rx_level level, uint64_
     }
 }
 
-int rx_flights_complete(rx_checked *window, rx_ranks ranks, rx_level level, const rx_event *call)
+int rx_flights_complete(rx_checked *window, rx_ranks ranks, rx_level level, const rx_call *call)
 {
     rx_check_enter();
     uint64_t last = window->issued;
@@ -267,7 +267,7 @@ static void check_promises(const rx_flight *self)
 static void watch(rx_flight *self)
 {
     const rx_operation *operation = &self->operation;
-    rx_event *call = &self->call;
+    rx_call *call = &self->call;
     rx_buffer compared = {rx_address(call->compare), 1, call->target.type};
     self->owner = (rx_buffer_owner){self->window->win, self->head.site};
     self->is_open = true;
@@ -290,8 +290,8 @@ static bool is_to_be_held(const rx_flight *self)
             (self->head.epoch_kind == RX_IN_FENCE && !self->window->win->memory.attached));
 }
 
-static rx_flight *flight_new(rx_checked *window, const rx_event *call,
-                             const rx_operation *operation, const rx_access_head *epoch)
+static rx_flight *flight_new(rx_checked *window, const rx_call *call, const rx_operation *operation,
+                             const rx_access_head *epoch)
 {
     rx_flight *self = rx_check_allocate(sizeof *self);
     rx_check_enter();
@@ -315,7 +315,7 @@ static rx_flight *flight_new(rx_checked *window, const rx_event *call,
 }
 
 /* Whatever goes to the window at once comes after what is held back for its target. */
-static int issue_now(rx_checked *window, const rx_event *call, rx_epoch_kind kind)
+static int issue_now(rx_checked *window, const rx_call *call, rx_epoch_kind kind)
 {
     rx_check_enter();
     window->all_held = false;
@@ -324,15 +324,17 @@ static int issue_now(rx_checked *window, const rx_event *call, rx_epoch_kind kin
     return refusal ? refusal : issue(window, call, kind);
 }
 
-static int fly(rx_flight *self, const rx_event *call)
+static int fly(rx_flight *self, const rx_call *call)
 {
     if (call->request)
         self->call.request = &self->request;
     int code = issue_now(self->window, &self->call, self->head.epoch_kind);
     if (!code && call->request) {
-        self->completion = rx_request_new(call->host, call->name, call->rank, call->request);
+        self->completion = rx_request_new(call->host, call->name, call->rank);
         if (!self->completion)
             rx_check_lacks_memory();
+        rx_completion_hold(self->completion);
+        rx_request_hand_over(self->completion, RX_OK, call->request);
     }
     rx_check_enter();
     if (code) {
@@ -345,7 +347,7 @@ static int fly(rx_flight *self, const rx_event *call)
     return code;
 }
 
-static void report_stray(const rx_checked *window, const rx_event *call)
+static void report_stray(const rx_checked *window, const rx_call *call)
 {
     rx_check_enter();
     rx_site site = rx_site_here(call->name), fence = window->closing_fence;
@@ -371,7 +373,7 @@ static void make_room(rx_checked *window)
 }
 
 /* One that we cannot follow may still pass order on. */
-static int issue_unseen(rx_checked *window, const rx_event *call)
+static int issue_unseen(rx_checked *window, const rx_call *call)
 {
     int code = issue_now(window, call, RX_IN_PASSIVE);
     rx_check_enter();
@@ -381,7 +383,7 @@ static int issue_unseen(rx_checked *window, const rx_event *call)
     return code;
 }
 
-int rx_flight_begin(const rx_event *call)
+int rx_flight_begin(const rx_call *call)
 {
     rx_checked *window = rx_checked_of(call->host);
     if (!rx_window_has_rank(window->win, call->rank))

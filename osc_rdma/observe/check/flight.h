@@ -7,7 +7,7 @@
 
 #include "observe/check/window.h"
 
-int rx_flight_begin(const rx_event *call);
+int rx_flight_begin(const rx_call *call);
 
 /* Ranks of a window, from `first` on. */
 typedef struct {
@@ -21,7 +21,7 @@ RX_INLINE rx_ranks rx_all_ranks(const rx_checked *window)
 
 /* Makes a call that completes the operations to some ranks. With no call, it completes them by
  * itself. */
-int rx_flights_complete(rx_checked *window, rx_ranks ranks, rx_level level, const rx_event *call);
+int rx_flights_complete(rx_checked *window, rx_ranks ranks, rx_level level, const rx_call *call);
 
 /* From the progress callback: completes the requests whose operations are. */
 void rx_flights_poll(void);

@@ -1,22 +1,8 @@
 #include "observe/check/operation.h"
 
-static rx_code code_of(const rx_event *call)
+bool rx_call_writes(const rx_call *call)
 {
-    switch (call->action) {
-    case RX_DO_PUT:
-        return RX_PUT;
-    case RX_DO_GET:
-        return RX_GET;
-    case RX_DO_COMPARE_AND_SWAP:
-        return RX_CAS;
-    default:
-        return rx_code_of(call->op);
-    }
-}
-
-bool rx_call_writes(const rx_event *call)
-{
-    return code_of(call) != RX_GET && code_of(call) != RX_NO_OP;
+    return rx_call_code(call) != RX_GET && rx_call_code(call) != RX_NO_OP;
 }
 
 static bool measure(const rx_buffer *buffer, uint64_t *bytes)
@@ -29,7 +15,7 @@ static bool measure(const rx_buffer *buffer, uint64_t *bytes)
     return sound;
 }
 
-static bool read_elements(rx_operation *self, const rx_event *call)
+static bool read_elements(rx_operation *self, const rx_call *call)
 {
     self->type = rx_element_type(call->target.type);
     return self->code >= RX_NO_OP &&
@@ -40,12 +26,12 @@ static bool read_elements(rx_operation *self, const rx_event *call)
            (!self->result_bytes || rx_element_type(call->result.type) == self->type);
 }
 
-bool rx_operation_read(rx_operation *self, const rx_event *call)
+bool rx_operation_read(rx_operation *self, const rx_call *call)
 {
     const rx_window *win = rx_window_of(call->host);
     bool fetches = call->action != RX_DO_PUT && call->action != RX_DO_ACCUMULATE;
     uint64_t target = 0, room = 0;
-    *self = (rx_operation){.code = code_of(call)};
+    *self = (rx_operation){.code = rx_call_code(call)};
     if (!measure(&call->target, &target) || (fetches && !measure(&call->result, &room)) ||
         (rx_call_writes(call) && !measure(&call->origin, &self->source_bytes)) ||
         self->source_bytes > target || (fetches && target > room))

@@ -14,8 +14,8 @@ typedef struct {
 
 /* False for a call that moves nothing or may be refused, or whose runs are too many. Otherwise the
  * caller frees the vectors. Needs no mutex. */
-bool rx_operation_read(rx_operation *self, const rx_event *call);
+bool rx_operation_read(rx_operation *self, const rx_call *call);
 
-bool rx_call_writes(const rx_event *call);
+bool rx_call_writes(const rx_call *call);
 
 #endif

@@ -4,14 +4,14 @@
 #include "observe/check/finding.h"
 #include "observe/check/flight.h"
 
-static bool is_for_all(const rx_event *call)
+static bool is_for_all(const rx_call *call)
 {
     return call->action == RX_DO_LOCK_ALL || call->action == RX_DO_UNLOCK_ALL ||
            call->action == RX_DO_FLUSH_ALL || call->action == RX_DO_FLUSH_LOCAL_ALL;
 }
 
 /* None if the call names no rank of the window. */
-static rx_ranks ranks_of(const rx_checked *window, const rx_event *call)
+static rx_ranks ranks_of(const rx_checked *window, const rx_call *call)
 {
     if (is_for_all(call))
         return rx_all_ranks(window);
@@ -19,13 +19,13 @@ static rx_ranks ranks_of(const rx_checked *window, const rx_event *call)
                                                        : (rx_ranks){0, 0};
 }
 
-static rx_checked_lock *lock_of(rx_checked *window, const rx_event *call)
+static rx_checked_lock *lock_of(rx_checked *window, const rx_call *call)
 {
     return is_for_all(call) ? &window->lock_all : &window->targets[call->rank].lock;
 }
 
 /* Only a lock that is held shows that the last holders have left, so none may be lazy. */
-int rx_check_lock(rx_checked *window, const rx_event *call)
+int rx_check_lock(rx_checked *window, const rx_call *call)
 {
     rx_check_leave_fence(window);
     rx_clock_settle();
@@ -40,7 +40,7 @@ int rx_check_lock(rx_checked *window, const rx_event *call)
     rx_ranks ranks = ranks_of(window, call);
     if (!code && !lock.unchecked && !is_for_all(call) && rx_epochs_of(window->win)->lazy_locks)
         code = rx_pass_on(RX_CHECKER,
-                          &(rx_event){RX_DO_FLUSH, call->name, call->host, .rank = call->rank});
+                          &(rx_call){RX_DO_FLUSH, call->name, call->host, .rank = call->rank});
     if (!code && !lock.unchecked)
         rx_clock_collect(lock.exclusive ? RX_CELL_ANY_LOCK : RX_CELL_EXCLUSIVE,
                          window->processes + ranks.first, ranks.count);
@@ -69,12 +69,12 @@ static void report_epoch(const rx_checked *window, rx_ranks ranks, rx_checked_lo
 }
 
 /* The next holder must find our clock, with this epoch's operations complete in it. */
-int rx_check_unlock(rx_checked *window, const rx_event *call)
+int rx_check_unlock(rx_checked *window, const rx_call *call)
 {
     rx_ranks ranks = ranks_of(window, call);
     if (!ranks.count || !lock_of(window, call)->before)
         return rx_pass_on(RX_CHECKER, call);
-    rx_event flush = *call;
+    rx_call flush = *call;
     flush.action = is_for_all(call) ? RX_DO_FLUSH_ALL : RX_DO_FLUSH;
     int failure = rx_flights_complete(window, ranks, RX_REMOTE, &flush);
     rx_check_enter();
@@ -89,7 +89,7 @@ int rx_check_unlock(rx_checked *window, const rx_event *call)
     return failure ? failure : code;
 }
 
-int rx_check_flush(rx_checked *window, const rx_event *call)
+int rx_check_flush(rx_checked *window, const rx_call *call)
 {
     rx_check_enter();
     bool is_idle = !window->flying;
@@ -101,7 +101,7 @@ int rx_check_flush(rx_checked *window, const rx_event *call)
 }
 
 /* Ranks that share memory can signal by loads and stores alone. */
-int rx_check_sync(rx_checked *window, const rx_event *call)
+int rx_check_sync(rx_checked *window, const rx_call *call)
 {
     const rx_window *win = window->win;
     rx_check_enter();

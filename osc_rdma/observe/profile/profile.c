@@ -4,7 +4,6 @@
 
 #include <opal/class/opal_hash_table.h>
 
-#include "core/fiber.h"
 #include "host/host.h"
 #include "observe/event.h"
 #include "observe/profile/files.h"
@@ -64,7 +63,7 @@ static void end_wait(void)
 
 static void watch_wait(const rx_waiter *waiter, uint64_t now)
 {
-    if (!current.window || current.window->win != waiter->win || rx_fiber_is_running())
+    if (!current.window || current.window->win != waiter->win)
         return;
     if (current.wait.begin != waiter->since) {
         pthread_mutex_lock(&self.mutex);
@@ -83,7 +82,7 @@ static void end_epoch(uint64_t *since, const char *name, rx_slice call)
     *since = 0;
 }
 
-static void follow_lock(rx_profiled *window, const rx_event *call, rx_slice slice)
+static void follow_lock(rx_profiled *window, const rx_call *call, rx_slice slice)
 {
     rx_tally_of_peer *tally = tally_of(window, call->rank);
     end_epoch(&tally->locked_since, tally->exclusive ? "exclusive lock" : "shared lock", slice);
@@ -94,7 +93,7 @@ static void follow_lock(rx_profiled *window, const rx_event *call, rx_slice slic
     }
 }
 
-static void follow_epochs(rx_profiled *window, const rx_event *call, rx_slice slice)
+static void follow_epochs(rx_profiled *window, const rx_call *call, rx_slice slice)
 {
     switch (call->action) {
     case RX_DO_FENCE:
@@ -139,7 +138,7 @@ static bool count_flush(rx_profiled *window, const rx_peer *peer)
 }
 
 /* Returns whether the call has its slice however short it was. */
-static bool count(rx_profiled *window, const rx_event *call)
+static bool count(rx_profiled *window, const rx_call *call)
 {
     bool any = false;
     switch (call->action) {
@@ -155,15 +154,15 @@ static bool count(rx_profiled *window, const rx_event *call)
     case RX_DO_TEST:
         return false;
     default:
-        return !rx_event_moves_data(call);
+        return !rx_call_moves_data(call);
     }
 }
 
-static int profile(const rx_event *call)
+static int profile(const rx_call *call)
 {
     rx_window *win = rx_window_of(call->host);
     rx_profiled *window = current.window = rx_module_of(win)->profiled;
-    bool has_rank = rx_event_moves_data(call) || call->action == RX_DO_LOCK ||
+    bool has_rank = rx_call_moves_data(call) || call->action == RX_DO_LOCK ||
                     call->action == RX_DO_UNLOCK || call->action == RX_DO_FLUSH ||
                     call->action == RX_DO_FLUSH_LOCAL;
     rx_slice slice = {.name = call->name,

@@ -1,6 +1,7 @@
 #include "route/batch/channel.h"
 
 #include "core/packet.h"
+#include "route/batch/numbers.h"
 #include "route/busy.h"
 #include "window/fault.h"
 
@@ -15,25 +16,57 @@ enum {
     SECOND_PACKET = 8 * 1024 + RX_CHANNEL_HEADROOM
 };
 
+/* Returns whether it should soon be called again. */
+static bool move_on(rx_channel *channel, rx_status broken)
+{
+    if (broken) {
+        rx_channel_abandon(channel, broken);
+        return false;
+    }
+    channel->kind->ship(channel);
+    return channel->kind->collect && channel->kind->collect(channel);
+}
+
+/* Under the mutex. */
+static bool has_work(const rx_channel *channel)
+{
+    return channel->batch.records || channel->results.count;
+}
+
+/* For work that waits for the peer. */
+static rx_work_state stand_by(void *argument)
+{
+    rx_channel *channel = argument;
+    bool again = move_on(channel, rx_window_listen(channel->peer->win));
+    rx_mutex_enter(&channel->mutex);
+    channel->parked = again = again || has_work(channel);
+    rx_mutex_leave(&channel->mutex);
+    return again ? RX_WORK_PARKED : RX_WORK_DONE;
+}
+
 /* Keeps operations moving for a program that waits for a request, or for anything else. */
 static rx_work_state keep_moving(void *argument)
 {
     rx_channel *channel = argument;
-    rx_status broken = channel->peer->win->fault.broken;
-    if (broken)
-        rx_channel_abandon(channel, broken);
-    bool unfinished = !broken && !channel->kind->ship(channel);
-    if (!broken && channel->kind->collect)
-        unfinished |= channel->kind->collect(channel);
-
+    rx_window *win = channel->peer->win;
+    bool again = move_on(channel, win->fault.broken);
     rx_mutex_enter(&channel->mutex);
-    if (unfinished || channel->batch.records || channel->results.count)
+    if (again)
         channel->idle_passes = 0;
-    bool done = ++channel->idle_passes > IDLE_PASSES;
+    bool done = ++channel->idle_passes > IDLE_PASSES &&
+                !(has_work(channel) && rx_defer_once(&channel->parked, win, stand_by, channel));
     if (done)
         channel->queued = false;
     rx_mutex_leave(&channel->mutex);
     return done ? RX_WORK_DONE : RX_WORK_IDLE;
+}
+
+/* With no memory, the parked work gets there too. */
+void rx_channel_wake(rx_channel *channel)
+{
+    if (channel->parked)
+        rx_defer_once(&channel->queued, channel->peer->win, keep_moving, channel);
+    rx_backlog_wake(channel->peer);
 }
 
 static uint32_t capacity_in(const rx_channel *channel, const unsigned char *packet)
@@ -85,14 +118,21 @@ static bool grow(rx_channel *channel)
     return true;
 }
 
+static rx_status ship_for(rx_channel *channel, const rx_attempt *attempt)
+{
+    if (!attempt || (channel->kind->stands_in && !channel->peer->on_device))
+        return rx_channel_ship(channel);
+    return channel->kind->ship(channel) ? RX_OK : RX_LATER;
+}
+
 /* For a record that does not fit in the open batch. */
-static rx_status make_room(rx_channel *channel)
+static rx_status make_room(rx_channel *channel, const rx_attempt *attempt)
 {
     rx_mutex_enter(&channel->mutex);
     bool grown = grow(channel);
     rx_mutex_leave(&channel->mutex);
     return grown ? RX_OK
-                 : rx_first_error(channel->peer->win->fault.broken, rx_channel_ship(channel));
+                 : rx_first_error(channel->peer->win->fault.broken, ship_for(channel, attempt));
 }
 
 /* Under the mutex: gets ready to add a record. */
@@ -115,7 +155,7 @@ RX_INLINE void account(rx_channel *channel, const rx_op *op, rx_result result)
         rx_results_push(&channel->results, result);
 }
 
-RX_NOINLINE static rx_status submit_in_chunks(rx_channel *channel, const rx_op *op)
+static rx_status add_chunks(rx_channel *channel, const rx_op *op, int number)
 {
     rx_result result = {op->sink.address, 0, NULL, op->completion};
     if (op->fetches && op->sink.layout) {
@@ -129,16 +169,64 @@ RX_NOINLINE static rx_status submit_in_chunks(rx_channel *channel, const rx_op *
     while (!status && walk.left) {
         rx_mutex_enter(&channel->mutex);
         status = prepare(channel, op->fetches);
-        result.bytes = status ? 0 : rx_batch_add_chunk(&channel->batch, op, &walk);
+        result.bytes = status ? 0 : rx_batch_add_chunk(&channel->batch, op, &walk, number);
         if (result.bytes)
             account(channel, op, result);
+        if (result.bytes && number != RX_NO_NUMBER)
+            rx_channel_extend(channel, &rx_number_in(channel->table, number)->goal);
         rx_mutex_leave(&channel->mutex);
         result.address += result.bytes;
         if (!status && !result.bytes)
-            status = make_room(channel);
+            status = make_room(channel, op->attempt);
     }
+    if (result.sink) {
+        rx_mutex_enter(&channel->mutex);
+        rx_sink_release(result.sink);
+        rx_mutex_leave(&channel->mutex);
+    }
+    return rx_op_stop(op, op->bytes - walk.left, status);
+}
+
+/* Nobody waits for the answers, so they are in no goal of a flush. */
+static rx_status send_list(rx_channel *channel, const rx_op *op, int number)
+{
+    rx_number *entry = rx_number_in(channel->table, number);
+    rx_layout_part part = {.serial = entry->sent, .number = (uint32_t)number};
+    rx_status status = RX_OK;
+    while (!status && part.first < op->target.layout->length) {
+        rx_mutex_enter(&channel->mutex);
+        status = prepare(channel, true);
+        uint32_t added = status ? 0 : rx_batch_add_layout(&channel->batch, op->target.layout, part);
+        if (added) {
+            rx_results_push(&channel->results,
+                            (rx_result){rx_address(&entry->kept), sizeof entry->kept, NULL, NULL});
+            rx_channel_extend(channel, &entry->goal);
+        }
+        rx_mutex_leave(&channel->mutex);
+        part.first += added;
+        if (!status && !added)
+            status = make_room(channel, op->attempt);
+    }
+    return status;
+}
+
+/* The call that sends a list still spells its own vectors out. */
+RX_NOINLINE static rx_status submit_in_chunks(rx_channel *channel, const rx_op *op)
+{
+    rx_compiled *list = op->target.layout ? op->target.layout->compiled : NULL;
+    if (!list || !rx_layout_can_be_sent(list))
+        return add_chunks(channel, op, RX_NO_NUMBER);
     rx_mutex_enter(&channel->mutex);
-    rx_sink_release(result.sink);
+    int number = rx_numbers_choose(&channel->table, list, channel->finished);
+    bool kept = number != RX_NO_NUMBER && rx_number_in(channel->table, number)->kept;
+    rx_mutex_leave(&channel->mutex);
+    if (number == RX_NO_NUMBER)
+        return add_chunks(channel, op, RX_NO_NUMBER);
+    rx_status status = kept ? RX_OK : send_list(channel, op, number);
+    if (!status)
+        status = add_chunks(channel, op, kept ? number : RX_NO_NUMBER);
+    rx_mutex_enter(&channel->mutex);
+    rx_number_in(channel->table, number)->users--;
     rx_mutex_leave(&channel->mutex);
     return status;
 }
@@ -149,9 +237,7 @@ rx_status rx_channel_submit(rx_channel *channel, const rx_op *op)
         return submit_in_chunks(channel, op);
     rx_mutex_enter(&channel->mutex);
     rx_status status = prepare(channel, op->fetches);
-    bool added = !status && rx_batch_add_flat(&channel->batch, op);
-    if (added)
-        account(channel, op, (rx_result){op->sink.address, op->bytes, NULL, op->completion});
+    bool added = !status && rx_channel_add_flat(channel, op);
     rx_mutex_leave(&channel->mutex);
     return added || status ? status : submit_in_chunks(channel, op);
 }
@@ -182,7 +268,7 @@ rx_status rx_channel_control(rx_channel *channel, const rx_control_record *contr
         added = !status && add_control(channel, control);
         rx_mutex_leave(&channel->mutex);
         if (!status && !added)
-            status = make_room(channel);
+            status = make_room(channel, control->attempt);
     }
     rx_busy_mark(channel->peer);
     return status;
@@ -208,7 +294,7 @@ rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, u
 {
     bool get = op->code == RX_GET;
     rx_status status = RX_OK;
-    for (; !status && from < op->bytes; from += piece) {
+    for (; from < op->bytes; from += piece) {
         rx_control_record control = {
             .record = {.kind = get ? RX_RECORD_PUSH : RX_RECORD_PULL,
                        .bytes = (uint32_t)rx_min(op->bytes - from, piece),
@@ -216,10 +302,14 @@ rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, u
             .address = (get ? op->sink.address : op->source.address) + from,
             .result = {.bytes = RX_DIRECT_REPLY, .completion = op->completion},
             .goals = {&channel->goal[RX_REMOTE], &channel->copies},
+            .attempt = op->attempt,
         };
         status = rx_channel_control(channel, &control);
+        if (status)
+            return rx_op_stop(op, from, status);
     }
-    return status ? status : rx_channel_ship(channel);
+    status = ship_for(channel, op->attempt);
+    return status == RX_LATER ? RX_OK : status;
 }
 
 void rx_channel_abandon(rx_channel *channel, rx_status status)
@@ -230,4 +320,10 @@ void rx_channel_abandon(rx_channel *channel, rx_status status)
     channel->batch = (rx_batch){NULL, 0, 0, 0};
     rx_results_clear(&channel->results, status);
     rx_mutex_leave(&channel->mutex);
+}
+
+void rx_channel_close(rx_channel *channel)
+{
+    rx_channel_abandon(channel, RX_ERR_TRANSPORT);
+    rx_numbers_delete(channel->table);
 }

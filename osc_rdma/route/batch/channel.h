@@ -15,11 +15,14 @@
 
 typedef struct rx_channel rx_channel;
 
-/* Neither waits, and both are called without the mutex. */
+/* All are called without the mutex, and only the last waits. */
 typedef struct {
+    /* Its waits need nothing of the peer and are short, unless the memory is on a device. */
+    bool stands_in;
     /* Sends the open batch, if there is one. Returns false if that must be tried again later. */
     bool (*ship)(rx_channel *channel);
-    /* Looks for finished batches, and returns whether it should be called again. May be NULL. */
+    /* Looks after shipped batches, and returns whether it should soon be called again. May be NULL.
+     */
     bool (*collect)(rx_channel *channel);
     /* One turn of a wait for either. */
     rx_status (*pause)(rx_channel *channel, rx_waiter *waiter);
@@ -52,7 +55,8 @@ struct rx_channel {
     rx_word grant;   /* before the last lock is known to be held */
     rx_word post;    /* before the last start is known to have met its post */
     rx_word copies;  /* before a record may tell the peer that our operations are over */
-    _Atomic bool queued;
+    rx_layout_table *table; /* NULL, or the start of an rx_numbers: see route/batch/numbers.h */
+    _Atomic bool queued, parked;
     unsigned idle_passes;
     const rx_channel_kind *kind;
     rx_peer *peer;
@@ -107,6 +111,25 @@ RX_INLINE void rx_channel_account(rx_channel *channel, rx_code code, bool fetche
     channel->effort.transfers += rx_code_is_atomic(code) ? RX_UPDATE_TRANSFERS : 1;
 }
 
+/* Under the mutex: adds a flat operation if a batch is open and has room. The record is written
+ * last: on a processor that does not let loads pass a store whose address is unknown, whatever
+ * followed it would wait. */
+RX_INLINE bool rx_channel_add_flat(rx_channel *channel, const rx_op *op)
+{
+    rx_results *results = &channel->results;
+    bool may_extend = channel->batch.reply && !op->completion;
+    if (op->fetches && results->count == results->capacity)
+        return false;
+    unsigned char *room = rx_batch_reserve_flat(&channel->batch, op);
+    if (!room)
+        return false;
+    rx_channel_account(channel, op->code, op->fetches);
+    if (op->fetches && !(may_extend && rx_results_extend(results, op->sink.address, op->bytes)))
+        rx_results_push(results, (rx_result){op->sink.address, op->bytes, NULL, op->completion});
+    rx_batch_write_flat(room, op);
+    return true;
+}
+
 /* Under the mutex: takes the open batch away and counts it. The caller owns its packet. */
 RX_INLINE rx_batch rx_channel_take(rx_channel *channel)
 {
@@ -132,6 +155,7 @@ typedef struct {
     uint64_t address;  /* the payload of RX_RECORD_PUSH and RX_RECORD_PULL */
     rx_result result;  /* with no bytes if there is no reply */
     rx_word *goals[3]; /* to extend, or NULL */
+    const rx_attempt *attempt;
 } rx_control_record;
 
 rx_status rx_channel_control(rx_channel *channel, const rx_control_record *control);
@@ -142,7 +166,13 @@ rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta);
 /* Asks for a copy that bypasses the batch: of the bytes from `from` on, a record for each piece. */
 rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece);
 
-/* Fails whatever is unfinished, and frees all but the channel itself. */
+/* After a reply, which may let a parked batch or a task go on. */
+void rx_channel_wake(rx_channel *channel);
+
+/* Fails whatever is unfinished. */
 void rx_channel_abandon(rx_channel *channel, rx_status status);
+
+/* The same, and frees all but the channel itself. */
+void rx_channel_close(rx_channel *channel);
 
 #endif

@@ -24,13 +24,6 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
 }
 
-static bool is_prompt(const rx_peer *peer, const rx_op *op)
-{
-    (void)peer;
-    (void)op;
-    return true;
-}
-
 static rx_status flush(rx_peer *peer, rx_level level)
 {
     (void)peer;
@@ -55,7 +48,6 @@ const rx_route rx_mapped_route = {
     .kind = RX_MAPPED,
     .open = open_peer,
     .submit = submit,
-    .is_prompt = is_prompt,
     .push = flush,
     .wait = flush,
     .is_idle = is_idle,

@@ -68,7 +68,9 @@ static rx_status open_wire(rx_peer *peer)
 static void close_wire(rx_peer *peer)
 {
     rx_wire *wire = rx_wire_of(peer);
-    rx_channel_abandon(&wire->channel, RX_ERR_TRANSPORT);
+    rx_channel_close(&wire->channel);
+    rx_packet_free(rx_link_of(peer)->cache.page);
+    rx_layout_table_delete(wire->service.table);
     rx_stream_clear(&wire->requests);
     rx_stream_clear(&wire->replies);
     rx_packet_free(wire->service.packet);
@@ -85,27 +87,17 @@ static rx_status receive(rx_peer *peer, const rx_header *header, const void *mes
                            header->number, message, length);
 }
 
-/* Whether the credits will do, whatever the encoding takes. Another thread could use up the credits
- * between this look and the operation. */
-static bool is_prompt(const rx_peer *peer, const rx_op *op)
-{
-    const rx_channel *channel = rx_channel_of(peer);
-    if (rx_threaded || op->bytes >= IN_PLACE_BYTES)
-        return false;
-    uint64_t for_each_byte = op->target.layout ? 3 + sizeof(rx_wire_vector) : 3;
-    uint64_t batches = 2 + 2 * for_each_byte * op->bytes / channel->capacity;
-    return channel->shipped - channel->finished + batches <= RX_CREDITS;
-}
-
 /* The next batch follows the put in the stream, so its reply covers the put too. */
 static rx_status put_in_place(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
     rx_channel *channel = &wire->channel;
     uint64_t limit = rx_min(wire->connection.put_limit, LARGEST_PUT);
-    rx_status status = rx_message_reach(peer, &channel->gate);
+    rx_status status = rx_message_reach_for(peer, &channel->gate, op);
     if (!status && rx_pending_count(&wire->connection.unsent) >= 2 * (uint64_t)RX_CREDITS)
-        status = rx_carrier_await_sends(&wire->connection);
+        status = op->attempt ? RX_LATER : rx_carrier_await_sends(&wire->connection);
+    if (status)
+        return status;
     rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
     for (uint64_t done = 0; !status && done < op->bytes;) {
         uint64_t chunk = rx_min(op->bytes - done, limit);
@@ -117,7 +109,7 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
             continue;
         }
         rx_completion_drop(op->completion, RX_OK);
-        status = rx_waiter_pause(&waiter);
+        status = op->attempt ? rx_op_stop(op, done, RX_LATER) : rx_waiter_pause(&waiter);
     }
     rx_mutex_enter(&channel->mutex);
     rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
@@ -184,7 +176,6 @@ const rx_route rx_message_route = {
     .close = close_wire,
     .receive = receive,
     .submit = submit,
-    .is_prompt = is_prompt,
     .push = push,
     .wait = wait_for_peer,
     .is_idle = is_idle,

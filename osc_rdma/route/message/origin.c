@@ -42,7 +42,7 @@ static rx_status pause_for_peer(rx_channel *channel, rx_waiter *waiter)
     return rx_waiter_pause(waiter);
 }
 
-const rx_channel_kind rx_message_channel = {ship, NULL, pause_for_peer};
+const rx_channel_kind rx_message_channel = {.ship = ship, .pause = pause_for_peer};
 
 static rx_status take_reply(rx_channel *channel, const rx_header *header, const void *data,
                             size_t length)
@@ -67,6 +67,7 @@ bool rx_message_take_reply(void *context, const void *message, size_t length)
     rx_mutex_leave(&channel->mutex);
     if (status)
         rx_window_break(channel->peer->win, channel->peer->rank, status);
+    rx_channel_wake(channel);
     return true;
 }
 
@@ -91,6 +92,16 @@ rx_status rx_message_reach(rx_peer *peer, const rx_word *goal)
     if (status)
         rx_channel_abandon(&wire->channel, status);
     return status;
+}
+
+rx_status rx_message_reach_for(rx_peer *peer, const rx_word *goal, const rx_op *op)
+{
+    if (!op->attempt)
+        return rx_message_reach(peer, goal);
+    if (rx_channel_has_reached(rx_channel_of(peer), goal))
+        return RX_OK;
+    ship_for(rx_wire_of(peer), rx_channel_get(goal));
+    return RX_LATER;
 }
 
 rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payload)

@@ -16,6 +16,9 @@ rx_status rx_message_ask(rx_wire *wire, uint64_t goal);
 /* Waits until the peer has finished the batches up to a goal of its channel. */
 rx_status rx_message_reach(rx_peer *peer, const rx_word *goal);
 
+/* The same on behalf of an operation. For an attempt it only asks, and may give RX_LATER. */
+rx_status rx_message_reach_for(rx_peer *peer, const rx_word *goal, const rx_op *op);
+
 /* Sends a signal or an alarm, ahead of any batch. Never waits. */
 rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payload);
 

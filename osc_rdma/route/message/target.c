@@ -200,7 +200,7 @@ static bool carry_out(rx_wire *wire, const rx_header *header, const unsigned cha
     }
     unsigned char *reply = service->packet + RX_CHANNEL_HEADROOM;
     rx_batch_reader reader = {records + service->consumed, records + length,
-                              reply + service->fetched, reply + header->reply};
+                              reply + service->fetched, reply + header->reply, &service->table};
     rx_status status =
         rx_serve(&reader, &rx_wire_window(wire)->memory.exposed, serve_control, wire);
     service->status = rx_first_error(service->status, status);

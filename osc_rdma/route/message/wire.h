@@ -27,6 +27,7 @@ typedef struct {
     rx_status status;
     bool signal_follows; /* the reply to this request */
 
+    rx_layout_table *table;
     rx_lock_attempt attempt;
     uint64_t holder; /* what the peer has added to our lock word */
     uint64_t starts; /* of the peer's, that have met their posts */

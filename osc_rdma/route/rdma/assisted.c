@@ -67,13 +67,8 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     bool gated = !rx_channel_has_reached(channel, &channel->gate);
     if (rx_code_is_atomic(op->code) || (gated && op->bytes < BULK_BYTES))
         return messages->submit(peer, op);
-    rx_status status = rx_message_reach(peer, &channel->gate);
+    rx_status status = rx_message_reach_for(peer, &channel->gate, op);
     return status ? status : rdma->submit(peer, op);
-}
-
-static bool is_prompt(const rx_peer *peer, const rx_op *op)
-{
-    return rx_code_is_atomic(op->code) && messages->is_prompt(peer, op);
 }
 
 static rx_status push(rx_peer *peer, rx_level level)
@@ -112,7 +107,6 @@ const rx_route rx_assisted_route = {
     .close = close_both,
     .receive = receive,
     .submit = submit,
-    .is_prompt = is_prompt,
     .push = push,
     .wait = wait_for_peer,
     .is_idle = is_idle,

@@ -44,11 +44,13 @@ static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
     uint64_t each = bytes_per_transfer(op);
     if (updates ? !offers->same_network && each >= LARGE_UPDATE_BESIDE : each >= LARGE_BLOCK)
         return false;
-    if (!rx_offers_are_finished(offers))
+    /* Going straight, an attempt's accumulate would have to wait for an errand. */
+    if (!rx_offers_are_finished(offers) || (updates && op->attempt))
         return true;
-    /* An offer would make its task wait, and the next request with it. */
-    if (op->completion && op->code == RX_GET && each >= op->bytes)
-        return false;
+    /* A program that waits for its requests need never flush. */
+    const rx_traffic *traffic = &rx_link_of(offers->channel.peer)->rdma->traffic;
+    if (op->attempt && op->fetches && rx_pending_is_empty(&traffic->unfinished[RX_REMOTE]))
+        rx_offers_renew_budget(offers);
     uint64_t cost = (each < op->bytes ? op->bytes / each : 1) + (updates ? LOCKING : 0);
     return rx_tally(&offers->spent, cost) > budget_of(offers);
 }

@@ -96,10 +96,10 @@ static bool serve(rx_offers *self, const rx_header *offer, const unsigned char *
         return false;
     unsigned char *packet = rx_packet_for(RX_CHANNEL_HEADROOM + room);
     unsigned char *reply = packet ? packet + RX_CHANNEL_HEADROOM : NULL;
-    if (!packet ||
-        !claim_and_apply(self, offer,
-                         &(rx_batch_reader){records, records + length, reply, reply + room},
-                         &answer)) {
+    if (!packet || !claim_and_apply(self, offer,
+                                    &(rx_batch_reader){records, records + length, reply,
+                                                       reply + room, &self->table},
+                                    &answer)) {
         rx_packet_free(packet);
         rx_stash_cancel(stash, slot);
         return false;

@@ -20,6 +20,8 @@ typedef struct {
     const rx_rma *rma;
     rx_completion *completion;
     rx_cursor *local;
+    bool may_wait;
+    rx_status stop;     /* why the last piece has not been moved */
     bool unregistrable; /* the local buffer, so all of it goes by bounce buffers */
     rx_area area;
 } mover;
@@ -30,6 +32,8 @@ static void mover_init(mover *self, rx_peer *peer, rx_cursor *local, rx_completi
     self->rma = rx_networks_rma(peer->data_btl_index);
     self->completion = completion;
     self->local = local;
+    self->may_wait = true;
+    self->stop = RX_OK;
     self->unregistrable = false;
     self->area.low = self->area.high = 0;
     self->area.key = NULL;
@@ -40,7 +44,7 @@ static rx_status enter_area(mover *self, uint64_t address)
     rx_status broken = self->peer->win->fault.broken;
     if (broken || (address >= self->area.low && address < self->area.high))
         return broken;
-    return rx_area_find(self->peer, address, &self->area);
+    return rx_area_find(self->peer, address, self->may_wait, &self->area);
 }
 
 static rx_remote remote_at(const mover *self, uint64_t address)
@@ -48,40 +52,55 @@ static rx_remote remote_at(const mover *self, uint64_t address)
     return (rx_remote){self->peer->data_endpoint, address, self->area.key};
 }
 
-static rx_transfer *take(const mover *self, uint64_t bytes)
+/* NULL if the mover has to stop. */
+static rx_transfer *take(mover *self, uint64_t bytes)
 {
-    rx_transfer *transfer = rx_transfer_take(self->peer, bytes);
-    transfer->traffic = &rx_link_of(self->peer)->rdma->traffic;
+    rx_transfer *transfer =
+        (self->may_wait ? rx_transfer_take : rx_transfer_try)(self->peer, bytes);
+    if (transfer)
+        transfer->traffic = &rx_link_of(self->peer)->rdma->traffic;
+    else
+        self->stop = RX_LATER;
     return transfer;
 }
 
-static void read_back(rx_peer *peer, uint64_t address, const void *key)
+/* Returns whether the transfer has finished already. */
+static bool start(mover *self, rx_transfer *transfer, bool writing, uint64_t remote, uint64_t bytes)
 {
-    uint64_t unit = peer->win->memory.rma->can.get_unit;
-    rx_transfer *transfer = rx_transfer_take(peer, unit);
-    transfer->traffic = &rx_link_of(peer)->rdma->traffic;
-    rx_transfer_move(transfer, false,
-                     (rx_remote){peer->data_endpoint, rx_round_down(address, unit), key}, unit);
+    rx_posting posting = rx_transfer_move(transfer, writing, remote_at(self, remote), bytes);
+    if (posting == RX_BUSY)
+        self->stop = RX_LATER;
+    return posting == RX_FINISHED;
+}
+
+static void read_back(mover *self, uint64_t address)
+{
+    uint64_t unit = self->rma->can.get_unit;
+    rx_transfer *transfer = take(self, unit);
+    if (transfer)
+        start(self, transfer, false, rx_round_down(address, unit), unit);
 }
 
 void rx_rdma_read_back(rx_peer *peer)
 {
     rx_rdma_channel *channel = rx_link_of(peer)->rdma;
+    mover self;
+    mover_init(&self, peer, NULL, NULL);
+    self.area.key = channel->key;
     channel->doubted = false;
-    read_back(peer, channel->address, channel->key);
+    read_back(&self, channel->address);
 }
 
 /* A put that finishes while it is posted has not been heard of from the target. Where the flush is
  * no proof either, a get follows, which the card keeps behind the put. Each thread may have its own
- * queue, and reads back at once. */
-static void post(const mover *self, rx_transfer *transfer, bool writing, uint64_t remote,
-                 uint64_t bytes)
+ * queue, and reads back at once; if it cannot, the put counts as not made. */
+static void post(mover *self, rx_transfer *transfer, bool writing, uint64_t remote, uint64_t bytes)
 {
-    bool reported = rx_transfer_move(transfer, writing, remote_at(self, remote), bytes);
-    if (!writing || !reported || !self->rma->can.flush_may_miss)
+    if (!start(self, transfer, writing, remote, bytes) || !writing ||
+        !self->rma->can.flush_may_miss)
         return;
     if (rx_threaded) {
-        read_back(self->peer, remote, self->area.key);
+        read_back(self, remote);
         return;
     }
     rx_rdma_channel *channel = rx_link_of(self->peer)->rdma;
@@ -119,6 +138,10 @@ static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64
     if (self->unregistrable)
         return 0;
     rx_transfer *transfer = take(self, 0);
+    if (!transfer) {
+        rx_deregister(rma, &registration);
+        return bytes;
+    }
     transfer->direct = local.start;
     transfer->registration = registration;
     transfer->completion = self->completion;
@@ -131,6 +154,10 @@ static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64
  * if another rank writes them meanwhile. */
 static uint64_t put_edge(mover *self, uint64_t remote, uint64_t bytes)
 {
+    if (!self->may_wait) {
+        self->stop = RX_MUST_WAIT;
+        return 0;
+    }
     unsigned char data[sizeof(uint64_t)];
     uint64_t offset = remote % sizeof data, seen = 0;
     bytes = rx_min(bytes, sizeof data - offset);
@@ -155,6 +182,8 @@ static uint64_t put_some(mover *self, uint64_t remote, uint64_t bytes)
         return moved;
     bytes = rx_min(rx_round_down(bytes, unit), rx_min(self->rma->can.put_limit, RX_LARGE_BOUNCE));
     rx_transfer *transfer = take(self, bytes);
+    if (!transfer)
+        return 0;
     rx_pack(transfer->bounce, self->local, bytes);
     post(self, transfer, true, remote, bytes);
     return bytes;
@@ -188,16 +217,18 @@ static uint64_t get_by_bounce(mover *self, rx_vector from)
     uint64_t low = rx_round_down(rx_vector_low(from), self->rma->can.get_unit);
     uint64_t bytes = rx_round_up(rx_vector_high(from), self->rma->can.get_unit) - low;
     rx_transfer *transfer = take(self, bytes);
+    if (!transfer)
+        return 0;
     from.start += rx_address(transfer->bounce) - low;
     transfer->to = to;
     transfer->from = from;
     transfer->completion = self->completion;
-    rx_transfer_move(transfer, false, remote_at(self, low), bytes);
+    start(self, transfer, false, low, bytes);
     rx_cursor_advance(self->local, to.block * to.count);
     return to.block * to.count;
 }
 
-/* Returns how many bytes of a run it has dealt with. */
+/* Returns how many bytes of a run it has dealt with, which means nothing if the mover stops. */
 static uint64_t move_some(mover *self, bool writing, rx_vector run)
 {
     uint64_t contiguous = rx_min(run.block, self->area.high - run.start);
@@ -207,62 +238,39 @@ static uint64_t move_some(mover *self, bool writing, rx_vector run)
     return moved ? moved : get_by_bounce(self, run);
 }
 
-rx_status rx_rdma_move(rx_peer *peer, bool writing, rx_cursor *remote, rx_cursor *local,
-                       uint64_t bytes, rx_completion *completion)
+/* Counts `*left` down. */
+static rx_status move(mover *self, bool writing, rx_cursor *remote, uint64_t *left)
 {
-    mover self;
-    mover_init(&self, peer, local, completion);
-    while (bytes) {
-        rx_vector run = rx_cursor_peek(remote, bytes);
-        rx_status status = enter_area(&self, run.start);
+    while (*left) {
+        rx_vector run = rx_cursor_peek(remote, *left);
+        rx_status status = enter_area(self, run.start);
         if (status)
             return status;
-        uint64_t moved = move_some(&self, writing, run);
+        uint64_t moved = move_some(self, writing, run);
+        if (self->stop)
+            return self->stop;
         rx_cursor_advance(remote, moved);
-        bytes -= moved;
+        *left -= moved;
     }
     return RX_OK;
 }
 
-/* Whether a put or get needs no more than one bounce buffer, given that it lies in one area. */
-static bool is_one_piece(const rx_rma *rma, const rx_op *op, bool writing, uint64_t remote)
+rx_status rx_rdma_move(rx_peer *peer, bool writing, rx_cursor *remote, rx_cursor *local,
+                       uint64_t bytes)
 {
-    uint64_t unit = writing ? rma->can.put_unit : rma->can.get_unit;
-    uint64_t limit = writing ? rma->can.put_limit : rma->can.get_limit;
-    return rx_op_is_flat(op) && op->bytes > 0 && op->bytes < DIRECT_BYTES && op->bytes <= limit &&
-           ((remote | op->bytes) & (unit - 1)) == 0;
-}
-
-static void move_one_piece(const mover *self, const rx_op *op, bool writing, uint64_t remote)
-{
-    rx_transfer *transfer = take(self, op->bytes);
-    if (writing) {
-        rx_copy_flat(transfer->bounce, rx_pointer(op->source.address), op->bytes);
-    } else {
-        transfer->to = (rx_vector){op->sink.address, 0, op->bytes, 1};
-        transfer->from = (rx_vector){rx_address(transfer->bounce), 0, op->bytes, 1};
-        transfer->completion = self->completion;
-    }
-    post(self, transfer, writing, remote, op->bytes);
+    mover self;
+    mover_init(&self, peer, local, NULL);
+    return move(&self, writing, remote, &bytes);
 }
 
 rx_status rx_rdma_put_or_get(rx_peer *peer, const rx_op *op)
 {
     bool writing = op->code == RX_PUT;
-    uint64_t remote = peer->base + op->target.address;
-    mover self;
-    mover_init(&self, peer, NULL, op->completion);
-    if (is_one_piece(self.rma, op, writing, remote)) {
-        rx_status status = enter_area(&self, remote);
-        if (status)
-            return status;
-        if (op->bytes <= self.area.high - remote) {
-            move_one_piece(&self, op, writing, remote);
-            return RX_OK;
-        }
-    }
     rx_walk walk;
     rx_walk_open(&walk, op, peer->base);
-    return rx_rdma_move(peer, writing, &walk.target, writing ? &walk.source : &walk.sink, op->bytes,
-                        op->completion);
+    mover self;
+    mover_init(&self, peer, writing ? &walk.source : &walk.sink, op->completion);
+    self.may_wait = !op->attempt;
+    rx_status status = move(&self, writing, &walk.target, &walk.left);
+    return rx_op_stop(op, op->bytes - walk.left, status);
 }

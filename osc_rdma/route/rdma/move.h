@@ -21,7 +21,7 @@ typedef struct rx_rdma_channel {
 
 /* The next `bytes` of a put or get, with `remote` in the peer's addresses. */
 rx_status rx_rdma_move(rx_peer *peer, bool writing, rx_cursor *remote, rx_cursor *local,
-                       uint64_t bytes, rx_completion *completion);
+                       uint64_t bytes);
 /* The same for a whole operation. */
 rx_status rx_rdma_put_or_get(rx_peer *peer, const rx_op *op);
 

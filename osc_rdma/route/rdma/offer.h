@@ -21,6 +21,7 @@
 #define RX_ROUTE_RDMA_OFFER_H
 
 #include "core/stream.h"
+#include "route/backlog.h"
 #include "route/batch/envelope.h"
 #include "route/transfer/pool.h"
 
@@ -55,12 +56,18 @@ typedef struct rx_offers {
     } patience;
     /* What has gone straight since the last flush, and what in offers: see route/rdma/choice.h. */
     rx_word spent, effort_offered;
+    /* Only a wait takes offers back. So if requests that fetch are not answered, this task waits.
+     */
+    rx_task taker;
+    _Atomic bool taker_is_queued;
+    rx_word requested; /* the goal that covers those requests */
     rx_stream answers;
     /* Answers that were taken from the peer's stash, and answers that came a second time. */
     rx_word fetched, repeated;
 
     /* The target's side. Only the consumer of the stream touches it. */
     rx_stream incoming;
+    rx_layout_table *table;
     uint32_t given_place;
     bool greeted;
     _Atomic bool resuming;

@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 
-#include "core/fiber.h"
 #include "core/packet.h"
-#include "route/backlog.h"
 #include "route/batch/carrier.h"
+#include "route/busy.h"
 #include "route/rdma/move.h"
 #include "route/rdma/take_back.h"
 #include "window/fault.h"
@@ -39,7 +38,42 @@ static bool ship(rx_channel *channel)
     return true;
 }
 
-static const rx_channel_kind kind = {ship, NULL, rx_offers_pause};
+static rx_offers *offers_of_taker(rx_task *taker)
+{
+    return (rx_offers *)((char *)taker - offsetof(rx_offers, taker));
+}
+
+static rx_status take_back(rx_task *taker, rx_attempt *attempt)
+{
+    rx_offers *self = offers_of_taker(taker);
+    if (rx_channel_has_reached(&self->channel, &self->requested))
+        return RX_OK;
+    return attempt ? RX_MUST_WAIT : rx_offers_reach(self, RX_LOCAL);
+}
+
+/* A failure reaches the requests through their results. */
+static void end_taking_back(rx_task *taker, rx_status status)
+{
+    (void)status;
+    offers_of_taker(taker)->taker_is_queued = false;
+}
+
+static bool watch_requests(rx_channel *channel)
+{
+    rx_offers *self = (rx_offers *)channel;
+    if (rx_channel_has_reached(channel, &self->requested) || self->taker_is_queued)
+        return false;
+    if (!rx_offers_are_overdue(self))
+        return true;
+    self->taker_is_queued = true;
+    self->taker = (rx_task){.call = "a request", .run = take_back, .end = end_taking_back};
+    rx_backlog_add(channel->peer, &self->taker);
+    rx_busy_mark(channel->peer);
+    return false;
+}
+
+static const rx_channel_kind kind = {
+    .ship = ship, .collect = watch_requests, .pause = rx_offers_pause};
 
 /* Under the mutex. */
 static rx_status read_answer(rx_offers *self, const rx_header *answer, const void *data,
@@ -82,6 +116,7 @@ static bool take_answer(void *context, const void *message, size_t length)
     rx_mutex_leave(&self->channel.mutex);
     if (status)
         rx_window_break(self->connection.owner, self->connection.rank, status);
+    rx_channel_wake(&self->channel);
     return true;
 }
 
@@ -102,7 +137,8 @@ rx_offers *rx_offers_new(rx_peer *peer)
 
 void rx_offers_delete(rx_offers *self)
 {
-    rx_channel_abandon(&self->channel, RX_ERR_TRANSPORT);
+    rx_channel_close(&self->channel);
+    rx_layout_table_delete(self->table);
     for (int i = 0; i < RX_OFFER_CREDITS; i++) {
         if (self->sent[i].batch.records)
             rx_packet_free(self->sent[i].batch.records - RX_CHANNEL_HEADROOM);
@@ -132,22 +168,18 @@ static rx_status greet(rx_offers *self)
     return RX_OK;
 }
 
-/* A failure reaches the requests through their results. */
-static void await_results(rx_peer *peer)
-{
-    rx_offers_reach(rx_link_of(peer)->rdma->offers, RX_LOCAL);
-}
-
-/* Only a wait takes an offer back, so one must follow a request that fetches. Any such request is a
- * task, unless its call waits by itself. */
 rx_status rx_offers_submit(rx_offers *self, const rx_op *op)
 {
+    rx_channel *channel = &self->channel;
     rx_status status = RX_LIKELY(self->offered) ? RX_OK : greet(self);
     if (!status)
-        status = rx_channel_submit(&self->channel, op);
-    if (op->completion && op->fetches && rx_fiber_is_running())
-        rx_backlog_wait_at_end(self->channel.peer, await_results);
-    return status;
+        status = rx_channel_submit(channel, op);
+    if (op->completion && op->fetches) {
+        rx_mutex_enter(&channel->mutex);
+        rx_channel_set(&self->requested, rx_channel_get(&channel->goal[RX_LOCAL]));
+        rx_mutex_leave(&channel->mutex);
+    }
+    return status == RX_LATER && rx_offers_are_overdue(self) ? RX_MUST_WAIT : status;
 }
 
 void rx_offers_push(rx_offers *self, rx_level level)

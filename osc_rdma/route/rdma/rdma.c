@@ -93,7 +93,7 @@ static rx_status offer(rx_peer *peer, const rx_op *op, bool *taken)
     *taken = offers && rx_offer_pays(offers, op);
     if (*taken)
         return rx_offers_submit(offers, op);
-    if (offers && rx_code_is_atomic(op->code))
+    if (offers && rx_code_is_atomic(op->code) && !op->attempt)
         return rx_offers_reach(offers, RX_REMOTE);
     return RX_OK;
 }
@@ -127,14 +127,6 @@ static bool is_idle(rx_peer *peer)
     return (!offers || rx_offers_are_finished(offers)) && rx_straight_is_idle(peer);
 }
 
-/* The pool may be empty, and a software provider needs the target to refill it. */
-static bool is_prompt(const rx_peer *peer, const rx_op *op)
-{
-    (void)peer;
-    (void)op;
-    return false;
-}
-
 static rx_status read_journal(rx_peer *peer, uint64_t address, const void *key, void *data,
                               uint64_t bytes)
 {
@@ -162,7 +154,6 @@ const rx_route rx_rdma_route = {
     .receive = receive,
     .submit = submit,
     .offer = offer,
-    .is_prompt = is_prompt,
     .push = push,
     .wait = wait_for_peer,
     .is_idle = is_idle,

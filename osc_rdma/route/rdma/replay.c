@@ -41,6 +41,8 @@ static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader)
     while (reader->next != reader->end) {
         if (rx_batch_read(reader, &decoded))
             return rx_window_break(peer->win, peer->rank, RX_ERR_MALFORMED);
+        if (decoded.record.kind == RX_RECORD_LAYOUT)
+            continue;
         rx_status status = peer->win->memory.attached ? rx_regions_check(peer, &decoded.op) : RX_OK;
         if (!status)
             status = rx_straight_submit(peer, &decoded.op);
@@ -51,13 +53,16 @@ static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader)
     return refusal;
 }
 
-rx_status rx_replay(rx_peer *peer, const rx_batch *batch, rx_effort effort, unsigned char *reply)
+rx_status rx_replay(rx_channel *channel, const rx_batch *batch, rx_effort effort,
+                    unsigned char *reply)
 {
+    rx_peer *peer = channel->peer;
     rx_status status = effort.updates ? rx_update_lock(peer) : RX_OK;
     if (status)
         return status;
     uint64_t start = rx_nanoseconds();
-    rx_batch_reader reader = {batch->records, batch->records + batch->used, NULL, NULL};
+    rx_batch_reader reader = {batch->records, batch->records + batch->used, NULL, NULL,
+                              &channel->table};
     reader.reply = reply;
     reader.reply_end = reply + batch->reply;
     status = replay_records(peer, &reader);

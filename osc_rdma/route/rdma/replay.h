@@ -6,7 +6,8 @@
 
 /* It is complete on return, with its fetched bytes in `reply`. RX_ERR_RANGE means that the peer has
  * detached memory of a record, and any other error has broken the window. */
-rx_status rx_replay(rx_peer *peer, const rx_batch *batch, rx_effort effort, unsigned char *reply);
+rx_status rx_replay(rx_channel *channel, const rx_batch *batch, rx_effort effort,
+                    unsigned char *reply);
 
 /* About how many nanoseconds that would take. */
 uint64_t rx_replay_estimate(const rx_batch *batch, rx_effort effort);

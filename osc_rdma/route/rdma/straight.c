@@ -54,7 +54,7 @@ static rx_status move_and_wait(rx_updater *base, bool writing, rx_cursor *target
     rx_level level = writing ? RX_REMOTE : RX_LOCAL;
     rx_cursor buffer;
     rx_cursor_flat(&buffer, rx_address(base->buffer));
-    rx_status status = rx_rdma_move(peer, writing, target, &buffer, bytes, NULL);
+    rx_status status = rx_rdma_move(peer, writing, target, &buffer, bytes);
     status = rx_first_error(status, rx_straight_push(peer, level));
     return rx_first_error(status, rx_straight_wait(peer, level));
 }

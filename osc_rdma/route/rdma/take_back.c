@@ -63,6 +63,14 @@ static bool patience_is_over(rx_offers *self, bool first_turn)
     return now - self->patience.since >= self->patience.nanoseconds;
 }
 
+bool rx_offers_are_overdue(rx_offers *self)
+{
+    rx_mutex_enter(&self->channel.mutex);
+    bool overdue = !self->taking_back && (self->lapsed || patience_is_over(self, false));
+    rx_mutex_leave(&self->channel.mutex);
+    return overdue;
+}
+
 /* Sets `*claimed` to what the peer had claimed when it could see the new term. */
 static rx_status end_term(rx_offers *self, uint8_t *claimed)
 {
@@ -102,7 +110,7 @@ static rx_status carry_out(rx_offers *self, const rx_sent_offer *oldest)
     RX_TRACE(RX_LOG_TRANSPORT, peer->win, "batch taken back from rank %d", peer->rank);
     rx_tally(&rx_routing_of(peer->win)->offers_taken_back, 1);
     unsigned char *reply = rx_packet_for(oldest->batch.reply);
-    rx_status status = reply ? rx_replay(peer, &oldest->batch, oldest->effort, reply)
+    rx_status status = reply ? rx_replay(channel, &oldest->batch, oldest->effort, reply)
                              : rx_window_break(peer->win, peer->rank, RX_ERR_MEMORY);
     if (status == RX_ERR_RANGE)
         rx_window_refused(peer->win, peer->rank, status);

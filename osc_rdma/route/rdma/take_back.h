@@ -8,6 +8,9 @@
  * batches so far without it. */
 rx_status rx_offers_pause(rx_channel *channel, rx_waiter *waiter);
 
+/* Takes a look with no wait, and says whether that function would now do without the peer. */
+bool rx_offers_are_overdue(rx_offers *self);
+
 /* Under the mutex: the oldest offer has been carried out. */
 void rx_offers_settle(rx_offers *self);
 

@@ -190,10 +190,10 @@ rx_status rx_cross_serve(const rx_peer *peer, rx_batch_reader *reader)
         }
         if (record->kind < RX_CODE_COUNT)
             apply(self, peer, op);
-        else if (record->kind != RX_RECORD_SIGNAL)
+        else if (record->kind == RX_RECORD_PULL || record->kind == RX_RECORD_PUSH)
             mover_add(self, record->kind == RX_RECORD_PULL, op->source.address,
                       peer->base + record->offset, record->bytes);
-        else if (!mover_flush(self))
+        else if (record->kind == RX_RECORD_SIGNAL && !mover_flush(self))
             rx_state_serve_signal(peer->state, peer->win->lanes, record->bytes, record->offset);
     }
     return mover_finish(self);

@@ -1,5 +1,7 @@
 #include "route/single_copy/inbox.h"
 
+#include <stdlib.h>
+
 #include "core/defer.h"
 #include "route/single_copy/cross.h"
 #include "route/state.h"
@@ -46,7 +48,8 @@ static void serve(const rx_window *win, rx_slot *slot, uint32_t word)
     uint32_t used = slot->used, reply = slot->reply;
     rx_status status = RX_ERR_MALFORMED;
     if (used + reply <= RX_SLOT_CAPACITY && (unsigned)from.origin < (unsigned)win->local_size) {
-        rx_batch_reader reader = rx_slot_reader(slot, used, reply);
+        rx_batch_reader reader =
+            rx_slot_reader(slot, used, reply, &rx_routing_of(win)->inbox_tables[from.origin]);
         status = rx_serve(&reader, &win->memory.exposed, serve_control, &from);
     }
     RX_ASSERT(slot->word == rx_slot_with(word, RX_SLOT_CLAIMED));
@@ -110,6 +113,9 @@ rx_status rx_inbox_start(rx_window *win)
     rx_inbox *inbox = rx_inboxes_find(rx_inboxes_offer());
     if (!inbox)
         return RX_OK;
+    rx_routing_of(win)->inbox_tables = calloc((size_t)win->local_size, sizeof(rx_layout_table *));
+    if (!rx_routing_of(win)->inbox_tables)
+        return RX_ERR_MEMORY;
     rx_status status = RX_OK;
     rx_mutex_enter(&polling.mutex);
     if (!polling.windows) {
@@ -131,4 +137,13 @@ void rx_inbox_stop(rx_window *win)
     if (--polling.windows == 0)
         rx_defer_cancel(&polling);
     rx_mutex_leave(&polling.mutex);
+}
+
+void rx_inbox_forget(rx_window *win)
+{
+    rx_layout_table **tables = rx_routing_of(win)->inbox_tables;
+    for (int local = 0; tables && local < win->local_size; local++)
+        rx_layout_table_delete(tables[local]);
+    free((void *)tables);
+    rx_routing_of(win)->inbox_tables = NULL;
 }

@@ -67,14 +67,18 @@ RX_INLINE bool rx_slot_is_pending(uint32_t word, uint32_t posted)
     return word == posted || word == rx_slot_with(posted, RX_SLOT_CLAIMED);
 }
 
-RX_INLINE rx_batch_reader rx_slot_reader(rx_slot *slot, uint32_t used, uint32_t reply)
+RX_INLINE rx_batch_reader rx_slot_reader(rx_slot *slot, uint32_t used, uint32_t reply,
+                                         rx_layout_table **table)
 {
     unsigned char *end = slot->records + used;
-    return (rx_batch_reader){slot->records, end, end, end + reply};
+    return (rx_batch_reader){slot->records, end, end, end + reply, table};
 }
 
 /* The inbox is polled while any window has started it. */
 rx_status rx_inbox_start(rx_window *win);
 void rx_inbox_stop(rx_window *win);
+
+/* Frees the layouts that the window's origins have sent. */
+void rx_inbox_forget(rx_window *win);
 
 #endif

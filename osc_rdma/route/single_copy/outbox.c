@@ -120,7 +120,8 @@ static bool collect_oldest(outbox *self)
         self->inbox->absent = true;
         RX_TRACE(RX_LOG_TRANSPORT, self->channel.peer->win, "batch taken back from rank %d",
                  self->channel.peer->rank);
-        rx_batch_reader reader = rx_slot_reader(slot, oldest.used, oldest.reply);
+        rx_batch_reader reader =
+            rx_slot_reader(slot, oldest.used, oldest.reply, &self->channel.table);
         status = rx_cross_serve(self->channel.peer, &reader);
     } else if (word == rx_slot_with(oldest.word, RX_SLOT_CLAIMED)) {
         return false;
@@ -207,7 +208,8 @@ static void serve_ourselves(outbox *self)
     RX_ASSERT(!in_flight(self));
     rx_batch batch = rx_channel_take(&self->channel);
     unsigned char *reply = batch.records + batch.used;
-    rx_batch_reader reader = {batch.records, reply, reply, reply + batch.reply};
+    rx_batch_reader reader = {batch.records, reply, reply, reply + batch.reply,
+                              &self->channel.table};
     finish(self, reply, batch.reply, rx_cross_serve(self->channel.peer, &reader));
     rx_packet_free(batch.records - RX_CHANNEL_HEADROOM);
 }
@@ -246,7 +248,8 @@ static rx_status pause_briefly(rx_channel *channel, rx_waiter *waiter)
     return channel->peer->win->fault.broken;
 }
 
-static const rx_channel_kind kind = {ship, collect, pause_briefly};
+static const rx_channel_kind kind = {
+    .stands_in = true, .ship = ship, .collect = collect, .pause = pause_briefly};
 
 rx_status rx_outbox_open(rx_peer *peer)
 {
@@ -283,7 +286,7 @@ static void withdraw(outbox *self)
 void rx_outbox_close(rx_peer *peer)
 {
     withdraw(rx_link_of(peer)->channel);
-    rx_channel_abandon(rx_channel_of(peer), RX_ERR_TRANSPORT);
+    rx_channel_close(rx_channel_of(peer));
     free(rx_link_of(peer)->channel);
 }
 

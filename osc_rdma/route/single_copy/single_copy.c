@@ -52,6 +52,8 @@ static bool repays_a_call(const rx_peer *peer, const rx_op *op)
 static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     rx_channel *channel = rx_channel_of(peer);
+    if (RX_UNLIKELY(op->attempt && op->attempt->in_callback) && !peer->on_device)
+        return RX_MUST_WAIT;
     if (RX_LIKELY(op->bytes < UNATTENDED_BYTES) || peer->on_device)
         return rx_channel_submit(channel, op);
     bool bulk = !rx_code_is_atomic(op->code) && rx_op_is_flat(op) && repays_a_call(peer, op);
@@ -80,13 +82,6 @@ static bool is_idle(rx_peer *peer)
     return rx_channel_has_reached(channel, &channel->goal[RX_REMOTE]);
 }
 
-/* The kernel cannot reach device memory, so there we wait for the owner. */
-static bool is_prompt(const rx_peer *peer, const rx_op *op)
-{
-    (void)op;
-    return !peer->on_device;
-}
-
 static rx_status read_journal(rx_peer *peer, uint64_t address, const void *key, void *data,
                               uint64_t bytes)
 {
@@ -104,10 +99,10 @@ const rx_route rx_single_copy_route = {
     .kind = RX_SINGLE_COPY,
     .start = rx_inbox_start,
     .stop_polling = rx_inbox_stop,
+    .stop = rx_inbox_forget,
     .open = rx_outbox_open,
     .close = rx_outbox_close,
     .submit = submit,
-    .is_prompt = is_prompt,
     .push = push,
     .wait = wait_for_peer,
     .is_idle = is_idle,

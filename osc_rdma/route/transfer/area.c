@@ -3,7 +3,7 @@
 #include "route/regions.h"
 #include "window/fault.h"
 
-rx_status rx_area_find(rx_peer *peer, uint64_t address, rx_area *area)
+rx_status rx_area_find(rx_peer *peer, uint64_t address, bool may_wait, rx_area *area)
 {
     if (!peer->win->memory.attached) {
         area->low = 0;
@@ -13,7 +13,7 @@ rx_status rx_area_find(rx_peer *peer, uint64_t address, rx_area *area)
         return RX_OK;
     }
     rx_region region;
-    rx_status status = rx_regions_copy(peer, address, &region, area->copy);
+    rx_status status = rx_regions_copy(peer, address, may_wait, &region, area->copy);
     if (status)
         return status == RX_ERR_RANGE ? rx_window_refused(peer->win, peer->rank, status) : status;
     area->no_atomics = region.on_device || region.read_only;

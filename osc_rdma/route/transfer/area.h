@@ -12,7 +12,8 @@ typedef struct {
     _Alignas(uint64_t) unsigned char copy[RX_LARGEST_KEY];
 } rx_area;
 
-/* Finds the area around an address of the peer's process. */
-rx_status rx_area_find(rx_peer *peer, uint64_t address, rx_area *area);
+/* Finds the area around an address of the peer's process. Unless it may wait, it can give
+ * RX_MUST_WAIT. */
+rx_status rx_area_find(rx_peer *peer, uint64_t address, bool may_wait, rx_area *area);
 
 #endif

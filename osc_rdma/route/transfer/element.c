@@ -16,7 +16,8 @@ bool rx_element_reaches(rx_peer *peer, rx_type type, uint64_t offset)
     bool narrow = size == sizeof(uint32_t) && peer->win->memory.rma->can.narrow_atomics;
     rx_area area;
     return (size == sizeof(uint64_t) || narrow) && address % size == 0 &&
-           !rx_area_find(peer, address, &area) && area.high - address >= size && !area.no_atomics;
+           !rx_area_find(peer, address, true, &area) && area.high - address >= size &&
+           !area.no_atomics;
 }
 
 bool rx_element_is_single(const rx_peer *peer, const rx_op *op)
@@ -79,7 +80,7 @@ rx_status rx_element_apply(rx_peer *peer, const rx_op *op)
 {
     uint64_t address = address_of(peer, op->target.address), old;
     rx_area area;
-    rx_status status = rx_area_find(peer, address, &area);
+    rx_status status = rx_area_find(peer, address, true, &area);
     if (status)
         return status;
     rx_remote remote = {peer->data_endpoint, address, area.key};

@@ -30,16 +30,17 @@ typedef struct rx_transfer {
 
     /* The taker fills in what it needs of these, which start as zeros. */
     rx_peer *peer;
-    rx_traffic *traffic;
+    rx_traffic *traffic; /* or NULL */
     rx_completion *completion;
     uint64_t direct;               /* a local address to use in place of the bounce buffer */
     rx_registration *registration; /* of that address; released on completion */
     rx_vector to, from;            /* to copy out of the bounce buffer after a get */
 
     bool writing, awaited;
-    bool signals;   /* it counts among its peer's signals */
-    bool given_up;  /* the network will never finish it, and it is not used again */
-    bool halves[2]; /* of the traffic's counts */
+    bool tries_once; /* it is withdrawn if the network is busy */
+    bool signals;    /* it counts among its peer's signals */
+    bool given_up;   /* the network will never finish it, and it is not used again */
+    bool halves[2];  /* of the traffic's counts */
     _Atomic bool done;
     rx_status status;
     /* A copy, since a region can leave our cache while the network still refers to its key. */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/fiber.h"
+#include "core/defer.h"
 #include "host/failures.h"
 #include "net/networks.h"
 #include "route/state.h"
@@ -10,8 +10,7 @@
 
 enum {
     OWN_TURNS = 512,
-    HOST_TURN = 32,
-    FIBER_PATIENCE = 1000000 /* nanoseconds */
+    HOST_TURN = 32
 };
 
 static rx_waiter waiter_for(const rx_peer *peer)
@@ -19,28 +18,17 @@ static rx_waiter waiter_for(const rx_peer *peer)
     return rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);
 }
 
-/* A task that yields may hold the target's update lock for as long as the program computes. So it
- * yields only to a transport that does not answer, as a software provider whose target is away. */
-static bool stays_on_fiber(rx_waiter *waiter)
-{
-    if (!waiter->since)
-        rx_waiter_look(waiter);
-    return rx_nanoseconds() - waiter->since < FIBER_PATIENCE;
-}
-
 /* Most turns ask only our network, since the host's progress may make a system call for another. */
 void rx_transfers_pause(rx_waiter *waiter)
 {
     rx_poller *progress = waiter->win->memory.rma->progress;
     unsigned *turns = &waiter->turns;
-    bool on_fiber = rx_fiber_is_running();
     rx_waiter_begin_turn(waiter);
-    if (progress && on_fiber && stays_on_fiber(waiter)) {
-        rx_relax(turns);
-        progress();
-    } else if (progress && !on_fiber && *turns < OWN_TURNS && *turns % HOST_TURN != HOST_TURN - 1) {
+    if (progress && *turns < OWN_TURNS && *turns % HOST_TURN != HOST_TURN - 1) {
         ++*turns;
+        rx_defer_bar_errands(1);
         progress();
+        rx_defer_bar_errands(-1);
     } else {
         rx_pause(turns);
     }
@@ -139,15 +127,31 @@ void rx_transfers_give_up_dead(rx_window *win)
     }
 }
 
-rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
+static rx_transfer *take_if_free(rx_peer *peer, uint64_t bytes)
 {
     rx_routing *routing = rx_routing_of(peer->win);
+    rx_transfer *transfer = rx_pool_take(routing->pool, bytes);
+    if (transfer) {
+        transfer->peer = peer;
+        rx_count(&routing->unfinished, 1);
+    }
+    return transfer;
+}
+
+rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes)
+{
     rx_transfer *transfer;
     for (rx_waiter waiter = rx_waiter_for(peer->win, RX_ANY_RANK, RX_FOR_TRANSFERS);
-         !(transfer = rx_pool_take(routing->pool, bytes));)
+         !(transfer = take_if_free(peer, bytes));)
         rx_transfers_pause(&waiter);
-    transfer->peer = peer;
-    rx_count(&routing->unfinished, 1);
+    return transfer;
+}
+
+rx_transfer *rx_transfer_try(rx_peer *peer, uint64_t bytes)
+{
+    rx_transfer *transfer = take_if_free(peer, bytes);
+    if (transfer)
+        transfer->tries_once = true;
     return transfer;
 }
 
@@ -169,18 +173,32 @@ static void prepare_request(rx_transfer *transfer, const rx_rma *rma, rx_remote 
         transfer->posted = true;
 }
 
-/* Says whether to post again. Once posted, the transfer may be another thread's already. */
-static bool must_retry(rx_transfer *transfer, rx_posting posting, rx_waiter *waiter)
+typedef rx_posting poster(const rx_rma *rma, rx_rma_request *request);
+
+/* Posts `atomic` if there is one, and otherwise calls `plain`. Returns false if the transfer was
+ * withdrawn. Once posted, it may be another thread's already. */
+static bool post(rx_transfer *transfer, const rx_rma *rma, poster *plain, const rx_atomic *atomic)
 {
-    if (posting == RX_POSTED)
-        return false;
-    if (posting == RX_BUSY && !rx_waiter_pause(waiter))
-        return true;
-    transfer->request.complete(&transfer->request, posting == RX_FINISHED);
-    return false;
+    rx_posting posting;
+    rx_waiter waiter = waiter_for(transfer->peer);
+    do {
+        rx_defer_bar_errands(1);
+        posting = atomic ? rma->ops->atomic(rma, &transfer->request, atomic)
+                         : plain(rma, &transfer->request);
+        rx_defer_bar_errands(-1);
+        if (posting == RX_POSTED)
+            return true;
+        if (posting == RX_BUSY && !atomic && transfer->request.bytes)
+            rx_tally(&rx_routing_of(waiter.win)->retries[transfer->writing], 1);
+    } while (posting == RX_BUSY && !transfer->tries_once && !rx_waiter_pause(&waiter));
+    bool withdrawn = posting == RX_BUSY && transfer->tries_once;
+    if (withdrawn)
+        transfer->to.count = 0;
+    transfer->request.complete(&transfer->request, posting == RX_FINISHED || withdrawn);
+    return !withdrawn;
 }
 
-bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes)
+rx_posting rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes)
 {
     const rx_peer *peer = transfer->peer;
     const rx_rma *rma = rx_networks_rma(peer->data_btl_index);
@@ -191,16 +209,26 @@ bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uin
     prepare_request(transfer, rma, remote, bytes);
     transfer->writing = writing;
     rx_completion_hold(transfer->completion);
-    if (holds_user_buffer(transfer))
-        transfer->halves[RX_LOCAL] = rx_pending_add(&transfer->traffic->unfinished[RX_LOCAL]);
-    transfer->halves[RX_REMOTE] = rx_pending_add(&transfer->traffic->unfinished[RX_REMOTE]);
+    rx_traffic *traffic = transfer->traffic;
+    if (traffic && holds_user_buffer(transfer))
+        transfer->halves[RX_LOCAL] = rx_pending_add(&traffic->unfinished[RX_LOCAL]);
+    if (traffic)
+        transfer->halves[RX_REMOTE] = rx_pending_add(&traffic->unfinished[RX_REMOTE]);
     uint64_t uses = transfer->uses;
+    if (!post(transfer, rma, writing ? rma->ops->put : rma->ops->get, NULL))
+        return RX_BUSY;
+    return transfer->uses != uses ? RX_FINISHED : RX_POSTED;
+}
 
-    rx_waiter waiter = waiter_for(peer);
-    while (must_retry(transfer, (writing ? rma->ops->put : rma->ops->get)(rma, &transfer->request),
-                      &waiter))
-        rx_tally(&rx_routing_of(peer->win)->retries[writing], 1);
-    return transfer->uses != uses;
+bool rx_transfer_probe(rx_peer *peer, rx_remote remote, rx_completion *completion)
+{
+    uint64_t unit = peer->win->memory.rma->can.get_unit;
+    rx_transfer *transfer = rx_transfer_try(peer, unit);
+    if (!transfer)
+        return false;
+    transfer->completion = completion;
+    remote.address = rx_round_down(remote.address, unit);
+    return rx_transfer_move(transfer, false, remote, unit) != RX_BUSY;
 }
 
 static void await_done(const rx_transfer *transfer)
@@ -218,9 +246,7 @@ static void post_atomic(rx_transfer *transfer, rx_remote remote, rx_atomic atomi
     RX_TRACE(RX_LOG_TRANSPORT, peer->win, "atomic at %#" PRIx64 " of rank %d", remote.address,
              peer->rank);
     prepare_request(transfer, rma, remote, atomic.narrow ? sizeof(uint32_t) : sizeof(uint64_t));
-    rx_waiter waiter = waiter_for(peer);
-    while (must_retry(transfer, rma->ops->atomic(rma, &transfer->request, &atomic), &waiter))
-        continue;
+    post(transfer, rma, NULL, &atomic);
 }
 
 void rx_transfer_signal(rx_peer *peer, size_t word, uint64_t delta)
@@ -285,9 +311,7 @@ void rx_transfers_flush(rx_peer *peer, rx_endpoint *endpoint)
     rx_transfer *transfer = rx_transfer_take(peer, 0);
     transfer->awaited = true;
     prepare_request(transfer, rma, (rx_remote){.endpoint = endpoint}, 0);
-    rx_waiter waiter = waiter_for(peer);
-    while (must_retry(transfer, rma->ops->flush(rma, &transfer->request), &waiter))
-        continue;
+    post(transfer, rma, rma->ops->flush, NULL);
     await_done(transfer);
     release(transfer);
 }
@@ -298,7 +322,7 @@ rx_status rx_transfer_write(rx_peer *peer, rx_remote remote, const void *data, u
     rx_transfer *transfer = rx_transfer_take(peer, bytes);
     transfer->traffic = &traffic;
     memcpy(transfer->bounce, data, bytes);
-    bool reported = rx_transfer_move(transfer, true, remote, bytes);
+    bool reported = rx_transfer_move(transfer, true, remote, bytes) == RX_FINISHED;
     rx_count_round_trip(peer, RX_RDMA);
     rx_transfers_await(peer, &traffic.unfinished[RX_REMOTE]);
     rx_transfers_flush(peer, remote.endpoint);

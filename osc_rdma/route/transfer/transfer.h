@@ -9,8 +9,15 @@
 /* Waits for a free transfer whose buffer holds `bytes`. */
 rx_transfer *rx_transfer_take(rx_peer *peer, uint64_t bytes);
 
-/* Posts a put or get and gives the transfer up. Returns whether it has finished already. */
-bool rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes);
+/* The same with no wait, for a transfer that `tries_once`. NULL if none is free. */
+rx_transfer *rx_transfer_try(rx_peer *peer, uint64_t bytes);
+
+/* Posts a put or get and gives the transfer up. Returns RX_FINISHED if it is over already, RX_BUSY
+ * if it was withdrawn, and otherwise RX_POSTED. */
+rx_posting rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes);
+
+/* Reads one unit and discards it, with no wait. Returns false if that cannot be posted now. */
+bool rx_transfer_probe(rx_peer *peer, rx_remote remote, rx_completion *completion);
 
 /* Adds to a word of the peer's state, and waits only until that is posted. The second waits until
  * those so far need this process no more. */

@@ -1,0 +1,153 @@
+/* The two shortcuts for a data call with one dense predefined type on all sides: it is carried out
+ * on mapped memory, or joins a batch that is open. Each declines whatever it is not sure of, errors
+ * included. They touch buffers with the CPU, so a host with an accelerator takes neither. */
+#ifndef RX_API_SHORTCUTS_H
+#define RX_API_SHORTCUTS_H
+
+#include "epoch/state.h"
+#include "host/call.h"
+#include "host/request.h"
+#include "route/batch/channel.h"
+#include "route/regions.h"
+
+/* From this size on, a route may have a better way than the batch. */
+enum {
+    RX_MOST_JOINED_BYTES = 1023
+};
+
+/* A compare-and-swap carries its two values as one source. */
+typedef struct {
+    unsigned char bytes[2 * RX_LARGEST_ELEMENT];
+} rx_swap_values;
+
+RX_INLINE bool rx_buffers_are_alike(rx_buffer one, rx_buffer other)
+{
+    return one.type == other.type && one.count == other.count;
+}
+
+/* Gives 0 unless the call is such a one, and sound. With `words`, an accumulate must also be one of
+ * rx_apply_word. */
+RX_INLINE uint64_t rx_plain_bytes(const rx_call *call, const rx_op *op, bool words)
+{
+    const unsigned plain = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
+    const rx_buffer target = call->target;
+    if ((rx_source_bytes(op->code, 1) && !rx_buffers_are_alike(call->origin, target)) ||
+        (op->fetches && !rx_buffers_are_alike(call->result, target)) ||
+        (uint64_t)target.count >> 56)
+        return 0;
+    if (!rx_call_accumulates(call))
+        return (target.type->super.flags & plain) == plain
+                   ? (uint64_t)target.count * target.type->super.size
+                   : 0;
+    if (op->code == RX_CAS && !rx_type_is_integer(op->type))
+        return 0;
+    if (words)
+        return target.count == 1 && rx_is_word_operation(op->code, op->type)
+                   ? rx_word_size(op->type)
+                   : 0;
+    return !rx_type_is_pair(op->type) && rx_code_accepts(op->code, op->type)
+               ? (uint64_t)target.count * rx_type_size[op->type]
+               : 0;
+}
+
+/* The operation of such a call, but for its place. The host does not check the type of an element.
+ */
+RX_INLINE rx_op rx_plain_op(const rx_call *call, bool words, rx_swap_values *values)
+{
+    rx_op op = {.code = rx_call_code(call),
+                .fetches = rx_call_fetches(call),
+                .source.address = call->origin.address,
+                .sink.address = call->result.address};
+    if (call->action >= RX_DO_FETCH_AND_OP && !call->target.type)
+        return op;
+    op.type = rx_call_accumulates(call) ? rx_known_type(call->target.type) : RX_TYPE_NONE;
+    op.bytes = rx_plain_bytes(call, &op, words);
+    if (call->action == RX_DO_COMPARE_AND_SWAP && op.bytes) {
+        rx_copy_flat(values->bytes, rx_pointer(op.source.address), op.bytes);
+        rx_copy_flat(values->bytes + op.bytes, call->compare, op.bytes);
+        op.source.address = rx_address(values->bytes);
+    }
+    return op;
+}
+
+RX_INLINE bool rx_place_within(const rx_peer *peer, const rx_call *call, const rx_word *limit,
+                               rx_op *op)
+{
+    return rx_peer_locate(peer, call->target.address, 0, op->bytes,
+                          atomic_load_explicit(limit, memory_order_acquire), &op->target.address);
+}
+
+RX_INLINE bool rx_run_mapped(rx_peer *peer, const rx_call *call, rx_op op, bool words)
+{
+    const rx_target *target = rx_target_of(peer);
+    bool updates = rx_call_accumulates(call);
+    if (!rx_place_within(peer, call, updates ? &target->direct_update_size : &target->direct_size,
+                         &op) ||
+        rx_peer_must_look_up(peer, op.bytes))
+        return false;
+    rx_peer_count(peer, op.bytes);
+    if (call->request)
+        rx_request_done(call->request);
+    if (updates && words) {
+        rx_mutex *stripe = rx_stripe_of(peer->stripes, op.target.address);
+        rx_spin_enter(stripe);
+        rx_apply_word(op.code, op.type, rx_pointer(peer->base + op.target.address),
+                      rx_pointer(op.source.address),
+                      op.fetches ? rx_pointer(op.sink.address) : NULL);
+        rx_spin_leave(stripe);
+    } else {
+        rx_apply_flat(&op, peer->base, peer->stripes);
+    }
+    /* A rank may poll a word in this way, with no flush that would serve its peers. */
+    if (op.fetches && (updates || call->request))
+        rx_window_tick(peer->win, &peer->ticks);
+    return true;
+}
+
+/* The source is copied, so a request that does not fetch is complete. It leaves it to the general
+ * path to poll. */
+RX_INLINE bool rx_join_batch(rx_peer *peer, const rx_call *call, rx_op op)
+{
+    if ((call->request && op.fetches) || op.bytes > RX_MOST_JOINED_BYTES ||
+        !rx_place_within(peer, call, &rx_target_of(peer)->batched_size, &op) ||
+        rx_peer_is_idle(peer) || !rx_backlog_is_empty(peer) || rx_peer_must_serve(peer, op.bytes) ||
+        (rx_call_accumulates(call) && !rx_accumulates_in_batches(peer)) ||
+        (peer->win->memory.attached &&
+         !rx_regions_plainly_hold(peer, op.target.address, op.target.address + op.bytes)))
+        return false;
+    rx_channel *channel = rx_link_of(peer)->batches;
+    uint64_t operations = atomic_load_explicit(&peer->operations, memory_order_relaxed);
+    uint64_t bytes = atomic_load_explicit(&peer->bytes, memory_order_relaxed);
+    rx_mutex_enter(&channel->mutex);
+    bool added = rx_channel_add_flat(channel, &op);
+    rx_mutex_leave(&channel->mutex);
+    if (!added)
+        return false;
+    if (RX_UNLIKELY(rx_threaded)) /* another thread may just have found the peer idle */
+        rx_busy_mark(peer);
+    atomic_store_explicit(&peer->operations, operations + 1, memory_order_relaxed);
+    atomic_store_explicit(&peer->bytes, bytes + op.bytes, memory_order_relaxed);
+    if (call->request)
+        rx_request_done(call->request);
+    return true;
+}
+
+/* `first` asks for no more than can be done with no stack frame: copies and words on mapped memory.
+ * The rest is tried without it. */
+RX_INLINE bool rx_take_shortcut(const rx_call *call, bool first)
+{
+    rx_peer *peer = rx_peer_if_recent(rx_window_of(call->host), call->rank);
+    /* A swap's values are read before its limit is. */
+    if (!peer || (first && !peer->mapped) ||
+        (call->action == RX_DO_COMPARE_AND_SWAP && !peer->win->takes_shortcuts))
+        return false;
+    rx_swap_values values;
+    rx_op op = rx_plain_op(call, first, &values);
+    if (rx_call_accumulates(call) && op.code < RX_NO_OP)
+        return false;
+    if (first || (rx_call_accumulates(call) && peer->mapped))
+        return rx_run_mapped(peer, call, op, first);
+    return rx_join_batch(peer, call, op);
+}
+
+#endif
