@@ -236,11 +236,11 @@ RX_INLINE rx_status read_types(reading *self)
 
 RX_INLINE void release_layouts(const rx_op *op)
 {
-    rx_description_release(op->target);
+    rx_description_release(op->target.layout);
     if (op->source.layout != op->target.layout)
-        rx_description_release(op->source);
+        rx_description_release(op->source.layout);
     if (op->sink.layout != op->target.layout)
-        rx_description_release(op->sink);
+        rx_description_release(op->sink.layout);
 }
 
 /* Whether an operation is sure to be complete once it is issued, and so needs no completion. */
@@ -319,9 +319,20 @@ int rx_call_run(const rx_call *call)
     reading self;
     self.win = rx_window_of(call->host);
     self.call = call;
-    self.job = (rx_job){.call = call->name,
-                        .op = {.code = rx_call_code(call), .fetches = rx_call_fetches(call)},
-                        .in_regions = !self.win->memory.attached};
+    /* In parts, for the reason that api/data.c gives. */
+    rx_op *op = &self.job.op;
+    op->code = rx_call_code(call);
+    op->type = RX_TYPE_NONE;
+    op->fetches = rx_call_fetches(call);
+    op->target = (rx_span){0, NULL, 0};
+    op->source = (rx_span){0, NULL, 0};
+    op->sink = (rx_span){0, NULL, 0};
+    op->completion = NULL;
+    op->attempt = NULL;
+    self.job.call = call->name;
+    self.job.only_read = 0;
+    self.job.in_regions = !self.win->memory.attached;
+    self.job.stage = NULL;
     rx_status status = admit_and_issue(&self);
     bool refused = is_refusal(self.win, status);
     if (call->request)

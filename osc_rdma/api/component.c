@@ -120,6 +120,7 @@ static int on_finalize(void)
     rx_kept_layouts_forget();
     rx_host_forget();
     rx_requests_trim();
+    rx_layout_trim();
     rx_packet_trim();
     rx_defer_trim();
     return OMPI_SUCCESS;

@@ -43,18 +43,19 @@ static rx_status check_regions(rx_job *job)
 /* Issues the next part, and leaves out of the job what it has issued. */
 static rx_status issue_part(rx_job *job)
 {
-    rx_op part = job->op;
-    if (part.bytes > job->only_read) {
-        part.bytes -= job->only_read;
-    } else {
-        part.code = RX_NO_OP;
-        part.source = (rx_span){0, NULL, 0};
-    }
-    if (part.attempt)
-        part.attempt->issued = 0;
-    rx_status status = job->is_staged ? rx_issue_staged(job->peer, &part, &job->stage)
-                                      : rx_issue(job->peer, &part);
-    rx_op_skip(&job->op, rx_is_postponed(status) ? part.attempt->issued : part.bytes);
+    rx_op *op = &job->op;
+    uint64_t bytes = op->bytes;
+    if (bytes > job->only_read)
+        op->bytes -= job->only_read;
+    else
+        op->code = RX_NO_OP;
+    if (op->attempt)
+        op->attempt->issued = 0;
+    rx_status status =
+        job->is_staged ? rx_issue_staged(job->peer, op, &job->stage) : rx_issue(job->peer, op);
+    uint64_t issued = op->attempt && rx_is_postponed(status) ? op->attempt->issued : op->bytes;
+    op->bytes = bytes;
+    rx_op_skip(op, issued);
     return status;
 }
 
@@ -62,8 +63,6 @@ static rx_status carry_on(rx_job *job, rx_attempt *attempt)
 {
     job->op.attempt = attempt;
     rx_status status = job->in_regions ? RX_OK : check_regions(job);
-    if (RX_LIKELY(!status && !attempt && !job->only_read && !job->is_staged))
-        return rx_issue(job->peer, &job->op);
     while (!status && job->op.bytes)
         status = issue_part(job);
     return status;
@@ -113,7 +112,7 @@ static rx_status put_off(const rx_job *job, rx_attempt attempt)
     return RX_OK;
 }
 
-rx_status rx_job_issue(rx_job *job)
+rx_status rx_job_issue_in_parts(rx_job *job)
 {
     if (!job->op.completion) {
         rx_backlog_await(job->peer);

@@ -2,7 +2,7 @@
 #ifndef RX_API_ISSUE_H
 #define RX_API_ISSUE_H
 
-#include "window/peer.h"
+#include "accumulate/accumulate.h"
 
 /* All is checked, but for the regions of a dynamic window. */
 typedef struct {
@@ -15,8 +15,16 @@ typedef struct {
     struct rx_stage *stage; /* the chunk that is under way, or NULL */
 } rx_job;
 
+rx_status rx_job_issue_in_parts(rx_job *job);
+
 /* One that has a completion waits for no other rank. */
-rx_status rx_job_issue(rx_job *job);
+RX_INLINE rx_status rx_job_issue(rx_job *job)
+{
+    if (job->op.completion || job->only_read || !job->in_regions || job->is_staged)
+        return rx_job_issue_in_parts(job);
+    rx_backlog_await(job->peer);
+    return rx_issue(job->peer, &job->op);
+}
 
 /* Explains why the bytes from `low` up to `high` are refused. */
 rx_status rx_job_refuse_range(const rx_job *job, int64_t low, int64_t high);

@@ -25,9 +25,8 @@ RX_INLINE bool rx_buffers_are_alike(rx_buffer one, rx_buffer other)
     return one.type == other.type && one.count == other.count;
 }
 
-/* Gives 0 unless the call is such a one, and sound. With `words`, an accumulate must also be one of
- * rx_apply_word. */
-RX_INLINE uint64_t rx_plain_bytes(const rx_call *call, const rx_op *op, bool words)
+/* Gives 0 unless the call is such a one, and sound. */
+RX_INLINE uint64_t rx_plain_bytes(const rx_call *call, const rx_op *op)
 {
     const unsigned plain = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
     const rx_buffer target = call->target;
@@ -41,10 +40,6 @@ RX_INLINE uint64_t rx_plain_bytes(const rx_call *call, const rx_op *op, bool wor
                    : 0;
     if (op->code == RX_CAS && !rx_type_is_integer(op->type))
         return 0;
-    if (words)
-        return target.count == 1 && rx_is_word_operation(op->code, op->type)
-                   ? rx_word_size(op->type)
-                   : 0;
     return !rx_type_is_pair(op->type) && rx_code_accepts(op->code, op->type)
                ? (uint64_t)target.count * rx_type_size[op->type]
                : 0;
@@ -52,7 +47,7 @@ RX_INLINE uint64_t rx_plain_bytes(const rx_call *call, const rx_op *op, bool wor
 
 /* The operation of such a call, but for its place. The host does not check the type of an element.
  */
-RX_INLINE rx_op rx_plain_op(const rx_call *call, bool words, rx_swap_values *values)
+RX_INLINE rx_op rx_plain_op(const rx_call *call, rx_swap_values *values)
 {
     rx_op op = {.code = rx_call_code(call),
                 .fetches = rx_call_fetches(call),
@@ -61,7 +56,7 @@ RX_INLINE rx_op rx_plain_op(const rx_call *call, bool words, rx_swap_values *val
     if (call->action >= RX_DO_FETCH_AND_OP && !call->target.type)
         return op;
     op.type = rx_call_accumulates(call) ? rx_known_type(call->target.type) : RX_TYPE_NONE;
-    op.bytes = rx_plain_bytes(call, &op, words);
+    op.bytes = rx_plain_bytes(call, &op);
     if (call->action == RX_DO_COMPARE_AND_SWAP && op.bytes) {
         rx_copy_flat(values->bytes, rx_pointer(op.source.address), op.bytes);
         rx_copy_flat(values->bytes + op.bytes, call->compare, op.bytes);
@@ -77,7 +72,7 @@ RX_INLINE bool rx_place_within(const rx_peer *peer, const rx_call *call, const r
                           atomic_load_explicit(limit, memory_order_acquire), &op->target.address);
 }
 
-RX_INLINE bool rx_run_mapped(rx_peer *peer, const rx_call *call, rx_op op, bool words)
+RX_INLINE bool rx_run_mapped(rx_peer *peer, const rx_call *call, rx_op op)
 {
     const rx_target *target = rx_target_of(peer);
     bool updates = rx_call_accumulates(call);
@@ -88,16 +83,7 @@ RX_INLINE bool rx_run_mapped(rx_peer *peer, const rx_call *call, rx_op op, bool 
     rx_peer_count(peer, op.bytes);
     if (call->request)
         rx_request_done(call->request);
-    if (updates && words) {
-        rx_mutex *stripe = rx_stripe_of(peer->stripes, op.target.address);
-        rx_spin_enter(stripe);
-        rx_apply_word(op.code, op.type, rx_pointer(peer->base + op.target.address),
-                      rx_pointer(op.source.address),
-                      op.fetches ? rx_pointer(op.sink.address) : NULL);
-        rx_spin_leave(stripe);
-    } else {
-        rx_apply_flat(&op, peer->base, peer->stripes);
-    }
+    rx_apply_flat(&op, peer->base, peer->stripes);
     /* A rank may poll a word in this way, with no flush that would serve its peers. */
     if (op.fetches && (updates || call->request))
         rx_window_tick(peer->win, &peer->ticks);
@@ -132,22 +118,19 @@ RX_INLINE bool rx_join_batch(rx_peer *peer, const rx_call *call, rx_op op)
     return true;
 }
 
-/* `first` asks for no more than can be done with no stack frame: copies and words on mapped memory.
- * The rest is tried without it. */
-RX_INLINE bool rx_take_shortcut(const rx_call *call, bool first)
+/* Tries the one for mapped memory, or else the other. */
+RX_INLINE bool rx_take_shortcut(const rx_call *call, bool mapped)
 {
     rx_peer *peer = rx_peer_if_recent(rx_window_of(call->host), call->rank);
     /* A swap's values are read before its limit is. */
-    if (!peer || (first && !peer->mapped) ||
+    if (!peer || peer->mapped != mapped ||
         (call->action == RX_DO_COMPARE_AND_SWAP && !peer->win->takes_shortcuts))
         return false;
     rx_swap_values values;
-    rx_op op = rx_plain_op(call, first, &values);
-    if (rx_call_accumulates(call) && op.code < RX_NO_OP)
+    rx_op op = rx_plain_op(call, &values);
+    if (!op.bytes || (rx_call_accumulates(call) && op.code < RX_NO_OP))
         return false;
-    if (first || (rx_call_accumulates(call) && peer->mapped))
-        return rx_run_mapped(peer, call, op, first);
-    return rx_join_batch(peer, call, op);
+    return mapped ? rx_run_mapped(peer, call, op) : rx_join_batch(peer, call, op);
 }
 
 #endif

@@ -1,7 +1,5 @@
 #include "core/apply.h"
 
-#include "core/offsets.h"
-
 enum {
     STAGE_BYTES = 2048
 };
@@ -26,6 +24,10 @@ void rx_stripes_leave(rx_stripes *stripes, uint32_t held)
 void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *source, void *sink)
 {
     size_t size = rx_type_size[type];
+    if (!sink && code > RX_CAS) {
+        rx_kernels[type][code](target, source, size, 1, 0, 0);
+        return;
+    }
     unsigned char old[RX_LARGEST_ELEMENT];
     if (sink || code == RX_CAS)
         rx_copy_flat(old, target, size);
@@ -102,85 +104,50 @@ static void apply_by_stripe(const rx_op *op, rx_walk *walk, rx_stripes *stripes)
 void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type type, void *target,
                     const void *source, void *sink, uint64_t bytes)
 {
-    rx_kernel *kernel = rx_kernels[type][code];
     for (uint64_t done = 0, chunk; done < bytes; done += chunk) {
         chunk = chunk_in_stripe(offset + done, bytes - done, rx_type_size[type]);
         rx_mutex *stripe = rx_stripe_of(stripes, offset + done);
         rx_spin_enter(stripe);
-        if (sink)
-            rx_copy_flat((char *)sink + done, (char *)target + done, chunk);
-        if (kernel)
-            kernel((char *)target + done, (const char *)source + done, chunk, 1, 0, 0);
-        else if (code == RX_REPLACE)
-            rx_copy_flat((char *)target + done, (const char *)source + done, chunk);
+        rx_apply_elements(code, type, (char *)target + done, rx_pointer(rx_address(source) + done),
+                          sink ? (char *)sink + done : NULL, chunk);
         rx_spin_leave(stripe);
     }
-}
-
-/* The commonest derived types: one vector in the target, copied from or to a contiguous buffer. */
-static bool copy_one_vector(const rx_op *op, uint64_t base, rx_stripes *stripes)
-{
-    const rx_layout *layout = op->target.layout;
-    if (!layout || layout->length != 1 || op->target.skip || op->source.layout || op->sink.layout ||
-        op->code > RX_NO_OP)
-        return false;
-    rx_vector spread = layout->nodes[0].vector;
-    if (spread.block * spread.count != op->bytes)
-        return false;
-    spread.start += base + op->target.address;
-    rx_vector dense = {op->code == RX_PUT ? op->source.address : op->sink.address,
-                       (int64_t)spread.block, spread.block, spread.count};
-    uint32_t held =
-        stripes && op->code == RX_NO_OP ? rx_stripes_enter(stripes, op->low, op->high) : 0;
-    rx_copy_vector(op->code == RX_PUT ? &spread : &dense, op->code == RX_PUT ? &dense : &spread);
-    rx_stripes_leave(stripes, held);
-    return true;
-}
-
-/* Returns false unless both sides have one layout, so that one walk does for both. */
-static bool combine_if_alike(rx_kernel *kernel, rx_span to, rx_span from, uint64_t bytes)
-{
-    if (!to.layout || to.layout != from.layout || to.skip != from.skip)
-        return false;
-    rx_cursor written;
-    rx_cursor_open(&written, to);
-    rx_combine_alike(kernel, &written, from.address - to.address, bytes);
-    return true;
-}
-
-/* For an operation with a target and one other side, in the forms that need no cursor for each. */
-static bool combine_two_sides(const rx_op *op, uint64_t base)
-{
-    bool reads = op->code == RX_GET || op->code == RX_NO_OP;
-    if (op->fetches != reads || rx_type_is_pair(op->type))
-        return false;
-    rx_span target = op->target;
-    target.address += base;
-    rx_span to = reads ? op->sink : target, from = reads ? target : op->source;
-    rx_kernel *kernel = rx_kernels[op->type][op->code];
-    return rx_offsets_combine(kernel, to, from, op->bytes) ||
-           combine_if_alike(kernel, to, from, op->bytes);
 }
 
 RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
     rx_walk walk;
-    bool guarded = stripes && rx_code_is_atomic(op->code);
-    if (guarded && !op->target.layout) {
-        rx_walk_open(&walk, op, base);
+    rx_walk_open(&walk, op, base);
+    if (stripes)
         apply_by_stripe(op, &walk, stripes);
-        return;
-    }
-    uint32_t held = guarded ? rx_stripes_enter(stripes, op->low, op->high) : 0;
-    if (!combine_two_sides(op, base)) {
-        rx_walk_open(&walk, op, base);
+    else
         rx_apply_chunk(op, &walk, op->bytes);
-    }
-    rx_stripes_leave(stripes, held);
+}
+
+static void apply_spread(const rx_op *op, uint64_t base)
+{
+    const rx_span target = {base + op->target.address, op->target.layout, op->target.skip};
+    if (op->fetches)
+        rx_combine_spans(NULL, &op->sink, &target, op->bytes);
+    if (rx_source_bytes(op->code, 1))
+        rx_combine_spans(rx_kernels[op->type][op->code], &target, &op->source, op->bytes);
 }
 
 void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
-    if (rx_op_is_flat(op) ? !rx_apply_flat(op, base, stripes) : !copy_one_vector(op, base, stripes))
+    if (rx_op_is_flat(op)) {
+        rx_apply_flat(op, base, stripes);
+        return;
+    }
+    bool guarded = stripes && rx_code_is_atomic(op->code);
+    if (guarded && !op->target.layout && op->bytes > RX_STRIPE_COUNT * (uint64_t)RX_STRIPE_BYTES) {
         apply_walking(op, base, stripes);
+        return;
+    }
+    uint32_t held = guarded ? rx_stripes_enter(stripes, op->low, op->high) : 0;
+    if (rx_type_is_pair(op->type))
+        apply_walking(op, base, NULL);
+    else
+        apply_spread(op, base);
+    rx_stripes_leave(stripes, held);
 }

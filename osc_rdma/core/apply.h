@@ -106,27 +106,43 @@ RX_INLINE void rx_apply_guarded(rx_stripes *stripes, uint64_t offset, rx_code co
         rx_spin_leave(rx_stripe_of(stripes, offset));
 }
 
-/* An atomic operation on packed elements, one stripe at a time. `sink` may be NULL. */
+/* An operation on several packed elements, with no lock. `sink` may be NULL. */
+RX_INLINE void rx_apply_elements(rx_code code, rx_type type, void *target, const void *source,
+                                 void *sink, uint64_t bytes)
+{
+    if (sink)
+        rx_copy_flat(sink, target, bytes);
+    if (code > RX_CAS)
+        rx_kernels[type][code](target, source, bytes, 1, 0, 0);
+    else if (code == RX_REPLACE)
+        rx_copy_flat(target, source, bytes);
+}
+
+/* The same, one stripe at a time. `sink` may be NULL. */
 void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type type, void *target,
                     const void *source, void *sink, uint64_t bytes);
 
-/* All of a flat operation, as rx_apply does it. Returns false for the few that this leaves to that.
- */
-RX_INLINE bool rx_apply_flat(const rx_op *op, uint64_t base, rx_stripes *stripes)
+/* As rx_apply, for an operation that is flat. */
+RX_INLINE void rx_apply_flat(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
-    void *target = rx_pointer(base + op->target.address);
-    void *source = rx_pointer(op->source.address);
+    uint64_t offset = op->target.address;
+    void *target = rx_pointer(base + offset), *source = rx_pointer(op->source.address);
     void *sink = op->fetches ? rx_pointer(op->sink.address) : NULL;
-    if (op->code == RX_PUT)
+    if (op->code == RX_PUT) {
         rx_copy_flat(target, source, op->bytes);
-    else if (op->code == RX_GET)
+    } else if (op->code == RX_GET) {
         rx_copy_flat(rx_pointer(op->sink.address), target, op->bytes);
-    else if (op->bytes == rx_type_size[op->type])
-        rx_apply_guarded(stripes, op->target.address, op->code, op->type, target, source, sink);
-    else if (stripes)
-        rx_reduce_flat(stripes, op->target.address, op->code, op->type, target, source, sink,
-                       op->bytes);
-    return stripes || !rx_code_is_atomic(op->code) || op->bytes == rx_type_size[op->type];
+    } else if (op->bytes == rx_type_size[op->type]) {
+        rx_apply_guarded(stripes, offset, op->code, op->type, target, source, sink);
+    } else if (stripes && offset % RX_STRIPE_BYTES + op->bytes > RX_STRIPE_BYTES) {
+        rx_reduce_flat(stripes, offset, op->code, op->type, target, source, sink, op->bytes);
+    } else {
+        if (stripes)
+            rx_spin_enter(rx_stripe_of(stripes, offset));
+        rx_apply_elements(op->code, op->type, target, source, sink, op->bytes);
+        if (stripes)
+            rx_spin_leave(rx_stripe_of(stripes, offset));
+    }
 }
 
 /* The next `bytes` of an operation, with no lock. */

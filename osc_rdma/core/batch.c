@@ -38,7 +38,7 @@ static uint64_t pair_limit(const rx_batch *batch, const rx_op *op)
     return pairs * size;
 }
 
-static void add_vector(rx_batch *batch, rx_record *record, rx_vector vector)
+RX_INLINE void add_vector(rx_batch *batch, rx_record *record, rx_vector vector)
 {
     rx_wire_vector wire = {vector.start, vector.stride, vector.block, vector.count};
     memcpy(batch->records + batch->used + sizeof *record + record->vectors++ * sizeof wire, &wire,
@@ -73,6 +73,33 @@ static uint64_t add_loop(rx_batch *batch, rx_cursor *target, uint64_t repeats, r
     return repeats * loop.block;
 }
 
+/* Between two vectors: adds those that follow and fit whole, to a record that has `bytes` of at
+ * most `left`. Returns its bytes then. */
+static uint64_t add_whole_vectors(rx_batch *batch, const rx_op *op, rx_cursor *target,
+                                  rx_record *record, uint64_t bytes, uint64_t left)
+{
+    uint64_t copies = rx_source_bytes(op->code, 1) + op->fetches, shift = target->shift;
+    uint64_t space = batch->capacity - batch->used - batch->reply;
+    uint64_t fixed = sizeof *record + sizeof(rx_wire_vector) + RX_RECORD_ALIGNMENT;
+    const rx_node *node = target->next, *end = target->end;
+    rx_batch own = *batch;
+    rx_record header = *record;
+    for (; node != end && bytes < left && !node->body && header.vectors < RX_RECORD_VECTORS;
+         node++) {
+        rx_vector vector = node->vector;
+        uint64_t more = bytes + vector.block * vector.count;
+        if (more > left || more > space ||
+            fixed + header.vectors * sizeof(rx_wire_vector) + more * copies > space)
+            break;
+        vector.start += shift;
+        add_vector(&own, &header, vector);
+        bytes = more;
+    }
+    target->next = node;
+    record->vectors = header.vectors;
+    return bytes;
+}
+
 /* Writes the vectors of the next record in their place, and returns their bytes. */
 static uint64_t add_vectors(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_record *record)
 {
@@ -88,6 +115,11 @@ static uint64_t add_vectors(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_
             pairs ? 0 : repeats_for_record(batch, op, &walk->target, walk->left - bytes);
         if (repeats)
             return bytes ? bytes : add_loop(batch, &walk->target, repeats, record);
+        uint64_t before = bytes;
+        if (!pairs && !walk->target.rest.count)
+            bytes = add_whole_vectors(batch, op, &walk->target, record, bytes, walk->left);
+        if (bytes > before)
+            continue;
         rx_vector vector = rx_cursor_take(&walk->target, limit - bytes);
         add_vector(batch, record, vector);
         bytes += vector.block * vector.count;
@@ -115,7 +147,7 @@ static void pack_source(void *packed, const rx_op *op, rx_walk *walk, uint64_t b
     rx_span source = op->source;
     source.skip += op->bytes - walk->left;
     if (rx_span_is_marked(source))
-        rx_pack_marked(packed, source, bytes);
+        rx_combine_spans(NULL, &(rx_span){rx_address(packed), NULL, 0}, &source, bytes);
     else
         rx_pack(packed, &walk->source, bytes);
 }

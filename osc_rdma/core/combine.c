@@ -20,38 +20,12 @@ void rx_unpack(rx_cursor *to, const void *packed, uint64_t bytes)
     rx_sweep_run((rx_sweep){.writes = true, .other = rx_address(packed)}, to, bytes);
 }
 
-void rx_pack_marked(void *packed, rx_span from, uint64_t bytes)
-{
-    if (rx_offsets_combine(NULL, (rx_span){rx_address(packed), NULL, 0}, from, bytes))
-        return;
-    rx_cursor cursor;
-    rx_cursor_open(&cursor, from);
-    rx_pack(packed, &cursor, bytes);
-}
-
-void rx_unpack_marked(rx_span to, const void *packed, uint64_t bytes)
-{
-    if (rx_offsets_combine(NULL, to, (rx_span){rx_address(packed), NULL, 0}, bytes))
-        return;
-    rx_cursor cursor;
-    rx_cursor_open(&cursor, to);
-    rx_unpack(&cursor, packed, bytes);
-}
-
 static void combine_packed(rx_kernel *kernel, rx_cursor *to, const void *packed, uint64_t bytes)
 {
     if (kernel)
         rx_sweep_run((rx_sweep){kernel, .writes = true, .other = rx_address(packed)}, to, bytes);
     else
         rx_unpack(to, packed, bytes);
-}
-
-void rx_combine_alike(rx_kernel *kernel, rx_cursor *to, uint64_t distance, uint64_t bytes)
-{
-    if (kernel)
-        rx_sweep_run((rx_sweep){kernel, true, true, distance}, to, bytes);
-    else
-        rx_sweep_run((rx_sweep){NULL, true, true, distance}, to, bytes);
 }
 
 /* Returns how many bytes it has dealt with. */
@@ -88,4 +62,65 @@ void rx_combine(rx_kernel *kernel, rx_cursor *to, rx_cursor *from, uint64_t byte
     else
         while (bytes)
             bytes -= combine_some(kernel, to, from, bytes);
+}
+
+/* `spread` has the layout. The other side is contiguous, or has the same. */
+RX_NOINLINE static void sweep(rx_kernel *kernel, const rx_span *spread, const rx_span *other,
+                              bool writes, uint64_t bytes)
+{
+    rx_cursor cursor;
+    rx_cursor_open(&cursor, (rx_span){spread->address, spread->layout, spread->skip});
+    uint64_t distance = other->address - spread->address;
+    if (other->layout && kernel)
+        rx_sweep_run((rx_sweep){kernel, true, true, distance}, &cursor, bytes);
+    else if (other->layout)
+        rx_sweep_run((rx_sweep){NULL, true, true, distance}, &cursor, bytes);
+    else if (writes)
+        combine_packed(kernel, &cursor, rx_pointer(other->address), bytes);
+    else if (kernel)
+        rx_sweep_run((rx_sweep){kernel, .other = other->address}, &cursor, bytes);
+    else
+        rx_pack(rx_pointer(other->address), &cursor, bytes);
+}
+
+RX_NOINLINE static void walk_both(rx_kernel *kernel, const rx_span *to, const rx_span *from,
+                                  uint64_t bytes)
+{
+    rx_cursor written, read;
+    rx_cursor_open(&written, *to);
+    rx_cursor_open(&read, *from);
+    rx_combine(kernel, &written, &read, bytes);
+}
+
+/* Gives the vector that is all of a side's `bytes`, or NULL. */
+RX_INLINE const rx_vector *only_vector(const rx_span *side, uint64_t bytes)
+{
+    const rx_vector *vector = &side->layout->nodes->vector;
+    return side->layout->length == 1 && vector->block * vector->count == bytes ? vector : NULL;
+}
+
+void rx_combine_spans(rx_kernel *kernel, const rx_span *to, const rx_span *from, uint64_t bytes)
+{
+    const rx_span *spread = to->layout ? to : from, *other = to->layout ? from : to;
+    bool one_walk = spread->layout &&
+                    (!other->layout || (other->layout == spread->layout && to->skip == from->skip));
+    const rx_vector *only = one_walk ? only_vector(spread, bytes) : NULL;
+    if (only) {
+        uint64_t written = to->address + (to->layout ? only->start : 0);
+        uint64_t read = from->address + (from->layout ? only->start : 0);
+        int64_t to_stride = to->layout ? only->stride : (int64_t)only->block;
+        int64_t from_stride = from->layout ? only->stride : (int64_t)only->block;
+        if (kernel)
+            kernel(rx_pointer(written), rx_pointer(read), only->block, only->count, to_stride,
+                   from_stride);
+        else
+            rx_copy_strided(written, to_stride, read, from_stride, only->block, only->count);
+    } else if (spread->layout && spread->layout->compiled &&
+               rx_offsets_combine(kernel, to, from, bytes)) {
+        return;
+    } else if (one_walk) {
+        sweep(kernel, spread, other, spread == to, bytes);
+    } else {
+        walk_both(kernel, to, from, bytes);
+    }
 }

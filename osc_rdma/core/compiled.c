@@ -60,14 +60,14 @@ static void mark_if_list(rx_compiled *self)
 
 rx_compiled *rx_compile(rx_layout *layout)
 {
-    rx_compiled *self = calloc(1, sizeof *self);
-    if (!self) {
-        rx_layout_release(layout);
-        return NULL;
+    rx_compiled *self = calloc(1, sizeof *self + layout->length * sizeof(rx_node));
+    if (self) {
+        self->layout.nodes = memcpy(self + 1, layout->nodes, layout->length * sizeof(rx_node));
+        self->layout.length = layout->length;
     }
-    self->layout = *layout;
-    if (layout->nodes == layout->inline_nodes)
-        self->layout.nodes = self->layout.inline_nodes;
+    rx_layout_release(layout);
+    if (!self)
+        return NULL;
     self->holds = 1;
     self->footprint = sizeof *self + layout->length * sizeof(rx_node);
     if (!rx_layout_bounds(&self->layout, &self->low, &self->high) || !count_bytes(self)) {
@@ -92,7 +92,6 @@ void rx_compiled_drop(rx_compiled *self)
         return;
     free(self->marks);
     free(self->offsets);
-    rx_layout_release(&self->layout);
     free(self);
 }
 
@@ -122,6 +121,7 @@ rx_status rx_span_keep(rx_span *span, uint64_t bytes)
         return RX_ERR_MEMORY;
     copy->nodes = (rx_node *)((char *)copy + offsetof(rx_layout, inline_nodes));
     copy->length = length;
+    copy->capacity = 0;
     copy->compiled = NULL;
     for (size_t i = 0; i < length; i++)
         copy->nodes[i] =

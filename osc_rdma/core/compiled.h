@@ -4,8 +4,8 @@
 
 #include "core/layout.h"
 
-/* Takes over a layout that is not empty, and gives one hold. NULL with no memory, and if its bounds
- * or its bytes do not fit in 63 bits. */
+/* Releases a layout that is not empty, and gives one hold on its copy. NULL with no memory, and if
+ * its bounds or its bytes do not fit in 63 bits. */
 rx_compiled *rx_compile(rx_layout *layout);
 
 rx_compiled *rx_compiled_hold(rx_compiled *self);

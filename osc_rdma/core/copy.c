@@ -75,14 +75,51 @@ RX_INLINE void copy_blocks_from(strided run, size_t block, size_t unit)
         copy_blocks(run, block, unit);
 }
 
+/* Blocks of these lengths are too short to repay a call, and gain from the widest registers. */
+enum {
+    WIDE = 32,
+    LONGEST_WIDE_BLOCK = 256
+};
+
+RX_INLINE void copy_wide_blocks(strided run, size_t block)
+{
+    typedef unsigned char __attribute__((vector_size(WIDE), aligned(1), may_alias)) wide;
+    for (; run.count > 0; run.count--, run.to += run.to_stride, run.from += run.from_stride) {
+        wide last = *(const wide *)rx_pointer(run.from + block - WIDE);
+        for (size_t done = 0; done + WIDE < block; done += WIDE)
+            *(wide *)rx_pointer(run.to + done) = *(const wide *)rx_pointer(run.from + done);
+        *(wide *)rx_pointer(run.to + block - WIDE) = last;
+    }
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static void copy_by_avx2(uint64_t to, uint64_t to_stride,
+                                                         uint64_t from, uint64_t from_stride,
+                                                         size_t block, size_t count)
+{
+    copy_wide_blocks((strided){to, to_stride, from, from_stride, count}, block);
+}
+#endif
+
+RX_INLINE void copy_wide(strided run, size_t block)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        copy_by_avx2(run.to, run.to_stride, run.from, run.from_stride, block, run.count);
+        return;
+    }
+#endif
+    copy_wide_blocks(run, block);
+}
+
 void rx_copy_strided(uint64_t to, int64_t to_stride, uint64_t from, int64_t from_stride,
                      size_t block, size_t count)
 {
     strided run = {to, (uint64_t)to_stride, from, (uint64_t)from_stride, count};
-    if (block > 64)
+    if (block > LONGEST_WIDE_BLOCK)
         copy_blocks(run, block, 0);
-    else if (block >= 32)
-        copy_blocks_from(run, block, 32);
+    else if (block >= WIDE)
+        copy_wide(run, block);
     else if (block >= 16)
         copy_blocks_from(run, block, 16);
     else if (block >= 8)

@@ -100,7 +100,7 @@ const uint8_t rx_type_size[RX_TYPE_COUNT] = {
         for (; count; count--, to += target_stride, from += source_stride) {                       \
             element *restrict t = rx_pointer(to);                                                  \
             const element *restrict s = rx_pointer(from);                                          \
-            for (size_t i = 0; i < block / sizeof(element); i++)                                   \
+            _Pragma("GCC unroll 4") for (size_t i = 0; i < block / sizeof(element); i++)           \
                 step(t[i], s[i]);                                                                  \
         }                                                                                          \
     }

@@ -3,33 +3,58 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The C library may give a large block back to the system, and its pages then cost more than the
+ * call that uses them. So one is kept, with its capacity in place of its first node's body. */
+enum {
+    FEWEST_SPARE_NODES = 256,
+    MOST_SPARE_NODES = 1 << 16
+};
+
+static rx_node *_Atomic spare;
+
+static bool take_spare(rx_layout *layout, size_t capacity)
+{
+    rx_node *nodes = atomic_exchange(&spare, NULL);
+    if (!nodes || nodes->body < capacity) {
+        free(nodes);
+        return false;
+    }
+    layout->nodes = nodes;
+    layout->capacity = nodes->body;
+    return true;
+}
+
 rx_status rx_layout_init(rx_layout *layout, size_t capacity)
 {
-    layout->length = 0;
+    layout->length = layout->capacity = 0;
     layout->compiled = NULL;
     layout->nodes = layout->inline_nodes;
-    if (capacity <= RX_LAYOUT_INLINE_NODES)
+    if (capacity <= RX_LAYOUT_INLINE_NODES ||
+        (capacity >= FEWEST_SPARE_NODES && take_spare(layout, capacity)))
         return RX_OK;
     rx_node *nodes = malloc(capacity * sizeof *nodes);
     if (!nodes)
         return RX_ERR_MEMORY;
     layout->nodes = nodes;
+    layout->capacity = capacity;
     return RX_OK;
 }
 
 void rx_layout_release(rx_layout *layout)
 {
-    if (layout->nodes != layout->inline_nodes)
-        free(layout->nodes);
+    rx_node *nodes = layout->nodes;
+    if (!layout->capacity)
+        return;
+    if (layout->capacity >= FEWEST_SPARE_NODES && layout->capacity <= MOST_SPARE_NODES) {
+        nodes->body = layout->capacity;
+        nodes = atomic_exchange(&spare, nodes);
+    }
+    free(nodes);
 }
 
-void rx_layout_add(rx_layout *layout, rx_vector vector)
+void rx_layout_trim(void)
 {
-    if (vector.block == 0 || vector.count == 0)
-        return;
-    if (vector.count == 1 || vector.stride == (int64_t)vector.block)
-        vector = (rx_vector){vector.start, 0, vector.block * vector.count, 1};
-    layout->nodes[layout->length++] = (rx_node){vector, 0};
+    free(atomic_exchange(&spare, NULL));
 }
 
 size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride)
@@ -129,18 +154,11 @@ static uint64_t go_to_mark(rx_cursor *cursor, const uint64_t *marks, uint64_t by
     return bytes - marks[mark];
 }
 
-void rx_cursor_open(rx_cursor *cursor, rx_span span)
+void rx_cursor_seek(rx_cursor *cursor, const rx_layout *layout, uint64_t bytes)
 {
-    rx_cursor_flat(cursor, span.address);
-    if (span.layout) {
-        cursor->rest.count = 0;
-        cursor->shift = span.address;
-        cursor->next = span.layout->nodes;
-        cursor->end = cursor->next + span.layout->length;
-    }
-    if (span.skip && rx_span_is_marked(span))
-        span.skip = go_to_mark(cursor, span.layout->compiled->marks, span.skip);
-    rx_cursor_skip(cursor, span.skip);
+    if (layout->compiled && layout->compiled->marks && bytes < layout->compiled->bytes)
+        bytes = go_to_mark(cursor, layout->compiled->marks, bytes);
+    rx_cursor_skip(cursor, bytes);
 }
 
 void rx_cursor_copy(rx_cursor *copy, const rx_cursor *cursor)

@@ -30,6 +30,7 @@ enum {
 typedef struct {
     rx_node *nodes;
     size_t length;
+    size_t capacity;              /* of nodes that it has allocated */
     struct rx_compiled *compiled; /* NULL unless the layout is part of one */
     rx_node inline_nodes[RX_LAYOUT_INLINE_NODES];
 } rx_layout;
@@ -56,7 +57,20 @@ typedef struct rx_compiled {
 /* Makes room for `capacity` nodes: the builder calls below add at most one each. */
 rx_status rx_layout_init(rx_layout *layout, size_t capacity);
 void rx_layout_release(rx_layout *layout);
-void rx_layout_add(rx_layout *layout, rx_vector vector);
+/* Frees the room that is kept for the next long layout. */
+void rx_layout_trim(void);
+
+/* Inlined, as much else here is: a struct that is passed in memory stalls its reader. */
+RX_INLINE void rx_layout_add(rx_layout *layout, rx_vector vector)
+{
+    if (vector.block == 0 || vector.count == 0)
+        return;
+    bool dense = vector.count == 1 || vector.stride == (int64_t)vector.block;
+    layout->nodes[layout->length++] =
+        (rx_node){{vector.start, dense ? 0 : vector.stride,
+                   dense ? vector.block * vector.count : vector.block, dense ? 1 : vector.count},
+                  0};
+}
 /* A loop needs a count of two or more. Closing folds it into a vector where that is possible. */
 size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride);
 void rx_layout_close_loop(rx_layout *layout, size_t loop);
@@ -94,7 +108,6 @@ typedef struct {
     } loops[RX_LAYOUT_DEPTH];
 } rx_cursor;
 
-void rx_cursor_open(rx_cursor *cursor, rx_span span);
 void rx_cursor_copy(rx_cursor *copy, const rx_cursor *cursor);
 void rx_cursor_skip(rx_cursor *cursor, uint64_t bytes);
 void rx_cursor_turn(rx_cursor *cursor);
@@ -105,6 +118,22 @@ RX_INLINE void rx_cursor_flat(rx_cursor *cursor, uint64_t address)
     cursor->used = cursor->shift = 0;
     cursor->next = cursor->end = NULL;
     cursor->depth = 0;
+}
+
+/* The same as a skip, for a cursor that is at the start of the layout. */
+void rx_cursor_seek(rx_cursor *cursor, const rx_layout *layout, uint64_t bytes);
+
+RX_INLINE void rx_cursor_open(rx_cursor *cursor, rx_span span)
+{
+    rx_cursor_flat(cursor, span.address);
+    if (!span.layout)
+        return;
+    cursor->rest.count = 0;
+    cursor->shift = span.address;
+    cursor->next = span.layout->nodes;
+    cursor->end = cursor->next + span.layout->length;
+    if (span.skip)
+        rx_cursor_seek(cursor, span.layout, span.skip);
 }
 
 RX_INLINE bool rx_cursor_is_flat(const rx_cursor *cursor)

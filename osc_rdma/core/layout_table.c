@@ -9,8 +9,8 @@ static rx_word kept_bytes;
 bool rx_layout_can_be_sent(const rx_compiled *layout)
 {
     /* No block or count can then exceed its field. */
-    return layout->marks && layout->layout.length <= RX_MOST_SENT_NODES &&
-           layout->bytes <= UINT32_MAX;
+    return layout->marks && layout->layout.length >= RX_FEWEST_SENT_NODES &&
+           layout->layout.length <= RX_MOST_SENT_NODES && layout->bytes <= UINT32_MAX;
 }
 
 static bool charge(size_t bytes)

@@ -10,6 +10,7 @@
 
 enum {
     RX_TABLE_LAYOUTS = 16,
+    RX_FEWEST_SENT_NODES = 8,
     RX_MOST_SENT_NODES = 1 << 16,
     RX_TABLE_BYTES = 16 << 20 /* that a process keeps, for all origins together */
 };
@@ -43,7 +44,7 @@ typedef struct rx_layout_table {
     rx_layout coming;
 } rx_layout_table;
 
-/* Whether a layout is a list that fits the wire. */
+/* Whether a layout is a list that fits the wire, and is long enough to be worth a number. */
 bool rx_layout_can_be_sent(const rx_compiled *layout);
 
 /* For the target, which trusts nothing of a part, and makes its table on first use. Returns whether

@@ -4,11 +4,11 @@
 #include <string.h>
 
 enum {
-    SMALLEST_UNIT = 4,
     LARGEST_UNIT = 16,
     MOST_UNITS_PER_BLOCK = 12,  /* on average; longer blocks are faster as vectors */
     MOST_BLOCKS_PER_VECTOR = 4, /* and so are regular ones */
     MOST_UNITS_OF_A_LOOP = 1 << 16,
+    NO_UNIT = 3, /* no other matches it */
     STAGE_BYTES = 2048
 };
 
@@ -19,7 +19,8 @@ static bool suits(const rx_compiled *list, uint64_t unit)
     uint64_t blocks = 0, repeats = loops ? layout->nodes[0].vector.count : 1;
     for (size_t i = loops; i < layout->length; i++)
         blocks += layout->nodes[i].vector.count;
-    return unit >= SMALLEST_UNIT && blocks <= MOST_BLOCKS_PER_VECTOR * layout->length &&
+    /* A loop of few vectors is faster across its repeats. */
+    return repeats <= 2 * layout->length && blocks <= MOST_BLOCKS_PER_VECTOR * layout->length &&
            list->bytes / repeats / unit <= MOST_UNITS_PER_BLOCK * blocks &&
            (!loops || list->bytes / unit <= MOST_UNITS_OF_A_LOOP) &&
            (uint64_t)list->high - (uint64_t)list->low <= UINT32_MAX;
@@ -53,7 +54,7 @@ typedef struct {
     const uint32_t *at;
 } side;
 
-static side side_of(rx_span span)
+RX_INLINE side side_of(rx_span span)
 {
     if (!span.layout)
         return (side){span.address, NULL};
@@ -91,7 +92,11 @@ RX_INLINE void move_of_unit(side to, side from, size_t count, size_t unit)
 
 static void move(side to, side from, size_t count, size_t unit)
 {
-    if (unit == 4)
+    if (unit == 1)
+        move_of_unit(to, from, count, 1);
+    else if (unit == 2)
+        move_of_unit(to, from, count, 2);
+    else if (unit == 4)
         move_of_unit(to, from, count, 4);
     else if (unit == 8)
         move_of_unit(to, from, count, 8);
@@ -105,34 +110,42 @@ static void reduce(rx_kernel *kernel, side to, side from, size_t count, size_t u
     _Alignas(RX_CACHE_LINE) unsigned char stages[2][STAGE_BYTES];
     const side target = {rx_address(stages[0]), NULL};
     for (size_t done = 0, part; done < count; done += part) {
-        part = rx_min(count - done, STAGE_BYTES / unit);
+        part = rx_min(count - done, STAGE_BYTES >> __builtin_ctzl(unit));
         side source = from.at ? (side){rx_address(stages[1]), NULL} : after(from, done, unit);
         if (from.at)
             move(source, after(from, done, unit), part, unit);
+        if (!to.at) {
+            kernel(rx_pointer(to.base + done * unit), rx_pointer(source.base), part * unit, 1, 0,
+                   0);
+            continue;
+        }
         move(target, after(to, done, unit), part, unit);
         kernel(stages[0], rx_pointer(source.base), part * unit, 1, 0, 0);
         move(after(to, done, unit), target, part, unit);
     }
 }
 
-/* 0 for a contiguous side, and 1, which no other can match, for one that has no offsets to go by.
- */
-static uint32_t unit_of(rx_span span)
+/* 0 for a contiguous side, and NO_UNIT for one that has no offsets to go by. */
+RX_INLINE uint32_t unit_of(rx_span span)
 {
     if (!span.layout)
         return 0;
     const rx_offsets *offsets = span.layout->compiled ? span.layout->compiled->offsets : NULL;
-    return offsets && !(span.skip & (offsets->unit - 1)) ? offsets->unit : 1;
+    return offsets && !(span.skip & (offsets->unit - 1)) ? offsets->unit : NO_UNIT;
 }
 
-bool rx_offsets_combine(rx_kernel *kernel, rx_span to, rx_span from, uint64_t bytes)
+bool rx_offsets_combine(rx_kernel *kernel, const rx_span *written, const rx_span *read,
+                        uint64_t bytes)
 {
+    rx_span to = {written->address, written->layout, written->skip};
+    rx_span from = {read->address, read->layout, read->skip};
     uint32_t unit = unit_of(to) | unit_of(from);
-    if (unit < SMALLEST_UNIT || unit & (unit - 1) || bytes & (unit - 1))
+    if (!unit || unit & (unit - 1) || bytes & (unit - 1))
         return false;
+    size_t count = bytes >> __builtin_ctz(unit);
     if (kernel)
-        reduce(kernel, side_of(to), side_of(from), bytes / unit, unit);
+        reduce(kernel, side_of(to), side_of(from), count, unit);
     else
-        move(side_of(to), side_of(from), bytes / unit, unit);
+        move(side_of(to), side_of(from), count, unit);
     return true;
 }

@@ -7,7 +7,7 @@
 #include "core/layout.h"
 
 typedef struct rx_offsets {
-    uint32_t unit; /* 4, 8 or 16 bytes */
+    uint32_t unit; /* a power of two, up to 16 bytes */
     uint32_t at[]; /* from the layout's lowest byte */
 } rx_offsets;
 
@@ -16,6 +16,7 @@ rx_offsets *rx_offsets_of(const rx_compiled *list);
 
 /* As rx_combine, if each side is contiguous or has offsets, and those have one unit. Otherwise it
  * does nothing, and returns false. */
-bool rx_offsets_combine(rx_kernel *kernel, rx_span to, rx_span from, uint64_t bytes);
+bool rx_offsets_combine(rx_kernel *kernel, const rx_span *written, const rx_span *read,
+                        uint64_t bytes);
 
 #endif

@@ -58,8 +58,8 @@ RX_INLINE void rx_op_skip(rx_op *op, uint64_t bytes)
 {
     op->bytes -= bytes;
     rx_span_skip(&op->target, bytes);
-    rx_span_skip(&op->source, bytes);
-    rx_span_skip(&op->sink, bytes);
+    rx_span_skip(&op->source, op->code == RX_GET || op->code == RX_NO_OP ? 0 : bytes);
+    rx_span_skip(&op->sink, op->fetches ? bytes : 0);
 }
 
 /* Notes how far an attempt has got if `status` stops it, and returns that. */

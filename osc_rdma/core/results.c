@@ -39,7 +39,7 @@ static void fill(rx_sink *sink, const void *data, uint64_t bytes)
     else if (!rx_span_is_marked(sink->span))
         rx_cursor_skip(sink->cursor, bytes);
     else if (data)
-        rx_unpack_marked(sink->span, data, bytes);
+        rx_combine_spans(NULL, &sink->span, &(rx_span){rx_address(data), NULL, 0}, bytes);
     rx_span_skip(&sink->span, bytes);
 }
 

@@ -5,9 +5,11 @@
 
 #include "host/kept_layouts.h"
 
-/* A shorter description is read again in less time than its kept layout takes to set up. */
+/* An attribute costs as much as making a type of about this many entries. A shorter one gets it
+ * only after some uses. */
 enum {
-    FEWEST_KEPT_ENTRIES = 16
+    ENTRIES_OF_A_LONG_TYPE = 32,
+    USES_OF_A_SHORT_TYPE = 8
 };
 
 _Atomic uint8_t rx_known_types[RX_NAMED_TYPES];
@@ -34,7 +36,7 @@ void rx_datatype_hold(ompi_datatype_t *type, bool hold)
     }
 }
 
-static rx_vector vector_of(const ddt_elem_desc_t *entry)
+RX_INLINE rx_vector vector_of(const ddt_elem_desc_t *entry)
 {
     uint64_t block = entry->blocklen * opal_datatype_basicDatatypes[entry->common.type]->size;
     return (rx_vector){(uint64_t)entry->disp, entry->extent, block, entry->count};
@@ -87,22 +89,20 @@ static rx_status make_layout(const ompi_datatype_t *type, int64_t count, rx_layo
     return status;
 }
 
-rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span *span)
+rx_status rx_describe_spread(ompi_datatype_t *type, int64_t count, rx_layout *layout, rx_span *span)
 {
-    rx_compiled *kept = description_of(buffer->type)->used >= FEWEST_KEPT_ENTRIES
-                            ? rx_kept_layout(buffer->type, buffer->count, make_layout)
-                            : NULL;
-    rx_status status = kept ? RX_OK : make_layout(buffer->type, buffer->count, layout);
-    *span = (rx_span){buffer->address, NULL, 0};
+    unsigned uses = description_of(type)->used < ENTRIES_OF_A_LONG_TYPE ? USES_OF_A_SHORT_TYPE : 0;
+    const rx_layout *found = rx_kept_layout(type, count, uses, make_layout);
+    rx_status status = found ? RX_OK : make_layout(type, count, layout);
     if (status)
         return status;
-    rx_span spread = {buffer->address, kept ? &kept->layout : layout, 0};
-    if (spread.layout->length > 1 || spread.layout->nodes[0].vector.count > 1) {
-        *span = spread;
+    found = found ? found : layout;
+    if (found->length > 1 || found->nodes[0].vector.count > 1) {
+        span->layout = found;
         return RX_OK;
     }
-    span->address += spread.layout->nodes[0].vector.start;
-    rx_description_release(spread);
+    span->address += found->nodes[0].vector.start;
+    rx_description_release(found);
     return RX_OK;
 }
 

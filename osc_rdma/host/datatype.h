@@ -2,8 +2,8 @@
 #ifndef RX_HOST_DATATYPE_H
 #define RX_HOST_DATATYPE_H
 
-#include "core/compiled.h"
 #include "core/kernel.h"
+#include "core/layout.h"
 #include "host/ompi.h"
 
 /* A buffer as an MPI call names it. */
@@ -28,24 +28,25 @@ RX_INLINE bool rx_datatype_is_predefined(const ompi_datatype_t *type)
 /* Keeps a datatype that the program may free, or lets it go. */
 void rx_datatype_hold(ompi_datatype_t *type, bool hold);
 
-rx_status rx_describe_spread(const rx_buffer *buffer, rx_layout *layout, rx_span *span);
+/* Adds to the span's address. */
+rx_status rx_describe_spread(ompi_datatype_t *type, int64_t count, rx_layout *layout,
+                             rx_span *span);
 
 /* Gives the span of a buffer that is not empty. `layout` is room for one that is not kept. */
 RX_INLINE rx_status rx_describe(const rx_buffer *buffer, rx_layout *layout, rx_span *span)
 {
-    if (!rx_datatype_is_dense(buffer->type, buffer->count))
-        return rx_describe_spread(buffer, layout, span);
-    *span = (rx_span){buffer->address + (uint64_t)buffer->type->super.true_lb, NULL, 0};
-    return RX_OK;
+    bool dense = rx_datatype_is_dense(buffer->type, buffer->count);
+    span->address = buffer->address + (dense ? (uint64_t)buffer->type->super.true_lb : 0);
+    span->layout = NULL;
+    span->skip = 0;
+    return dense ? RX_OK : rx_describe_spread(buffer->type, buffer->count, layout, span);
 }
 
-/* Releases what rx_describe has given. */
-RX_INLINE void rx_description_release(rx_span span)
+/* Releases what rx_describe has given. A layout that is kept lasts as long as its datatype. */
+RX_INLINE void rx_description_release(const rx_layout *layout)
 {
-    if (span.layout && span.layout->compiled)
-        rx_compiled_drop(span.layout->compiled);
-    else if (span.layout)
-        rx_layout_release((rx_layout *)span.layout);
+    if (layout && layout->capacity)
+        rx_layout_release((rx_layout *)layout);
 }
 
 enum {

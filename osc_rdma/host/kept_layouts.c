@@ -8,34 +8,85 @@
 #include "core/compiled.h"
 #include "core/mutex.h"
 
-/* The attribute's value. It changes under the list's mutex. */
+enum {
+    KEPT_COUNTS = 4,
+    SLOT_BITS = 8,
+    /* The host tells us nothing when a type without our attribute is freed, and the next tends to
+     * get its address. So each attribute that has not served this many calls makes the slot wait
+     * longer. */
+    WORTHWHILE_USES = 4,
+    LONGEST_DELAY = 1023
+};
+
+/* The attribute's value. It is reused and not freed, so any thread may look at its `type`. */
 typedef struct note {
-    struct note *next, **link; /* in the list of all */
-    ompi_datatype_t *type;
-    rx_compiled *kept;
-    int64_t kept_count, last_count;
+    ompi_datatype_t *_Atomic type; /* NULL while it is spare */
+    struct {
+        int64_t count;
+        rx_compiled *_Atomic layout; /* set once, after the count */
+    } kept[KEPT_COUNTS];
+    rx_word last_count, uses;
+    struct note *older, *next_spare;
 } note;
 
+/* For the types whose addresses hash to it. All are hints, which racing threads may get wrong. */
+typedef struct {
+    note *_Atomic recent;
+    rx_word candidate, sightings, delay;
+} slot;
+
+static slot slots[1 << SLOT_BITS];
+
 static struct {
-    pthread_mutex_t adding; /* held over the host's calls, which the list's mutex is not */
+    pthread_mutex_t adding; /* held over the host's calls, which the other mutex is not */
     _Atomic int key;
     rx_mutex mutex;
-    note *first;
+    note *newest, *spare;
 } notes = {.adding = PTHREAD_MUTEX_INITIALIZER, .key = MPI_KEYVAL_INVALID};
+
+static slot *slot_of(const ompi_datatype_t *type)
+{
+    return &slots[rx_address(type) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)];
+}
+
+static void set_hint(rx_word *hint, uint64_t value)
+{
+    atomic_store_explicit(hint, value, memory_order_relaxed);
+}
+
+static note *take_note(void)
+{
+    rx_mutex_enter(&notes.mutex);
+    note *self = notes.spare;
+    if (self) {
+        notes.spare = self->next_spare;
+    } else if ((self = calloc(1, sizeof *self))) {
+        self->older = notes.newest;
+        notes.newest = self;
+    }
+    rx_mutex_leave(&notes.mutex);
+    return self;
+}
+
+static void give_back(note *self)
+{
+    self->type = NULL;
+    for (int i = 0; i < KEPT_COUNTS; i++)
+        rx_compiled_drop(atomic_exchange(&self->kept[i].layout, NULL));
+    rx_mutex_enter(&notes.mutex);
+    self->next_spare = notes.spare;
+    notes.spare = self;
+    rx_mutex_leave(&notes.mutex);
+}
 
 static int on_type_freed(ompi_datatype_t *type, int key, void *value, void *unused)
 {
-    (void)type;
     (void)key;
     (void)unused;
     note *self = value;
-    rx_mutex_enter(&notes.mutex);
-    *self->link = self->next;
-    if (self->next)
-        self->next->link = self->link;
-    rx_mutex_leave(&notes.mutex);
-    rx_compiled_drop(self->kept);
-    free(self);
+    rx_word *delay = &slot_of(type)->delay;
+    set_hint(delay, self->uses < WORTHWHILE_USES ? rx_min(2 * *delay + 1, LONGEST_DELAY) : 0);
+    give_back(self);
     return MPI_SUCCESS;
 }
 
@@ -62,61 +113,102 @@ static bool has_key(void)
 }
 
 /* Setting it a second time would delete the first under another thread. */
-static void add_note(ompi_datatype_t *type, int64_t count)
+static note *add_note(ompi_datatype_t *type)
 {
     pthread_mutex_lock(&notes.adding);
-    note *self = has_key() && !find_note(type) ? calloc(1, sizeof *self) : NULL;
-    if (self && ompi_attr_set_c(TYPE_ATTR, type, &type->d_keyhash, notes.key, self, false)) {
-        free(self);
-    } else if (self) {
-        rx_mutex_enter(&notes.mutex);
+    note *self = has_key() && !find_note(type) ? take_note() : NULL;
+    if (self) {
+        self->last_count = self->uses = 0;
         self->type = type;
-        self->last_count = count;
-        self->next = notes.first;
-        self->link = &notes.first;
-        if (self->next)
-            self->next->link = &self->next;
-        notes.first = self;
-        rx_mutex_leave(&notes.mutex);
+    }
+    if (self && ompi_attr_set_c(TYPE_ATTR, type, &type->d_keyhash, notes.key, self, false)) {
+        give_back(self);
+        self = NULL;
     }
     pthread_mutex_unlock(&notes.adding);
+    return self;
 }
 
-static void replace(note *self, rx_compiled *made, int64_t count)
+/* A candidate gives way only by chance, so that types which share a slot get their turns. */
+static bool has_been_seen(slot *hints, const ompi_datatype_t *type, unsigned times)
 {
-    rx_mutex_enter(&notes.mutex);
-    rx_compiled *old = self->kept;
-    self->kept = rx_compiled_hold(made);
-    self->kept_count = count;
-    rx_mutex_leave(&notes.mutex);
-    rx_compiled_drop(old);
-}
-
-rx_compiled *rx_kept_layout(ompi_datatype_t *type, int64_t count, rx_layout_maker *make)
-{
-    note *self = find_note(type);
-    if (!self) {
-        add_note(type, count);
-        return NULL;
+    static rx_word misses;
+    if (hints->candidate != rx_address(type)) {
+        if (hints->candidate && rx_mix(rx_tally(&misses, 1)) & 1)
+            return false;
+        set_hint(&hints->candidate, rx_address(type));
+        set_hint(&hints->sightings, 0);
     }
-    rx_mutex_enter(&notes.mutex);
-    rx_compiled *kept = self->kept_count == count ? rx_compiled_hold(self->kept) : NULL;
-    bool again = self->last_count == count;
-    self->last_count = count;
-    rx_mutex_leave(&notes.mutex);
+    if (rx_tally(&hints->sightings, 1) <= times + hints->delay)
+        return false;
+    set_hint(&hints->candidate, 0);
+    return true;
+}
 
+static note *note_for(ompi_datatype_t *type, unsigned uses)
+{
+    slot *hints = slot_of(type);
+    note *self = hints->recent;
+    if (RX_LIKELY(self && self->type == type))
+        return self;
+    self = find_note(type);
+    if (!self && (!uses || has_been_seen(hints, type, uses)))
+        self = add_note(type);
+    if (self)
+        atomic_store_explicit(&hints->recent, self, memory_order_release);
+    return self;
+}
+
+/* Unless another thread has taken the place. */
+RX_NOINLINE static const rx_layout *keep(note *self, int place, int64_t count,
+                                         rx_layout_maker *make)
+{
     rx_layout layout;
-    if (!kept && again && !make(type, count, &layout) && (kept = rx_compile(&layout)))
-        replace(self, kept, count);
-    return kept;
+    rx_compiled *made = make(self->type, count, &layout) ? NULL : rx_compile(&layout);
+    rx_mutex_enter(&notes.mutex);
+    bool kept = made && !self->kept[place].layout;
+    if (kept) {
+        self->kept[place].count = count;
+        self->kept[place].layout = made;
+    }
+    rx_mutex_leave(&notes.mutex);
+    if (!kept)
+        rx_compiled_drop(made);
+    return kept ? &made->layout : NULL;
+}
+
+const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, unsigned uses,
+                                rx_layout_maker *make)
+{
+    note *self = note_for(type, uses);
+    if (!self)
+        return NULL;
+    if (self->uses < WORTHWHILE_USES)
+        rx_tally(&self->uses, 1);
+    int place = 0;
+    for (const rx_compiled *kept; place < KEPT_COUNTS && (kept = self->kept[place].layout);
+         place++) {
+        if (self->kept[place].count == count)
+            return &kept->layout;
+    }
+    if (place < KEPT_COUNTS && self->last_count == (uint64_t)count)
+        return keep(self, place, count, make);
+    set_hint(&self->last_count, (uint64_t)count);
+    return NULL;
 }
 
 void rx_kept_layouts_forget(void)
 {
     int key = atomic_exchange(&notes.key, MPI_KEYVAL_INVALID);
-    while (notes.first && !ompi_attr_delete(TYPE_ATTR, notes.first->type,
-                                            notes.first->type->d_keyhash, key, false))
-        continue;
+    for (note *self = notes.newest, *older; self; self = older) {
+        older = self->older;
+        if (self->type)
+            ompi_attr_delete(TYPE_ATTR, self->type, self->type->d_keyhash, key, false);
+        free(self);
+    }
+    notes.newest = notes.spare = NULL;
+    for (size_t i = 0; i < RX_COUNT_OF(slots); i++)
+        slots[i].recent = NULL;
     if (key != MPI_KEYVAL_INVALID)
         ompi_attr_free_keyval(TYPE_ATTR, &key, false);
 }

@@ -1,5 +1,5 @@
-/* The layouts of datatypes with long descriptions, compiled once and kept for as long as their type
- * lives. Each hangs on its type as an attribute, which the host deletes with the type. */
+/* The layouts of datatypes that are used again and again, compiled once and kept for as long as
+ * their type lives. They hang on it as an attribute, which the host deletes with the type. */
 #ifndef RX_HOST_KEPT_LAYOUTS_H
 #define RX_HOST_KEPT_LAYOUTS_H
 
@@ -9,10 +9,10 @@
 /* Makes the layout of `count` elements, which the caller releases unless there is an error. */
 typedef rx_status rx_layout_maker(const ompi_datatype_t *type, int64_t count, rx_layout *layout);
 
-/* Gives a hold on the layout. A type keeps that of one count: the last that came twice in a row.
- * For any other this gives NULL, so a type that is used once pays for no more than its attribute.
- */
-rx_compiled *rx_kept_layout(ompi_datatype_t *type, int64_t count, rx_layout_maker *make);
+/* NULL until the type has been used `uses` times, and then with one count twice in a row; so a type
+ * that is made for one call pays next to nothing. A type keeps the layouts of a few counts. */
+const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, unsigned uses,
+                                rx_layout_maker *make);
 
 /* When MPI ends, since types may outlive the plug-in. */
 void rx_kept_layouts_forget(void);

@@ -44,7 +44,7 @@ bool rx_runs_find(rx_runs *runs, const rx_buffer *buffer, uint64_t bytes)
         bytes -= vector.block * vector.count;
         add_run(runs, vector);
     }
-    rx_description_release(span);
+    rx_description_release(span.layout);
     if (runs->blocks <= most)
         return true;
     rx_check_forgets();
