@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "core/mutex.h"
-
 typedef struct item {
     struct item *next;
     const void *owner;
@@ -31,9 +29,10 @@ static struct {
 } queue;
 
 rx_word rx_defer_calls;
+int rx_only_bars;
+_Thread_local int rx_thread_bars;
 
 static _Thread_local bool running_here;
-static _Thread_local int bars;
 
 rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *))
 {
@@ -187,17 +186,11 @@ int rx_defer_run_with_errand(void)
 
 bool rx_defer_errand(void (*run)(void *argument), void *argument)
 {
-    if (!queue.errand || bars)
+    if (!queue.errand || rx_defer_bar_errands(0))
         return false;
     *queue.errand = (errand){run, argument};
     queue.errand = NULL;
     return true;
-}
-
-void rx_defer_bar_errands(int delta)
-{
-    bars += delta;
-    RX_ASSERT(bars >= 0);
 }
 
 void rx_defer_cancel(const void *owner)

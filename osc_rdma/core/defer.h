@@ -6,7 +6,7 @@
 #ifndef RX_CORE_DEFER_H
 #define RX_CORE_DEFER_H
 
-#include "core/base.h"
+#include "core/mutex.h"
 
 typedef enum {
     RX_WORK_DONE,
@@ -60,9 +60,17 @@ int rx_defer_run_with_errand(void);
 /* For a running item. Returns false if this pass can have no errand, or no more. */
 bool rx_defer_errand(void (*errand)(void *argument), void *argument);
 
-/* Adds to the reasons why this thread runs no errand. Any call of ours that may run progress has
- * one, since its caller may hold a lock, or a network, that the errand would wait for. */
-void rx_defer_bar_errands(int delta);
+/* How many reasons this thread has to run no errand. A program without threads is spared the
+ * function call that thread-local storage costs a plug-in. */
+extern __attribute__((visibility("hidden"))) int rx_only_bars;
+extern __attribute__((visibility("hidden"))) _Thread_local int rx_thread_bars;
+
+/* Any call of ours that may run progress is such a reason, since its caller may hold a lock, or a
+ * network, that the errand would wait for. Gives their number. */
+RX_INLINE int rx_defer_bar_errands(int delta)
+{
+    return RX_UNLIKELY(rx_threaded) ? (rx_thread_bars += delta) : (rx_only_bars += delta);
+}
 
 /* How many items all those runs have called. */
 extern rx_word rx_defer_calls;

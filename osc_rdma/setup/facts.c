@@ -1,6 +1,6 @@
 #include "setup/facts.h"
 
-#include <stdio.h>
+#include <string.h>
 
 #include "setup/module.h"
 
@@ -13,10 +13,10 @@ const char *const rx_fact_keys[RX_FACT_COUNT] = {
 static const char *list_routes(const rx_window *win, char room[RX_FACT_BYTES])
 {
     const rx_route *const *reached = rx_routing_of(win)->used;
-    for (int kind = 0, length = 0; kind < RX_ROUTE_COUNT; kind++) {
+    char *end = room;
+    for (int kind = 0; kind < RX_ROUTE_COUNT; kind++) {
         if (reached[kind])
-            length += snprintf(room + length, (size_t)(RX_FACT_BYTES - length), "%s%s",
-                               length ? "," : "", reached[kind]->name);
+            end = stpcpy(stpcpy(end, end == room ? "" : ","), reached[kind]->name);
     }
     return room;
 }

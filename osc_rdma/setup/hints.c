@@ -178,9 +178,10 @@ static void keep_what_holds(rx_window *win)
     const rx_plan *plan = rx_plan_of(win);
     set_truth(win, NONCONTIGUOUS, win->flavor == MPI_WIN_FLAVOR_SHARED && !win->memory.contiguous);
     set_truth(win, RESERVE_MEMORY, plan->reserved);
-    (void)snprintf(value_of(win, ALIGNMENT), VALUE_BYTES, "%llu",
-                   (unsigned long long)plan->alignment);
-    if (!allocates(win)) {
+    if (allocates(win)) {
+        (void)snprintf(value_of(win, ALIGNMENT), VALUE_BYTES, "%llu",
+                       (unsigned long long)plan->alignment);
+    } else {
         set(win, ALIGNMENT, "");
         set(win, RESERVE_MEMORY, "");
     }
@@ -190,12 +191,21 @@ static void keep_what_holds(rx_window *win)
         set(win, GRANULARITY, "0");
 }
 
+/* When a key is published, the host hands our own name of it back. */
+static int key_named(const char *name)
+{
+    int which = 0;
+    while (which < KEY_COUNT && name_of(which) != name)
+        which++;
+    for (int other = 0; which == KEY_COUNT && other < KEY_COUNT; other++)
+        which = strcmp(name_of(other), name) ? which : other;
+    return which;
+}
+
 static const char *filter(ompi_win_t *host, const char *name, const char *value)
 {
     rx_window *win = rx_window_of(host);
-    int which = 0;
-    while (which < KEY_COUNT && strcmp(name_of(which), name) != 0)
-        which++;
+    int which = key_named(name);
     if (which == KEY_COUNT)
         return NULL;
     /* The layout is made, so its hint can only be withdrawn. */

@@ -9,7 +9,7 @@ enum {
     WORDS = 40000, /* of 32 bits, in each buffer */
     BYTES = WORDS * sizeof(int32_t),
     MOST_PIECES = 400,
-    USES = 3 /* a layout is kept from its second use on */
+    USES = 3 /* a long layout is kept from its second use on, and then sent */
 };
 
 static uint64_t seed;

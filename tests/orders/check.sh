@@ -10,7 +10,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 to_relacy() {
-    sed -E 's/_Atomic (\w+)/word<\1>/; /<(stdatomic|sched)\.h>/d; s/_Static_assert/static_assert/
+    sed -E 's/_Atomic (\w+)/word<\1>/; /<(stdatomic|sched)\.h>/d; s/_Static_assert/static_assert/; s/_Thread_local/thread_local/
         s/SPINS_BEFORE_YIELD = [0-9]+/SPINS_BEFORE_YIELD = 0/'
 }
 

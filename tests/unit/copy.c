@@ -119,7 +119,8 @@ static void long_arrays_of_structs(void)
         if (way < 2)
             rx_combine(add, &writer, way == 0 ? &flat : &reader, part);
         else
-            rx_combine_alike(add, &writer, rx_address(from) - rx_address(to), part);
+            rx_combine_spans(add, &(rx_span){rx_address(to), &layout, done},
+                             &(rx_span){rx_address(from), &layout, done}, part);
     }
     for (size_t i = 0; way == 0 && i < bytes; i++)
         CHECK_EQUAL(packed[i], from[places[i]]);
