@@ -95,6 +95,7 @@ static void set_up_waiting(void)
 static int on_init(bool progress_threads, bool mpi_threads)
 {
     rx_threaded = opal_using_threads();
+    rx_serve_takes_shortcuts = rx_settings.shortcuts;
     rx_spelling_check();
     set_up_waiting();
     rx_sharing_start();

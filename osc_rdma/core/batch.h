@@ -99,7 +99,7 @@ RX_INLINE void rx_batch_write_flat(unsigned char *room, const rx_op *op)
         memset(data + rx_round_down(payload, RX_RECORD_ALIGNMENT), 0, RX_RECORD_ALIGNMENT);
     memcpy(room, &record, sizeof record);
     if (payload)
-        rx_copy_message(data, rx_pointer(op->source.address), payload);
+        rx_copy_flat(data, rx_pointer(op->source.address), payload);
 }
 
 /* Appends one record with as much of the operation as fits, and returns its bytes: 0 if the batch

@@ -7,33 +7,9 @@ enum {
     LONGEST_IN_PIECES = 8 * 1024 * 1024
 };
 
-/* The sanitizers cannot see into assembly, and older compilers do not know the feature. */
-#if defined(__x86_64__) && __GNUC__ >= 11 && !defined(__SANITIZE_ADDRESS__) &&                     \
-    !defined(__SANITIZE_THREAD__)
-enum {
-    HALF_OF_FIRST_CACHE = 24 * 1024
-};
-
-/* On Zen 5, which the feature marks, `rep movsb` takes less than twice as long at the awkward
- * offsets. It beats a loop unless both sides are in the first-level cache, yet glibc 2.41 keeps to
- * the loop. */
-static bool copied_as_string(void *to, const void *from, size_t bytes, bool cold)
-{
-    if ((!cold && bytes <= HALF_OF_FIRST_CACHE) || !__builtin_cpu_is("amd") ||
-        !__builtin_cpu_supports("avx512vp2intersect"))
-        return false;
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
-    return true;
-}
-#else
-#define copied_as_string(to, from, bytes, cold) ((void)(cold), false)
-#endif
-
-void rx_copy_long(void *to, const void *from, size_t bytes, bool cold)
+void rx_copy_long(void *to, const void *from, size_t bytes)
 {
     uint64_t distance = rx_address(to) - rx_address(from);
-    if (distance >= bytes && -distance >= bytes && copied_as_string(to, from, bytes, cold))
-        return;
     bool awkward = (distance - 1) % 4096 < 31;
     if (distance < bytes || (!awkward && (bytes <= LONG_PIECE || bytes > LONGEST_IN_PIECES))) {
         memmove(to, from, bytes);

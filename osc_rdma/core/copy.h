@@ -13,30 +13,19 @@ enum {
     RX_COPY_PIECE = 2048
 };
 
-void rx_copy_long(void *to, const void *from, size_t bytes, bool cold);
+void rx_copy_long(void *to, const void *from, size_t bytes);
 
 /* Single elements are the common case, and are not worth a call. The sides may overlap. */
-RX_INLINE void rx_copy_sized(void *to, const void *from, size_t bytes, bool cold)
+RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
 {
     if (RX_LIKELY(bytes == sizeof(uint64_t)))
         memmove(to, from, sizeof(uint64_t));
     else if (bytes == sizeof(uint32_t))
         memmove(to, from, sizeof(uint32_t));
     else if (RX_UNLIKELY(bytes > RX_COPY_PIECE))
-        rx_copy_long(to, from, bytes, cold);
+        rx_copy_long(to, from, bytes);
     else
         memmove(to, from, bytes);
-}
-
-RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
-{
-    rx_copy_sized(to, from, bytes, false);
-}
-
-/* One side is a message, which another core wrote or will read. */
-RX_INLINE void rx_copy_message(void *to, const void *from, size_t bytes)
-{
-    rx_copy_sized(to, from, bytes, true);
 }
 
 /* From `unit` to twice as many bytes, as two copies that may overlap. Both are read first. */

@@ -83,7 +83,7 @@ static void finish_oldest(rx_results *results, const void *data, rx_status error
         fill(result.sink, error ? NULL : data, result.bytes);
         rx_sink_release(result.sink);
     } else if (result.address && !error) {
-        rx_copy_message(rx_pointer(result.address), data, result.bytes);
+        rx_copy_flat(rx_pointer(result.address), data, result.bytes);
     }
     rx_completion_drop(result.completion, error);
 }

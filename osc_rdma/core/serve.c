@@ -7,6 +7,8 @@ enum {
     LONGEST_RUN = 256 /* bounds how long its stripes are held */
 };
 
+bool rx_serve_takes_shortcuts = true;
+
 bool rx_regions_cover_op(rx_regions *table, const rx_op *op)
 {
     if (rx_regions_cover(table, op->low, op->high))
@@ -74,9 +76,9 @@ RX_INLINE bool serve_flat(rx_batch_reader *reader, rx_record record, uint64_t ba
     reader->next += length;
     reader->reply += reply;
     if (code == RX_PUT)
-        rx_copy_message(target, source, record.bytes);
+        rx_copy_flat(target, source, record.bytes);
     else if (code == RX_GET)
-        rx_copy_message(sink, target, record.bytes);
+        rx_copy_flat(sink, target, record.bytes);
     else
         rx_apply_guarded(stripes, record.offset, code, (rx_type)record.type, target, source,
                          reply ? sink : NULL);
@@ -154,7 +156,7 @@ rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control
     rx_decoded decoded;
     while (reader->next != reader->end) {
         RX_ORDER_BEFORE_SERVING();
-        if (serve_plain(reader, memory)) {
+        if (rx_serve_takes_shortcuts && serve_plain(reader, memory)) {
             RX_ORDER_AFTER_SERVING();
             continue;
         }

@@ -52,6 +52,9 @@ RX_INLINE bool rx_exposed_holds(const rx_exposed *memory, const rx_op *op)
     return covered;
 }
 
+/* False if every record is to be decoded in full. Set once, before the first window exists. */
+extern __attribute__((visibility("hidden"))) bool rx_serve_takes_shortcuts;
+
 /* Handles a record that is not plain data. Setting `*stall` stops the batch before it. */
 typedef rx_status rx_control(void *context, const rx_decoded *decoded, bool *stall);
 

@@ -51,16 +51,11 @@ RX_INLINE rx_status end_lock(rx_peer *peer, const char *call, rx_status status)
     status = rx_first_error(status, rx_sync_release(peer, target->held));
     if (RX_UNLIKELY(target->holds_global))
         status = rx_first_error(status, release_global(peer));
-    peer->exclusive = false;
 
     rx_mutex_enter(&epochs->mutex);
-    RX_ASSERT(epochs->access == RX_ACCESS_LOCK && epochs->locks > 0);
-    target->holder = target->held = 0;
-    rx_epoch_set_phase(peer, RX_TARGET_CLOSED);
+    rx_lock_discharge(peer);
     if (epochs->lazy == peer)
         epochs->lazy = NULL;
-    if (--epochs->locks == 0)
-        rx_epoch_set_access(epochs, RX_ACCESS_NONE);
     rx_mutex_leave(&epochs->mutex);
     if (peer->mapped)
         return rx_window_end_call(win, &peer->ticks, call, status);
@@ -102,10 +97,7 @@ rx_status rx_win_lock_slowly(rx_window *win, int rank, bool exclusive, bool unch
     rx_mutex_enter(&epochs->mutex);
     bool closed = rx_target_of(peer)->phase == RX_TARGET_CLOSED;
     if (closed) {
-        rx_epoch_set_access(epochs, RX_ACCESS_LOCK);
-        epochs->locks++;
-        rx_target_of(peer)->holder = exclusive ? RX_LOCK_WRITER : RX_LOCK_READER;
-        atomic_store_explicit(&rx_target_of(peer)->phase, RX_TARGET_OPENING, memory_order_relaxed);
+        rx_lock_enlist(peer, exclusive ? RX_LOCK_WRITER : RX_LOCK_READER);
         if (RX_UNLIKELY(epochs->lazy_locks || epochs->lazy) && !unchecked)
             earlier = order_locks(epochs, peer, &lazy);
     }

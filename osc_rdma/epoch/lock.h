@@ -7,11 +7,32 @@
 rx_status rx_win_lock_slowly(rx_window *win, int rank, bool exclusive, bool unchecked);
 rx_status rx_win_unlock_slowly(rx_window *win, int rank);
 
+/* The epoch's state for one lock, before it is taken and after it is released. Under the mutex. */
+RX_INLINE void rx_lock_enlist(rx_peer *peer, uint64_t holder)
+{
+    rx_epochs *epochs = rx_epochs_of(peer->win);
+    rx_epoch_set_access(epochs, RX_ACCESS_LOCK);
+    epochs->locks++;
+    rx_target_of(peer)->holder = holder;
+    atomic_store_explicit(&rx_target_of(peer)->phase, RX_TARGET_OPENING, memory_order_relaxed);
+}
+
+RX_INLINE void rx_lock_discharge(rx_peer *peer)
+{
+    rx_epochs *epochs = rx_epochs_of(peer->win);
+    RX_ASSERT(epochs->access == RX_ACCESS_LOCK && epochs->locks > 0);
+    peer->exclusive = false;
+    rx_target_of(peer)->holder = rx_target_of(peer)->held = 0;
+    rx_epoch_set_phase(peer, RX_TARGET_CLOSED);
+    if (--epochs->locks == 0)
+        rx_epoch_set_access(epochs, RX_ACCESS_NONE);
+}
+
 /* The shortcuts are for the only lock of a program without threads, on mapped memory. */
 RX_INLINE bool rx_lock_is_plain(const rx_peer *peer)
 {
-    return !rx_threaded && peer && peer->mapped && rx_link_of(peer)->sync_by_cpu &&
-           !rx_epochs_of(peer->win)->two_level;
+    return !rx_threaded && peer && peer->mapped && peer->win->takes_shortcuts &&
+           rx_link_of(peer)->sync_by_cpu && !rx_epochs_of(peer->win)->two_level;
 }
 
 RX_INLINE rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool unchecked)
@@ -24,9 +45,7 @@ RX_INLINE rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool u
                     !(unchecked || rx_lock_take_at_once(&peer->state->lock, holder))))
         return rx_win_lock_slowly(win, rank, exclusive, unchecked);
     RX_ASSERT(rx_target_of(peer)->phase == RX_TARGET_CLOSED && !epochs->locks);
-    rx_epoch_set_access(epochs, RX_ACCESS_LOCK);
-    epochs->locks = 1;
-    rx_target_of(peer)->holder = holder;
+    rx_lock_enlist(peer, holder);
     rx_target_of(peer)->held = unchecked ? 0 : holder;
     peer->exclusive = exclusive;
     rx_epoch_set_phase(peer, RX_TARGET_OPEN);
@@ -45,11 +64,7 @@ RX_INLINE rx_status rx_win_unlock(rx_window *win, int rank)
         rx_lock_release(&peer->state->lock, target->held);
     else
         atomic_thread_fence(memory_order_seq_cst);
-    peer->exclusive = false;
-    target->holder = target->held = 0;
-    rx_epoch_set_phase(peer, RX_TARGET_CLOSED);
-    epochs->locks = 0;
-    rx_epoch_set_access(epochs, RX_ACCESS_NONE);
+    rx_lock_discharge(peer);
     return rx_window_end_call(win, &peer->ticks, "MPI_Win_unlock", RX_OK);
 }
 

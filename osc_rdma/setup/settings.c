@@ -105,7 +105,7 @@ static const parameter parameters[] = {
      "Up to so many ranks, each keeps its own directory of a window, and looks at all others when "
      "it is made. The limits on a rank's shared state and table of peers follow from it"},
     {"shortcuts", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_9, &rx_settings.shortcuts,
-     "false: every data call takes the general path. For tests and timings of that path"},
+     "false: every data call, lock and record takes the general path. For tests and timings"},
     {"acc_use_amo", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_9, &unneeded.acc_use_amo,
      UNNEEDED "the network's atomics are used only where they are right"},
     {"network_max_amo", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_9, &unneeded.network_max_amo,

@@ -142,7 +142,7 @@ static void large_copies_at_awkward_offsets(void)
     size_t bytes = random_between(RX_COPY_PIECE - 8, 12 * page);
     unsigned char *found = random_bytes(size), *wanted = duplicate(found, size);
     memmove(wanted + to, wanted + from, bytes);
-    rx_copy_sized(found + to, found + from, bytes, random_below(2));
+    rx_copy_flat(found + to, found + from, bytes);
     CHECK_BYTES(found, wanted, size);
     free(found);
     free(wanted);

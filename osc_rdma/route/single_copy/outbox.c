@@ -178,7 +178,7 @@ static bool post(outbox *self)
     posting before = self->postings[(number - 1) % RX_INBOX_SLOTS];
     rx_slot *slot = &self->inbox->slots[index];
     word += RX_SLOT_POSTED;
-    rx_copy_message(slot->records, batch->records, batch->used);
+    rx_copy_flat(slot->records, batch->records, batch->used);
     atomic_store_explicit(&slot->after_slot, in_flight(self) ? before.slot : RX_INBOX_SLOTS,
                           memory_order_relaxed);
     atomic_store_explicit(&slot->after_word, before.word, memory_order_relaxed);
