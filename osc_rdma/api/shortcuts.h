@@ -1,11 +1,13 @@
-/* The two shortcuts for a data call with one dense predefined type on all sides: it is carried out
- * on mapped memory, or joins a batch that is open. Each declines whatever it is not sure of, errors
- * included. They touch buffers with the CPU, so a host with an accelerator takes neither. */
+/* The shortcuts for data calls. One with a dense predefined type on all sides is carried out on
+ * mapped memory, or joins a batch that is open. A put or get of mapped memory may also have a kept
+ * layout. Each declines whatever it is not sure of, errors included. They touch buffers with the
+ * CPU, so a host with an accelerator takes none. */
 #ifndef RX_API_SHORTCUTS_H
 #define RX_API_SHORTCUTS_H
 
 #include "epoch/state.h"
 #include "host/call.h"
+#include "host/kept_layouts.h"
 #include "host/request.h"
 #include "route/batch/channel.h"
 #include "route/regions.h"
@@ -25,19 +27,25 @@ RX_INLINE bool rx_buffers_are_alike(rx_buffer one, rx_buffer other)
     return one.type == other.type && one.count == other.count;
 }
 
-/* Gives 0 unless the call is such a one, and sound. */
+/* Gives 0 unless the type is predefined and dense, and the count sound. */
+RX_INLINE uint64_t rx_dense_bytes(rx_buffer buffer)
+{
+    const unsigned dense = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
+    return (buffer.type->super.flags & dense) == dense && !((uint64_t)buffer.count >> 56)
+               ? (uint64_t)buffer.count * buffer.type->super.size
+               : 0;
+}
+
+/* Gives 0 unless the call has one such type on all sides, and is sound. */
 RX_INLINE uint64_t rx_plain_bytes(const rx_call *call, const rx_op *op)
 {
-    const unsigned plain = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
     const rx_buffer target = call->target;
     if ((rx_source_bytes(op->code, 1) && !rx_buffers_are_alike(call->origin, target)) ||
         (op->fetches && !rx_buffers_are_alike(call->result, target)) ||
         (uint64_t)target.count >> 56)
         return 0;
     if (!rx_call_accumulates(call))
-        return (target.type->super.flags & plain) == plain
-                   ? (uint64_t)target.count * target.type->super.size
-                   : 0;
+        return rx_dense_bytes(target);
     if (op->code == RX_CAS && !rx_type_is_integer(op->type))
         return 0;
     return !rx_type_is_pair(op->type) && rx_code_accepts(op->code, op->type)
@@ -90,6 +98,34 @@ RX_INLINE bool rx_run_mapped(rx_peer *peer, const rx_call *call, rx_op op)
     return true;
 }
 
+/* The other side has the same layout, or is dense. */
+RX_INLINE bool rx_copy_kept(rx_peer *peer, const rx_call *call)
+{
+    bool gets = rx_call_fetches(call);
+    const rx_buffer own = gets ? call->result : call->origin, target = call->target;
+    uint64_t own_bytes = rx_dense_bytes(own), target_bytes = rx_dense_bytes(target), offset;
+    const rx_buffer spread = target_bytes ? own : target;
+    const rx_compiled *kept = rx_recent_layout(spread.type, spread.count);
+    if (!kept || (own_bytes + target_bytes != kept->bytes && !rx_buffers_are_alike(own, target)))
+        return false;
+    int64_t first = target_bytes ? 0 : kept->low;
+    uint64_t reach = target_bytes ? target_bytes : (uint64_t)kept->high - (uint64_t)first;
+    if (!rx_peer_locate(peer, target.address, first, reach, rx_target_of(peer)->direct_size,
+                        &offset) ||
+        rx_peer_must_look_up(peer, kept->bytes))
+        return false;
+    rx_peer_count(peer, kept->bytes);
+    const rx_span here = {own.address, own_bytes ? NULL : &kept->layout, 0};
+    const rx_span there = {peer->base + offset - (uint64_t)first,
+                           target_bytes ? NULL : &kept->layout, 0};
+    rx_combine_spans(NULL, gets ? &here : &there, gets ? &there : &here, kept->bytes);
+    if (call->request)
+        rx_request_done(call->request);
+    if (gets && call->request)
+        rx_window_tick(peer->win, &peer->ticks);
+    return true;
+}
+
 /* The source is copied, so a request that does not fetch is complete. It leaves it to the general
  * path to poll. */
 RX_INLINE bool rx_join_batch(rx_peer *peer, const rx_call *call, rx_op op)
@@ -118,10 +154,12 @@ RX_INLINE bool rx_join_batch(rx_peer *peer, const rx_call *call, rx_op op)
     return true;
 }
 
-/* Tries the one for mapped memory, or else the other. */
+/* Tries the one for dense types on mapped memory, or else the others. */
 RX_INLINE bool rx_take_shortcut(const rx_call *call, bool mapped)
 {
     rx_peer *peer = rx_peer_if_recent(rx_window_of(call->host), call->rank);
+    if (peer && peer->mapped && !mapped)
+        return !rx_call_accumulates(call) && rx_copy_kept(peer, call);
     /* A swap's values are read before its limit is. */
     if (!peer || peer->mapped != mapped ||
         (call->action == RX_DO_COMPARE_AND_SWAP && !peer->win->takes_shortcuts))

@@ -23,20 +23,16 @@ void rx_stripes_leave(rx_stripes *stripes, uint32_t held)
 
 void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *source, void *sink)
 {
-    size_t size = rx_type_size[type];
-    if (!sink && code > RX_CAS) {
-        rx_kernels[type][code](target, source, size, 1, 0, 0);
-        return;
-    }
+    size_t size = rx_min(rx_type_size[type], RX_LARGEST_ELEMENT);
     unsigned char old[RX_LARGEST_ELEMENT];
     if (sink || code == RX_CAS)
-        rx_copy_flat(old, target, size);
+        rx_copy_piece(old, target, size);
     if (code > RX_CAS)
         rx_kernels[type][code](target, source, size, 1, 0, 0);
     else if (code == RX_REPLACE || (code == RX_CAS && !memcmp(old, (char *)source + size, size)))
-        rx_copy_flat(target, source, size);
+        rx_copy_piece(target, source, size);
     if (sink)
-        rx_copy_flat(sink, old, size);
+        rx_copy_piece(sink, old, size);
 }
 
 /* A pair's value and index may lie in different runs, so pairs are reduced packed. */

@@ -94,7 +94,7 @@ void rx_layout_close_loop(rx_layout *layout, size_t loop)
     }
 }
 
-static bool find_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
+bool rx_layout_find_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
 {
     /* How far the enclosing loops move a node down and up. */
     struct reach {
@@ -125,15 +125,6 @@ static bool find_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
     }
     *low = lowest;
     *high = highest;
-    return true;
-}
-
-bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
-{
-    if (!layout->compiled)
-        return find_bounds(layout, low, high);
-    *low = layout->compiled->low;
-    *high = layout->compiled->high;
     return true;
 }
 

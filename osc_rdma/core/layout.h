@@ -76,7 +76,16 @@ size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride);
 void rx_layout_close_loop(rx_layout *layout, size_t loop);
 /* The lowest displacement in a layout that is not empty, and the one past the highest. Returns
  * false if they do not fit in 64 bits. */
-bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high);
+bool rx_layout_find_bounds(const rx_layout *layout, int64_t *low, int64_t *high);
+
+RX_INLINE bool rx_layout_bounds(const rx_layout *layout, int64_t *low, int64_t *high)
+{
+    if (!layout->compiled)
+        return rx_layout_find_bounds(layout, low, high);
+    *low = layout->compiled->low;
+    *high = layout->compiled->high;
+    return true;
+}
 
 /* One side of an operation. With no layout the bytes are contiguous from `address`. */
 typedef struct {

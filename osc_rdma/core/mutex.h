@@ -68,6 +68,17 @@ RX_INLINE void rx_mutex_enter(rx_mutex *mutex)
         rx_spin_enter(mutex);
 }
 
+/* Enters the mutex only if that takes no wait. */
+RX_INLINE bool rx_mutex_try(rx_mutex *mutex)
+{
+    if (!RX_DEBUGGING && RX_LIKELY(!rx_threaded))
+        return true;
+    bool taken = rx_spin_take_from(mutex, 0);
+    if (taken)
+        rx_section_enter(RX_IN_MUTEX);
+    return taken;
+}
+
 RX_INLINE void rx_mutex_leave(rx_mutex *mutex)
 {
     if (RX_DEBUGGING || RX_UNLIKELY(rx_threaded))

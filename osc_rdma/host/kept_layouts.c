@@ -197,6 +197,15 @@ const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, unsigned u
     return NULL;
 }
 
+const rx_compiled *rx_recent_layout(const ompi_datatype_t *type, int64_t count)
+{
+    note *self = slot_of(type)->recent;
+    if (!self || self->type != type || self->uses < WORTHWHILE_USES)
+        return NULL;
+    const rx_compiled *first = self->kept[0].layout;
+    return first && self->kept[0].count == count ? first : NULL;
+}
+
 void rx_kept_layouts_forget(void)
 {
     int key = atomic_exchange(&notes.key, MPI_KEYVAL_INVALID);

@@ -14,6 +14,9 @@ typedef rx_status rx_layout_maker(const ompi_datatype_t *type, int64_t count, rx
 const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, unsigned uses,
                                 rx_layout_maker *make);
 
+/* A quick look, which may miss one, and makes none. */
+const rx_compiled *rx_recent_layout(const ompi_datatype_t *type, int64_t count);
+
 /* When MPI ends, since types may outlive the plug-in. */
 void rx_kept_layouts_forget(void);
 

@@ -44,14 +44,17 @@ static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
     uint64_t each = bytes_per_transfer(op);
     if (updates ? !offers->same_network && each >= LARGE_UPDATE_BESIDE : each >= LARGE_BLOCK)
         return false;
-    /* Going straight, an attempt's accumulate would have to wait for an errand. */
-    if (!rx_offers_are_finished(offers) || (updates && op->attempt))
+    if (!rx_offers_are_finished(offers))
         return true;
     /* A program that waits for its requests need never flush. */
-    const rx_traffic *traffic = &rx_link_of(offers->channel.peer)->rdma->traffic;
-    if (op->attempt && op->fetches && rx_pending_is_empty(&traffic->unfinished[RX_REMOTE]))
+    const rx_peer *peer = offers->channel.peer;
+    if (op->attempt && op->fetches && rx_backlog_is_empty(peer) &&
+        rx_pending_is_empty(&rx_link_of(peer)->rdma->traffic.unfinished[RX_REMOTE]))
         rx_offers_renew_budget(offers);
     uint64_t cost = (each < op->bytes ? op->bytes / each : 1) + (updates ? LOCKING : 0);
+    /* An attempt's accumulate does not go straight. It comes again, from a caller that may wait. */
+    if (updates && op->attempt)
+        return offers->spent + cost > budget_of(offers);
     return rx_tally(&offers->spent, cost) > budget_of(offers);
 }
 
