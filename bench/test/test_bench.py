@@ -95,6 +95,15 @@ class Faults(unittest.TestCase):
         self.assertEqual(len(outcomes), 21)
         self.assertEqual(outcomes, {n: "ok" if n in untouched else "wrong data" for n in outcomes})
 
+    def test_the_wide_suite_checks_its_data(self) -> None:
+        outcomes = self.outcomes_of_failed_run(
+            "data", "--subject", "sm", "--suite", "wide", "--levels", "single", "--ops", "put,get",
+            "--batch-ms", "0.1",
+        )
+        timed = {name: outcome for name, outcome in outcomes.items() if "by-hand" not in name}
+        self.assertGreater(len(timed), 10)
+        self.assertEqual(set(timed.values()), {"wrong data"})
+
     def test_the_progress_suite_checks_what_it_fetches(self) -> None:
         outcomes = self.outcomes_of_failed_run(
             "data", "--subject", "sm", "--suite", "progress", "--batch-ms", "2"

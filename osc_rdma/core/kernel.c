@@ -56,6 +56,11 @@ const uint8_t rx_type_size[RX_TYPE_COUNT] = {
     [RX_DOUBLE_DOUBLE] = 16,
 };
 
+/* A vector loop takes longer to set out than fewer bytes take one by one. */
+enum {
+    SHORT_BLOCK = 32
+};
+
 /* Types and attributes cannot stand in parentheses. */
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
@@ -96,6 +101,14 @@ const uint8_t rx_type_size[RX_TYPE_COUNT] = {
             for (; count; count--, to += target_stride, from += source_stride)                     \
                 step((*(element *)rx_pointer(to)), (*(const element *)rx_pointer(from)));          \
             return;                                                                                \
+        }                                                                                          \
+        for (; block < SHORT_BLOCK && count;                                                       \
+             count--, to += target_stride, from += source_stride) {                                \
+            for (size_t at = 0; at < block; at += sizeof(element)) {                               \
+                step((*(element *)rx_pointer(to + at)),                                            \
+                     (*(const element *)rx_pointer(from + at)));                                   \
+                __asm__(""); /* keeps the loop scalar */                                           \
+            }                                                                                      \
         }                                                                                          \
         for (; count; count--, to += target_stride, from += source_stride) {                       \
             element *restrict t = rx_pointer(to);                                                  \
