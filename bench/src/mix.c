@@ -250,7 +250,7 @@ static bool read_name(const char *text)
     cell.calls.epoch = take_word(&name, "flush exclusive shared fence pscw");
     cell.calls.burst = (int)take_number(&name);
     long seed = take_number(&name);
-    if (seed < 0 || cell.calls.burst < 1)
+    if (seed < 0 || op < 0 || cell.calls.burst < 1)
         return false;
     cell.seed = (uint32_t)seed;
     cell.op = ops[op];

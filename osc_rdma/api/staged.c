@@ -65,7 +65,7 @@ static rx_status finish_chunk(rx_peer *peer, const rx_op *op, rx_stage *self)
     if (op->attempt)
         op->attempt->issued = 0;
     rx_status status = chunk.bytes ? rx_issue(peer, &chunk) : RX_OK;
-    self->issued += rx_is_postponed(status) ? op->attempt->issued : chunk.bytes;
+    self->issued += op->attempt && rx_is_postponed(status) ? op->attempt->issued : chunk.bytes;
     if (!op->attempt)
         status = rx_first_error(status, rx_route_flush(peer, RX_LOCAL));
     else if (!status && self->completion.count > 1)

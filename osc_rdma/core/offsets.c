@@ -26,6 +26,15 @@ static bool suits(const rx_compiled *list, uint64_t unit)
            (uint64_t)list->high - (uint64_t)list->low <= UINT32_MAX;
 }
 
+static uint32_t *add_units(uint32_t *next, rx_vector vector, uint64_t shift, uint64_t unit)
+{
+    for (; vector.count--; shift += (uint64_t)vector.stride) {
+        for (uint64_t done = 0; done < vector.block; done += unit)
+            *next++ = (uint32_t)(vector.start + shift + done);
+    }
+    return next;
+}
+
 rx_offsets *rx_offsets_of(const rx_compiled *list)
 {
     uint64_t unit = UINT64_C(1) << __builtin_ctzl(list->blocks | LARGEST_UNIT);
@@ -35,15 +44,11 @@ rx_offsets *rx_offsets_of(const rx_compiled *list)
         return NULL;
     self->unit = (uint32_t)unit;
     uint32_t *next = self->at;
-    rx_cursor cursor;
-    rx_cursor_open(&cursor, (rx_span){-(uint64_t)list->low, &list->layout, 0});
-    for (uint64_t left = list->bytes; left;) {
-        rx_vector vector = rx_cursor_take(&cursor, left);
-        left -= vector.block * vector.count;
-        for (; vector.count--; vector.start += (uint64_t)vector.stride) {
-            for (uint64_t done = 0; done < vector.block; done += unit)
-                *next++ = (uint32_t)(vector.start + done);
-        }
+    const rx_node *first = list->layout.nodes, *end = first + list->layout.length;
+    rx_vector loop = first->body ? first++->vector : (rx_vector){.count = 1};
+    for (uint64_t shift = -(uint64_t)list->low; loop.count--; shift += (uint64_t)loop.stride) {
+        for (const rx_node *node = first; node != end; node++)
+            next = add_units(next, node->vector, shift, unit);
     }
     return self;
 }

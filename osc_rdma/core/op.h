@@ -65,7 +65,7 @@ RX_INLINE void rx_op_skip(rx_op *op, uint64_t bytes)
 /* Notes how far an attempt has got if `status` stops it, and returns that. */
 RX_INLINE rx_status rx_op_stop(const rx_op *op, uint64_t issued, rx_status status)
 {
-    if (rx_is_postponed(status))
+    if (op->attempt && rx_is_postponed(status))
         op->attempt->issued = issued;
     return status;
 }

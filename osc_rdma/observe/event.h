@@ -16,12 +16,12 @@ typedef enum {
 } rx_observer;
 
 /* Gives a new window an observer, which returns what the call returns. */
-void rx_observe(rx_window *win, rx_observer who, int (*function)(const rx_call *event));
+void rx_observe(rx_window *win, rx_observer who, int (*function)(const rx_call *call));
 
 /* Hands a call to the first observer. */
 int rx_show(const rx_call *call);
 
 /* Hands a call to the observers after `who`, and last to the window. */
-int rx_pass_on(rx_observer who, const rx_call *event);
+int rx_pass_on(rx_observer who, const rx_call *call);
 
 #endif

@@ -88,13 +88,13 @@ ucs_status_t rx_ucp_endpoint_create(const rx_ucp_worker *worker, const void *add
                                     ucp_ep_h *endpoint)
 {
     ucp_ep_params_t params = {
-        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLER,
         .address = address,
         .err_mode = UCP_ERR_HANDLING_MODE_PEER,
         .err_handler = on_failure,
     };
     if (reports_failures)
-        params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+        params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
     return rx_ucx.ucp_ep_create(worker->handle, &params, endpoint);
 }
 

@@ -48,11 +48,11 @@ static int assign(rx_numbers *self, rx_compiled *list, uint64_t finished)
 
 int rx_numbers_choose(rx_layout_table **table, rx_compiled *list, uint64_t finished)
 {
-    if (!*table)
-        *table = calloc(1, sizeof(rx_numbers));
-    rx_numbers *self = (rx_numbers *)*table;
+    rx_numbers *self = *table ? (rx_numbers *)*table : calloc(1, sizeof *self);
     if (!self)
         return RX_NO_NUMBER;
+    if (!*table)
+        *table = &self->table;
     self->clock++;
     int index = find(self, list);
     if (index == RX_NO_NUMBER)
