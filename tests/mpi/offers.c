@@ -142,6 +142,17 @@ enum {
     SHARED_WORD = 0
 };
 
+/* Sends what has been batched so far. Under pml/ucx only one MPI_Iprobe in a hundred would. */
+static void run_progress(void)
+{
+    MPI_Request never;
+    int done;
+    MPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &never);
+    MPI_Test(&never, &done, MPI_STATUS_IGNORE);
+    MPI_Cancel(&never);
+    MPI_Wait(&never, MPI_STATUS_IGNORE);
+}
+
 /* Only in order does a replacement, and then doubling and adding in turn, give this value. */
 static void accumulate_in_order(const struct window *w, int64_t round, int64_t *last_ticket)
 {
@@ -156,8 +167,10 @@ static void accumulate_in_order(const struct window *w, int64_t round, int64_t *
         expected = i % 2 ? expected + 1 : expected * 2;
         MPI_Fetch_and_op(&one, &tickets[i], MPI_INT64_T, target, word_disp(w, target, SHARED_WORD),
                          MPI_SUM, w->win);
-        if (i % 16 == round % 16)
-            serve_others(); /* sends what has been batched so far */
+        /* Some rounds run out of credits: an emulated card needs its target, and can take back only
+         * a batch that has not left. */
+        if (i % 16 == round % 16 || round % 8 == 0)
+            run_progress();
     }
     MPI_Fetch_and_op(NULL, &result, MPI_INT64_T, target, own, MPI_NO_OP, w->win);
     MPI_Win_flush(target, w->win);
