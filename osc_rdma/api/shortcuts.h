@@ -166,7 +166,7 @@ RX_INLINE bool rx_take_shortcut(const rx_call *call, bool mapped)
         return false;
     rx_swap_values values;
     rx_op op = rx_plain_op(call, &values);
-    if (!op.bytes || (rx_call_accumulates(call) && op.code < RX_NO_OP))
+    if (!op.bytes || rx_call_accumulates(call) != rx_code_is_atomic(op.code))
         return false;
     return mapped ? rx_run_mapped(peer, call, op) : rx_join_batch(peer, call, op);
 }

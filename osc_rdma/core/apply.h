@@ -130,7 +130,7 @@ RX_INLINE void rx_apply_flat(const rx_op *op, uint64_t base, rx_stripes *stripes
     void *sink = op->fetches ? rx_pointer(op->sink.address) : NULL;
     if (op->code == RX_PUT) {
         rx_copy_flat(target, source, op->bytes);
-    } else if (op->code == RX_GET) {
+    } else if (op->fetches && op->code == RX_GET) {
         rx_copy_flat(rx_pointer(op->sink.address), target, op->bytes);
     } else if (op->bytes == rx_type_size[op->type]) {
         rx_apply_guarded(stripes, offset, op->code, op->type, target, source, sink);

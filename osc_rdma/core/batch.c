@@ -287,7 +287,7 @@ static bool read_number(rx_batch_reader *reader, rx_op *op)
 {
     rx_numbered named;
     const void *place = rx_pointer(take_input(reader, sizeof named));
-    if (!place || !*reader->table || op->code == RX_CAS)
+    if (!place || !reader->table || !*reader->table || op->code == RX_CAS)
         return false;
     memcpy(&named, place, sizeof named);
     const rx_compiled *list =

@@ -113,7 +113,7 @@ uint32_t rx_batch_add_layout(rx_batch *batch, const rx_layout *list, rx_layout_p
 typedef struct {
     const unsigned char *next, *end;
     unsigned char *reply, *reply_end;
-    rx_layout_table **table; /* that of the reader's own end; it may hold NULL */
+    rx_layout_table **table; /* where the reader's own end has it; NULL to keep no list */
 } rx_batch_reader;
 
 /* Whether a data record's code, type and direction go together. */

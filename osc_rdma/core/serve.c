@@ -29,7 +29,8 @@ bool rx_regions_cover_op(rx_regions *table, const rx_op *op)
 static void keep_layout(rx_layout_table **table, const rx_decoded *decoded)
 {
     const rx_op *op = &decoded->op;
-    uint64_t kept = rx_layout_table_take(table, decoded->part, rx_pointer(op->source.address));
+    uint64_t kept =
+        table && rx_layout_table_take(table, decoded->part, rx_pointer(op->source.address));
     memcpy(rx_pointer(op->sink.address), &kept, sizeof kept);
 }
 

@@ -147,7 +147,7 @@ static rx_status set_up(rx_window *win, rx_params *params)
     }
     rx_waiter_unwatch(&waiter);
     free(self.hellos);
-    return status == RX_ERR_MEMORY && !win->data_offsets ? lack_memory() : status;
+    return status == RX_ERR_MEMORY && !win->near_ranks ? lack_memory() : status;
 }
 
 /* The ranks of one node need no thread, since they never wait for each other to call MPI. */
@@ -162,6 +162,10 @@ static void start_thread(rx_window *win)
 
 static void open_to_peers(rx_window *win)
 {
+    if (!win->memory.loadable) {
+        free(win->data_offsets);
+        win->data_offsets = NULL;
+    }
     win->host->w_osc_module = &win->super;
     win->ready = true;
     rx_share_segment(win);

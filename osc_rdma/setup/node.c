@@ -31,10 +31,10 @@ bool rx_find_node(rx_setup *self, const void *names, size_t stride)
     size_t count = 1;
     for (int rank = 0; rank < win->size; rank++)
         count += rank != win->rank && is_near(win, names, stride, rank);
-    win->data_offsets = calloc(count, sizeof *win->data_offsets + sizeof *win->near_ranks);
-    if (!win->data_offsets)
+    win->data_offsets = calloc(count, sizeof *win->data_offsets);
+    win->near_ranks = win->data_offsets ? calloc(count, sizeof *win->near_ranks) : NULL;
+    if (!win->near_ranks)
         return false;
-    win->near_ranks = (int *)(win->data_offsets + count);
     for (int rank = 0; rank < win->size; rank++) {
         if (rank == win->rank)
             win->local_rank = win->local_size;

@@ -80,5 +80,6 @@ bool rx_window_init(rx_window *win, ompi_win_t *host, int flavor, size_t peer_by
 void rx_window_cleanup(rx_window *win)
 {
     free((void *)win->peers.recent);
+    free(win->near_ranks);
     free(win->data_offsets);
 }

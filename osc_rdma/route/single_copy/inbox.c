@@ -42,14 +42,22 @@ static rx_status serve_control(void *context, const rx_decoded *decoded, bool *s
                          record->bytes);
 }
 
+/* An idle window has no room for these. NULL with no memory. */
+static rx_layout_table **table_of(const rx_window *win, int origin)
+{
+    rx_routing *routing = rx_routing_of(win);
+    if (RX_UNLIKELY(!routing->inbox_tables))
+        routing->inbox_tables = calloc((size_t)win->local_size, sizeof(rx_layout_table *));
+    return routing->inbox_tables ? &routing->inbox_tables[origin] : NULL;
+}
+
 static void serve(const rx_window *win, rx_slot *slot, uint32_t word)
 {
     sender from = {win, slot->origin};
     uint32_t used = slot->used, reply = slot->reply;
     rx_status status = RX_ERR_MALFORMED;
     if (used + reply <= RX_SLOT_CAPACITY && (unsigned)from.origin < (unsigned)win->local_size) {
-        rx_batch_reader reader =
-            rx_slot_reader(slot, used, reply, &rx_routing_of(win)->inbox_tables[from.origin]);
+        rx_batch_reader reader = rx_slot_reader(slot, used, reply, table_of(win, from.origin));
         status = rx_serve(&reader, &win->memory.exposed, serve_control, &from);
     }
     RX_ASSERT(slot->word == rx_slot_with(word, RX_SLOT_CLAIMED));
@@ -113,9 +121,6 @@ rx_status rx_inbox_start(rx_window *win)
     rx_inbox *inbox = rx_inboxes_find(rx_inboxes_offer());
     if (!inbox)
         return RX_OK;
-    rx_routing_of(win)->inbox_tables = calloc((size_t)win->local_size, sizeof(rx_layout_table *));
-    if (!rx_routing_of(win)->inbox_tables)
-        return RX_ERR_MEMORY;
     rx_status status = RX_OK;
     rx_mutex_enter(&polling.mutex);
     if (!polling.windows) {
