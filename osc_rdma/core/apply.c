@@ -85,18 +85,6 @@ static uint64_t chunk_in_stripe(uint64_t offset, uint64_t left, uint32_t size)
     return chunk < left ? (uint64_t)((chunk + size - 1) / size) * size : left;
 }
 
-static void apply_by_stripe(const rx_op *op, rx_walk *walk, rx_stripes *stripes)
-{
-    for (uint64_t offset = op->target.address; walk->left;) {
-        uint64_t chunk = chunk_in_stripe(offset, walk->left, rx_type_size[op->type]);
-        rx_mutex *stripe = rx_stripe_of(stripes, offset);
-        rx_spin_enter(stripe);
-        rx_apply_chunk(op, walk, chunk);
-        rx_spin_leave(stripe);
-        offset += chunk;
-    }
-}
-
 void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type type, void *target,
                     const void *source, void *sink, uint64_t bytes)
 {
@@ -110,14 +98,11 @@ void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type 
     }
 }
 
-RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base, rx_stripes *stripes)
+RX_NOINLINE static void apply_walking(const rx_op *op, uint64_t base)
 {
     rx_walk walk;
     rx_walk_open(&walk, op, base);
-    if (stripes)
-        apply_by_stripe(op, &walk, stripes);
-    else
-        rx_apply_chunk(op, &walk, op->bytes);
+    rx_apply_chunk(op, &walk, op->bytes);
 }
 
 static void apply_spread(const rx_op *op, uint64_t base)
@@ -129,6 +114,28 @@ static void apply_spread(const rx_op *op, uint64_t base)
         rx_combine_spans(rx_kernels[op->type][op->code], &target, &op->source, op->bytes);
 }
 
+/* For a contiguous target. Sides that are marked need no walk, and may have offsets to go by. */
+RX_NOINLINE static void apply_by_stripe(const rx_op *op, uint64_t base, rx_stripes *stripes)
+{
+    bool walks = rx_type_is_pair(op->type) ||
+                 (op->source.layout && !rx_span_is_marked(op->source)) ||
+                 (op->sink.layout && !rx_span_is_marked(op->sink));
+    rx_walk walk;
+    rx_walk_open(&walk, op, base);
+    rx_op part = *op;
+    for (uint64_t left = op->bytes; left; rx_op_skip(&part, part.bytes)) {
+        part.bytes = chunk_in_stripe(part.target.address, left, rx_type_size[op->type]);
+        left -= part.bytes;
+        rx_mutex *stripe = rx_stripe_of(stripes, part.target.address);
+        rx_spin_enter(stripe);
+        if (walks)
+            rx_apply_chunk(op, &walk, part.bytes);
+        else
+            apply_spread(&part, base);
+        rx_spin_leave(stripe);
+    }
+}
+
 void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
     if (rx_op_is_flat(op)) {
@@ -136,13 +143,13 @@ void rx_apply(const rx_op *op, uint64_t base, rx_stripes *stripes)
         return;
     }
     bool guarded = stripes && rx_code_is_atomic(op->code);
-    if (guarded && !op->target.layout && op->bytes > RX_STRIPE_COUNT * (uint64_t)RX_STRIPE_BYTES) {
-        apply_walking(op, base, stripes);
+    if (guarded && !op->target.layout && op->bytes > RX_STRIPE_BYTES) {
+        apply_by_stripe(op, base, stripes);
         return;
     }
     uint32_t held = guarded ? rx_stripes_enter(stripes, op->low, op->high) : 0;
     if (rx_type_is_pair(op->type))
-        apply_walking(op, base, NULL);
+        apply_walking(op, base);
     else
         apply_spread(op, base);
     rx_stripes_leave(stripes, held);

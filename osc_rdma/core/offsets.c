@@ -7,7 +7,7 @@ enum {
     LARGEST_UNIT = 16,
     MOST_UNITS_PER_BLOCK = 12,  /* on average; longer blocks are faster as vectors */
     MOST_BLOCKS_PER_VECTOR = 4, /* and so are regular ones */
-    MOST_UNITS_OF_A_LOOP = 1 << 16,
+    MOST_UNITS_OF_A_LOOP = 1 << 18,
     NO_UNIT = 3, /* no other matches it */
     STAGE_BYTES = 2048
 };
