@@ -2,10 +2,10 @@
  * memory that it refuses. */
 #include "mpi/loads.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     WARM_UP = 4,
@@ -19,12 +19,14 @@ static const double most_packets[LOAD_COUNT] = {
     [SCATTERED_PUTS] = 24, [SCATTERED_GETS] = 48, [LOCKED_PUT] = 10.5,
 };
 
-/* By all hosts, which share the card. The kernel keeps a reading for 10 ms. */
+/* By all hosts, which share the card. The kernel keeps a reading for 10 ms. We wait that out awake:
+ * a rank that has slept is owed the core, and keeps it from the target however often it yields. */
 static long packets_sent(void)
 {
     static const char path[] = "/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts";
     char text[32] = "";
-    usleep(30000);
+    for (double start = MPI_Wtime(); MPI_Wtime() < start + 0.03;)
+        sched_yield();
     FILE *file = fopen(path, "r");
     require(file && fgets(text, sizeof text, file) && !fclose(file), "cannot read %s", path);
     return strtol(text, NULL, 10);
