@@ -3,9 +3,10 @@
 #include "route/rdma/move.h"
 
 enum {
-    /* An offer over another network, such as TCP beside a card, takes longer to pay. */
+    /* About as many transfers as take the time of an offer. One over another network, such as TCP
+     * beside a card, takes longer to pay. */
     BUDGET = 4,
-    BUDGET_BESIDE = 12,
+    BUDGET_BESIDE = 48,
     WELL_BEYOND = 4, /* budgets */
     LOCKING = 4,     /* what an accumulate costs besides its transfers */
     /* From these sizes on, a block is worth its own transfer. */
