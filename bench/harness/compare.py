@@ -78,6 +78,8 @@ def compare(
         best = min(ratios, key=lambda ratio: ratio.value, default=None)
         against_stock = next((ratio for ratio in ratios if ratio.peer == stock), None)
         yardstick = results.best(subject, cell.yardstick) if cell.yardstick else None
+        if cell.is_mix and subject.place not in ("node", "ofi"):
+            yardstick = None  # a loop by hand is a floor only for mapped memory
         rows.append(Row(cell, time, best, against_stock, time / yardstick if yardstick else None))
     return Comparison(subject, stock, rows)
 
