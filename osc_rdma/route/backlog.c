@@ -89,20 +89,32 @@ static void on_answers(rx_completion *probes)
     rx_backlog_wake((rx_peer *)((char *)probes - offsetof(rx_peer_with_link, link.backlog.probes)));
 }
 
-/* The peer's state is reached through its leader, and its data through itself. */
-static bool post_probes(rx_peer *peer)
+/* A full queue may hold nothing but our other probe, and giving up then would repeat for ever. */
+static bool post_probe(rx_peer *peer, rx_remote remote, uint64_t end)
 {
     rx_completion *probes = &backlog_of(peer)->probes;
-    probes->complete = on_answers;
+    for (rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);;) {
+        bool behind_ours = probes->count;
+        if (rx_transfer_probe(peer, remote, probes))
+            return true;
+        if (!behind_ours || rx_nanoseconds() >= end)
+            return false;
+        rx_transfers_pause(&waiter);
+    }
+}
+
+/* The peer's state is reached through its leader, and its data through itself. */
+static bool post_probes(rx_peer *peer, uint64_t end)
+{
+    backlog_of(peer)->probes.complete = on_answers;
     rx_remote state = rx_peer_state_at(peer, RX_WORD(serving));
     bool of_state = !rx_link_of(peer)->sync_by_cpu && state.endpoint;
-    if (of_state && !rx_transfer_probe(peer, state, probes))
+    if (of_state && !post_probe(peer, state, end))
         return false;
     if (rx_link_of(peer)->route->kind != RX_RDMA || (of_state && peer->rank == peer->member.leader))
         return true;
     uint64_t address = peer->win->memory.attached ? peer->member.stash : peer->base;
-    return rx_transfer_probe(peer, (rx_remote){peer->data_endpoint, address, peer->data_key},
-                             probes);
+    return post_probe(peer, (rx_remote){peer->data_endpoint, address, peer->data_key}, end);
 }
 
 static bool answers_soon(rx_peer *peer)
@@ -110,14 +122,15 @@ static bool answers_soon(rx_peer *peer)
     rx_backlog *self = backlog_of(peer);
     if (!rx_routing_of(peer->win)->pool)
         return true;
-    if (self->probes.count || !post_probes(peer))
+    if (self->probes.count)
         return false;
     uint64_t end = rx_nanoseconds() + ((uint64_t)FIRST_PATIENCE_NANOSECONDS << self->failed_probes);
+    bool posted = post_probes(peer, end);
     for (rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);
          self->probes.count && rx_nanoseconds() < end;)
         rx_transfers_pause(&waiter);
     if (!self->probes.count)
-        return true;
+        return posted;
     self->failed_probes += self->failed_probes < MOST_DOUBLINGS;
     return false;
 }
