@@ -172,9 +172,7 @@ RX_INLINE rx_status describe(const reading *self, const rx_buffer *buffer, rx_la
 RX_INLINE rx_status describe_own(reading *self, const rx_buffer *buffer, rx_layout *layout,
                                  rx_span *span)
 {
-    const rx_buffer *target = &self->call->target;
-    if (!self->job.op.target.layout || buffer->type != target->type ||
-        buffer->count != target->count)
+    if (!self->job.op.target.layout || !rx_buffers_are_alike(*buffer, self->call->target))
         return describe(self, buffer, layout, span);
     *span = (rx_span){buffer->address, self->job.op.target.layout, 0};
     return RX_OK;

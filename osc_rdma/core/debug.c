@@ -10,8 +10,7 @@ void rx_assertion_failed(const char *condition, const char *file, int line)
     abort();
 }
 
-/* Out of line, since a fiber may go on in another thread than it began in. */
-RX_NOINLINE int rx_section_depth(rx_section section, int delta)
+int rx_section_depth(rx_section section, int delta)
 {
     static _Thread_local int depths[RX_SECTION_COUNT];
     return depths[section] += delta;

@@ -113,6 +113,18 @@ static void idle_windows_are_not_polled(enum flavour flavour)
     free_windows();
 }
 
+static void check_progress_is_cheap(void)
+{
+    for (int i = 0; i < 5000; i++)
+        serve_others();
+    unsigned long long passes = count_callback_passes(), work = count_callback_work();
+    for (int i = 0; i < 5000; i++)
+        serve_others();
+    passes = count_callback_passes() - passes;
+    work = count_callback_work() - work;
+    check(passes && work <= 4 * passes, "%llu pieces of work in %llu passes", work, passes);
+}
+
 /* For the message route. Rank 0 runs ahead in every window, and rank 1 posts only afterwards. */
 static void early_epochs_are_not_polled(enum flavour flavour)
 {
@@ -125,14 +137,7 @@ static void early_epochs_are_not_polled(enum flavour flavour)
         MPI_Win_complete(windows[i]->win);
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    for (int i = 0; i < 5000; i++)
-        serve_others();
-    unsigned long long passes = count_callback_passes(), work = count_callback_work();
-    for (int i = 0; i < 5000; i++)
-        serve_others();
-    passes = count_callback_passes() - passes;
-    work = count_callback_work() - work;
-    check(passes && work <= 4 * passes, "%llu pieces of work in %llu passes", work, passes);
+    check_progress_is_cheap();
     for (int i = 0; world_rank == 1 && i < WINDOWS; i++) {
         MPI_Win_post(other, 0, windows[i]->win);
         MPI_Win_wait(windows[i]->win);
@@ -163,14 +168,7 @@ static void waiting_requests_cost_nothing(enum flavour flavour)
         for (int i = 0; i < WINDOWS; i++)
             MPI_Rget(&got[i], 1, MPI_INT64_T, 1, word_disp(windows[i], 1, 0), 1, MPI_INT64_T,
                      windows[i]->win, &requests[i]);
-        for (int i = 0; i < 5000; i++)
-            serve_others();
-        unsigned long long passes = count_callback_passes(), work = count_callback_work();
-        for (int i = 0; i < 5000; i++)
-            serve_others();
-        passes = count_callback_passes() - passes;
-        work = count_callback_work() - work;
-        check(passes && work <= 4 * passes, "%llu pieces of work in %llu passes", work, passes);
+        check_progress_is_cheap();
         mappings = mapping_count() - mappings;
         check(mappings < WINDOWS / 4, "the requests took %ld mappings", mappings);
         flags[1] = 1;
