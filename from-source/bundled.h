@@ -14,10 +14,6 @@ typedef struct event_base opal_event_base_t;
 typedef struct {
     void *unknown;
 } opal_event_t;
-
-extern opal_event_base_t *opal_sync_event_base;
-int opal_libevent2022_event_base_loop(opal_event_base_t *base, int flags);
-#define opal_event_loop opal_libevent2022_event_base_loop
 #endif
 
 #endif

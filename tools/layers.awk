@@ -1,7 +1,7 @@
 # Checks the files under osc_rdma/ that are given to it against the rules in docs/design.md.
 # A unit is a header together with the source of the same name.
 BEGIN {
-    count = split("core host net memory window route accumulate epoch setup observe api", order)
+    count = split("core host progress net memory window route accumulate epoch setup observe api", order)
     for (i = 1; i <= count; i++) height[order[i]] = i
 }
 

@@ -138,6 +138,11 @@ def progress_cells(options: Options) -> Iterator[Cell]:
         yield Cell("idle-window", "idle-window", 8, flavour, yardstick=ROUND_TRIP)
     for flavour in options.flavours:
         yield Cell("busy-target", "busy-target", 8, flavour)
+        for name in ("busy-fop", "tasks-1ms", "tasks-5ms", "table", "prefetch"):
+            detail = "" if name == "busy-fop" else "for a second"
+            floor = Cell("socket", f"socket-{name}", 8, "none", f"{name} {detail}".strip())
+            yield Cell(name, name, 8, flavour, detail, yardstick=floor)
+        yield Cell("relay", "relay", 8, flavour)
     yield Cell("idle-cpu", "idle-cpu", 8, options.flavours[0], "in a second")
 
 
@@ -163,7 +168,7 @@ def make_suite(options: Options) -> Suite:
         return Suite(cells, Nwchem(options), 2, peers, same_program=False)
     if options.suite == "progress":
         cells = select(progress_cells(options), options.ops)
-        peers = {"node": ["rdma"], "tcp": ["rdmax-thread", "pt2pt"]}
+        peers = {"node": ["rdma"], "tcp": ["rdmax-no-thread", "pt2pt"], "ucx": ["ucx"]}
         return Suite(cells, Rmabench(options, limit=15, usual_batch_ms=100), peers=peers)
     generate = {
         "core": core_cells,

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 enum flavour {
     FLAVOUR_ALLOCATED,
@@ -158,10 +159,27 @@ MPI_Datatype layout_patch_type(const struct layout *layout);
 /* The loops of the progress suite. */
 void fetch_at_busy_target(struct trial *trial, long iterations);
 void sleep_and_count_cpu(struct trial *trial, long iterations);
+double seconds_on(clockid_t clock);
+
+/* Those of them in which both ranks have `worker_data`: see workers.h. */
+extern const struct own_data worker_data;
+void short_tasks(struct trial *trial, long iterations);
+void long_tasks(struct trial *trial, long iterations);
+void table_updates(struct trial *trial, long iterations);
+void prefetch(struct trial *trial, long iterations);
+void first_fetch_at_worker(struct trial *trial, long iterations);
+void relay(struct trial *trial, long iterations);
 
 /* The floors, which use no MPI. */
 void socket_round_trip(struct trial *trial, long iterations);
 void plain_copy(struct trial *trial, long iterations);
+
+/* Ends the job, with errno's words, unless all is `well`. */
+void insist(bool well, const char *what);
+/* Collective. A TCP connection between the origin and the target. */
+int socket_connect_pair(const struct trial *trial);
+void socket_send(int link, const void *data, size_t bytes, int flags);
+void socket_poll_for(int link, void *data, size_t bytes);
 
 const struct operation *operation_find(const char *name);
 

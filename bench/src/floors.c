@@ -11,7 +11,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static void insist(bool well, const char *what)
+void insist(bool well, const char *what)
 {
     if (well)
         return;
@@ -35,8 +35,7 @@ static int listen_on_own_name(struct sockaddr_in *address)
     return listener;
 }
 
-/* Collective. */
-static int connect_pair(const struct trial *trial)
+int socket_connect_pair(const struct trial *trial)
 {
     struct sockaddr_in address = {0};
     int listener = trial_is_origin(trial) ? -1 : listen_on_own_name(&address), on = 1;
@@ -51,18 +50,18 @@ static int connect_pair(const struct trial *trial)
     return link;
 }
 
-static void poll_for(int link, char *data, size_t bytes)
+void socket_poll_for(int link, void *data, size_t bytes)
 {
     for (size_t done = 0; done < bytes;) {
-        ssize_t got = recv(link, data + done, bytes - done, MSG_DONTWAIT);
+        ssize_t got = recv(link, (char *)data + done, bytes - done, MSG_DONTWAIT);
         insist(got > 0 || (got < 0 && errno == EAGAIN), "receive");
         done += got > 0 ? (size_t)got : 0;
     }
 }
 
-static void send_all(int link, const char *data, size_t bytes)
+void socket_send(int link, const void *data, size_t bytes, int flags)
 {
-    insist(send(link, data, bytes, 0) == (ssize_t)bytes, "send");
+    insist(send(link, data, bytes, flags) == (ssize_t)bytes, "send");
 }
 
 /* The bytes go one way and one comes back, as in a put and its flush. */
@@ -70,15 +69,15 @@ void socket_round_trip(struct trial *trial, long iterations)
 {
     static int link = -1;
     if (link < 0)
-        link = connect_pair(trial);
+        link = socket_connect_pair(trial);
     char answer = 0;
     for (long i = 0; i < iterations; i++) {
         if (trial_is_origin(trial)) {
-            send_all(link, trial->buffer, trial->layout.bytes);
-            poll_for(link, &answer, 1);
+            socket_send(link, trial->buffer, trial->layout.bytes, 0);
+            socket_poll_for(link, &answer, 1);
         } else {
-            poll_for(link, trial->window.memory, trial->layout.bytes);
-            send_all(link, &answer, 1);
+            socket_poll_for(link, trial->window.memory, trial->layout.bytes);
+            socket_send(link, &answer, 1, 0);
         }
     }
 }

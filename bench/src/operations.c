@@ -273,6 +273,7 @@ enum {
     FENCED = TRAIT_FENCE | TRAIT_ACTIVE,
     MESSAGES = TRAIT_MESSAGES | TRAIT_ACTIVE,
     SELF_TIMED = TRAIT_OWN_CLOCK | TRAIT_ACTIVE,
+    BARE = SELF_TIMED | TRAIT_MESSAGES,
 };
 
 static const struct operation operations[] = {
@@ -315,6 +316,17 @@ static const struct operation operations[] = {
     {"idle-window", round_trip, SHAPE_CONTIGUOUS, EFFECT_WRITE, TRAIT_ACTIVE | TRAIT_EXCHANGE,
      NULL},
     {"busy-target", fetch_at_busy_target, SHAPE_CONTIGUOUS, EFFECT_COUNT, SELF_TIMED, NULL},
+    {"busy-fop", first_fetch_at_worker, .traits = SELF_TIMED, .data = &worker_data},
+    {"tasks-1ms", short_tasks, .traits = SELF_TIMED, .data = &worker_data},
+    {"tasks-5ms", long_tasks, .traits = SELF_TIMED, .data = &worker_data},
+    {"table", table_updates, .traits = SELF_TIMED, .data = &worker_data},
+    {"prefetch", prefetch, .traits = SELF_TIMED, .data = &worker_data},
+    {"socket-busy-fop", first_fetch_at_worker, .traits = BARE, .data = &worker_data},
+    {"socket-tasks-1ms", short_tasks, .traits = BARE, .data = &worker_data},
+    {"socket-tasks-5ms", long_tasks, .traits = BARE, .data = &worker_data},
+    {"socket-table", table_updates, .traits = BARE, .data = &worker_data},
+    {"socket-prefetch", prefetch, .traits = BARE, .data = &worker_data},
+    {"relay", relay, .traits = TRAIT_ACTIVE, .data = &worker_data},
     {"idle-cpu", sleep_and_count_cpu, SHAPE_CONTIGUOUS, EFFECT_NONE, SELF_TIMED, NULL},
 };
 

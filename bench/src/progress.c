@@ -10,7 +10,7 @@ enum {
     NAP_NANOSECONDS = 50000000
 };
 
-static double seconds_on(clockid_t clock)
+double seconds_on(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);

@@ -275,7 +275,7 @@ RX_INLINE rx_status issue(reading *self, bool stray)
     }
     rx_peer_count_and_serve(peer, bytes);
     if (job->op.fetches && peer->mapped)
-        rx_window_tick(self->win, &peer->ticks);
+        rx_peer_tick(peer, job->op.code);
     return status;
 }
 

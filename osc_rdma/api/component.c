@@ -3,7 +3,7 @@
 #include "api/memory.h"
 #include "api/status.h"
 #include "api/sync.h"
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "core/packet.h"
 #include "epoch/ending.h"
 #include "host/census.h"
@@ -11,7 +11,6 @@
 #include "host/finalize.h"
 #include "host/fit.h"
 #include "host/host.h"
-#include "host/hot_socket.h"
 #include "host/kept_layouts.h"
 #include "host/name.h"
 #include "host/request.h"
@@ -36,6 +35,7 @@ __attribute__((visibility("default"))) extern ompi_osc_base_component_t RX_COMPO
 
 static int on_free(ompi_win_t *host)
 {
+    RX_IN_CALL();
     rx_window *win = rx_window_of(host);
     rx_calling("MPI_Win_free");
     rx_host_restore_window(host, &win->fault.spared_index);
@@ -74,8 +74,6 @@ static int on_register(void)
 
 static int on_open(void)
 {
-    if (rx_settings.progress_thread)
-        rx_thread_allow();
     rx_bid_prepare();
     return OMPI_SUCCESS;
 }
@@ -87,7 +85,6 @@ static void set_up_waiting(void)
     rx_waiting.stall_nanoseconds =
         seconds > 0 && seconds < longest ? (uint64_t)(seconds * 1e9) + 1 : 0;
     rx_waiting.aborts = rx_settings.stall_aborts;
-    rx_waiting.has_thread = rx_settings.progress_thread;
     if (rx_settings.report)
         rx_waiting.timed = true;
 }
@@ -106,6 +103,8 @@ static int on_init(bool progress_threads, bool mpi_threads)
 
 static int on_finalize(void)
 {
+    rx_thread_stop();
+    RX_EXCLUDE_THREAD();
     rx_bid_conclude();
     rx_observers_stop();
     rx_failures_forget();
@@ -116,8 +115,6 @@ static int on_finalize(void)
     rx_sharing_stop();
     rx_inboxes_forget();
     rx_census_forget();
-    rx_thread_forget();
-    rx_hot_socket_forget();
     rx_kept_layouts_forget();
     rx_host_forget();
     rx_requests_trim();
@@ -174,7 +171,8 @@ static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_un
 {
     /* An MPI session that began later may have raised the level. */
     if (opal_using_threads() && !rx_threaded)
-        rx_threaded = true;
+        rx_biased_allow_threads();
+    RX_IN_CALL();
     rx_failures_watch();
     rx_bid_won(comm);
     rx_calling(creating_call(flavor));

@@ -19,7 +19,10 @@ static int on_attach(ompi_win_t *host, void *base, size_t size)
     rx_window *win = rx_window_of(host);
     if (!win->memory.attached)
         return refuse_static(win, call);
+    RX_IN_CALL();
     rx_status status = rx_attached_add(&win->memory, rx_address(base), size);
+    if (win->memory.exposed.indirect)
+        win->admits_thread = false;
     rx_window_tick(win, &win->ticks);
     if (!status)
         return MPI_SUCCESS;
@@ -38,6 +41,7 @@ static int on_detach(ompi_win_t *host, const void *base)
     rx_window *win = rx_window_of(host);
     if (!win->memory.attached)
         return refuse_static(win, call);
+    RX_IN_CALL();
     rx_calling(call);
     rx_registration *registration;
     rx_status status = rx_attached_remove(&win->memory, rx_address(base), &registration);
@@ -77,6 +81,7 @@ static int on_shared_query(ompi_win_t *host, int rank, size_t *size, rx_unit *di
     if (!rx_window_has_rank(win, rank))
         return rx_return(rx_epoch_refuse_rank(win, rank, call));
 
+    RX_IN_CALL();
     bool loadable = is_loadable(win, rank);
     rx_member member = rx_directory_member(&win->directory, rank);
     /* In a contiguous window even a rank with no bytes has a place, which programs take for the

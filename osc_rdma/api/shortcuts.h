@@ -94,7 +94,7 @@ RX_INLINE bool rx_run_mapped(rx_peer *peer, const rx_call *call, rx_op op)
     rx_apply_flat(&op, peer->base, peer->stripes);
     /* A rank may poll a word in this way, with no flush that would serve its peers. */
     if (op.fetches && (updates || call->request))
-        rx_window_tick(peer->win, &peer->ticks);
+        rx_peer_tick(peer, op.code);
     return true;
 }
 

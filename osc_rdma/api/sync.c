@@ -9,31 +9,37 @@
 
 static int on_fence(int assertions, ompi_win_t *win)
 {
+    RX_IN_CALL();
     return rx_return(rx_win_fence(rx_window_of(win), assertions & MPI_MODE_NOSUCCEED));
 }
 
 static int on_post(ompi_group_t *group, int assertions, ompi_win_t *win)
 {
+    RX_IN_CALL();
     return rx_return(rx_win_post(rx_window_of(win), group, assertions & MPI_MODE_NOCHECK));
 }
 
 static int on_start(ompi_group_t *group, int assertions, ompi_win_t *win)
 {
+    RX_IN_CALL();
     return rx_return(rx_win_start(rx_window_of(win), group, assertions & MPI_MODE_NOCHECK));
 }
 
 static int on_complete(ompi_win_t *win)
 {
+    RX_IN_CALL();
     return rx_return(rx_win_complete(rx_window_of(win)));
 }
 
 static int on_wait(ompi_win_t *win)
 {
+    RX_IN_CALL();
     return rx_return(rx_win_wait(rx_window_of(win)));
 }
 
 static int on_test(ompi_win_t *win, int *flag)
 {
+    RX_IN_CALL();
     return rx_return(rx_win_test(rx_window_of(win), flag));
 }
 
@@ -50,11 +56,13 @@ static int on_unlock(int rank, ompi_win_t *win)
 
 static int on_lock_all(int assertions, ompi_win_t *win)
 {
+    RX_IN_CALL();
     return rx_return(rx_win_lock_all(rx_window_of(win), assertions & MPI_MODE_NOCHECK));
 }
 
 static int on_unlock_all(ompi_win_t *win)
 {
+    RX_IN_CALL();
     return rx_return(rx_win_unlock_all(rx_window_of(win)));
 }
 

@@ -52,6 +52,12 @@ RX_INLINE bool rx_is_postponed(rx_status status)
 /* A word that other threads, processes or a network card may touch. */
 typedef _Atomic uint64_t rx_word;
 
+/* For a statistic or a hint, which orders nothing. */
+RX_INLINE void rx_set(rx_word *word, uint64_t value)
+{
+    atomic_store_explicit(word, value, memory_order_relaxed);
+}
+
 RX_INLINE uint64_t rx_min(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/mutex.h"
+#include "core/biased.h"
 
 enum {
     SPARES = 8
@@ -31,6 +31,7 @@ static label *allocate(size_t bytes)
 
 unsigned char *rx_packet_new(void)
 {
+    RX_ASSERT(rx_biased_is_held());
     rx_mutex_enter(&pool.mutex);
     label *found = pool.count ? pool.spare[--pool.count] : allocate(RX_PACKET_BYTES);
     rx_tally(&pool.lent, found != NULL);

@@ -41,6 +41,7 @@ static void finish(rx_window *win)
 
 void rx_epochs_finish_all(void)
 {
+    RX_EXCLUDE_THREAD();
     rx_calling("MPI_Finalize");
     rx_windows_each(finish);
 }

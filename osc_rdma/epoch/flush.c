@@ -2,6 +2,7 @@
 
 rx_status rx_flush_slowly(rx_window *win, int rank, rx_level level, const char *call)
 {
+    RX_IN_CALL();
     bool nobody = rank == MPI_PROC_NULL;
     if (!nobody && !rx_window_has_rank(win, rank))
         return rx_epoch_refuse_rank(win, rank, call);
@@ -21,6 +22,7 @@ rx_status rx_flush_slowly(rx_window *win, int rank, rx_level level, const char *
 
 rx_status rx_flush_all_slowly(rx_window *win, rx_level level, const char *call)
 {
+    RX_IN_CALL();
     if (rx_epochs_of(win)->access < RX_ACCESS_LOCK)
         rx_tolerate(win, RX_LOOSE_FLUSH, call);
     rx_calling(call);

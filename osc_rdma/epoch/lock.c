@@ -76,6 +76,7 @@ static rx_status lock_inside_lock_all(rx_peer *peer, bool exclusive, const char 
 rx_status rx_win_lock_slowly(rx_window *win, int rank, bool exclusive, bool unchecked)
 {
     static const char call[] = "MPI_Win_lock";
+    RX_IN_CALL();
     if (!rx_window_has_rank(win, rank))
         return rx_epoch_refuse_rank(win, rank, call);
     rx_peer *peer = rx_peer_at(win, rank), *earlier = NULL;
@@ -120,6 +121,7 @@ rx_status rx_win_lock_slowly(rx_window *win, int rank, bool exclusive, bool unch
 rx_status rx_win_unlock_slowly(rx_window *win, int rank)
 {
     static const char call[] = "MPI_Win_unlock";
+    RX_IN_CALL();
     if (!rx_window_has_rank(win, rank))
         return rx_epoch_refuse_rank(win, rank, call);
     rx_peer *peer = rx_peer_find(win, rank);

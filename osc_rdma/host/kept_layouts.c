@@ -5,6 +5,7 @@
 
 #include <ompi/attribute/attribute.h>
 
+#include "core/biased.h"
 #include "core/compiled.h"
 #include "core/mutex.h"
 
@@ -83,6 +84,7 @@ static int on_type_freed(ompi_datatype_t *type, int key, void *value, void *unus
 {
     (void)key;
     (void)unused;
+    RX_EXCLUDE_THREAD();
     note *self = value;
     rx_word *delay = &slot_of(type)->delay;
     set_hint(delay, self->uses < WORTHWHILE_USES ? rx_min(2 * *delay + 1, LONGEST_DELAY) : 0);

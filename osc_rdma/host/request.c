@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/biased.h"
 #include "host/errors.h"
 #include "host/finalize.h"
 #include "host/log.h"
@@ -13,6 +14,7 @@ enum {
 typedef struct request {
     ompi_request_t super;
     rx_completion completion;
+    rx_chore ending;
     const char *call;
     int target;
     rx_word owners; /* the user and the operation: either may finish first */
@@ -95,9 +97,10 @@ static int on_cancel(ompi_request_t *handle, int complete)
     return MPI_ERR_REQUEST;
 }
 
-static void on_complete(rx_completion *completion)
+static void end(rx_chore *ending)
 {
-    request *self = request_of(completion);
+    request *self = (request *)((char *)ending - offsetof(request, ending));
+    const rx_completion *completion = &self->completion;
     if (completion->status && !completion->explained && !rx_host_is_ending())
         explain(self, completion->status == RX_ERR_RANGE
                           ? "names memory that has been detached. Detach a region only once all "
@@ -111,6 +114,11 @@ static void on_complete(rx_completion *completion)
     disown(self);
 }
 
+static void on_complete(rx_completion *completion)
+{
+    rx_biased_run_in_program(&request_of(completion)->ending);
+}
+
 static request *make(void)
 {
     request *self = malloc(sizeof *self);
@@ -122,6 +130,7 @@ static request *make(void)
     self->super.req_free = on_free;
     self->super.req_cancel = on_cancel;
     self->completion.complete = on_complete;
+    self->ending.run = end;
     return self;
 }
 

@@ -4,11 +4,13 @@
 #include "net/btl/bml.h"
 #include "net/btl/rma.h"
 #include "net/btl/send.h"
+#include "net/ip/doorbell.h"
 #include "net/pml/pml.h"
+#include "net/tcp/tcp.h"
 #include "net/pml/send.h"
 #include "net/ucp/ucp.h"
 
-const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&rx_btl_carrier, &rx_ucp_carrier,
+const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&rx_tcp_carrier, &rx_btl_carrier, &rx_ucp_carrier,
                                                          &rx_pml_carrier};
 
 static const rx_rma *_Atomic known[RX_MOST_RMAS];
@@ -79,9 +81,11 @@ void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_thread
         rx_bml_start(progress_threads, mpi_threads);
 }
 
-void rx_networks_configure(rx_offload ucp_offload, bool ucp_is_named)
+void rx_networks_configure(rx_network_settings settings)
 {
-    rx_ucp_configure(ucp_offload, ucp_is_named);
+    rx_ucp_configure(settings.ucp_offload, settings.ucp_is_named);
+    rx_tcp_configure(settings.own_tcp);
+    rx_doorbell_configure(settings.progress_thread);
 }
 
 void rx_networks_forget(void)
@@ -89,5 +93,9 @@ void rx_networks_forget(void)
     for (int index = 0; index < RX_MOST_RMAS; index++)
         known[index] = NULL;
     rx_btl_forget_rmas();
+    rx_sources_forget();
     rx_ucp_forget();
+    rx_tcp_forget();
+    rx_doorbell_close();
+    rx_ip_forget();
 }

@@ -6,7 +6,7 @@
 #include "net/send.h"
 
 enum {
-    RX_CARRIER_COUNT = 3
+    RX_CARRIER_COUNT = 4
 };
 
 /* Best first. The last reaches every rank. */
@@ -30,8 +30,13 @@ bool rx_networks_pml_is_ucx(void);
 /* While components start, if the rdma route is allowed. */
 void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_threads);
 
+typedef struct {
+    rx_offload ucp_offload;
+    bool ucp_is_named, own_tcp, progress_thread;
+} rx_network_settings;
+
 /* Passes on the user's settings, before a survey. */
-void rx_networks_configure(rx_offload ucp_offload, bool ucp_is_named);
+void rx_networks_configure(rx_network_settings settings);
 
 /* When MPI ends. */
 void rx_networks_forget(void);

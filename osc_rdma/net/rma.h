@@ -7,7 +7,7 @@
 #define RX_NET_RMA_H
 
 #include "core/kernel.h"
-#include "host/thread.h"
+#include "progress/poll.h"
 
 enum {
     RX_MOST_RMAS = 4,
@@ -129,6 +129,7 @@ struct rx_rma {
     int index;      /* below RX_MOST_RMAS; what peers name it by */
     rx_rma_capabilities can;
     rx_poller *progress; /* NULL if it moves with the host's event loop */
+    bool is_own;         /* it needs nothing of the host, so the progress thread may drive it */
 };
 
 RX_INLINE bool rx_rma_has_atomic(const rx_rma *rma, rx_code code)

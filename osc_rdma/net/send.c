@@ -1,6 +1,5 @@
 #include "net/send.h"
 
-#include "core/defer.h"
 #include "core/packet.h"
 
 static rx_work_state try_to_send(void *argument)
@@ -11,7 +10,7 @@ static rx_work_state try_to_send(void *argument)
     rx_defer_bar_errands(-1);
     if (sent)
         return RX_WORK_DONE;
-    rx_thread_note(&rx_thread_signs.backlog);
+    rx_sign_set(&rx_signs.backlog);
     return RX_WORK_IDLE;
 }
 
@@ -32,19 +31,16 @@ void rx_connection_send(rx_unsent *unsent, unsigned char *packet, size_t length)
     rx_outgoing *self = (rx_outgoing *)packet;
     *self = (rx_outgoing){connection, unsent, length, NULL};
     if (try_to_send(self) != RX_WORK_DONE &&
-        rx_defer(connection->owner, try_to_send, self, discard))
+        rx_defer_with(connection->permit, connection->owner, try_to_send, self, discard))
         discard(self);
 }
 
-bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remote, uint64_t bytes,
+bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remote, uint32_t bytes,
                        rx_completion *completion)
 {
-    RX_ASSERT(bytes <= connection->put_limit);
     RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
     rx_unsent *unsent = rx_connection_count(connection);
-    rx_defer_bar_errands(1);
     bool posted = connection->carrier->put(unsent, local, remote, bytes, completion);
-    rx_defer_bar_errands(-1);
     if (!posted)
         rx_connection_sent(unsent, true);
     return posted;

@@ -8,7 +8,9 @@
 #include "core/op.h"
 #include "core/packed.h"
 #include "core/pending.h"
-#include "host/thread.h"
+#include "progress/defer.h"
+#include "progress/poll.h"
+#include "progress/sources.h"
 
 /* A message starts this far into its packet, behind an rx_outgoing. */
 enum {
@@ -29,13 +31,14 @@ typedef struct rx_connection {
     void (*fail)(const struct rx_connection *connection);
     int rank;
     uint32_t window;   /* the peer's id for it */
+    bool is_near;      /* the peer is on this node */
+    rx_permit *permit; /* of its deferred work */
     rx_pending unsent; /* messages and puts that still need this process to call progress */
 
     /* The carrier's. */
     void *transport, *endpoint;
     size_t send_limit;
-    size_t put_limit;    /* 0 unless a put lands before any later message arrives */
-    rx_poller *progress; /* as for rx_thread_watch */
+    rx_poller *progress; /* if an RMA network may have the same; or NULL */
 } rx_connection;
 
 /* Stands for one message or put that is counted as unsent: the address of its connection, plus its
@@ -72,6 +75,7 @@ enum {
 };
 
 typedef struct {
+    ompi_group_t *group; /* the caller's */
     void *port;          /* the carrier's */
     const rx_loss *loss; /* or NULL */
 } rx_listener;
@@ -81,8 +85,6 @@ struct rx_carrier {
     /* No message may be under way once the window is freed: it would be left in the communicator,
      * or wait for a process that polls no more. */
     bool ends_with_window;
-    /* It moves only with the whole of the host's progress. */
-    bool needs_host_progress;
 
     /* Whether it is worth using for all other ranks of a group. Not collective. */
     bool (*reaches)(ompi_group_t *group);
@@ -97,21 +99,30 @@ struct rx_carrier {
      * `ends_with_window`. */
     rx_status (*listen)(rx_listener *listener, ompi_communicator_t *comm, rx_receiver *receiver);
     void (*stop_listening)(rx_listener *listener); /* may be NULL */
-    /* Fills in the carrier's fields. May run in a callback. */
-    void (*connect)(rx_connection *connection, const rx_listener *listener, ompi_group_t *group);
+    /* Fills in the carrier's fields, and may name another carrier. May run in a callback. */
+    void (*connect)(rx_connection *connection, const rx_listener *listener);
     /* Returns false to be tried again. Otherwise it sees to rx_connection_sent and the packet. */
     bool (*send)(rx_outgoing *outgoing);
-    /* The same for a put, whose completion it drops once the source is free. NULL if no
-     * connection has a `put_limit`. */
-    bool (*put)(rx_unsent *unsent, uint64_t local, uint64_t remote, uint64_t bytes,
+    /* Both are NULL, or the first says whether a put would land before any later message arrives.
+     * The second is as `send`, and drops the completion once the source is free. */
+    bool (*can_put)(const rx_connection *connection);
+    bool (*put)(rx_unsent *unsent, uint64_t local, uint64_t remote, uint32_t bytes,
                 rx_completion *completion);
+    /* Wakes the peer's progress thread, for the `count`th time in a wait. Only a carrier that is
+     * one of progress/sources.h has it, and its other nodes' messages need nothing of the host. */
+    void (*ring)(const rx_connection *connection, unsigned count);
 };
+
+RX_INLINE bool rx_connection_can_put(const rx_connection *connection)
+{
+    return connection->carrier->can_put && connection->carrier->can_put(connection);
+}
 
 /* Takes a packet, with `length` bytes after its headroom. Never waits. */
 void rx_connection_send(rx_unsent *unsent, unsigned char *packet, size_t length);
 
 /* Drops a hold on the completion in time, unless it returns false to be tried again. */
-bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remote, uint64_t bytes,
+bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remote, uint32_t bytes,
                        rx_completion *completion);
 
 /* For carriers: a message or put needs this process no more. The connection may then be gone. */

@@ -2,9 +2,9 @@
 
 #include <opal/mca/base/mca_base_pvar.h>
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "host/name.h"
-#include "host/thread.h"
+#include "progress/thread.h"
 #include "observe/usage.h"
 #include "window/wait.h"
 
@@ -13,6 +13,7 @@ typedef enum {
     OF_RETRIES,
     OF_OFFERS,
     OF_OFFERS_TAKEN_BACK,
+    OF_RINGS,
     OF_WAITING,
     OF_PROCESS
 } scope;
@@ -55,6 +56,8 @@ static counter counters[] = {
     {"offers", "Batches that this rank has made on the rdma route", .scope = OF_OFFERS},
     {"offers_taken_back", "Those of them that it carried out itself",
      .scope = OF_OFFERS_TAKEN_BACK},
+    {"doorbell_rings", "Times that this rank has tried to wake a target's progress thread",
+     .scope = OF_RINGS},
     {"wait_nanoseconds", "Time that this rank has waited for others", .scope = OF_WAITING},
     {"put_retry_count", "Puts posted again because the BTL was out of resources",
      .scope = OF_RETRIES, .writing = true},
@@ -82,6 +85,8 @@ static uint64_t value_of(const counter *self, const ompi_win_t *host)
     const rx_routing *routing = rx_routing_of(win);
     if (self->scope == OF_RETRIES)
         return routing->retries[self->writing];
+    if (self->scope == OF_RINGS)
+        return routing->rings;
     if (self->scope == OF_WAITING)
         return win->waited;
     return self->scope == OF_OFFERS ? routing->offers : routing->offers_taken_back;

@@ -61,6 +61,7 @@ int rx_pass_on(rx_observer who, const rx_call *call)
 
 int rx_show(const rx_call *call)
 {
+    RX_IN_CALL();
     return hand_to(0, call);
 }
 

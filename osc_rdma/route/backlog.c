@@ -1,7 +1,5 @@
 #include "route/backlog.h"
 
-#include "core/defer.h"
-#include "host/thread.h"
 #include "route/transfer/transfer.h"
 #include "window/fault.h"
 #include "window/table.h"
@@ -9,8 +7,7 @@
 enum {
     /* For a probe. It doubles with each that fails, so that ranks which seldom call MPI do meet. */
     FIRST_PATIENCE_NANOSECONDS = 1000000,
-    MOST_DOUBLINGS = 20,
-    TURNS_BETWEEN_CLOCKS = 64
+    MOST_DOUBLINGS = 20
 };
 
 typedef enum {
@@ -55,6 +52,8 @@ static void end_first(rx_peer *peer, rx_status status)
 static rx_status run_first(rx_peer *peer, waiting allowed)
 {
     rx_backlog *self = backlog_of(peer);
+    if (rx_on_progress_thread() && first_task(self)->needs_host)
+        return RX_LATER;
     rx_status broken;
     for (rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);
          !(broken = rx_window_listen(peer->win)) && self->probes.count;) {
@@ -159,7 +158,7 @@ static void watch_for_stall(rx_peer *peer)
             rx_waiter_for(peer->win, peer->rank, by_message ? RX_FOR_ANSWER : RX_FOR_TRANSFERS);
         waiter->call = first_task(backlog_of(peer))->call;
     }
-    if (++waiter->turns % TURNS_BETWEEN_CLOCKS == 0)
+    if (++waiter->turns % RX_TURNS_BETWEEN_CLOCKS == 0)
         rx_waiter_oversee(waiter, rx_nanoseconds());
 }
 
@@ -169,7 +168,7 @@ static rx_status advance(rx_peer *peer)
     if (!enter(self))
         return RX_LATER;
     rx_status status = run_tasks(peer, self->added, WAIT_NEVER);
-    if (status)
+    if (status && !rx_on_progress_thread())
         watch_for_stall(peer);
     self->running = false;
     return status;
@@ -193,7 +192,7 @@ static rx_work_state tend_at_leisure(void *peer)
     tend(peer);
     if (rx_backlog_is_empty(peer))
         return RX_WORK_DONE;
-    rx_thread_note(&rx_thread_signs.backlog);
+    rx_sign_set(&rx_signs.backlog);
     return rx_defer_park(&backlog_of(peer)->parked);
 }
 
@@ -208,7 +207,7 @@ static rx_work_state tend_once(void *peer)
 void rx_backlog_wake(rx_peer *peer)
 {
     if (!rx_backlog_is_empty(peer))
-        rx_defer_once(&backlog_of(peer)->woken, peer->win, tend_once, peer);
+        rx_defer_once_with(rx_permit_of(peer), &backlog_of(peer)->woken, peer->win, tend_once, peer);
 }
 
 void rx_backlog_add(rx_peer *peer, rx_task *task)
@@ -221,8 +220,8 @@ void rx_backlog_add(rx_peer *peer, rx_task *task)
     self->last = task;
     rx_count(&self->added, 1);
     rx_mutex_leave(&self->mutex);
-    rx_thread_note(&rx_thread_signs.backlog);
-    if (!rx_defer_once(&self->parked, peer->win, tend_at_leisure, peer))
+    rx_sign_set(&rx_signs.backlog);
+    if (!rx_defer_once_with(rx_permit_of(peer), &self->parked, peer->win, tend_at_leisure, peer))
         return;
     rx_window_break(peer->win, peer->rank, RX_ERR_MEMORY);
     advance(peer);

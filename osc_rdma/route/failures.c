@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "host/failures.h"
 #include "route/route.h"
 #include "route/transfer/transfer.h"

@@ -28,15 +28,6 @@ rx_status rx_routes_start(rx_window *win)
     return status;
 }
 
-unsigned rx_routes_watch(rx_window *win)
-{
-    unsigned reach = 0;
-    const rx_route *route;
-    for (int kind = 0; (route = next_route(win, &kind));)
-        reach |= route->watch ? route->watch(win) : 0;
-    return reach;
-}
-
 void rx_routes_alarm(rx_window *win)
 {
     for (int local = 0; local < win->local_size; local++)

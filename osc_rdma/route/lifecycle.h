@@ -6,9 +6,6 @@
 
 rx_status rx_routes_start(rx_window *win);
 
-/* Has the progress thread watch their networks, and gives the set of rx_reach. */
-unsigned rx_routes_watch(rx_window *win);
-
 /* Sets the alarm in every rank's state, for a window that has no notices. */
 void rx_routes_alarm(rx_window *win);
 

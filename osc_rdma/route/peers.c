@@ -21,6 +21,7 @@ static rx_peer *publish_peer(rx_window *win, int rank, const rx_peer *leader)
     link->route = rx_path_to(win, rank)->route;
     link->sync = rx_path_to(win, rank)->sync;
     link->sync_by_cpu = link->sync->by_cpu;
+    link->is_far = !rx_window_is_near(win, rank);
     link->cache.regions.key_size = rx_key_room(win->memory.rma);
     RX_ASSERT(peer->state || !link->sync_by_cpu);
     rx_peer *first = link->route->open(peer) ? NULL : rx_peer_enter(peer);

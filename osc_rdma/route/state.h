@@ -36,6 +36,7 @@ typedef struct {
     rx_word unfinished; /* transfers that the RMA network has yet to finish */
     rx_word unsent;     /* the same for the carrier's messages and puts */
     rx_word retries[2]; /* of the network's gets and puts */
+    rx_word rings;      /* of peers' doorbells */
 
     rx_word offers, offers_taken_back, offer_places; /* see route/rdma/offer.h */
 
@@ -111,6 +112,7 @@ typedef enum {
 typedef struct {
     _Atomic uint8_t load; /* an rx_peer_load */
     bool sync_by_cpu;     /* the table's, a load nearer */
+    bool is_far;
     const rx_route *route;
     const rx_sync *sync;
     rx_peer *next_busy;
@@ -131,6 +133,12 @@ typedef struct {
 RX_INLINE rx_link *rx_link_of(const rx_peer *peer)
 {
     return &((rx_peer_with_link *)peer)->link;
+}
+
+/* For deferred work that touches only the peer's route. Those of this node may need the host. */
+RX_INLINE rx_permit *rx_permit_of(const rx_peer *peer)
+{
+    return rx_link_of(peer)->is_far ? &peer->win->admits_thread : NULL;
 }
 
 RX_INLINE void rx_count_round_trip(const rx_peer *peer, rx_route_kind route)

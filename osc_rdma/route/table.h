@@ -32,7 +32,6 @@ typedef struct {
 
     /* For a window that uses the route. Any of these may be NULL. */
     rx_status (*start)(rx_window *win);
-    unsigned (*watch)(rx_window *win);    /* for the progress thread; gives a set of rx_reach */
     void (*alarm)(rx_window *win);        /* sets the alarm in the state of its far peers */
     void (*drain)(rx_window *win);        /* waits until no transport still works for the window */
     void (*stop_polling)(rx_window *win); /* frees nothing that a transport may refer to */

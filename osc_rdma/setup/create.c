@@ -18,6 +18,7 @@
 #include "setup/plan.h"
 #include "setup/register.h"
 #include "setup/sharing.h"
+#include "setup/thread.h"
 #include "window/notice.h"
 #include "window/table.h"
 #include "window/wait.h"
@@ -150,16 +151,6 @@ static rx_status set_up(rx_window *win, rx_params *params)
     return status == RX_ERR_MEMORY && !win->near_ranks ? lack_memory() : status;
 }
 
-/* The ranks of one node need no thread, since they never wait for each other to call MPI. */
-static void start_thread(rx_window *win)
-{
-    unsigned reach = rx_routes_watch(win) | (rx_plan_of(win)->devices ? RX_BY_POLLING : 0);
-    if (reach && rx_thread_hold(reach))
-        rx_say("cannot start the progress thread, so peers wait until this rank calls MPI.");
-    else
-        rx_module_of(win)->thread_reach = reach;
-}
-
 static void open_to_peers(rx_window *win)
 {
     if (!win->memory.loadable) {
@@ -169,8 +160,7 @@ static void open_to_peers(rx_window *win)
     win->host->w_osc_module = &win->super;
     win->ready = true;
     rx_share_segment(win);
-    if (rx_settings.progress_thread)
-        start_thread(win);
+    rx_hire_thread(win);
     if (rx_routing_of(win)->carrier || rx_plan_of(win)->uses_rdma)
         rx_host_before_finalize(rx_epochs_finish_all);
     rx_hints_publish(win);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "epoch/ending.h"
 #include "epoch/fence.h"
 #include "host/failures.h"
@@ -74,8 +74,8 @@ void rx_window_undo(rx_window *win)
 static void withdraw(rx_window *win)
 {
     win->host->w_osc_module = NULL;
-    if (rx_module_of(win)->thread_reach)
-        rx_thread_release(rx_module_of(win)->thread_reach);
+    if (rx_module_of(win)->thread_need)
+        rx_thread_release(rx_module_of(win)->thread_need);
     rx_windows_remove(win);
 }
 

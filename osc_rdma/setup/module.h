@@ -37,7 +37,7 @@ typedef struct {
     rx_window_with_epochs super;
     rx_plan plan;
     struct rx_hints *hints;
-    unsigned thread_reach;                /* what it holds the progress thread for, or 0 */
+    rx_thread_need thread_need;           /* what it holds the progress thread for */
     unsigned observers;                   /* see observe/event.h */
     int (*run_data)(const rx_call *call); /* after the last of them */
     struct rx_checked *checked;

@@ -7,14 +7,6 @@
 #include "setup/routes.h"
 #include "setup/survey.h"
 
-/* How many local calls there are to one look at the clock. Where peers depend on our polling it is
- * often, but less so in a tight loop, where the looks would cost more than the calls. */
-enum {
-    POLL_OFTEN = 4,
-    POLL_IN_A_LOOP = 64,
-    POLL_RARELY = 256
-};
-
 /* The best route to the other ranks of this node that needs no network, or RX_ROUTE_COUNT. */
 static rx_route_kind near_shortcut(const rx_setup *self, bool named)
 {
@@ -166,8 +158,9 @@ static rx_domain choose_domain(const rx_setup *self)
 static void set_polling(rx_window *win)
 {
     bool peers_need_us = rx_plan_of(win)->uses_rdma || rx_routing_of(win)->carrier;
-    win->poll_mask = (peers_need_us ? POLL_IN_A_LOOP : POLL_RARELY) - 1;
-    win->poll_lead = peers_need_us ? POLL_IN_A_LOOP - POLL_OFTEN : 0;
+    win->poll_mask = (peers_need_us ? RX_POLL_IN_A_LOOP : RX_POLL_RARELY) - 1;
+    win->poll_lead = peers_need_us ? RX_POLL_IN_A_LOOP - RX_POLL_OFTEN : 0;
+    win->gets_batches = rx_routing_of(win)->carrier || rx_plan_of(win)->near == RX_SINGLE_COPY;
     win->sees_requests = peers_need_us && !rx_plan_of(win)->uses_rdma;
     win->ticks = win->poll_lead;
 }

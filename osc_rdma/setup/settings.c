@@ -50,7 +50,11 @@ static const parameter parameters[] = {
      "Folder for the memory that the ranks of a node share. The default is used only for reserved "
      "memory, and where the ranks cannot share memory that is in no file system"},
     {"progress_thread", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.progress_thread,
-     "Serve other nodes from a thread while the program computes. Makes all of MPI take locks"},
+     "Serve other nodes from a thread while the program computes. If set to true in a program with "
+     "MPI_THREAD_MULTIPLE, it also drives the PML, the BTLs and device memory"},
+    {"tcp", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.tcp,
+     "Use TCP connections of rdmax's own in place of btl/tcp's, which the progress thread cannot "
+     "serve"},
     {"report", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.report,
      "Print how each window is served and why, and each rank's operations, bytes, round trips and "
      "waiting at the end"},
@@ -209,6 +213,14 @@ const char *rx_settings_name(size_t index)
     return index < RX_COUNT_OF(parameters) ? parameters[index].name : NULL;
 }
 
+static bool is_set(const char *name)
+{
+    mca_base_var_source_t source = MCA_BASE_VAR_SOURCE_DEFAULT;
+    mca_base_var_get_value(mca_base_var_find("ompi", "osc", RX_COMPONENT_NAME, name), NULL, &source,
+                           NULL);
+    return source != MCA_BASE_VAR_SOURCE_DEFAULT;
+}
+
 int rx_settings_register(const mca_base_component_t *component)
 {
     rx_settings = (rx_settings_type){
@@ -224,6 +236,8 @@ int rx_settings_register(const mca_base_component_t *component)
         .small_ranks = RX_DEFAULT_SMALL_RANKS,
         .reuse_segments = true,
         .shortcuts = true,
+        .progress_thread = true,
+        .tcp = true,
         .minimum_memory_alignment = rx_page_size(),
     };
     unneeded = (unneeded_type){true, 32, 32768, 64, ""};
@@ -233,10 +247,8 @@ int rx_settings_register(const mca_base_component_t *component)
         if (choices)
             OBJ_RELEASE(choices);
     }
-    mca_base_var_source_t source = MCA_BASE_VAR_SOURCE_DEFAULT;
-    mca_base_var_get_value(mca_base_var_find("ompi", "osc", RX_COMPONENT_NAME, "reserve_memory"),
-                           NULL, &source, NULL);
-    rx_settings.reserve_memory_is_set = source != MCA_BASE_VAR_SOURCE_DEFAULT;
+    rx_settings.reserve_memory_is_set = is_set("reserve_memory");
+    rx_settings.progress_thread_is_set = is_set("progress_thread");
     rx_settings.check |= rx_settings.check_aborts || rx_settings.check_delay;
     rx_settings.report |= *rx_setting_text(rx_settings.report_file) != '\0';
     return OMPI_SUCCESS;

@@ -25,11 +25,11 @@ typedef struct {
     char *report_file, *profile;
     bool check, check_aborts, check_delay;
     size_t check_memory;
-    bool progress_thread, report, stall_aborts, disable_hmem;
+    bool progress_thread, tcp, report, stall_aborts, disable_hmem;
     double stall_seconds;
     bool share_alloc_mem, reuse_segments, reserve_memory, no_locks, lazy_locks,
         acc_single_intrinsic;
-    bool reserve_memory_is_set;
+    bool reserve_memory_is_set, progress_thread_is_set;
     bool shortcuts;
     int locking_mode;
     int ucx_offload; /* an rx_offload */

@@ -78,7 +78,9 @@ void rx_survey_networks(rx_setup *self, rx_hello *hello)
 {
     ompi_group_t *group = self->win->host->w_group;
     const char *names = rx_setting_text(rx_settings.btls);
-    rx_networks_configure((rx_offload)rx_settings.ucx_offload, place_in_list(names, "ucp") >= 0);
+    rx_networks_configure((rx_network_settings){(rx_offload)rx_settings.ucx_offload,
+                                                place_in_list(names, "ucp") >= 0, rx_settings.tcp,
+                                                rx_settings.progress_thread});
     hello->flags |= survey_carriers(group);
     const rx_rma *found[RX_MOST_RMAS];
     size_t count = rx_networks_survey(group, *names && !rx_settings.btls_optional, found);

@@ -1,6 +1,6 @@
 #include "window/fault.h"
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "host/errors.h"
 #include "host/failures.h"
 
@@ -80,6 +80,7 @@ static rx_status report_broken(rx_window *win, const char *call, rx_status broke
 
 rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
 {
+    RX_EXCLUDE_THREAD();
     rx_host_restore_window(win->host, &win->fault.spared_index);
     rx_status broken = win->fault.broken;
     int peer = win->fault.peer;

@@ -92,6 +92,15 @@ RX_INLINE void rx_peer_count_and_serve(rx_peer *peer, uint64_t bytes)
         rx_poll_if_overdue();
 }
 
+/* After a fetch from mapped memory. A rank that reads its own by MPI_NO_OP is as a rule waiting for
+ * an update, which may be waiting for it. */
+RX_INLINE void rx_peer_tick(rx_peer *peer, rx_code code)
+{
+    if (code == RX_NO_OP && peer->win->gets_batches && peer->rank == peer->win->rank)
+        rx_poll_own();
+    rx_window_tick(peer->win, &peer->ticks);
+}
+
 /* The leader whose peer a rank's needs, or -1. */
 RX_INLINE int rx_peer_needs_leader(const rx_window *win, int rank)
 {

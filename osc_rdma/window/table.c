@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/defer.h"
+#include "progress/defer.h"
 
 /* An id is a place in the table and, above it, how often that place has been used, so that a late
  * message for a freed window does not reach its successor. */
@@ -69,6 +69,7 @@ void rx_windows_remove(rx_window *win)
 
 rx_window *rx_windows_acquire(uint32_t id)
 {
+    RX_ASSERT(rx_biased_is_held());
     rx_window *win = NULL;
     rx_mutex_enter(&table.mutex);
     if (id % PLACES < table.capacity && table.places[id % PLACES].id == id)
@@ -81,6 +82,7 @@ rx_window *rx_windows_acquire(uint32_t id)
 
 rx_window *rx_windows_acquire_next(uint32_t *place)
 {
+    RX_ASSERT(rx_biased_is_held());
     rx_window *win = NULL;
     rx_mutex_enter(&table.mutex);
     while (!win && *place < table.capacity)

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "host/failures.h"
 #include "window/fault.h"
 
@@ -67,7 +67,8 @@ static const char *call_of(const rx_waiter *self)
 static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
 {
     char title[RX_TITLE_BYTES];
-    bool thread_helps = texts[self->what].needs_target_in_mpi && !rx_waiting.has_thread;
+    bool may_be_away = texts[self->what].needs_target_in_mpi && !self->win->admits_thread &&
+                       !self->win->has_host_thread;
     char awaited[32 + sizeof(rx_process_text)] = "";
     if (self->rank != RX_ANY_RANK && self->win->ready)
         (void)snprintf(awaited, sizeof awaited, " Rank %d is %s.", self->rank,
@@ -75,8 +76,9 @@ static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
     rx_say("stall: %s on rank %d of %s has waited %.1f s for %s.%s%s", call_of(self),
            self->win->rank, rx_window_title(self->win, title), (double)nanoseconds / 1e9,
            rx_waiter_describe(self).text,
-           thread_helps ? " If the target is computing outside MPI, \"--mca "
-                          "osc_rdmax_progress_thread true\" lets it answer meanwhile."
+           may_be_away ? " If the target is computing outside MPI, \"--mca "
+                         "osc_rdmax_progress_thread true -x OMPI_MPI_THREAD_LEVEL=3\" lets it "
+                         "answer meanwhile."
                         : "",
            awaited);
 }

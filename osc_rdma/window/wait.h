@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     uint64_t stall_nanoseconds; /* 0 for no reports */
-    bool aborts, has_thread;
+    bool aborts;
     _Atomic bool timed; /* looking at the clock in every turn slows short waits */
     /* While waits are timed, is told of each turn, which has lasted from `counted` until now. */
     void (*watcher)(const rx_waiter *waiter, uint64_t now);
@@ -91,7 +91,7 @@ RX_INLINE void rx_waiter_begin_turn(rx_waiter *self)
 RX_INLINE void rx_waiter_end_turn(rx_waiter *self)
 {
     if (RX_UNLIKELY(atomic_load_explicit(&rx_waiting.timed, memory_order_relaxed) ||
-                    self->turns % 64 == 0))
+                    self->turns % RX_TURNS_BETWEEN_CLOCKS == 0))
         rx_waiter_look(self);
 }
 

@@ -8,7 +8,7 @@
 
 #include "host/log.h"
 #include "host/process.h"
-#include "host/progress.h"
+#include "progress/poll.h"
 #include "memory/directory.h"
 #include "memory/memory.h"
 #include "net/send.h"
@@ -58,6 +58,9 @@ struct rx_window {
     uint32_t poll_lead;   /* added to the count then, unless the calls come in a tight loop */
     bool takes_shortcuts; /* see api/shortcuts.h */
     bool sees_requests;   /* as for rx_poll_if_due */
+    bool gets_batches;    /* peers send them, so some of their operations wait for us */
+    bool has_host_thread; /* the progress thread runs the host's progress for it */
+    _Atomic bool admits_thread; /* an rx_permit: serving it needs nothing of the host */
     rx_word ticks;
     rx_faults fault;
 

@@ -2,7 +2,7 @@
 // the faults that it names. All run the product's own code: see check.sh.
 #include "c11.hpp"
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "core/journal.h"
 #include "core/lockword.c"
 #include "core/mutex.c"
@@ -63,7 +63,7 @@ struct pending : protocol<pending, 3> {
     }
 };
 
-// core/defer.h: running work sees a change, or its maker queues the work again.
+// progress/defer.h: running work sees a change, or its maker queues the work again.
 static bool queued_again;
 
 rx_status rx_defer(const void *, rx_work *, void *, void (*)(void *))

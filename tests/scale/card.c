@@ -67,11 +67,9 @@ static rx_status start_listening(rx_listener *listener, ompi_communicator_t *com
     return RX_OK;
 }
 
-static void connect_peer(rx_connection *connection, const rx_listener *listener,
-                         ompi_group_t *group)
+static void connect_peer(rx_connection *connection, const rx_listener *listener)
 {
     (void)listener;
-    (void)group;
     connection->send_limit = 1 << 15;
 }
 
@@ -80,7 +78,7 @@ static const rx_carrier carrier = {.name = "simulated",
                                    .listen = start_listening,
                                    .connect = connect_peer};
 
-const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&carrier, &carrier, &carrier};
+const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&carrier, &carrier, &carrier, &carrier};
 
 size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS])
 {
@@ -103,10 +101,9 @@ void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_thread
     (void)mpi_threads;
 }
 
-void rx_networks_configure(rx_offload ucp_offload, bool ucp_is_named)
+void rx_networks_configure(rx_network_settings settings)
 {
-    (void)ucp_offload;
-    (void)ucp_is_named;
+    (void)settings;
 }
 
 rx_port *rx_port_open(ompi_communicator_t *comm, rx_tag tag, size_t capacity, rx_receiver *receiver)

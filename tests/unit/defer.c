@@ -1,5 +1,5 @@
 /* The queue of deferred work, changed from outside, from inside an item and from threads. */
-#include "core/defer.h"
+#include "progress/defer.h"
 
 #include <sched.h>
 #include <string.h>

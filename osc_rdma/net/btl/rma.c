@@ -92,6 +92,7 @@ static void on_completion(rx_btl *btl, rx_btl_endpoint *endpoint, void *address,
     (void)address;
     (void)local;
     (void)unused;
+    RX_EXCLUDE_THREAD();
     rx_rma_request *request = context;
     request->complete(request, went_well(btl, status));
 }

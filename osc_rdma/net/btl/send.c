@@ -7,7 +7,6 @@
 
 #include "core/packet.h"
 #include "host/contacts.h"
-#include "host/hot_socket.h"
 #include "host/log.h"
 #include "net/btl/bml.h"
 
@@ -35,6 +34,7 @@ static void on_copy_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
 {
     (void)btl;
     (void)endpoint;
+    RX_EXCLUDE_THREAD();
     follow_sender(descriptor->des_cbdata);
     rx_connection_sent(descriptor->des_cbdata, status == OPAL_SUCCESS);
 }
@@ -44,6 +44,7 @@ static void on_packet_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
 {
     (void)btl;
     (void)endpoint;
+    RX_EXCLUDE_THREAD();
     rx_outgoing *outgoing = descriptor->des_cbdata;
     rx_unsent *unsent = outgoing->unsent;
     follow_sender(unsent);
@@ -51,10 +52,10 @@ static void on_packet_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
     rx_connection_sent(unsent, status == OPAL_SUCCESS);
 }
 
-static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_outgoing *outgoing)
+static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoing)
 {
     mca_btl_base_descriptor_t *descriptor =
-        btl->btl_alloc(btl, outgoing->connection->endpoint, MCA_BTL_NO_ORDER, outgoing->length,
+        btl->btl_alloc(btl, endpoint, MCA_BTL_NO_ORDER, outgoing->length,
                        SEND_FLAGS | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
     if (!descriptor)
         return NULL;
@@ -66,7 +67,7 @@ static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_outgoing *outgoin
     return descriptor;
 }
 
-static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_outgoing *outgoing)
+static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoing)
 {
     const unsigned char *message = rx_outgoing_message(outgoing);
     size_t rest = outgoing->length - HEAD_BYTES;
@@ -75,7 +76,7 @@ static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_outgoing *outgoin
     opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &MPI_BYTE->super, rest,
                                              message + HEAD_BYTES, 0, &convertor);
     mca_btl_base_descriptor_t *descriptor =
-        btl->btl_prepare_src(btl, outgoing->connection->endpoint, &convertor, MCA_BTL_NO_ORDER,
+        btl->btl_prepare_src(btl, endpoint, &convertor, MCA_BTL_NO_ORDER,
                              HEAD_BYTES, &rest, SEND_FLAGS | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
     OBJ_DESTRUCT(&convertor);
     if (!descriptor)
@@ -86,10 +87,10 @@ static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_outgoing *outgoin
     return descriptor;
 }
 
-static bool send_at_once(rx_btl *btl, rx_outgoing *outgoing)
+static bool send_at_once(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoing)
 {
     return btl->btl_sendi && outgoing->length <= IMMEDIATE_BYTES &&
-           btl->btl_sendi(btl, outgoing->connection->endpoint, NULL, rx_outgoing_message(outgoing),
+           btl->btl_sendi(btl, endpoint, NULL, rx_outgoing_message(outgoing),
                           outgoing->length, 0, MCA_BTL_NO_ORDER, SEND_FLAGS, TAG,
                           NULL) == OPAL_SUCCESS;
 }
@@ -102,17 +103,17 @@ static bool finish(rx_outgoing *outgoing, bool well)
 }
 
 /* A short message is copied, unless the BTL has no buffer for it; some never have. */
-static bool send_message(rx_outgoing *outgoing)
+static bool send_by(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoing)
 {
-    rx_btl *btl = outgoing->connection->transport;
-    if (!btl || send_at_once(btl, outgoing))
+    RX_ASSERT(!rx_on_progress_thread());
+    if (!btl || send_at_once(btl, endpoint, outgoing))
         return finish(outgoing, btl);
     mca_btl_base_descriptor_t *copy =
-        outgoing->length <= COPY_LIMIT ? copy_message(btl, outgoing) : NULL;
-    mca_btl_base_descriptor_t *descriptor = copy ? copy : lend_message(btl, outgoing);
+        outgoing->length <= COPY_LIMIT ? copy_message(btl, endpoint, outgoing) : NULL;
+    mca_btl_base_descriptor_t *descriptor = copy ? copy : lend_message(btl, endpoint, outgoing);
     if (!descriptor)
         return false;
-    int code = btl->btl_send(btl, outgoing->connection->endpoint, descriptor, TAG);
+    int code = btl->btl_send(btl, endpoint, descriptor, TAG);
     if (code >= 0 || code == OPAL_ERR_RESOURCE_BUSY) {
         rx_packet_free(copy ? outgoing : NULL);
         return true;
@@ -121,31 +122,9 @@ static bool send_message(rx_outgoing *outgoing)
     return !rx_btl_is_busy(code) && finish(outgoing, false);
 }
 
-static void on_put(rx_btl *btl, rx_btl_endpoint *endpoint, void *address,
-                   mca_btl_base_registration_handle_t *handle, void *unsent, void *completion,
-                   int status)
+static bool send_message(rx_outgoing *outgoing)
 {
-    (void)btl;
-    (void)endpoint;
-    (void)address;
-    (void)handle;
-    rx_completion_drop(completion, status == OPAL_SUCCESS ? RX_OK : RX_ERR_TRANSPORT);
-    rx_connection_sent(unsent, status == OPAL_SUCCESS);
-}
-
-static bool put(rx_unsent *unsent, uint64_t local, uint64_t remote, uint64_t bytes,
-                rx_completion *completion)
-{
-    const rx_connection *connection = rx_connection_of(unsent);
-    rx_btl *btl = connection->transport;
-    rx_hot_socket_rest();
-    int code = btl->btl_put(btl, connection->endpoint, rx_pointer(local), remote, NULL, NULL, bytes,
-                            0, MCA_BTL_NO_ORDER, on_put, unsent, completion);
-    if (rx_btl_is_busy(code))
-        return false;
-    if (code != OPAL_SUCCESS)
-        on_put(btl, NULL, NULL, NULL, unsent, completion, code == 1 ? OPAL_SUCCESS : code);
-    return true;
+    return send_by(outgoing->connection->transport, outgoing->connection->endpoint, outgoing);
 }
 
 static rx_receiver *_Atomic receive;
@@ -167,19 +146,11 @@ RX_NOINLINE static void deliver_joined(const mca_btl_base_segment_t *segments, s
     rx_packet_free(whole);
 }
 
-/* A BTL that puts but can neither get nor register has no memory access of its own: its put is a
- * message on the same stream as its sends, which the receiver reads into place. */
-static bool puts_in_stream(const rx_btl *btl)
-{
-    return (btl->btl_flags & MCA_BTL_FLAGS_RDMA) == MCA_BTL_FLAGS_PUT && btl->btl_put &&
-           !btl->btl_register_mem && btl->btl_put_alignment <= 1;
-}
-
 static void on_message(RX_BTL_RECEIVE_PARAMETERS)
 {
     const mca_btl_base_segment_t *segments = descriptor->des_segments;
-    if (!btl->btl_component->btl_progress && puts_in_stream(btl))
-        rx_hot_socket_note();
+    (void)btl;
+    RX_EXCLUDE_THREAD();
     if (descriptor->des_segment_count > 1)
         deliver_joined(segments, descriptor->des_segment_count);
     else
@@ -204,21 +175,27 @@ static rx_btl *find_btl(ompi_group_t *group, int rank, rx_btl_endpoint **endpoin
     return btl && btl->btl_max_send_size >= SMALLEST_SEND ? btl : NULL;
 }
 
-/* A rank that is no contact may turn out to be out of reach, and every send to it then fails. */
-static void connect_peer(rx_connection *connection, const rx_listener *listener,
-                         ompi_group_t *group)
+static size_t send_limit_of(const rx_btl *btl)
 {
-    (void)listener;
+    return rx_min(btl->btl_max_send_size, RX_PACKET_BYTES) - HEADER_ALLOWANCE;
+}
+
+/* A rank that is no contact may turn out to be out of reach, and every send to it then fails. */
+static void connect_peer(rx_connection *connection, const rx_listener *listener)
+{
     rx_btl_endpoint *endpoint = NULL;
-    rx_btl *btl = find_btl(group, connection->rank, &endpoint);
-    connection->send_limit = SMALLEST_SEND;
-    if (!btl)
-        return;
+    rx_btl *btl = find_btl(listener->group, connection->rank, &endpoint);
+    connection->send_limit = btl ? send_limit_of(btl) : SMALLEST_SEND;
     connection->transport = btl;
     connection->endpoint = endpoint;
-    connection->send_limit = rx_min(btl->btl_max_send_size, RX_PACKET_BYTES) - HEADER_ALLOWANCE;
-    connection->put_limit = puts_in_stream(btl) ? btl->btl_put_limit : 0;
-    connection->progress = btl->btl_component->btl_progress;
+    connection->progress = btl ? btl->btl_component->btl_progress : NULL;
+}
+
+bool rx_btl_send_in_group(rx_outgoing *outgoing, ompi_group_t *group)
+{
+    rx_btl_endpoint *endpoint = NULL;
+    rx_btl *btl = find_btl(group, outgoing->connection->rank, &endpoint);
+    return send_by(btl && outgoing->length <= send_limit_of(btl) ? btl : NULL, endpoint, outgoing);
 }
 
 /* A PML with a network of its own is a better carrier than whatever BTL is left. */
@@ -235,11 +212,28 @@ static bool reaches(ompi_group_t *group)
     return true;
 }
 
+size_t rx_btl_tcp_limit(ompi_group_t *group)
+{
+    size_t limit = 0;
+    if (!ompi_group_have_remote_peers(group) || !reaches(group))
+        return 0;
+    for (int rank = 0; rank < ompi_group_size(group); rank++) {
+        if (rank == ompi_group_rank(group) || !rx_is_contact(group, rank) ||
+            rx_shares_node(group, rank))
+            continue;
+        rx_btl_endpoint *endpoint;
+        const rx_btl *btl = find_btl(group, rank, &endpoint);
+        if (strcmp(btl->btl_component->btl_version.mca_component_name, "tcp") != 0)
+            return 0;
+        limit = send_limit_of(btl);
+    }
+    return limit;
+}
+
 const rx_carrier rx_btl_carrier = {
     .name = "btl",
     .reaches = reaches,
     .listen = start_listening,
     .connect = connect_peer,
     .send = send_message,
-    .put = put,
 };

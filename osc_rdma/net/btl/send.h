@@ -6,4 +6,11 @@
 
 extern const rx_carrier rx_btl_carrier;
 
+/* The limit of a message, if the group has other nodes and btl/tcp would carry ours to them.
+ * Otherwise 0. */
+size_t rx_btl_tcp_limit(ompi_group_t *group);
+
+/* The carrier's `send`, for a connection of another carrier. */
+bool rx_btl_send_in_group(rx_outgoing *outgoing, ompi_group_t *group);
+
 #endif

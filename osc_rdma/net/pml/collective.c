@@ -1,7 +1,7 @@
 #include "net/pml/collective.h"
 
 #include "host/failures.h"
-#include "host/progress.h"
+#include "progress/poll.h"
 #include "net/pml/pml.h"
 
 enum {

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "core/mutex.h"
-#include "host/progress.h"
+#include "progress/poll.h"
 
 struct rx_port {
     rx_port *previous, *next; /* under the ring's mutex, as is `users` */
@@ -35,6 +35,7 @@ static void wake(rx_port *self)
 /* Runs inside the PML, just before the request counts as done. */
 static int on_arrival(ompi_request_t *request)
 {
+    RX_EXCLUDE_THREAD();
     wake(__atomic_load_n(&request->req_complete_cb_data, __ATOMIC_ACQUIRE));
     return OMPI_SUCCESS;
 }

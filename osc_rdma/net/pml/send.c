@@ -28,10 +28,8 @@ static void stop_listening(rx_listener *listener)
     rx_port_close(listener->port);
 }
 
-static void connect_peer(rx_connection *connection, const rx_listener *listener,
-                         ompi_group_t *group)
+static void connect_peer(rx_connection *connection, const rx_listener *listener)
 {
-    (void)group;
     connection->transport = rx_port_communicator(listener->port);
     connection->send_limit = SEND_LIMIT;
 }
@@ -52,7 +50,6 @@ static bool send_message(rx_outgoing *outgoing)
 const rx_carrier rx_pml_carrier = {
     .name = "pml",
     .ends_with_window = true,
-    .needs_host_progress = true,
     .reaches = reaches,
     .listen = start_listening,
     .stop_listening = stop_listening,

@@ -15,7 +15,7 @@
     EACH(ucp_rkey_buffer_release) EACH(ucp_rkey_destroy) EACH(ucp_rkey_pack) \
     EACH(ucp_worker_create) EACH(ucp_worker_destroy) EACH(ucp_worker_progress) \
     EACH(ucp_worker_query) EACH(ucp_worker_release_address) EACH(ucp_worker_set_am_recv_handler) \
-    EACH(ucp_get_version) EACH(ucs_status_string)
+    EACH(ucp_worker_arm) EACH(ucp_worker_get_efd) EACH(ucp_get_version) EACH(ucs_status_string)
 // clang-format on
 
 typedef struct {

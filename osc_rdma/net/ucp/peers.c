@@ -1,188 +1,66 @@
 #include "net/ucp/peers.h"
 
-#include <endian.h>
 #include <stdlib.h>
 
-#include <opal/class/opal_hash_table.h>
-
-#include "host/finalize.h"
 #include "host/log.h"
+#include "net/ip/doorbell.h"
 
 enum {
-    FIRST_PLACES = 64,
     KEPT_KEYS = 32 /* for each peer, besides those in use */
 };
 
 struct rx_ucp_peer {
-    rx_ucp_peer *next;
-    opal_process_name_t name;
+    rx_entry super;
     ucp_ep_h endpoint;
     bool failed, connecting, connected;
     rx_ucp_key *keys;
-    uint64_t card[]; /* its number, high byte first, and then its address */
 };
 
-typedef struct book {
-    struct book *next;
-    const rx_packed *cards;
-} book;
+rx_book rx_ucp_book = {.entry_bytes = sizeof(rx_ucp_peer)};
 
-typedef struct watcher {
-    rx_loss loss;
-    struct watcher *next;
-    ompi_group_t *group;
-} watcher;
-
-static struct {
-    rx_mutex mutex;
-    book *books;
-    opal_hash_table_t *by_name; /* the peers in use */
-    rx_ucp_peer *all;
-    watcher *watchers;
-} known;
-
-static uint64_t number_of(opal_process_name_t name)
+size_t rx_ucp_address(void *card)
 {
-    return (uint64_t)name.jobid << 32 | name.vpid;
-}
-
-size_t rx_ucp_address(void *address)
-{
-    uint64_t number = htobe64(number_of(OPAL_PROC_MY_NAME));
-    if (address)
-        memcpy(mempcpy(address, &number, sizeof number), rx_ucp.worker.address,
+    rx_doorbell doorbell = rx_doorbell_own();
+    if (card)
+        memcpy(mempcpy(rx_book_begin_card(card), &doorbell, sizeof doorbell), rx_ucp.worker.address,
                rx_ucp.worker.address_length);
-    return sizeof number + rx_ucp.worker.address_length;
-}
-
-rx_status rx_ucp_learn(const rx_packed *addresses)
-{
-    book *added = malloc(sizeof *added);
-    if (!added)
-        return RX_ERR_MEMORY;
-    rx_mutex_enter(&known.mutex);
-    *added = (book){known.books, addresses};
-    known.books = added;
-    rx_mutex_leave(&known.mutex);
-    return RX_OK;
-}
-
-/* Under the mutex. The table that has a process's card, or NULL. */
-static const rx_packed *look_up(opal_process_name_t name, int64_t *index)
-{
-    uint64_t number = htobe64(number_of(name));
-    const book *each = known.books;
-    while (each && (*index = rx_packed_find(each->cards, &number, sizeof number)) < 0)
-        each = each->next;
-    return each ? each->cards : NULL;
-}
-
-bool rx_ucp_knows(ompi_group_t *group)
-{
-    int rank = 0;
-    int64_t index;
-    rx_mutex_enter(&known.mutex);
-    while (rank < ompi_group_size(group) && look_up(ompi_group_get_proc_name(group, rank), &index))
-        rank++;
-    rx_mutex_leave(&known.mutex);
-    return rank == ompi_group_size(group);
-}
-
-/* Under the mutex. */
-static rx_ucp_peer *add_peer(opal_process_name_t name)
-{
-    int64_t index;
-    const rx_packed *cards = look_up(name, &index);
-    rx_ucp_peer *peer = cards ? malloc(sizeof *peer + cards->row_bytes) : NULL;
-    if (!peer || opal_hash_table_set_value_uint64(known.by_name, number_of(name), peer)) {
-        free(peer);
-        return NULL;
-    }
-    *peer = (rx_ucp_peer){.next = known.all, .name = name};
-    rx_packed_get(cards, (uint64_t)index, peer->card, cards->row_bytes);
-    return known.all = peer;
+    return sizeof(uint64_t) + sizeof doorbell + rx_ucp.worker.address_length;
 }
 
 rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank)
 {
-    opal_process_name_t name = ompi_group_get_proc_name(group, rank);
-    void *peer;
-    rx_mutex_enter(&known.mutex);
-    if (!known.by_name) {
-        known.by_name = OBJ_NEW(opal_hash_table_t);
-        opal_hash_table_init(known.by_name, FIRST_PLACES);
-    }
-    if (opal_hash_table_get_value_uint64(known.by_name, number_of(name), &peer))
-        peer = add_peer(name);
-    rx_mutex_leave(&known.mutex);
-    return peer;
+    return (rx_ucp_peer *)rx_book_entry(&rx_ucp_book, rx_number_of(group, rank));
 }
 
-rx_loss *rx_ucp_watch(ompi_group_t *group)
-{
-    watcher *self = malloc(sizeof *self);
-    if (!self)
-        return NULL;
-    rx_mutex_enter(&known.mutex);
-    *self = (watcher){0, known.watchers, group};
-    known.watchers = self;
-    rx_mutex_leave(&known.mutex);
-    return &self->loss;
-}
-
-void rx_ucp_unwatch(rx_loss *loss)
-{
-    rx_mutex_enter(&known.mutex);
-    watcher **link = &known.watchers;
-    while (&(*link)->loss != loss)
-        link = &(*link)->next;
-    watcher *self = *link;
-    *link = self->next;
-    rx_mutex_leave(&known.mutex);
-    free(self);
-}
-
-/* Or -1. */
-static int rank_in(const rx_ucp_peer *peer, ompi_group_t *group)
-{
-    for (int rank = 0; rank < ompi_group_size(group); rank++) {
-        if (number_of(ompi_group_get_proc_name(group, rank)) == number_of(peer->name))
-            return rank;
-    }
-    return -1;
-}
-
-/* A process that shares no window with us, or any at the end of MPI, may just have ended. */
+/* A process that shares no window with us may just have ended. */
 static void on_failure(void *argument, ucp_ep_h endpoint, ucs_status_t status)
 {
     (void)endpoint;
     rx_ucp_peer *peer = argument;
-    bool needed = false;
     peer->failed = true;
-    rx_mutex_enter(&known.mutex);
-    for (watcher *each = known.watchers; each && !rx_host_is_closing(); each = each->next) {
-        int rank = rank_in(peer, each->group);
-        if (rank >= 0 && !each->loss)
-            each->loss = rank + 1;
-        needed |= rank >= 0;
-    }
-    rx_mutex_leave(&known.mutex);
-    if (needed)
+    if (rx_book_lose(&rx_ucp_book, peer->super.number))
         rx_say("UCX cannot reach process %u (%s). Check that it is alive, and the network up.",
-               peer->name.vpid, rx_ucx.ucs_status_string(status));
+               (unsigned)peer->super.number, rx_ucx.ucs_status_string(status));
+}
+
+static void make_endpoint(rx_ucp_peer *peer)
+{
+    rx_doorbell *address = rx_book_address(&rx_ucp_book, peer->super.number);
+    ucs_status_t status =
+        address ? rx_ucp_endpoint_create(&rx_ucp.worker, address + 1, rx_ucp.reports_failures,
+                                         (ucp_err_handler_t){on_failure, peer}, &peer->endpoint)
+                : UCS_ERR_NO_MEMORY;
+    free(address);
+    if (status)
+        on_failure(peer, NULL, status);
 }
 
 ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer)
 {
     if (RX_UNLIKELY(!peer))
         return NULL;
-    if (RX_UNLIKELY(!peer->endpoint && !peer->failed)) {
-        ucs_status_t status =
-            rx_ucp_endpoint_create(&rx_ucp.worker, peer->card + 1, rx_ucp.reports_failures,
-                                   (ucp_err_handler_t){on_failure, peer}, &peer->endpoint);
-        if (status)
-            on_failure(peer, NULL, status);
-    }
+    if (RX_UNLIKELY(!peer->endpoint && !peer->failed))
+        make_endpoint(peer);
     return peer->failed ? NULL : peer->endpoint;
 }
 
@@ -249,25 +127,9 @@ rx_ucp_key *rx_ucp_key_of(rx_ucp_peer *peer, const void *packed, size_t size)
 
 void rx_ucp_drop_keys(void)
 {
-    for (rx_ucp_peer *peer = known.all; peer; peer = peer->next) {
+    for (rx_entry *each = rx_ucp_book.newest; each; each = each->older) {
+        rx_ucp_peer *peer = (rx_ucp_peer *)each;
         while (peer->keys)
             drop_key(&peer->keys);
     }
-}
-
-void rx_ucp_forget_peers(void)
-{
-    while (known.all) {
-        rx_ucp_peer *peer = known.all;
-        known.all = peer->next;
-        free(peer);
-    }
-    while (known.books) {
-        book *first = known.books;
-        known.books = first->next;
-        free(first);
-    }
-    if (known.by_name)
-        OBJ_RELEASE(known.by_name);
-    known.by_name = NULL;
 }

@@ -1,6 +1,6 @@
 #include "net/ucp/probe.h"
 
-#include "host/progress.h"
+#include "progress/poll.h"
 #include "net/ucp/memory.h"
 
 /* Two workers of their own stand for origin and target. An operation is the card's if it can finish

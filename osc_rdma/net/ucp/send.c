@@ -43,22 +43,18 @@ static ucs_status_t install(rx_receiver *receiver)
 
 rx_status rx_ucp_listen(rx_listener *listener, ompi_communicator_t *comm, rx_receiver *receiver)
 {
-    if (install(receiver))
-        return RX_ERR_TRANSPORT;
-    listener->loss = listener->port = rx_ucp_watch(comm->c_local_group);
-    return listener->port ? RX_OK : RX_ERR_MEMORY;
+    (void)comm;
+    return install(receiver) ? RX_ERR_TRANSPORT : rx_book_watch(&rx_ucp_book, listener);
 }
 
 void rx_ucp_stop_listening(rx_listener *listener)
 {
-    if (listener->port)
-        rx_ucp_unwatch(listener->port);
+    rx_book_unwatch(&rx_ucp_book, listener);
 }
 
-void rx_ucp_connect(rx_connection *connection, const rx_listener *listener, ompi_group_t *group)
+void rx_ucp_connect(rx_connection *connection, const rx_listener *listener)
 {
-    (void)listener;
-    connection->endpoint = rx_ucp_peer_of(group, connection->rank);
+    connection->endpoint = rx_ucp_peer_of(listener->group, connection->rank);
     connection->send_limit = SEND_LIMIT;
     connection->progress = rx_ucp_progress;
 }

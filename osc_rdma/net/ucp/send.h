@@ -6,7 +6,7 @@
 
 rx_status rx_ucp_listen(rx_listener *listener, ompi_communicator_t *comm, rx_receiver *receiver);
 void rx_ucp_stop_listening(rx_listener *listener);
-void rx_ucp_connect(rx_connection *connection, const rx_listener *listener, ompi_group_t *group);
+void rx_ucp_connect(rx_connection *connection, const rx_listener *listener);
 bool rx_ucp_send(rx_outgoing *outgoing);
 
 /* When the worker has stopped. */

@@ -4,6 +4,7 @@
 
 #include "host/log.h"
 #include "net/pml/pml.h"
+#include "net/ip/doorbell.h"
 #include "net/ucp/peers.h"
 #include "net/ucp/probe.h"
 #include "net/ucp/rma.h"
@@ -35,6 +36,7 @@ static bool start(void)
                 ucp.offload != RX_OFFLOAD_ATOMICS || rx_ucx_reporting_allows_atomics();
             ucp.rma =
                 rx_ucp_describe(ucp.offload ? ucp.offload : rx_ucp_probe(&rx_ucp.reports_failures));
+            rx_ucp_enlist();
             return true;
         }
         rx_ucp_stop();
@@ -68,22 +70,38 @@ void rx_ucp_forget(void)
     if (ucp.running) {
         rx_ucp_drop_keys();
         rx_ucp_stop();
-        rx_ucp_forget_peers();
+        rx_book_forget(&rx_ucp_book);
         rx_ucp_forget_receiver();
     }
     ucp.tried = ucp.running = false;
     ucp.rma = NULL;
 }
 
+static bool knows(ompi_group_t *group)
+{
+    return rx_book_knows(&rx_ucp_book, group);
+}
+
+static rx_status learn(const rx_packed *cards)
+{
+    return rx_book_learn(&rx_ucp_book, cards);
+}
+
+static void ring(const rx_connection *connection, unsigned count)
+{
+    rx_doorbell_ring(&rx_ucp_book, connection->endpoint, count);
+}
+
 const rx_carrier rx_ucp_carrier = {
     .name = "ucp",
     .ends_with_window = true,
     .reaches = serves,
-    .knows = rx_ucp_knows,
+    .knows = knows,
     .address = rx_ucp_address,
-    .learn = rx_ucp_learn,
+    .learn = learn,
     .listen = rx_ucp_listen,
     .stop_listening = rx_ucp_stop_listening,
     .connect = rx_ucp_connect,
     .send = rx_ucp_send,
+    .ring = ring,
 };

@@ -2,16 +2,19 @@
 
 #include <pthread.h>
 
-#include "core/defer.h"
+#include "core/biased.h"
 #include "host/host.h"
-#include "host/vigil.h"
+#include "progress/sources.h"
 
 rx_ucp_state rx_ucp;
 
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static int descriptor; /* the worker's, for its events */
 
 void rx_ucp_enter(void)
 {
+    RX_ASSERT(rx_biased_is_held());
+    rx_sign_set(&rx_signs.traffic);
     if (rx_threaded)
         pthread_mutex_lock(&mutex);
 }
@@ -25,36 +28,21 @@ void rx_ucp_leave(void)
 int rx_ucp_progress(void)
 {
     if (rx_threaded && pthread_mutex_trylock(&mutex))
-        return 0;
+        return RX_SOURCE_IS_TAKEN;
     unsigned events = rx_ucx.ucp_worker_progress(rx_ucp.worker.handle);
     rx_ucp_leave();
     return (int)events;
 }
 
-/* While events keep coming, a waiting program polls the worker several times in each pass of the
- * host's progress, so that the next need not wait for the host's other networks to be polled. */
-enum {
-    STREAK = 4, /* passes with events, and no long gap between them */
-    POLLS = 8,
-    EMPTY_POLLS = 64 /* that make such a gap */
-};
-
-/* Only the runner of the deferred queue touches these. */
-static unsigned streak, empty_polls;
-static rx_vigil vigil;
-
-static rx_work_state keep_polling(void *unused)
+/* UCX wants all its work done before a sleep. After any other error the ticks serve. */
+static bool prepare(void)
 {
-    (void)unused;
-    bool busy = false;
-    for (int left = streak == STREAK && rx_vigil_enter(&vigil) ? POLLS : 1; left && !busy; left--) {
-        busy = rx_ucp_progress();
-        empty_polls = busy ? 0 : empty_polls + 1;
-    }
-    streak = empty_polls >= EMPTY_POLLS ? 0 : streak + (busy && streak < STREAK);
-    if (streak == STREAK)
-        rx_vigil_leave(&vigil);
-    return busy ? RX_WORK_BUSY : RX_WORK_IDLE;
+    if (rx_threaded && pthread_mutex_trylock(&mutex))
+        return false;
+    bool ready = !rx_ucx.ucp_worker_progress(rx_ucp.worker.handle) &&
+                 rx_ucx.ucp_worker_arm(rx_ucp.worker.handle) != UCS_ERR_BUSY;
+    rx_ucp_leave();
+    return ready;
 }
 
 ucs_status_t rx_ucp_worker_create(rx_ucp_worker *worker)
@@ -106,7 +94,7 @@ static ucs_status_t make_context(void)
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
                       UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
-        .features = UCP_FEATURE_RMA | UCP_FEATURE_AMO64 | UCP_FEATURE_AM,
+        .features = UCP_FEATURE_RMA | UCP_FEATURE_AMO64 | UCP_FEATURE_AM | UCP_FEATURE_WAKEUP,
         .mt_workers_shared = true,
         .estimated_num_eps = rx_host_job_size(),
         .estimated_num_ppn = rx_host_node_size(),
@@ -126,16 +114,18 @@ ucs_status_t rx_ucp_start(void)
     ucs_status_t status = make_context();
     if (!status)
         status = rx_ucp_worker_create(&rx_ucp.worker);
-    if (!status && rx_defer(&rx_ucp, keep_polling, NULL, NULL))
-        status = UCS_ERR_NO_MEMORY;
-    return status;
+    return status ? status : rx_ucx.ucp_worker_get_efd(rx_ucp.worker.handle, &descriptor);
+}
+
+void rx_ucp_enlist(void)
+{
+    rx_sources_add((rx_source){descriptor, rx_ucp_progress, prepare});
 }
 
 /* The endpoints go with the worker. Closing them first would need the peers, which may have ended.
  */
 void rx_ucp_stop(void)
 {
-    rx_defer_cancel(&rx_ucp);
     rx_ucp_worker_destroy(&rx_ucp.worker);
     if (rx_ucp.context)
         rx_ucx.ucp_cleanup(rx_ucp.context);

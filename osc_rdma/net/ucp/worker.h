@@ -20,8 +20,9 @@ typedef struct {
 
 extern __attribute__((visibility("hidden"))) rx_ucp_state rx_ucp;
 
-/* From the start on, the worker is polled while any window exists. */
 ucs_status_t rx_ucp_start(void);
+/* From then on, the worker is polled while any window exists. */
+void rx_ucp_enlist(void);
 void rx_ucp_stop(void);
 
 /* Another worker of the context. It is destroyed after a failure too. */

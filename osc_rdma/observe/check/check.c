@@ -1,6 +1,6 @@
 #include "observe/check/check.h"
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "host/startup.h"
 #include "observe/check/active.h"
 #include "observe/check/finding.h"
@@ -80,6 +80,7 @@ void rx_check_begin(void)
     };
     if (!rx_settings.check)
         return;
+    RX_EXCLUDE_THREAD();
     rx_check.rank = ompi_comm_rank(MPI_COMM_WORLD);
     rx_check.ranks = ompi_comm_size(MPI_COMM_WORLD);
     is_starting = true;
@@ -207,6 +208,7 @@ void rx_check_end(void)
 {
     if (!rx_check.is_on)
         return;
+    RX_EXCLUDE_THREAD();
     rx_calling("MPI_Finalize");
     for (rx_checked *each = windows; each; each = each->next)
         wind_up(each, "MPI_Finalize");

@@ -1,6 +1,6 @@
 #include "observe/check/mail.h"
 
-#include "host/progress.h"
+#include "progress/poll.h"
 #include "net/pml/port.h"
 #include "observe/check/clock.h"
 #include "observe/check/sends.h"

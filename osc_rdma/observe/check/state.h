@@ -10,6 +10,7 @@
 
 #include <opal/class/opal_hash_table.h>
 
+#include "core/biased.h"
 #include "core/mutex.h"
 #include "host/ompi.h"
 
@@ -25,12 +26,16 @@ RX_INLINE void rx_check_enter(void)
 {
     if (rx_threaded)
         pthread_mutex_lock(&rx_check.mutex);
+    else
+        rx_biased_enter();
 }
 
 RX_INLINE void rx_check_leave(void)
 {
     if (rx_threaded)
         pthread_mutex_unlock(&rx_check.mutex);
+    else
+        rx_biased_leave(&(bool){true});
 }
 
 /* Zeroed. With no memory it ends the job, since checking with a piece missing could mislead. */

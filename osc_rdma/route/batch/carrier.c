@@ -1,6 +1,5 @@
 #include "route/batch/carrier.h"
 
-#include "host/contacts.h"
 #include "route/batch/envelope.h"
 #include "route/batch/receive.h"
 #include "window/fault.h"
@@ -8,6 +7,7 @@
 rx_status rx_carrier_start(rx_window *win)
 {
     rx_routing *routing = rx_routing_of(win);
+    routing->listener.group = win->host->w_group;
     rx_status status = routing->carrier->listen(&routing->listener, win->notices.comm, rx_receive);
     win->fault.loss = routing->listener.loss;
     return status;
@@ -19,24 +19,8 @@ void rx_carrier_stop(rx_window *win)
     win->fault.loss = NULL;
     if (routing->carrier->stop_listening)
         routing->carrier->stop_listening(&routing->listener);
-    routing->listener = (rx_listener){NULL, NULL};
-}
-
-unsigned rx_carrier_watch(rx_window *win)
-{
-    const rx_routing *routing = rx_routing_of(win);
-    if (routing->carrier->needs_host_progress)
-        return RX_BY_PML;
-    unsigned reach = 0;
-    for (int rank = 0; rank < win->size; rank++) {
-        if (rank == win->rank || !rx_is_contact(win->host->w_group, rank) ||
-            !rx_path_to(win, rank)->route->receive)
-            continue;
-        rx_connection connection = {.rank = rank};
-        routing->carrier->connect(&connection, &routing->listener, win->host->w_group);
-        reach |= rx_thread_watch(connection.progress);
-    }
-    return reach;
+    routing->listener.port = NULL;
+    routing->listener.loss = NULL;
 }
 
 static void on_failure(const rx_connection *connection)
@@ -52,8 +36,10 @@ uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer)
                                   .total = &routing->unsent,
                                   .fail = on_failure,
                                   .rank = peer->rank,
-                                  .window = peer->member.id};
-    routing->carrier->connect(connection, &routing->listener, peer->win->host->w_group);
+                                  .window = peer->member.id,
+                                  .is_near = rx_window_is_near(peer->win, peer->rank),
+                                  .permit = rx_permit_of(peer)};
+    routing->carrier->connect(connection, &routing->listener);
     return (uint32_t)(connection->send_limit - sizeof(rx_header));
 }
 

@@ -7,9 +7,6 @@
 rx_status rx_carrier_start(rx_window *win);
 void rx_carrier_stop(rx_window *win);
 
-/* Has the progress thread watch it, and gives the set of rx_reach. */
-unsigned rx_carrier_watch(rx_window *win);
-
 /* Returns how many bytes a batch and its reply may have. */
 uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer);
 

@@ -5,11 +5,6 @@
 #include "route/busy.h"
 #include "window/fault.h"
 
-/* The deferred work of a channel outlasts its batch, since another tends to follow. */
-enum {
-    IDLE_PASSES = 256
-};
-
 /* While many batches are open they start small, and grow in two steps. */
 enum {
     FIRST_PACKET = 512,
@@ -30,7 +25,14 @@ static bool move_on(rx_channel *channel, rx_status broken)
 /* Under the mutex. */
 static bool has_work(const rx_channel *channel)
 {
-    return channel->batch.records || channel->results.count;
+    return channel->batch.records || channel->results.count ||
+           (channel->finished < channel->asked && !channel->peer->win->fault.broken);
+}
+
+static rx_status defer_once(rx_channel *channel, _Atomic bool *queued, rx_work *work)
+{
+    return rx_defer_once_with(rx_permit_of(channel->peer), queued, channel->peer->win, work,
+                              channel);
 }
 
 /* For work that waits for the peer. */
@@ -53,8 +55,8 @@ static rx_work_state keep_moving(void *argument)
     rx_mutex_enter(&channel->mutex);
     if (again)
         channel->idle_passes = 0;
-    bool done = ++channel->idle_passes > IDLE_PASSES &&
-                !(has_work(channel) && rx_defer_once(&channel->parked, win, stand_by, channel));
+    bool done = ++channel->idle_passes > RX_CHANNEL_PASSES &&
+                !(has_work(channel) && defer_once(channel, &channel->parked, stand_by));
     if (done)
         channel->queued = false;
     rx_mutex_leave(&channel->mutex);
@@ -65,8 +67,15 @@ static rx_work_state keep_moving(void *argument)
 void rx_channel_wake(rx_channel *channel)
 {
     if (channel->parked)
-        rx_defer_once(&channel->queued, channel->peer->win, keep_moving, channel);
+        defer_once(channel, &channel->queued, keep_moving);
     rx_backlog_wake(channel->peer);
+}
+
+void rx_channel_launch(rx_channel *channel)
+{
+    rx_set(&rx_signs.pass_time, rx_nanoseconds());
+    move_on(channel, channel->peer->win->fault.broken);
+    rx_thread_ask();
 }
 
 static uint32_t capacity_in(const rx_channel *channel, const unsigned char *packet)
@@ -80,7 +89,7 @@ rx_status rx_channel_begin(rx_channel *channel)
         return RX_OK;
     rx_window *win = channel->peer->win;
     unsigned char *packet = rx_packet_for(FIRST_PACKET);
-    if (!packet || rx_defer_once(&channel->queued, win, keep_moving, channel)) {
+    if (!packet || defer_once(channel, &channel->queued, keep_moving)) {
         rx_packet_free(packet);
         return rx_window_break(win, channel->peer->rank, RX_ERR_MEMORY);
     }

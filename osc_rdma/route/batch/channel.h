@@ -8,7 +8,7 @@
 #ifndef RX_ROUTE_BATCH_CHANNEL_H
 #define RX_ROUTE_BATCH_CHANNEL_H
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "core/results.h"
 #include "route/state.h"
 #include "window/wait.h"
@@ -50,6 +50,7 @@ struct rx_channel {
     uint32_t capacity;
     rx_results results;
     rx_word shipped, finished;
+    uint64_t asked;  /* the count that replies are sure to reach, where they must be asked for */
     rx_word goal[2]; /* by level, for all operations so far */
     rx_word gate;    /* before the peer's memory may be touched by other means than a batch */
     rx_word grant;   /* before the last lock is known to be held */
@@ -165,6 +166,9 @@ rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta);
 
 /* Asks for a copy that bypasses the batch: of the bytes from `from` on, a record for each piece. */
 rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece);
+
+/* After an operation that should go on while the program computes. */
+void rx_channel_launch(rx_channel *channel);
 
 /* After a reply, which may let a parked batch or a task go on. */
 void rx_channel_wake(rx_channel *channel);

@@ -23,7 +23,8 @@ typedef struct rx_header {
         uint32_t place;  /* of an answer */
     };
     uint32_t reply; /* the bytes that a batch fetches */
-    uint16_t kind;
+    uint8_t kind;
+    uint8_t server; /* of a reply: an rx_server */
     union {
         uint8_t wants_reply; /* of a request, even if it fetches nothing */
         uint8_t updates;     /* of an offer: it has accumulates */

@@ -41,7 +41,8 @@ static void dispatch(rx_window *win, const void *message, size_t length)
         rx_window_break(win, header.source, status);
 }
 
-/* A message from a rank that has finished set-up before this one. */
+/* A message from a rank that has finished set-up before this one, or one that the progress thread
+ * has read for a window which it may not serve. */
 typedef struct {
     rx_window *win;
     size_t length;
@@ -65,7 +66,7 @@ static void put_off(rx_window *win, const void *message, size_t length)
         *self = (early){win, length};
         memcpy(self->message, message, length);
     }
-    if (!self || rx_defer(win, dispatch_when_ready, self, free)) {
+    if (!self || rx_defer_with(&win->admits_thread, win, dispatch_when_ready, self, free)) {
         free(self);
         rx_window_break(win, win->rank, RX_ERR_MEMORY);
     }
@@ -78,13 +79,12 @@ void rx_receive(const void *message, size_t length)
     if (length < sizeof header)
         return;
     memcpy(&header, message, sizeof header);
-    rx_thread_note(&rx_thread_signs.traffic);
     rx_tally(&rx_arrivals, 1);
     rx_window *win = rx_windows_acquire(header.window);
     if (!win)
         return;
     rx_section_enter(RX_IN_CALLBACK);
-    if (win->ready)
+    if (win->ready && (!rx_on_progress_thread() || win->admits_thread))
         dispatch(win, message, length);
     else
         put_off(win, message, length);

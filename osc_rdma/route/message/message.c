@@ -92,7 +92,6 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
     rx_channel *channel = &wire->channel;
-    uint64_t limit = rx_min(wire->connection.put_limit, LARGEST_PUT);
     rx_status status = rx_message_reach_for(peer, &channel->gate, op);
     if (!status && rx_pending_count(&wire->connection.unsent) >= 2 * (uint64_t)RX_CREDITS)
         status = op->attempt ? RX_LATER : rx_carrier_await_sends(&wire->connection);
@@ -100,7 +99,7 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
         return status;
     rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
     for (uint64_t done = 0; !status && done < op->bytes;) {
-        uint64_t chunk = rx_min(op->bytes - done, limit);
+        uint32_t chunk = (uint32_t)rx_min(op->bytes - done, LARGEST_PUT);
         rx_completion_hold(op->completion);
         if (rx_connection_put(&wire->connection, op->source.address + done,
                               peer->base + op->target.address + done, chunk, op->completion)) {
@@ -114,24 +113,39 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
     rx_mutex_enter(&channel->mutex);
     rx_channel_extend(channel, &channel->goal[RX_REMOTE]);
     rx_channel_extend(channel, &wire->puts);
+    wire->under_way += op->bytes;
     rx_mutex_leave(&channel->mutex);
     return status;
 }
 
-static rx_status submit(rx_peer *peer, const rx_op *op)
+static rx_status submit_large(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
-    if (RX_LIKELY(op->bytes < IN_PLACE_BYTES) || rx_code_is_atomic(op->code) ||
-        !rx_op_is_flat(op) || !wire->connection.put_limit || peer->on_device)
+    if (op->bytes < IN_PLACE_BYTES || rx_code_is_atomic(op->code) || !rx_op_is_flat(op) ||
+        !rx_connection_can_put(&wire->connection) || peer->on_device)
         return rx_channel_submit(&wire->channel, op);
     if (op->code == RX_PUT && op->bytes < GATED_IN_PLACE_BYTES &&
         !rx_channel_has_reached(&wire->channel, &wire->channel.post))
         return rx_channel_submit(&wire->channel, op);
     if (op->code == RX_PUT)
         return put_in_place(peer, op);
-    if (wire->connection.put_limit < rx_min(op->bytes, LARGEST_PUT))
-        return rx_channel_submit(&wire->channel, op);
+    rx_mutex_enter(&wire->channel.mutex);
+    wire->under_way += op->bytes;
+    rx_mutex_leave(&wire->channel.mutex);
     return rx_channel_copy(&wire->channel, op, 0, LARGEST_PUT);
+}
+
+/* What fetches nothing stays in its batch, which a flush can then take along. */
+static rx_status submit(rx_peer *peer, const rx_op *op)
+{
+    rx_wire *wire = rx_wire_of(peer);
+    if (RX_LIKELY(op->bytes < RX_BACKGROUND_BYTES))
+        return rx_channel_submit(&wire->channel, op);
+    rx_status status = submit_large(peer, op);
+    if (rx_permits(wire->connection.permit) && !rx_on_progress_thread() &&
+        (op->fetches || status || !rx_pending_is_empty(&wire->connection.unsent)))
+        rx_channel_launch(&wire->channel);
+    return status;
 }
 
 static rx_status push(rx_peer *peer, rx_level level)
@@ -168,7 +182,6 @@ const rx_route rx_message_route = {
     .kind = RX_MESSAGE,
     .needs_target = true,
     .start = rx_carrier_start,
-    .watch = rx_carrier_watch,
     .alarm = send_alarms,
     .drain = drain,
     .stop_polling = rx_carrier_stop,

@@ -10,7 +10,7 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
 {
     rx_channel *channel = &wire->channel;
     rx_mutex_enter(&channel->mutex);
-    bool ask = goal > rx_max(wire->asked, channel->finished);
+    bool ask = goal > rx_max(channel->asked, channel->finished);
     bool due = channel->batch.records || (ask && !rx_channel_begin(channel));
     if (!due || channel->shipped - channel->finished >= RX_CREDITS) {
         rx_mutex_leave(&channel->mutex);
@@ -20,8 +20,9 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
     rx_batch batch = rx_channel_take(channel);
     RX_ASSERT(channel->shipped - channel->finished <= RX_CREDITS);
     header.reply = batch.reply;
+    wire->under_way += batch.used + batch.reply;
     if (ask || batch.reply) {
-        wire->asked = channel->shipped;
+        channel->asked = channel->shipped;
         rx_count_round_trip(channel->peer, RX_MESSAGE);
     }
     /* Under the mutex, or another thread would take the batch for gone. */
@@ -42,7 +43,38 @@ static rx_status pause_for_peer(rx_channel *channel, rx_waiter *waiter)
     return rx_waiter_pause(waiter);
 }
 
-const rx_channel_kind rx_message_channel = {.ship = ship, .pause = pause_for_peer};
+/* Under the mutex. */
+static bool needs_target(const rx_wire *wire)
+{
+    const rx_channel *channel = &wire->channel;
+    return channel->finished < channel->asked ||
+           channel->shipped - channel->finished >= RX_UNANSWERED ||
+           !rx_pending_is_empty(&wire->connection.unsent);
+}
+
+static bool ring_if_overdue(rx_channel *channel)
+{
+    rx_wire *wire = (rx_wire *)channel;
+    const rx_connection *connection = &wire->connection;
+    if (!connection->carrier->ring)
+        return false;
+    uint64_t now = rx_signs.pass_time;
+    rx_mutex_enter(&channel->mutex);
+    bool waits = needs_target(wire);
+    if (!waits)
+        rx_patience_rest(&wire->patience);
+    bool rings = waits && rx_patience_is_over(&wire->patience, now, wire->under_way);
+    rx_patience patience = wire->patience;
+    rx_mutex_leave(&channel->mutex);
+    if (rings) {
+        rx_tally(&rx_routing_of(connection->owner)->rings, 1);
+        connection->carrier->ring(connection, patience.rings);
+    }
+    return waits && now < patience.since + RX_EAGER_TIME;
+}
+
+const rx_channel_kind rx_message_channel = {
+    .ship = ship, .collect = ring_if_overdue, .pause = pause_for_peer};
 
 static rx_status take_reply(rx_channel *channel, const rx_header *header, const void *data,
                             size_t length)
@@ -51,9 +83,14 @@ static rx_status take_reply(rx_channel *channel, const rx_header *header, const 
     if (finished > channel->shipped)
         return RX_ERR_MALFORMED;
     rx_status status = rx_carrier_take_results(channel, header, data, length);
-    if (!status)
-        rx_channel_set(&channel->finished, finished);
-    return status;
+    if (status)
+        return status;
+    rx_wire *wire = (rx_wire *)channel;
+    rx_patience_answered(&wire->patience, rx_signs.pass_time, header->server, wire->under_way);
+    if (finished == channel->shipped)
+        wire->under_way = 0;
+    rx_channel_set(&channel->finished, finished);
+    return RX_OK;
 }
 
 bool rx_message_take_reply(void *context, const void *message, size_t length)

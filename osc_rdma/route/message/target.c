@@ -22,16 +22,19 @@ static rx_work_state resume(void *argument)
 
 static void resume_later(rx_wire *wire)
 {
-    rx_thread_note(&rx_thread_signs.backlog);
-    if (rx_defer_once(&wire->resuming, rx_wire_window(wire), resume, wire))
+    rx_sign_set(&rx_signs.backlog);
+    if (rx_defer_once_with(wire->connection.permit, &wire->resuming, rx_wire_window(wire), resume, wire))
         rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MEMORY);
 }
 
 void rx_message_post(rx_peer *peer)
 {
     rx_wire *wire = rx_wire_of(peer);
-    if (++wire->posts == wire->awaited_post)
-        resume_later(wire);
+    if (++wire->posts != wire->awaited_post)
+        return;
+    resume_later(wire);
+    if (rx_permits(wire->connection.permit))
+        rx_thread_ask();
 }
 
 /* The request takes its ticket on arrival, and holds up its stream until it has an outcome. */
@@ -92,11 +95,11 @@ static rx_status serve_regions(const rx_wire *wire, const rx_decoded *decoded)
 /* The reply follows the put in the stream, and so tells the origin that it has landed. */
 static rx_status serve_push(rx_wire *wire, const rx_op *op, bool *stall)
 {
-    if (!wire->connection.put_limit || op->bytes > wire->connection.put_limit)
+    if (!wire->connection.carrier->put)
         return RX_ERR_MALFORMED;
     *stall = !rx_connection_put(&wire->connection,
                                 rx_wire_window(wire)->memory.exposed.base + op->target.address,
-                                op->source.address, op->bytes, NULL);
+                                op->source.address, (uint32_t)op->bytes, NULL);
     return RX_OK;
 }
 
@@ -125,7 +128,7 @@ static rx_work_state signal_once_sent(void *argument)
 {
     rx_wire *wire = argument;
     if (!rx_pending_has_passed(&wire->connection.unsent, &wire->signal.replies)) {
-        rx_thread_note(&rx_thread_signs.backlog);
+        rx_sign_set(&rx_signs.backlog);
         return RX_WORK_IDLE;
     }
     if (give_signal(wire, wire->signal.word, wire->signal.delta))
@@ -140,7 +143,7 @@ static void follow_with_signal(rx_wire *wire)
     wire->signal.replies = rx_pending_now(&wire->connection.unsent);
     wire->signal.held = true;
     if (signal_once_sent(wire) != RX_WORK_DONE &&
-        rx_defer(rx_wire_window(wire), signal_once_sent, wire, NULL))
+        rx_defer_with(wire->connection.permit, rx_wire_window(wire), signal_once_sent, wire, NULL))
         rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MEMORY);
 }
 
@@ -174,6 +177,7 @@ static void answer(rx_wire *wire, const rx_header *request)
                         .served = request->number + 1,
                         .reply = request->reply,
                         .kind = RX_REPLY,
+                        .server = (uint8_t)rx_thread_server(),
                         .status = (uint8_t)service->status};
     service->packet = NULL;
     service->consumed = service->fetched = 0;

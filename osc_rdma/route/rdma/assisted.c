@@ -18,11 +18,6 @@ static rx_status start(rx_window *win)
     return rdma->start(win);
 }
 
-static unsigned watch(rx_window *win)
-{
-    return rdma->watch(win);
-}
-
 static void drain(rx_window *win)
 {
     messages->drain(win);
@@ -99,7 +94,6 @@ const rx_route rx_assisted_route = {
     .needs_target = true,
     .outlasts_peers = true,
     .start = start,
-    .watch = watch,
     .drain = drain,
     .stop_polling = stop_polling,
     .stop = stop,

@@ -122,8 +122,8 @@ bool rx_offer_serve(void *context, const void *message, size_t length)
     memcpy(&offer, message, sizeof offer);
     if (serve(self, &offer, (const unsigned char *)message + sizeof offer, length - sizeof offer))
         return true;
-    rx_thread_note(&rx_thread_signs.backlog);
-    if (rx_defer_once(&self->resuming, window_of(self), resume, self))
+    rx_sign_set(&rx_signs.backlog);
+    if (rx_defer_once_with(self->connection.permit, &self->resuming, window_of(self), resume, self))
         rx_window_break(window_of(self), self->connection.rank, RX_ERR_MEMORY);
     return false;
 }

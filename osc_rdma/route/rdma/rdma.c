@@ -20,12 +20,6 @@ static rx_status start(rx_window *win)
     return routing->carrier ? rx_carrier_start(win) : RX_OK;
 }
 
-static unsigned watch(rx_window *win)
-{
-    unsigned reach = rx_routing_of(win)->carrier ? rx_carrier_watch(win) : 0;
-    return reach | rx_thread_watch(win->memory.rma->progress);
-}
-
 static rx_offers *offers_of(const rx_peer *peer)
 {
     return rx_link_of(peer)->rdma ? rx_link_of(peer)->rdma->offers : NULL;
@@ -145,7 +139,6 @@ const rx_route rx_rdma_route = {
     .kind = RX_RDMA,
     .outlasts_peers = true,
     .start = start,
-    .watch = watch,
     .drain = drain,
     .stop_polling = stop_polling,
     .stop = stop,

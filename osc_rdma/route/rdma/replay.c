@@ -1,6 +1,6 @@
 #include "route/rdma/replay.h"
 
-#include "host/progress.h"
+#include "progress/poll.h"
 #include "route/rdma/straight.h"
 #include "route/regions.h"
 #include "route/sync/update.h"

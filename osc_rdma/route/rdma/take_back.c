@@ -1,7 +1,7 @@
 #include "route/rdma/take_back.h"
 
 #include "core/packet.h"
-#include "host/progress.h"
+#include "progress/poll.h"
 #include "route/rdma/replay.h"
 #include "route/rdma/stuck.h"
 #include "route/transfer/transfer.h"

@@ -2,17 +2,10 @@
 
 #include <stdlib.h>
 
-#include "core/defer.h"
+#include "progress/defer.h"
 #include "route/single_copy/cross.h"
 #include "route/state.h"
 #include "window/table.h"
-
-/* After this many passes with no work, only one pass in a few looks at all, so that idle windows
- * do not slow the program's messages. */
-enum {
-    PASSES_UNTIL_IDLE = 4096,
-    IDLE_PERIOD = 8
-};
 
 static struct {
     rx_mutex mutex;
@@ -95,7 +88,7 @@ static bool claim_and_serve(rx_slot *slot, uint32_t word)
 static rx_work_state poll(void *unused)
 {
     (void)unused;
-    if (++polling.quiet_passes > PASSES_UNTIL_IDLE && polling.quiet_passes % IDLE_PERIOD)
+    if (++polling.quiet_passes > RX_INBOX_PASSES && polling.quiet_passes % RX_INBOX_PERIOD)
         return RX_WORK_IDLE;
     rx_inbox *inbox = polling.inbox;
     bool wanted = false;

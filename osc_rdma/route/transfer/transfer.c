@@ -2,16 +2,10 @@
 
 #include <inttypes.h>
 
-#include "core/defer.h"
 #include "host/failures.h"
 #include "net/networks.h"
 #include "route/state.h"
 #include "window/fault.h"
-
-enum {
-    OWN_TURNS = 512,
-    HOST_TURN = 32
-};
 
 static rx_waiter waiter_for(const rx_peer *peer)
 {
@@ -21,17 +15,8 @@ static rx_waiter waiter_for(const rx_peer *peer)
 /* Most turns ask only our network, since the host's progress may make a system call for another. */
 void rx_transfers_pause(rx_waiter *waiter)
 {
-    rx_poller *progress = waiter->win->memory.rma->progress;
-    unsigned *turns = &waiter->turns;
     rx_waiter_begin_turn(waiter);
-    if (progress && *turns < OWN_TURNS && *turns % HOST_TURN != HOST_TURN - 1) {
-        ++*turns;
-        rx_defer_bar_errands(1);
-        progress();
-        rx_defer_bar_errands(-1);
-    } else {
-        rx_pause(turns);
-    }
+    rx_pause_for(waiter->win->memory.rma->progress, &waiter->turns);
     rx_waiter_end_turn(waiter);
 }
 

@@ -1,9 +1,11 @@
-/* Our one progress callback, and waiting. */
-#ifndef RX_HOST_PROGRESS_H
-#define RX_HOST_PROGRESS_H
+/* Our one progress callback, and the turns of all our waits. */
+#ifndef RX_PROGRESS_POLL_H
+#define RX_PROGRESS_POLL_H
 
 #include "host/clock.h"
 #include "host/ompi.h"
+#include "progress/thread.h"
+#include "progress/times.h"
 
 extern rx_word rx_callback_passes;
 extern rx_word rx_arrivals; /* of messages for any window */
@@ -14,6 +16,15 @@ void rx_progress_release(void);
 
 /* One turn of a wait for another process. `*turns` starts at 0. Never from inside a callback. */
 void rx_pause(unsigned *turns);
+
+/* Polls one network, and none of the rest that the host's progress runs. */
+typedef int rx_poller(void);
+
+/* The same turn for a wait that one network will end. The poller may be NULL. */
+void rx_pause_for(rx_poller *network, unsigned *turns);
+
+/* Serves peers without the host's progress, which takes no longer than a local call. */
+void rx_poll_own(void);
 
 /* Calls progress, unless that was done a moment ago: with a network it costs a system call.
  * Where all that peers need of us comes as messages, the moment grows while none comes. Returns

@@ -1,9 +1,10 @@
-#include "core/defer.h"
+#include "progress/defer.h"
 
 #include <stdlib.h>
 
 typedef struct item {
     struct item *next;
+    rx_permit *permit;
     const void *owner;
     rx_work *work; /* NULL once cancelled */
     void *argument;
@@ -34,8 +35,10 @@ _Thread_local int rx_thread_bars;
 
 static _Thread_local bool running_here;
 
-rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *))
+rx_status rx_defer_with(rx_permit *permit, const void *owner, rx_work *work, void *argument,
+                        void (*discard)(void *))
 {
+    RX_ASSERT(rx_biased_is_held());
     rx_mutex_enter(&queue.mutex);
     item *added = queue.spare;
     if (added)
@@ -43,7 +46,7 @@ rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*disc
     else
         added = malloc(sizeof *added);
     if (added) {
-        *added = (item){queue.fresh, owner, work, argument, discard};
+        *added = (item){queue.fresh, permit, owner, work, argument, discard};
         atomic_store_explicit(&queue.fresh, added, memory_order_relaxed);
         rx_count(&queue.length, 1);
     }
@@ -110,6 +113,12 @@ static void unpark_first(void)
     queue.active = node;
 }
 
+static void unpark_all(void)
+{
+    *end_of_active() = queue.first_parked;
+    queue.first_parked = NULL;
+}
+
 static void retire(item **link)
 {
     item *node = *link;
@@ -135,13 +144,16 @@ static void sweep(void)
     }
 }
 
-static int run_pass(errand *asked)
+static int run_pass(errand *asked, bool needs_permit)
 {
+    RX_ASSERT(rx_biased_is_held());
     if (!atomic_load_explicit(&queue.length, memory_order_relaxed) || !enter())
         return 0;
     if (atomic_load_explicit(&queue.fresh, memory_order_relaxed))
         admit(end_of_active());
-    if (queue.first_parked)
+    if (needs_permit)
+        unpark_all();
+    else if (queue.first_parked)
         unpark_first();
     queue.errand = asked;
 
@@ -150,8 +162,9 @@ static int run_pass(errand *asked)
     bool cancelled = false;
     for (item **link = &queue.active; *link;) {
         item *node = *link;
-        cancelled |= !node->work;
-        rx_work_state state = node->work ? node->work(node->argument) : RX_WORK_IDLE;
+        cancelled |= !node->work && !needs_permit;
+        bool runs = node->work && (!needs_permit || rx_permits(node->permit));
+        rx_work_state state = runs ? node->work(node->argument) : RX_WORK_IDLE;
         rx_tally(&rx_defer_calls, 1);
         events += state == RX_WORK_DONE || state == RX_WORK_BUSY;
         if (state == RX_WORK_DONE)
@@ -171,13 +184,18 @@ static int run_pass(errand *asked)
 
 int rx_defer_run(void)
 {
-    return run_pass(NULL);
+    return run_pass(NULL, false);
+}
+
+int rx_defer_run_permitted(void)
+{
+    return run_pass(NULL, true);
 }
 
 int rx_defer_run_with_errand(void)
 {
     errand asked = {NULL, NULL};
-    int events = run_pass(&asked);
+    int events = run_pass(&asked, false);
     if (RX_LIKELY(!asked.run))
         return events;
     asked.run(asked.argument);
@@ -198,8 +216,7 @@ void rx_defer_cancel(const void *owner)
     bool nested = rx_threaded ? running_here : atomic_load(&queue.running);
     for (unsigned spins = 0; !nested && !enter();)
         rx_relax(&spins);
-    *end_of_active() = queue.first_parked;
-    queue.first_parked = NULL;
+    unpark_all();
     admit(end_of_active());
     for (item *node = queue.active; node; node = node->next) {
         if (node->owner == owner)

@@ -3,10 +3,10 @@
  *
  * The queue owns its elements, so nothing of the caller's is linked into it. Adding and cancelling
  * are safe from any thread and from inside a running item. One thread runs the queue at a time. */
-#ifndef RX_CORE_DEFER_H
-#define RX_CORE_DEFER_H
+#ifndef RX_PROGRESS_DEFER_H
+#define RX_PROGRESS_DEFER_H
 
-#include "core/mutex.h"
+#include "core/biased.h"
 
 typedef enum {
     RX_WORK_DONE,
@@ -19,22 +19,44 @@ typedef enum {
 /* Must not wait. */
 typedef rx_work_state rx_work(void *argument);
 
+/* While it is true, the progress thread may do a piece of work: that needs nothing of the host. A
+ * NULL pointer to one never permits. */
+typedef const _Atomic bool rx_permit;
+
+RX_INLINE bool rx_permits(rx_permit *permit)
+{
+    return permit && atomic_load_explicit(permit, memory_order_acquire);
+}
+
 /* `discard`, which may be NULL, releases the argument of an item that is cancelled. After a
  * cancel from inside an item it runs later, so it must not need the owner then. */
-rx_status rx_defer(const void *owner, rx_work *work, void *argument, void (*discard)(void *));
+rx_status rx_defer_with(rx_permit *permit, const void *owner, rx_work *work, void *argument,
+                        void (*discard)(void *));
+
+RX_INLINE rx_status rx_defer(const void *owner, rx_work *work, void *argument,
+                             void (*discard)(void *))
+{
+    return rx_defer_with(NULL, owner, work, argument, discard);
+}
 
 /* For work that needs at most one item: `*queued` says whether it has one. The work clears it
  * before it looks at its state, and returns rx_defer_again(queued) if it is not finished. Both
  * sides are sequentially consistent, so either the work sees a change or its maker sees no item. */
-RX_INLINE rx_status rx_defer_once(_Atomic bool *queued, const void *owner, rx_work *work,
-                                  void *argument)
+RX_INLINE rx_status rx_defer_once_with(rx_permit *permit, _Atomic bool *queued, const void *owner,
+                                       rx_work *work, void *argument)
 {
     if (atomic_load(queued) || atomic_exchange(queued, true))
         return RX_OK;
-    rx_status status = rx_defer(owner, work, argument, NULL);
+    rx_status status = rx_defer_with(permit, owner, work, argument, NULL);
     if (status)
         atomic_store(queued, false);
     return status;
+}
+
+RX_INLINE rx_status rx_defer_once(_Atomic bool *queued, const void *owner, rx_work *work,
+                                  void *argument)
+{
+    return rx_defer_once_with(NULL, queued, owner, work, argument);
 }
 
 RX_INLINE rx_work_state rx_defer_again(_Atomic bool *queued)
@@ -53,7 +75,10 @@ void rx_defer_cancel(const void *owner);
 /* Runs each item once, and returns how many got something done. */
 int rx_defer_run(void);
 
-/* The same, and then the errand that an item has asked for: a function that may wait. It runs
+/* The same for the progress thread. Its passes are rare, so each runs all the parked items. */
+int rx_defer_run_permitted(void);
+
+/* The same as the first, and then the errand that an item has asked for: a function that may wait. It runs
  * outside the queue, which so goes on meanwhile. */
 int rx_defer_run_with_errand(void);
 

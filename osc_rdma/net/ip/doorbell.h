@@ -1,0 +1,27 @@
+/* The doorbell: a UDP socket that the progress thread sleeps on, whichever network carries the
+ * messages. A ring wakes the thread, and nothing in it is read. */
+#ifndef RX_NET_IP_DOORBELL_H
+#define RX_NET_IP_DOORBELL_H
+
+#include "net/book.h"
+#include "net/ip/interfaces.h"
+
+/* The start of an address in a book. */
+typedef struct {
+    rx_ip_places places;
+    uint32_t key; /* the kernel drops a datagram that does not start with it */
+    uint32_t unused;
+} rx_doorbell;
+
+/* Whether this process will have a thread, and so should be rung. */
+void rx_doorbell_configure(bool is_heard);
+
+/* Ours, which the first call opens. It has no places if that fails. */
+rx_doorbell rx_doorbell_own(void);
+
+/* Successive rings of one wait, which `count` numbers from 1, try the places in turn. */
+void rx_doorbell_ring(rx_book *book, const rx_entry *process, unsigned count);
+
+void rx_doorbell_close(void);
+
+#endif

@@ -1,0 +1,59 @@
+/* The one connection to another process, which all windows share, once it is open. */
+#ifndef RX_NET_TCP_LINK_H
+#define RX_NET_TCP_LINK_H
+
+#include "net/book.h"
+#include "net/tcp/frames.h"
+#include "net/tcp/sockets.h"
+
+/* net/tcp/handshake.c takes a link through the states before the last. */
+typedef enum {
+    RX_TCP_UNUSED,
+    RX_TCP_CONNECTING,
+    RX_TCP_PROVING,  /* our hello is out */
+    RX_TCP_YIELDING, /* to the peer's own attempt */
+    RX_TCP_FAILED,   /* only the peer may try again */
+    RX_TCP_OPEN
+} rx_tcp_state;
+
+typedef struct {
+    rx_entry super;
+    rx_mutex mutex; /* for the state, the socket and the queue */
+    _Atomic rx_tcp_state state;
+    rx_socket socket;
+    unsigned attempts;
+    uint64_t since;                  /* when the first began */
+    struct rx_tcp_piece *first, *last; /* that the socket has had no room for */
+    rx_frame_reader reader;          /* only for the thread that serves the sockets */
+} rx_tcp_link;
+
+extern __attribute__((visibility("hidden"))) rx_book rx_tcp_book;
+
+RX_INLINE rx_tcp_link *rx_tcp_link_of(rx_socket *socket)
+{
+    return (rx_tcp_link *)((char *)socket - offsetof(rx_tcp_link, socket));
+}
+
+void rx_tcp_deliver_to(rx_receiver *receiver);
+
+/* Under the mutex, once its socket is proven. */
+void rx_tcp_link_open(rx_tcp_link *self);
+
+/* What a frame holds until the kernel has all of it. The last two may be NULL. */
+typedef struct {
+    rx_unsent *unsent;
+    rx_completion *completion;
+    void *packet;
+} rx_tcp_holds;
+
+/* Fails them if the link is not open. Returns false, and keeps none, with no memory. */
+bool rx_tcp_link_write(rx_tcp_link *self, rx_frame frame, const void *data, rx_tcp_holds holds);
+
+/* Reads the link that was used last, which saves asking epoll first. Returns whether there is one,
+ * and nothing else needs looking after. */
+bool rx_tcp_read_latest(int *events);
+
+/* When MPI ends. */
+void rx_tcp_links_close(void);
+
+#endif

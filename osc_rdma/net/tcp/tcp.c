@@ -1,0 +1,187 @@
+#include "net/tcp/tcp.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "core/biased.h"
+#include "host/log.h"
+#include "net/btl/send.h"
+#include "net/tcp/handshake.h"
+#include "progress/sources.h"
+
+enum {
+    EPOLL_LOOK = 4 /* the looks between read only the latest link, while that is the one in use */
+};
+
+static struct {
+    pthread_mutex_t mutex;
+    _Atomic bool is_allowed;
+    bool tried, running;
+    size_t send_limit; /* btl/tcp's, so that any message can go by that instead */
+    rx_tcp_card card;
+    _Atomic bool is_served; /* by some thread, which alone touches the rest */
+    unsigned looks;
+    uint64_t last_look;
+} tcp = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+void rx_tcp_configure(bool is_allowed)
+{
+    tcp.is_allowed = is_allowed;
+}
+
+/* A look that stands alone has to see every link. */
+static int serve_sockets(void)
+{
+    uint64_t now = rx_signs.pass_time;
+    bool stands_alone = now - tcp.last_look >= RX_WAIT_GAP || rx_on_progress_thread();
+    tcp.last_look = now;
+    tcp.looks = stands_alone ? 0 : tcp.looks + 1;
+    int events;
+    if (tcp.looks % EPOLL_LOOK && rx_tcp_read_latest(&events))
+        return events;
+    rx_tcp_drop_idlers();
+    return rx_sockets_serve();
+}
+
+/* A send by the BTL may run progress, so this can be entered again without threads too. */
+static int look(void)
+{
+    if (tcp.is_served || (rx_threaded && atomic_exchange(&tcp.is_served, true)))
+        return RX_SOURCE_IS_TAKEN;
+    atomic_store_explicit(&tcp.is_served, true, memory_order_relaxed);
+    int events = serve_sockets();
+    atomic_store_explicit(&tcp.is_served, false, memory_order_release);
+    return events;
+}
+
+static bool start(void)
+{
+    int set = rx_sockets_start();
+    if (set >= 0 && rx_tcp_listen(&tcp.card)) {
+        tcp.card.doorbell = rx_doorbell_own();
+        rx_sources_add((rx_source){set, look, NULL});
+        return true;
+    }
+    rx_say("cannot listen for TCP connections of its own (%s), so btl/tcp carries all operations "
+           "between nodes, and they wait until their target calls MPI. It needs an IPv4 address, "
+           "a port of btl_tcp_port_range_v4 for each rank, and a few descriptors (ulimit -n).",
+           strerror(errno));
+    rx_tcp_stop_listening();
+    rx_sockets_stop();
+    return false;
+}
+
+static bool reaches(ompi_group_t *group)
+{
+    size_t send_limit = tcp.is_allowed ? rx_btl_tcp_limit(group) : 0;
+    if (!send_limit)
+        return false;
+    pthread_mutex_lock(&tcp.mutex);
+    if (!tcp.tried) {
+        tcp.send_limit = send_limit;
+        tcp.running = start();
+    }
+    tcp.tried = true;
+    pthread_mutex_unlock(&tcp.mutex);
+    return tcp.running;
+}
+
+static bool knows(ompi_group_t *group)
+{
+    return rx_book_knows(&rx_tcp_book, group);
+}
+
+static size_t write_card(void *card)
+{
+    if (card)
+        memcpy(rx_book_begin_card(card), &tcp.card, sizeof tcp.card);
+    return sizeof(uint64_t) + sizeof tcp.card;
+}
+
+static rx_status learn(const rx_packed *cards)
+{
+    return rx_book_learn(&rx_tcp_book, cards);
+}
+
+static rx_status start_listening(rx_listener *listener, ompi_communicator_t *comm,
+                                 rx_receiver *receiver)
+{
+    rx_tcp_deliver_to(receiver);
+    rx_status status = rx_btl_carrier.listen(listener, comm, receiver);
+    return status ? status : rx_book_watch(&rx_tcp_book, listener);
+}
+
+static void stop_listening(rx_listener *listener)
+{
+    rx_book_unwatch(&rx_tcp_book, listener);
+}
+
+static void connect_peer(rx_connection *connection, const rx_listener *listener)
+{
+    if (connection->is_near) {
+        connection->carrier = &rx_btl_carrier;
+        rx_btl_carrier.connect(connection, listener);
+        return;
+    }
+    connection->transport = listener->group;
+    connection->endpoint =
+        rx_book_entry(&rx_tcp_book, rx_number_of(listener->group, connection->rank));
+    connection->send_limit = tcp.send_limit;
+}
+
+static bool is_open(const rx_connection *connection)
+{
+    const rx_tcp_link *link = connection->endpoint;
+    return link && link->state == RX_TCP_OPEN;
+}
+
+static bool send_message(rx_outgoing *outgoing)
+{
+    const rx_connection *connection = outgoing->connection;
+    rx_tcp_link *link = connection->endpoint;
+    if (is_open(connection))
+        return rx_tcp_link_write(link, (rx_frame){RX_FRAME_MESSAGE, (uint32_t)outgoing->length, 0},
+                                 rx_outgoing_message(outgoing),
+                                 (rx_tcp_holds){outgoing->unsent, NULL, outgoing});
+    if ((link && rx_tcp_call(link)) || rx_on_progress_thread())
+        return false;
+    return rx_btl_send_in_group(outgoing, connection->transport);
+}
+
+static bool put(rx_unsent *unsent, uint64_t local, uint64_t remote, uint32_t bytes,
+                rx_completion *completion)
+{
+    return rx_tcp_link_write(rx_connection_of(unsent)->endpoint,
+                             (rx_frame){RX_FRAME_PUT, bytes, remote}, rx_pointer(local),
+                             (rx_tcp_holds){unsent, completion, NULL});
+}
+
+static void ring(const rx_connection *connection, unsigned count)
+{
+    rx_doorbell_ring(&rx_tcp_book, connection->endpoint, count);
+}
+
+void rx_tcp_forget(void)
+{
+    if (tcp.running) {
+        rx_tcp_stop_listening();
+        rx_tcp_links_close();
+        rx_sockets_stop();
+    }
+    tcp.tried = tcp.running = false;
+}
+
+const rx_carrier rx_tcp_carrier = {
+    .name = "tcp",
+    .reaches = reaches,
+    .knows = knows,
+    .address = write_card,
+    .learn = learn,
+    .listen = start_listening,
+    .stop_listening = stop_listening,
+    .connect = connect_peer,
+    .send = send_message,
+    .can_put = is_open,
+    .put = put,
+    .ring = ring,
+};

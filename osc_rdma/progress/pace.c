@@ -1,0 +1,46 @@
+#include "progress/pace.h"
+
+#include "progress/times.h"
+
+void rx_pace_note_traffic(rx_pace *self, uint64_t now)
+{
+    rx_set(&self->traffic, now);
+}
+
+bool rx_pace_is_hot(const rx_pace *self, uint64_t now)
+{
+    return now < self->traffic + RX_HOT_TIME;
+}
+
+/* A long gap only halves a streak, since a wait has interruptions too. */
+static bool extend(rx_word *streak, bool close)
+{
+    uint64_t length = close ? rx_min(*streak + 1, UINT64_C(2) * RX_STREAK) : *streak / 2;
+    rx_set(streak, length);
+    return close && length >= RX_STREAK;
+}
+
+rx_pass rx_pace_enter(rx_pace *self, uint64_t now)
+{
+    uint64_t left = self->left;
+    bool waits = extend(&self->waiting, now < left + RX_WAIT_GAP);
+    rx_pass pass = {.is_polling = extend(&self->polling, now < left + RX_POLL_GAP)};
+    if (rx_pace_is_hot(self, now))
+        pass.looks = waits ? RX_HOT_LOOKS : 1;
+    else
+        pass.looks = now >= self->looked + RX_QUIET_LOOK_TIME;
+    if (pass.looks)
+        rx_set(&self->looked, now);
+    rx_pace_leave(self, now);
+    return pass;
+}
+
+void rx_pace_leave(rx_pace *self, uint64_t now)
+{
+    rx_set(&self->left, now);
+}
+
+uint64_t rx_pace_poll_interval(uint64_t since_last_message)
+{
+    return rx_max(RX_POLL_TIME, rx_min(since_last_message / RX_QUIET_SHARE, RX_QUIET_POLL_TIME));
+}

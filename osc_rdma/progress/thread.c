@@ -1,0 +1,303 @@
+#include "progress/thread.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "host/clock.h"
+#include "host/finalize.h"
+#include "host/log.h"
+#include "progress/defer.h"
+#include "progress/sources.h"
+#include "progress/times.h"
+
+enum {
+    KICK = RX_MOST_SOURCES, /* what its event carries; a source's carries its index */
+    MILLISECOND = 1000000
+};
+
+typedef enum {
+    ABSENT,
+    RUNNING,
+    ENDED, /* and yet to be joined */
+    FAILED
+} life;
+
+rx_word rx_thread_polls;
+_Atomic bool rx_thread_is_watching;
+
+static struct {
+    pthread_mutex_t mutex; /* for all but the atomic fields, and changes of rx_thread_is_watching */
+    life life;
+    pthread_t id;
+    unsigned holders;
+    _Atomic unsigned host_holders;
+    int events, kick;    /* an epoll set, and an eventfd in it */
+    unsigned known;      /* how many sources are in the set */
+    unsigned hand_overs; /* that are left */
+    rx_server server;    /* the thread's own */
+} thread = {.mutex = PTHREAD_MUTEX_INITIALIZER, .events = -1, .kick = -1};
+
+static bool control(int operation, int descriptor, unsigned index, bool watched)
+{
+    struct epoll_event event = {watched ? EPOLLIN : 0, {.u32 = index}};
+    return epoll_ctl(thread.events, operation, descriptor, &event) == 0;
+}
+
+/* Under the mutex. */
+static void watch(bool on)
+{
+    if (rx_thread_is_watching == on)
+        return;
+    rx_thread_is_watching = on;
+    for (unsigned i = 0; i < thread.known; i++) {
+        if (rx_sources[i].look)
+            control(EPOLL_CTL_MOD, rx_sources[i].descriptor, i, on);
+    }
+}
+
+void rx_thread_stand_down_slowly(bool in_call)
+{
+    pthread_mutex_lock(&thread.mutex);
+    watch(false);
+    if (in_call && thread.hand_overs) {
+        thread.hand_overs--;
+        rx_thread_ask();
+    }
+    pthread_mutex_unlock(&thread.mutex);
+}
+
+static void clear_hand_over(void)
+{
+    atomic_fetch_and(&rx_biased.flags, ~(unsigned)RX_HAND_OVER);
+}
+
+static bool prepare_in_program(void)
+{
+    RX_EXCLUDE_THREAD();
+    return rx_sources_prepare();
+}
+
+/* The flag is cleared outside the biased lock, so a thread that wakes at once finds that free. */
+void rx_thread_hand_over(void)
+{
+    if (rx_biased_depth())
+        return;
+    bool ready = prepare_in_program();
+    clear_hand_over();
+    pthread_mutex_lock(&thread.mutex);
+    bool runs = thread.life == RUNNING && thread.holders;
+    watch(runs);
+    pthread_mutex_unlock(&thread.mutex);
+    if (runs && (!ready || rx_signs.backlog))
+        eventfd_write(thread.kick, 1);
+}
+
+/* A ready descriptor would wake us again and again. Unless the program has handed over already, it
+ * has yet to. */
+static void back_off(void)
+{
+    pthread_mutex_lock(&thread.mutex);
+    if (rx_biased_flags() & RX_HAND_OVER)
+        watch(false);
+    pthread_mutex_unlock(&thread.mutex);
+}
+
+rx_server rx_thread_server(void)
+{
+    return rx_on_progress_thread() ? thread.server : RX_BY_PROGRAM;
+}
+
+/* Goes on until it may sleep, and returns false if the program gets in the way first. */
+static bool drain(bool *served)
+{
+    for (;;) {
+        int events = rx_sources_look();
+        *served |= events > 0;
+        if (events == RX_SOURCE_IS_TAKEN)
+            return false;
+        if (!rx_defer_run_permitted() && rx_sources_prepare())
+            return true;
+        if (rx_biased_depth())
+            return false;
+    }
+}
+
+static void serve(bool rung)
+{
+    if (!rx_biased_claim()) {
+        back_off();
+        return;
+    }
+    rx_tally(&rx_thread_polls, 1);
+    uint64_t now = rx_nanoseconds();
+    bool was_watching = rx_thread_is_watching, served = false;
+    bool was_polling = !was_watching && now < rx_signs.pass_time + RX_POLL_GAP;
+    thread.server = rung && !was_watching ? RX_BY_RUNG_THREAD : RX_BY_WATCHING_THREAD;
+    if (was_polling)
+        thread.server = RX_BY_PROGRAM;
+    rx_set(&rx_signs.pass_time, now);
+    bool done = drain(&served);
+    pthread_mutex_lock(&thread.mutex);
+    if (done)
+        clear_hand_over();
+    watch(done);
+    if (served && !was_polling)
+        thread.hand_overs = RX_HAND_OVERS;
+    pthread_mutex_unlock(&thread.mutex);
+    rx_biased_release();
+}
+
+/* Returns how many descriptors have woken us. */
+static int doze(int nanoseconds, bool *rung)
+{
+    struct epoll_event events[RX_MOST_SOURCES + 1];
+    int count = epoll_wait(thread.events, events, RX_COUNT_OF(events), nanoseconds / MILLISECOND);
+    for (int i = 0; i < count; i++) {
+        eventfd_t ignored;
+        if (events[i].data.u32 == KICK) {
+            eventfd_read(thread.kick, &ignored);
+        } else if (!rx_sources[events[i].data.u32].look) {
+            recv(rx_sources[events[i].data.u32].descriptor, &ignored, sizeof ignored, MSG_DONTWAIT);
+            *rung = true;
+        }
+    }
+    return count;
+}
+
+static void complain(const char *cause)
+{
+    rx_say("cannot start the progress thread (%s), so peers wait until this rank calls MPI. "
+           "\"--mca osc_rdmax_progress_thread false\" does without it.",
+           cause);
+}
+
+/* Linux lets a waking thread preempt one that has asked for a longer slice. Before 6.12 it ignores
+ * the request, and prefers a thread that has slept. */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } settings = {0};
+    if (syscall(SYS_sched_getattr, 0, &settings, sizeof settings, 0) == 0) {
+        settings.runtime = RX_THREAD_SLICE;
+        syscall(SYS_sched_setattr, 0, &settings, 0);
+    }
+}
+
+static bool goes_on(bool able)
+{
+    pthread_mutex_lock(&thread.mutex);
+    bool needed = able && thread.holders;
+    if (!needed) {
+        watch(false);
+        thread.life = ENDED;
+    }
+    pthread_mutex_unlock(&thread.mutex);
+    return needed;
+}
+
+static void *run(void *unused)
+{
+    prctl(PR_SET_NAME, "rdmax-progress");
+    ask_for_short_slices();
+    static _Atomic bool complained;
+    bool able = rx_biased_prepare();
+    if (!able && !atomic_exchange(&complained, true))
+        complain("the system call membarrier is not allowed");
+    for (bool woken = false, rung = false; goes_on(able);) {
+        bool polled = rx_sign_take(&rx_signs.polled);
+        if (woken || !polled)
+            serve(rung);
+        if (thread.host_holders && !polled && !rx_host_is_closing()) {
+            opal_progress();
+            rx_sign_take(&rx_signs.polled);
+        }
+        int tick = rx_thread_is_watching ? RX_WATCHING_TICK : RX_DOZING_TICK;
+        if (rx_sign_take(&rx_signs.backlog) || thread.host_holders)
+            tick = RX_BACKLOG_TICK;
+        rung = false;
+        woken = doze(tick, &rung) > 0;
+    }
+    return unused;
+}
+
+static void join(void)
+{
+    if (thread.life == ENDED) {
+        pthread_join(thread.id, NULL);
+        thread.life = ABSENT;
+    }
+}
+
+/* Signals are the program's business, so the thread starts with all blocked. Gives an errno. */
+static int start(void)
+{
+    if (thread.events < 0 && ((thread.events = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+                              (thread.kick = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
+                              !control(EPOLL_CTL_ADD, thread.kick, KICK, true)))
+        return errno;
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    int error = pthread_create(&thread.id, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return error;
+}
+
+bool rx_thread_hold(rx_thread_need need)
+{
+    pthread_mutex_lock(&thread.mutex);
+    join();
+    if (thread.life == ABSENT) {
+        int error = start();
+        thread.life = error ? FAILED : RUNNING;
+        if (error)
+            complain(strerror(error));
+    }
+    bool runs = thread.life == RUNNING;
+    for (; runs && thread.known < rx_source_count; thread.known++)
+        control(EPOLL_CTL_ADD, rx_sources[thread.known].descriptor, thread.known,
+                rx_thread_is_watching || !rx_sources[thread.known].look);
+    thread.holders += runs;
+    thread.host_holders += runs && need == RX_NEEDS_HOST;
+    pthread_mutex_unlock(&thread.mutex);
+    return runs;
+}
+
+void rx_thread_release(rx_thread_need need)
+{
+    pthread_mutex_lock(&thread.mutex);
+    thread.holders--;
+    thread.host_holders -= need == RX_NEEDS_HOST;
+    pthread_mutex_unlock(&thread.mutex);
+}
+
+void rx_thread_stop(void)
+{
+    pthread_mutex_lock(&thread.mutex);
+    bool exists = thread.life == RUNNING || thread.life == ENDED;
+    thread.holders = thread.host_holders = 0;
+    pthread_mutex_unlock(&thread.mutex);
+    if (exists) {
+        eventfd_write(thread.kick, 1);
+        pthread_join(thread.id, NULL);
+    }
+    if (thread.events >= 0)
+        close(thread.events);
+    if (thread.kick >= 0)
+        close(thread.kick);
+    thread.events = thread.kick = -1;
+    thread.life = ABSENT;
+    thread.known = thread.hand_overs = 0;
+}

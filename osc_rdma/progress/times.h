@@ -1,0 +1,80 @@
+/* How soon a rank serves its peers, and every constant that decides it. Times are in nanoseconds.
+ *
+ * Inside MPI, a rank looks at its own networks in every pass of progress for RX_HOT_TIME after any
+ * traffic, and at least every RX_QUIET_LOOK_TIME otherwise. One that makes only local one-sided
+ * calls runs progress at least every RX_QUIET_POLL_TIME, or RX_OVERDUE_TIME while it fills batches.
+ *
+ * Outside MPI, its thread answers at once if it has had to lately. Otherwise it answers when the
+ * origin rings, after about RX_PATIENT_TRIPS round trips, and without a ring within two
+ * RX_DOZING_TICKs. tests/unit/pace.c holds the code to this. */
+#ifndef RX_PROGRESS_TIMES_H
+#define RX_PROGRESS_TIMES_H
+
+/* A pass of progress: see progress/pace.h. */
+enum {
+    RX_HOT_TIME = 200000,
+    RX_QUIET_LOOK_TIME = 8000,
+    RX_HOT_LOOKS = 8,    /* in each pass of a wait, since the rest of a pass takes as long */
+    RX_WAIT_GAP = 2000,  /* between the passes of a wait of the host's */
+    RX_POLL_GAP = 20000, /* between those of a program that needs no thread */
+    RX_STREAK = 8        /* of such gaps, before either is believed */
+};
+
+/* Calls that need no progress themselves. */
+enum {
+    RX_POLL_TIME = 4000,
+    RX_QUIET_POLL_TIME = 32000,
+    RX_QUIET_SHARE = 16, /* the interval is at most this part of the time since the last message */
+    RX_OVERDUE_TIME = 250000,
+    /* How many such calls there are to one look at the clock. Where peers depend on our polling it
+     * is often, but less so in a tight loop, where the looks would cost more than the calls. */
+    RX_POLL_OFTEN = 4,
+    RX_POLL_IN_A_LOOP = 64,
+    RX_POLL_RARELY = 256,
+    RX_ASKS_IN_A_LOOP = 8 /* before progress is due again, that show a tight loop */
+};
+
+/* The turns of our own waits. */
+enum {
+    RX_HOST_TURN = 8, /* while there is traffic, only one in so many runs the host's progress */
+    RX_TRANSFER_HOST_TURN = 32, /* the same in a wait for an RMA network, */
+    RX_TRANSFER_TURNS = 512,    /* for so many turns */
+    RX_TURNS_BETWEEN_CLOCKS = 64,
+    /* A wait this long may be for a process that needs our core, whether or not Open MPI knows that
+     * the node is oversubscribed. */
+    RX_TURNS_BEFORE_YIELD = 1024,
+    RX_TURNS_BETWEEN_YIELDS = 16
+};
+
+/* Passes of deferred work. */
+enum {
+    RX_CHANNEL_PASSES = 256, /* that a channel's work outlasts its batch, as another tends to follow */
+    /* After so many with no work, only one in a few looks at the inbox, so that idle windows do not
+     * slow the program's messages. */
+    RX_INBOX_PASSES = 4096,
+    RX_INBOX_PERIOD = 8
+};
+
+/* An origin that waits: see progress/patience.h. */
+enum {
+    RX_PATIENT_TRIPS = 2,
+    RX_WATCHED_TRIPS = 6, /* if the target's thread was watching last time, and so most likely is */
+    RX_FIRST_TRIP = 20000,
+    RX_LONGEST_TRIP = 1000000,
+    RX_BYTES_PER_NANOSECOND = 2,
+    RX_LONGEST_TRANSFER = 500000,
+    RX_LONGEST_RING_GAP = 8000000,
+    RX_EAGER_TIME = 1000000 /* after this, a wait is checked at leisure */
+};
+
+/* The thread. */
+enum {
+    RX_DOZING_TICK = 10000000,    /* while it watches only the doorbell */
+    RX_WATCHING_TICK = 100000000, /* while it watches the networks too */
+    RX_BACKLOG_TICK = 1000000,    /* while there is work that no descriptor announces */
+    RX_THREAD_SLICE = 100000,     /* asked of the scheduler, so that it preempts a computation */
+    RX_HAND_OVERS = 32, /* calls after which the thread watches again, once it has had to serve */
+    RX_BACKGROUND_BYTES = 32 * 1024 /* from here on, an operation moves while its origin computes */
+};
+
+#endif
