@@ -20,7 +20,7 @@ void rx_patience_answered(rx_patience *self, uint64_t now, rx_server server, uin
     if (self->since && now > start && server == RX_BY_PROGRAM) {
         uint64_t taken = now - start;
         known = taken < known ? (known + taken) / 2 : rx_min(taken, known + known / 8 + 1);
-        self->round_trip = (uint32_t)rx_min(known, RX_LONGEST_TRIP);
+        self->round_trip = (uint32_t)rx_max(rx_min(known, RX_LONGEST_TRIP), RX_SHORTEST_TRIP);
     }
     self->server = (uint8_t)server;
     rx_patience_rest(self);

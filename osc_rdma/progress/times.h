@@ -60,6 +60,7 @@ enum {
     RX_PATIENT_TRIPS = 2,
     RX_WATCHED_TRIPS = 6, /* if the target's thread was watching last time, and so most likely is */
     RX_FIRST_TRIP = 20000,
+    RX_SHORTEST_TRIP = 12000, /* since a needless ring costs about as much */
     RX_LONGEST_TRIP = 1000000,
     RX_BYTES_PER_NANOSECOND = 2,
     RX_LONGEST_TRANSFER = 500000,

@@ -58,6 +58,16 @@ static void complain(const rx_tcp_link *link, const char *cause)
                whom, cause);
 }
 
+/* Before it connects or listens. BBR takes the pauses between operations for the link's limit, and
+ * then paces large ones at a third of its speed. Reno is the one that every user may choose. */
+static void avoid_pacing(int descriptor)
+{
+    char name[16] = "";
+    getsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, name, &(socklen_t){sizeof name - 1});
+    if (!strncmp(name, "bbr", strlen("bbr")))
+        setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
+}
+
 static rx_socket_handler on_own_call;
 
 static bool dial(rx_tcp_link *link, const rx_ip_path *path)
@@ -65,6 +75,7 @@ static bool dial(rx_tcp_link *link, const rx_ip_path *path)
     int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (descriptor < 0)
         return false;
+    avoid_pacing(descriptor);
     setsockopt(descriptor, IPPROTO_TCP, TCP_SYNCNT, &(int){SYN_RETRIES}, sizeof(int));
     if (rx_sockets_can_spare(descriptor) &&
         (!connect(descriptor, (const struct sockaddr *)&path->address, sizeof path->address) ||
@@ -248,6 +259,7 @@ bool rx_tcp_listen(rx_tcp_card *card)
     int count = rx_ip_bind(SOCK_STREAM, descriptors, &card->places), listening = 0;
     own.card = *card;
     for (int i = 0; i < count; i++) {
+        avoid_pacing(descriptors[i]);
         bool listens = !listen(descriptors[i], SOMAXCONN) && rx_sockets_can_spare(descriptors[i]);
         listening += rx_socket_open(&own.listeners[i], descriptors[i], EPOLLIN, on_call) && listens;
     }

@@ -30,11 +30,8 @@ static void resume_later(rx_wire *wire)
 void rx_message_post(rx_peer *peer)
 {
     rx_wire *wire = rx_wire_of(peer);
-    if (++wire->posts != wire->awaited_post)
-        return;
-    resume_later(wire);
-    if (rx_permits(wire->connection.permit))
-        rx_thread_ask();
+    if (++wire->posts == wire->awaited_post)
+        resume_later(wire);
 }
 
 /* The request takes its ticket on arrival, and holds up its stream until it has an outcome. */
