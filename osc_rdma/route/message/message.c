@@ -16,9 +16,8 @@ enum {
     GATED_IN_PLACE_BYTES = 256 * 1024, /* and from here, than a round trip at the gate does */
 };
 
-/* Under the congestion control BBR, larger writes to a socket are paced far below a fast link. */
 enum {
-    LARGEST_PUT = 256 * 1024
+    LARGEST_PUT = 16 << 20 /* in one frame, which other windows' messages cannot pass */
 };
 
 static bool is_by_message(const rx_window *win, int rank)
