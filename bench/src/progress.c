@@ -7,7 +7,7 @@
 static const double COMPUTE_SECONDS = 15e-3, QUIET_SECONDS = 5e-3, JITTER_SECONDS = 1e-3;
 
 enum {
-    NAP_NANOSECONDS = 50000000
+    NAP_NANOSECONDS = 250000000
 };
 
 double seconds_on(clockid_t clock)

@@ -72,7 +72,7 @@ static MPI_Aint place(const struct trial *t, int rank, int offset)
 
 static void lock_all(struct trial *t)
 {
-    MPI_Win_lock_all(MPI_MODE_NOCHECK, t->window.win);
+    MPI_Win_lock_all(0, t->window.win);
 }
 
 static void unlock_all(struct trial *t)
