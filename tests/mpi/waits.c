@@ -291,7 +291,9 @@ static void a_flush_leaves_other_targets_alone(enum flavour flavour)
     for (int target = 0; target < w->ranks; target++)
         word_get(w, target, 0);
     window_barrier(w);
+    flags[FLAG_COUNT - 1]++; /* the host's barrier may still need a rank that has left it */
     if (w->rank == 1) {
+        flag_await(&flags[FLAG_COUNT - 1], w->ranks);
         flags[READY] = 1;
         check(flag_await_outside_mpi(&flags[DONE], 1), "a flush of rank 0 waited for rank 1");
     } else if (w->rank == 2) {
