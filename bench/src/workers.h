@@ -11,7 +11,7 @@ enum {
     SOURCE_WORDS = 32 * BLOCK_WORDS,
     COUNTER = 0,
     FLAG = 8,
-    SUMS = 16,                  /* one block */
+    SUMS = 16,                   /* one block */
     SOURCE = SUMS + BLOCK_WORDS, /* never written */
     MEMORY_WORDS = SOURCE + SOURCE_WORDS
 };
