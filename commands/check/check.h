@@ -82,6 +82,7 @@ typedef struct {
 typedef struct {
     bool used[FLAVOUR_COUNT][REACH_COUNT][ROUTE_COUNT]; /* between different ranks */
     bool refused, foreign, wrong;
+    bool lacks_thread; /* for messages between hosts */
     char btl[TEXT_SIZE];
 } findings;
 
@@ -105,6 +106,7 @@ route_watch watch_routes(MPI_Win *win);
 route end_watch(route_watch *watch); /* the route taken since, or ROUTE_COUNT */
 bool is_served(MPI_Win win);
 void read_btl(MPI_Win win, char name[TEXT_SIZE]);
+bool has_thread(MPI_Win win);
 
 /* data.c: both are collective, and give whether this rank saw right data. */
 bool transfers_are_right(const window *w, reach which);

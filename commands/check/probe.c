@@ -121,3 +121,10 @@ void read_btl(MPI_Win win, char name[TEXT_SIZE])
 {
     read_key(win, "rdmax_btl", name);
 }
+
+bool has_thread(MPI_Win win)
+{
+    char value[TEXT_SIZE] = "";
+    read_key(win, "rdmax_thread", value);
+    return strcmp(value, "true") == 0;
+}

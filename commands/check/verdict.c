@@ -126,11 +126,10 @@ static void advise_on_routes(const findings *found)
                "need it.");
         slow = true;
     }
-    if (any_flavour_used(found, FAR, MESSAGE) && !read_setting(PREFIX "progress_thread", false)) {
-        advise(
-            "Hosts are reached by messages, as over TCP, so a rank that computes without calling "
-            "MPI keeps other hosts waiting. If your program does that, turn on the progress "
-            "thread: --mca " PREFIX "progress_thread true.");
+    if (any_flavour_used(found, FAR, MESSAGE) && found->lacks_thread) {
+        advise("Hosts are reached by messages that no progress thread serves, so a rank that "
+               "computes without calling MPI keeps other hosts waiting. If your program does that, "
+               "start it with --mca " PREFIX "progress_thread true -x OMPI_MPI_THREAD_LEVEL=3.");
         slow = true;
     }
     if (slow)

@@ -24,7 +24,7 @@ RX_INLINE int take_general_path(const rx_call *call)
 #define ENTRY(function, parameters, arguments, ...)                                                \
     RX_NOINLINE static int function##_further parameters                                           \
     {                                                                                              \
-        RX_IN_CALL(); \
+        RX_IN_CALL();                                                                              \
         return rx_take_shortcut(CALL(__VA_ARGS__), false) ? MPI_SUCCESS                            \
                                                           : take_general_path(CALL(__VA_ARGS__));  \
     }                                                                                              \

@@ -99,7 +99,8 @@ static rx_status put_off(const rx_job *job, rx_attempt attempt)
         rx_stage_drop(job->stage);
         return rx_window_break(peer->win, peer->rank, RX_ERR_MEMORY);
     }
-    *self = (task){{NULL, job->call, job->is_staged || !job->in_regions, attempt, run_task, end_task}, *job};
+    *self = (task){
+        {NULL, job->call, job->is_staged || !job->in_regions, attempt, run_task, end_task}, *job};
     rx_op *op = &self->job.op;
     rx_span *spans[] = {&op->target, &op->source, &op->sink};
     for (size_t i = 0; i < RX_COUNT_OF(spans); i++) {

@@ -6,12 +6,12 @@
 #include "net/btl/send.h"
 #include "net/ip/doorbell.h"
 #include "net/pml/pml.h"
-#include "net/tcp/tcp.h"
 #include "net/pml/send.h"
+#include "net/tcp/tcp.h"
 #include "net/ucp/ucp.h"
 
-const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&rx_tcp_carrier, &rx_btl_carrier, &rx_ucp_carrier,
-                                                         &rx_pml_carrier};
+const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&rx_tcp_carrier, &rx_btl_carrier,
+                                                         &rx_ucp_carrier, &rx_pml_carrier};
 
 static const rx_rma *_Atomic known[RX_MOST_RMAS];
 

@@ -2,10 +2,10 @@
 
 #include <opal/mca/base/mca_base_pvar.h>
 
-#include "progress/defer.h"
 #include "host/name.h"
-#include "progress/thread.h"
 #include "observe/usage.h"
+#include "progress/defer.h"
+#include "progress/thread.h"
 #include "window/wait.h"
 
 typedef enum {

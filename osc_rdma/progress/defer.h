@@ -78,8 +78,8 @@ int rx_defer_run(void);
 /* The same for the progress thread. Its passes are rare, so each runs all the parked items. */
 int rx_defer_run_permitted(void);
 
-/* The same as the first, and then the errand that an item has asked for: a function that may wait. It runs
- * outside the queue, which so goes on meanwhile. */
+/* The same as the first, and then the errand that an item has asked for: a function that may wait.
+ * It runs outside the queue, which so goes on meanwhile. */
 int rx_defer_run_with_errand(void);
 
 /* For a running item. Returns false if this pass can have no errand, or no more. */

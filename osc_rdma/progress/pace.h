@@ -12,7 +12,7 @@ typedef struct {
 } rx_pace;
 
 typedef struct {
-    unsigned looks; /* at most; the first that finds something is the last */
+    unsigned looks;  /* at most; the first that finds something is the last */
     bool is_polling; /* the program serves its peers by itself */
 } rx_pass;
 

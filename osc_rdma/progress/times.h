@@ -48,7 +48,8 @@ enum {
 
 /* Passes of deferred work. */
 enum {
-    RX_CHANNEL_PASSES = 256, /* that a channel's work outlasts its batch, as another tends to follow */
+    RX_CHANNEL_PASSES =
+        256, /* that a channel's work outlasts its batch, as another tends to follow */
     /* After so many with no work, only one in a few looks at the inbox, so that idle windows do not
      * slow the program's messages. */
     RX_INBOX_PASSES = 4096,

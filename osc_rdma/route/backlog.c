@@ -207,7 +207,8 @@ static rx_work_state tend_once(void *peer)
 void rx_backlog_wake(rx_peer *peer)
 {
     if (!rx_backlog_is_empty(peer))
-        rx_defer_once_with(rx_permit_of(peer), &backlog_of(peer)->woken, peer->win, tend_once, peer);
+        rx_defer_once_with(rx_permit_of(peer), &backlog_of(peer)->woken, peer->win, tend_once,
+                           peer);
 }
 
 void rx_backlog_add(rx_peer *peer, rx_task *task)

@@ -5,9 +5,9 @@
  * the program's own count of requests. While they are stuck they are parked.
  *
  * Some work is a series of round trips that cannot be left half done, such as an accumulate under
- * the update lock. It runs as an errand (progress/defer.h), with the code of the calls that may wait.
- * An errand first reads a word of the peer, and backs out if the network does not answer that soon,
- * as a software provider does not while its target computes. */
+ * the update lock. It runs as an errand (progress/defer.h), with the code of the calls that may
+ * wait. An errand first reads a word of the peer, and backs out if the network does not answer that
+ * soon, as a software provider does not while its target computes. */
 #ifndef RX_ROUTE_BACKLOG_H
 #define RX_ROUTE_BACKLOG_H
 

@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "progress/defer.h"
 #include "host/failures.h"
+#include "progress/defer.h"
 #include "route/route.h"
 #include "route/transfer/transfer.h"
 #include "window/fault.h"

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "progress/defer.h"
 #include "epoch/ending.h"
 #include "epoch/fence.h"
 #include "host/failures.h"
 #include "memory/attached.h"
+#include "progress/defer.h"
 #include "route/lifecycle.h"
 #include "setup/module.h"
 #include "setup/sharing.h"

@@ -8,6 +8,7 @@ const char *const rx_fact_keys[RX_FACT_COUNT] = {
     [RX_FACT_ROUTES] = "rdmax_routes",         [RX_FACT_BTL] = "rdmax_btl",
     [RX_FACT_REGISTERED] = "rdmax_registered", [RX_FACT_ATOMICITY] = "rdmax_atomicity",
     [RX_FACT_CARRIER] = "rdmax_carrier",       [RX_FACT_DEVICE_MEMORY] = "rdmax_device_memory",
+    [RX_FACT_THREAD] = "rdmax_thread",
 };
 
 static const char *list_routes(const rx_window *win, char room[RX_FACT_BYTES])
@@ -36,6 +37,8 @@ const char *rx_fact_value(const rx_window *win, rx_fact fact, char room[RX_FACT_
         return domains[*rx_domain_of(win)];
     case RX_FACT_CARRIER:
         return carrier ? carrier->name : "none";
+    case RX_FACT_THREAD:
+        return rx_window_has_thread(win) ? "true" : "false";
     default:
         if (!rx_plan_of(win)->devices)
             return "none";

@@ -11,6 +11,7 @@ typedef enum {
     RX_FACT_ATOMICITY,
     RX_FACT_CARRIER,
     RX_FACT_DEVICE_MEMORY,
+    RX_FACT_THREAD,
     RX_FACT_COUNT
 } rx_fact;
 

@@ -1,8 +1,8 @@
 #include "window/fault.h"
 
-#include "progress/defer.h"
 #include "host/errors.h"
 #include "host/failures.h"
+#include "progress/defer.h"
 
 enum {
     UNKNOWN_PEER = -1,

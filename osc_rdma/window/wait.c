@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "progress/defer.h"
 #include "host/failures.h"
+#include "progress/defer.h"
 #include "window/fault.h"
 
 enum {
@@ -67,8 +67,7 @@ static const char *call_of(const rx_waiter *self)
 static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
 {
     char title[RX_TITLE_BYTES];
-    bool may_be_away = texts[self->what].needs_target_in_mpi && !self->win->admits_thread &&
-                       !self->win->has_host_thread;
+    bool may_be_away = texts[self->what].needs_target_in_mpi && !rx_window_has_thread(self->win);
     char awaited[32 + sizeof(rx_process_text)] = "";
     if (self->rank != RX_ANY_RANK && self->win->ready)
         (void)snprintf(awaited, sizeof awaited, " Rank %d is %s.", self->rank,
@@ -79,7 +78,7 @@ static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
            may_be_away ? " If the target is computing outside MPI, \"--mca "
                          "osc_rdmax_progress_thread true -x OMPI_MPI_THREAD_LEVEL=3\" lets it "
                          "answer meanwhile."
-                        : "",
+                       : "",
            awaited);
 }
 

@@ -8,10 +8,10 @@
 
 #include "host/log.h"
 #include "host/process.h"
-#include "progress/poll.h"
 #include "memory/directory.h"
 #include "memory/memory.h"
 #include "net/send.h"
+#include "progress/poll.h"
 
 typedef struct rx_window rx_window;
 typedef struct rx_peer rx_peer;
@@ -54,12 +54,12 @@ struct rx_window {
     ompi_osc_base_module_t super;
     rx_peer_set peers;
     int size, rank;
-    uint32_t poll_mask;   /* local fast paths may poll when a count has none of these bits */
-    uint32_t poll_lead;   /* added to the count then, unless the calls come in a tight loop */
-    bool takes_shortcuts; /* see api/shortcuts.h */
-    bool sees_requests;   /* as for rx_poll_if_due */
-    bool gets_batches;    /* peers send them, so some of their operations wait for us */
-    bool has_host_thread; /* the progress thread runs the host's progress for it */
+    uint32_t poll_mask;         /* local fast paths may poll when a count has none of these bits */
+    uint32_t poll_lead;         /* added to the count then, unless the calls come in a tight loop */
+    bool takes_shortcuts;       /* see api/shortcuts.h */
+    bool sees_requests;         /* as for rx_poll_if_due */
+    bool gets_batches;          /* peers send them, so some of their operations wait for us */
+    bool has_host_thread;       /* the progress thread runs the host's progress for it */
     _Atomic bool admits_thread; /* an rx_permit: serving it needs nothing of the host */
     rx_word ticks;
     rx_faults fault;
@@ -91,6 +91,12 @@ RX_INLINE rx_window *rx_window_of(const ompi_win_t *win)
 RX_INLINE bool rx_window_has_rank(const rx_window *win, int rank)
 {
     return (unsigned)rank < (unsigned)win->size;
+}
+
+/* Whether the progress thread serves its peers. */
+RX_INLINE bool rx_window_has_thread(const rx_window *win)
+{
+    return win->admits_thread || win->has_host_thread;
 }
 
 /* A rank's place among those of this node, or -1 if it is far. */

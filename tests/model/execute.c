@@ -226,6 +226,16 @@ static void issue_under_lock_all(struct execution *x)
     settle_all(x);
 }
 
+/* One rank in two stays outside MPI until all the others have ended their epochs. */
+static void leave_until_all_finish(struct execution *x)
+{
+    long goal = ++x->passive_rounds * x->window->ranks;
+    ++*x->finished;
+    if (mix(x->round->seed, ~(uint64_t)x->window->rank) % 2 &&
+        !flag_await_outside_mpi(x->finished, goal))
+        fail("the other ranks wait for this one to call MPI");
+}
+
 static void run_passive(struct execution *x)
 {
     const struct window *w = x->window;
@@ -238,6 +248,8 @@ static void run_passive(struct execution *x)
         issue_under_many_locks(x);
     else
         issue_under_lock_all(x);
+    if (options.leave)
+        leave_until_all_finish(x);
     window_barrier(w);
     if (x->round->ends_open) {
         MPI_Win_sync(w->win);
@@ -352,6 +364,7 @@ void execute(struct program *p, MPI_Comm comm)
     fill_pattern(arena + after, GUARD, GUARD_SEED);
 
     struct execution x = {.program = p};
+    x.finished = options.leave ? flags_make(comm) : NULL;
     make_window(&x, comm, rank, own_memory ? arena + before : NULL);
     make_model(&x);
     for (int i = 0; i < p->round_count; i++) {
@@ -359,6 +372,8 @@ void execute(struct program *p, MPI_Comm comm)
         run_round(&x);
     }
     finish(&x);
+    if (x.finished)
+        flags_free(x.finished);
     if (own_memory) {
         check_pattern(arena, before, GUARD_SEED);
         check_pattern(arena + after, GUARD, GUARD_SEED);

@@ -1,6 +1,9 @@
 /* Turns one planned operation into MPI calls. Its datatypes live only for the call. */
 #include "model.h"
 
+#include <time.h>
+#include <unistd.h>
+
 struct local {
     void *buffer;
     struct typed typed;
@@ -111,6 +114,15 @@ static void follow(const struct arguments *a, enum follow how)
         MPI_Win_flush_all(a->win);
 }
 
+/* Half the time it keeps the core, so that the thread has to preempt it. */
+static void compute_for(uint64_t microseconds)
+{
+    if (microseconds % 2)
+        usleep((useconds_t)microseconds);
+    for (clock_t end = clock() + (clock_t)microseconds; microseconds % 2 == 0 && clock() < end;)
+        continue;
+}
+
 void issue_op(struct execution *x, struct op *op)
 {
     struct random r = {op->style};
@@ -133,6 +145,8 @@ void issue_op(struct execution *x, struct op *op)
     typed_free(&a.result.typed);
     typed_free(&a.target);
 
+    if (options.leave && chance(&r, 5))
+        compute_for(below(&r, 300));
     follow(&a, op->follow);
     if (op->follow != NOTHING)
         issue_settle(x, op);

@@ -9,7 +9,7 @@
 
 static const char usage[] =
     "usage: model [--seeds FIRST[-LAST]] [--thin N] [--threads N] [--sharers N] [--verbose]"
-    " [--no-long-double]";
+    " [--no-long-double] [--leave]";
 
 struct options options = {.first_seed = 1, .last_seed = 10, .threads = 1, .sharers = 1, .thin = 1};
 
@@ -106,6 +106,8 @@ static bool read_options(int argc, char **argv)
             options.verbose = true;
         else if (strcmp(argv[i], "--no-long-double") == 0)
             options.no_long_double = true;
+        else if (strcmp(argv[i], "--leave") == 0)
+            options.leave = true;
         else if (i + 1 < argc && read_option(argv[i], argv[i + 1]))
             i++;
         else
@@ -146,6 +148,7 @@ int main(int argc, char **argv)
 
     unsigned long total = operations;
     MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UNSIGNED_LONG, MPI_SUM, MPI_COMM_WORLD);
+    check(!options.leave || count_thread_polls(), "the progress thread has never run");
     if (world_rank == 0)
         printf("seeds %" PRIu64 "-%" PRIu64 ": %lu operations\n", options.first_seed,
                options.last_seed, total);

@@ -7,6 +7,7 @@
 #define MODEL_H
 
 #include "random.h"
+#include "support/flags.h"
 #include "support/support.h"
 
 struct options {
@@ -16,6 +17,7 @@ struct options {
     int thin;
     bool verbose;
     bool no_long_double;
+    bool leave; /* ranks leave MPI at random, so the progress thread has to serve */
 };
 
 extern struct options options;
@@ -243,6 +245,8 @@ struct execution {
     MPI_Aint *addresses;   /* of each rank's memory, for a dynamic window */
     unsigned char **model; /* what each rank's memory should hold */
     struct regions regions;
+    atomic_long *finished; /* with `leave`: how often ranks have ended a passive round */
+    long passive_rounds;
     uint64_t raced_in_model; /* sums of hashes of ANY_ORDER results */
     _Atomic uint64_t raced_here;
 };

@@ -146,6 +146,7 @@ static void no_route_is_left(enum flavour flavour)
 
 static void shared_across_nodes(enum flavour flavour)
 {
+    window_free(window_make(FLAVOUR_ALLOCATE, 8)); /* the first across nodes opens our sockets */
     struct holdings before = holdings_before();
     MPI_Win win;
     void *base;

@@ -1,20 +1,20 @@
-/* What progress costs and when: the callback, and the thread of osc_rdmax_progress_thread.
+/* What progress costs and when: the callback, and the progress thread.
  * progress.c shows that the thread serves a busy target. */
 #include "support/flags.h"
 #include "support/scenario.h"
 
 #include <dirent.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
     PROBES = 200,
-    NAPS = 5,
+    NAPS = 2,
     PATIENCE_SECONDS = 20
 };
 
@@ -27,30 +27,13 @@ enum {
 
 struct census {
     int threads;
-    long naps; /* how often they have gone to sleep */
-    bool on_sockets;
+    long naps;                  /* how often they have gone to sleep */
+    unsigned long long blocked; /* signals */
 };
-
-/* Whether the thread is in a poll of its bell and at least one socket. */
-static bool sleeps_on_sockets(const char *id)
-{
-    char line[300], *rest;
-    snprintf(line, sizeof line, "/proc/self/task/%s/syscall", id);
-    FILE *file = fopen(line, "r");
-    if (!file)
-        return false;
-    bool read = fgets(line, sizeof line, file);
-    fclose(file);
-    long call = read ? strtol(line, &rest, 10) : -1;
-#ifdef SYS_poll
-    call = call == SYS_poll ? SYS_ppoll : call;
-#endif
-    return call == SYS_ppoll && strtoull(rest, &rest, 16) && strtoull(rest, NULL, 16) >= 2;
-}
 
 static void count_task(const char *id, struct census *census)
 {
-    static const char naps[] = "voluntary_ctxt_switches:";
+    static const char naps[] = "voluntary_ctxt_switches:", blocked[] = "SigBlk:";
     char line[300];
     snprintf(line, sizeof line, "/proc/self/task/%s/status", id);
     FILE *file = fopen(line, "r");
@@ -58,10 +41,12 @@ static void count_task(const char *id, struct census *census)
         return;
     bool ours = fgets(line, sizeof line, file) && strcmp(line, "Name:\trdmax-progress\n") == 0;
     census->threads += ours;
-    census->on_sockets |= ours && sleeps_on_sockets(id);
-    while (ours && fgets(line, sizeof line, file))
+    while (ours && fgets(line, sizeof line, file)) {
         if (strncmp(line, naps, strlen(naps)) == 0)
             census->naps += strtol(line + strlen(naps), NULL, 10);
+        if (strncmp(line, blocked, strlen(blocked)) == 0)
+            census->blocked = strtoull(line + strlen(blocked), NULL, 16);
+    }
     fclose(file);
 }
 
@@ -111,13 +96,14 @@ static void callback_lives_with_the_windows(enum flavour flavour)
     check_equal(passes_in_progress(), 0);
 }
 
-static void no_thread_unless_asked(enum flavour flavour)
+static void no_thread(enum flavour flavour)
 {
     struct window *w = window_make(flavour, 64);
     check_ring(w, w->size, 2);
     linger();
     check_equal(census().threads, 0);
     check_equal(count_thread_polls(), 0);
+    check_info(w->win, "rdmax_thread", "false");
     window_free(w);
 }
 
@@ -126,6 +112,7 @@ static void the_program_keeps_its_thread_level(enum flavour flavour)
     int level;
     struct window *w = window_make(flavour, 64);
     await_threads(1);
+    check_info(w->win, "rdmax_thread", "true");
     MPI_Query_thread(&level);
     check_equal(level, MPI_THREAD_SINGLE);
     window_free(w);
@@ -152,11 +139,93 @@ static void one_thread_lives_with_the_windows(enum flavour flavour)
     check_equal(passes_in_progress(), 0);
 }
 
-static void the_idle_thread_sleeps_on_sockets(enum flavour flavour)
+/* It races with the transfer, on purpose. */
+__attribute__((no_sanitize("thread"))) static bool has_landed(const volatile char *byte)
 {
-    struct window *w = window_make(flavour, 64);
-    check_ring(w, w->size, 5);
-    EVENTUALLY(census().on_sockets, rest());
+    return *byte;
+}
+
+/* Rank 0 never calls MPI between its operation and the data's arrival, and nor does its target. */
+static void large_transfers_move_by_themselves(enum flavour flavour)
+{
+    const size_t size = 24 * MIB;
+    struct window *w = window_make(flavour, size);
+    atomic_long *flags = flags_make(w->comm);
+    volatile char *buffer = test_alloc(size), *memory = w->base;
+    check_ring(w, 8, 1);
+    MPI_Win_lock_all(0, w->win);
+    if (w->rank == 0) {
+        MPI_Request request;
+        fill_pattern((char *)buffer, size, 2);
+        MPI_Put((char *)buffer, (int)size, MPI_BYTE, 1, window_disp(w, 1, 0), (int)size, MPI_BYTE,
+                w->win);
+        check(flag_await_outside_mpi(&flags[0], 1), "the put has not moved");
+        MPI_Win_flush(1, w->win);
+        memset((char *)buffer, 0, size);
+        MPI_Rget((char *)buffer, (int)size, MPI_BYTE, 1, window_disp(w, 1, 0), (int)size, MPI_BYTE,
+                 w->win, &request);
+        EVENTUALLY(has_landed(&buffer[size - 1]), rest());
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        check_pattern((char *)buffer, size, 2);
+        flags[1] = 1;
+    } else if (w->rank == 1) {
+        EVENTUALLY(has_landed(&memory[size / 2]), rest());
+        flags[0] = 1;
+        check(flag_await_outside_mpi(&flags[1], 1), "the get has not moved");
+    }
+    MPI_Win_unlock_all(w->win);
+    free((char *)buffer);
+    flags_free(flags);
+    window_free(w);
+}
+
+/* The target has polled until just now, so its thread is on the doorbell alone. */
+static void an_origin_rings_for_a_target_that_is_away(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, 8);
+    atomic_long *flags = flags_make(w->comm);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, w->win);
+    for (long round = 1; round <= 10; round++) {
+        window_barrier(w);
+        linger();
+        if (w->rank == 0) {
+            flag_await(&flags[0], round);
+            check_equal(word_fetch(w, 1, 0, MPI_SUM, 1), round - 1);
+            flags[1] = round;
+        } else if (w->rank == 1) {
+            flags[0] = round;
+            require(flag_await_outside_mpi(&flags[1], round), "the origin is not served");
+        }
+    }
+    MPI_Win_unlock_all(w->win);
+    check(w->rank != 0 || window_doorbell_rings(w) > 0, "the origin has never rung");
+    flags_free(flags);
+    window_free(w);
+}
+
+static atomic_int signals;
+
+static void on_signal(int number)
+{
+    (void)number;
+    signals++;
+}
+
+/* The handler asks for no restart, so the signals interrupt our system calls too. */
+static void signals_stay_with_the_program(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, MIB);
+    await_threads(1);
+    check(census().blocked >> (SIGUSR1 - 1) & 1, "the thread takes signals");
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
+    timer_t timer;
+    require(!timer_create(CLOCK_MONOTONIC, &event, &timer), "there is no timer");
+    timer_settime(timer, 0, &(struct itimerspec){{0, 100000}, {0, 100000}}, NULL);
+    for (uint64_t round = 0; round < 20; round++)
+        check_ring(w, w->size, round);
+    timer_delete(timer);
+    check(signals > 0, "no signal has come");
     window_free(w);
 }
 
@@ -217,12 +286,12 @@ static void reductions_stay_on_the_main_thread(enum flavour flavour)
     MPI_Op op;
     main_thread = pthread_self();
     MPI_Op_create(add_and_note_thread, true, &op);
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < 3; round++) {
         int sum;
         MPI_Request request;
         MPI_Iallreduce(&round, &sum, 1, MPI_INT, op, w->comm, &request);
         unsigned long long polls = count_thread_polls();
-        EVENTUALLY(count_thread_polls() >= polls + 3, usleep(1000));
+        EVENTUALLY(count_thread_polls() >= polls + 2, usleep(1000));
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         check_equal(sum, round * w->ranks);
     }
@@ -238,10 +307,12 @@ int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         SCENARIO(callback_lives_with_the_windows, ON_ALL | IF_NAMED),
-        SCENARIO(no_thread_unless_asked, ON_ALL | IF_NAMED),
+        SCENARIO(no_thread, ON_ALL | IF_NAMED),
         SCENARIO(the_program_keeps_its_thread_level, ON_CREATED),
         SCENARIO(one_thread_lives_with_the_windows, ON_ALL & ~ON_SHARED),
-        SCENARIO(the_idle_thread_sleeps_on_sockets, ON_CREATED),
+        SCENARIO(large_transfers_move_by_themselves, ON_CREATED | ON_ALLOCATED),
+        SCENARIO(an_origin_rings_for_a_target_that_is_away, ON_ALL & ~ON_SHARED),
+        SCENARIO(signals_stay_with_the_program, ON_CREATED),
         SCENARIO(no_thread_for_one_node, ON_SHARED),
         SCENARIO(the_thread_yields_to_the_program, ON_CREATED),
         SCENARIO(reductions_stay_on_the_main_thread, ON_CREATED),

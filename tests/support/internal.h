@@ -8,7 +8,7 @@
 
 /* A refused or half-empty call may be counted or not, hence two bounds for each route. */
 struct proof {
-    MPI_T_pvar_handle counters[ROUTE_COUNT], message_round_trips, offers, offers_taken_back;
+    MPI_T_pvar_handle counters[ROUTE_COUNT], message_round_trips, offers, offers_taken_back, rings;
     atomic_ullong at_least[ROUTE_COUNT];
     atomic_ullong at_most[ROUTE_COUNT];
 };

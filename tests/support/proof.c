@@ -57,6 +57,11 @@ unsigned long long window_offers_taken_back(const struct window *w)
     return counter_read(w->proof->offers_taken_back);
 }
 
+unsigned long long window_doorbell_rings(const struct window *w)
+{
+    return counter_read(w->proof->rings);
+}
+
 unsigned long long count_registrations(void)
 {
     return counter_read(registrations);
@@ -170,6 +175,7 @@ void proof_open(struct window *w)
         w->proof->counters[route] = counter_open(counter_names[route], &w->win);
     w->proof->offers = counter_open("osc_rdmax_offers", &w->win);
     w->proof->offers_taken_back = counter_open("osc_rdmax_offers_taken_back", &w->win);
+    w->proof->rings = counter_open("osc_rdmax_doorbell_rings", &w->win);
     w->proof->message_round_trips = counter_open("osc_rdmax_message_round_trips", &w->win);
 }
 
@@ -178,6 +184,7 @@ void proof_close(struct window *w)
     open_windows--;
     MPI_T_pvar_handle_free(session, &w->proof->offers);
     MPI_T_pvar_handle_free(session, &w->proof->offers_taken_back);
+    MPI_T_pvar_handle_free(session, &w->proof->rings);
     MPI_T_pvar_handle_free(session, &w->proof->message_round_trips);
     for (enum route route = 0; route < ROUTE_COUNT; route++) {
         unsigned long long counted = window_counted(w, route);

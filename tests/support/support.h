@@ -139,6 +139,7 @@ unsigned long long window_counted(const struct window *w, enum route route);
 unsigned long long window_message_round_trips(const struct window *w);
 unsigned long long window_offers(const struct window *w);
 unsigned long long window_offers_taken_back(const struct window *w);
+unsigned long long window_doorbell_rings(const struct window *w);
 unsigned long long count_registrations(void);
 unsigned long long count_deregistrations(void);
 unsigned long long count_callback_passes(void);

@@ -52,7 +52,8 @@ static void on_packet_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
     rx_connection_sent(unsent, status == OPAL_SUCCESS);
 }
 
-static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoing)
+static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_btl_endpoint *endpoint,
+                                               rx_outgoing *outgoing)
 {
     mca_btl_base_descriptor_t *descriptor =
         btl->btl_alloc(btl, endpoint, MCA_BTL_NO_ORDER, outgoing->length,
@@ -67,7 +68,8 @@ static mca_btl_base_descriptor_t *copy_message(rx_btl *btl, rx_btl_endpoint *end
     return descriptor;
 }
 
-static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoing)
+static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_btl_endpoint *endpoint,
+                                               rx_outgoing *outgoing)
 {
     const unsigned char *message = rx_outgoing_message(outgoing);
     size_t rest = outgoing->length - HEAD_BYTES;
@@ -76,8 +78,8 @@ static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_btl_endpoint *end
     opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &MPI_BYTE->super, rest,
                                              message + HEAD_BYTES, 0, &convertor);
     mca_btl_base_descriptor_t *descriptor =
-        btl->btl_prepare_src(btl, endpoint, &convertor, MCA_BTL_NO_ORDER,
-                             HEAD_BYTES, &rest, SEND_FLAGS | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+        btl->btl_prepare_src(btl, endpoint, &convertor, MCA_BTL_NO_ORDER, HEAD_BYTES, &rest,
+                             SEND_FLAGS | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
     OBJ_DESTRUCT(&convertor);
     if (!descriptor)
         return NULL;
@@ -90,9 +92,8 @@ static mca_btl_base_descriptor_t *lend_message(rx_btl *btl, rx_btl_endpoint *end
 static bool send_at_once(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoing)
 {
     return btl->btl_sendi && outgoing->length <= IMMEDIATE_BYTES &&
-           btl->btl_sendi(btl, endpoint, NULL, rx_outgoing_message(outgoing),
-                          outgoing->length, 0, MCA_BTL_NO_ORDER, SEND_FLAGS, TAG,
-                          NULL) == OPAL_SUCCESS;
+           btl->btl_sendi(btl, endpoint, NULL, rx_outgoing_message(outgoing), outgoing->length, 0,
+                          MCA_BTL_NO_ORDER, SEND_FLAGS, TAG, NULL) == OPAL_SUCCESS;
 }
 
 static bool finish(rx_outgoing *outgoing, bool well)

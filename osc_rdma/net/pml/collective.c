@@ -1,8 +1,8 @@
 #include "net/pml/collective.h"
 
 #include "host/failures.h"
-#include "progress/poll.h"
 #include "net/pml/pml.h"
+#include "progress/poll.h"
 
 enum {
     TURNS_BETWEEN_CHECKS = 1024

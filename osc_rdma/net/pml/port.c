@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "progress/defer.h"
 #include "core/mutex.h"
+#include "progress/defer.h"
 #include "progress/poll.h"
 
 struct rx_port {

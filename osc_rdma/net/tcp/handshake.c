@@ -192,8 +192,8 @@ static bool on_hello(rx_socket *socket, uint32_t events)
     ssize_t length = recv(socket->descriptor, &got, sizeof got, 0);
     if (length < 0 && errno == EAGAIN)
         return false;
-    bool is_proven = length == sizeof got && !((got.secret[0] ^ own.card.secret[0]) |
-                                               (got.secret[1] ^ own.card.secret[1]));
+    bool is_proven = length == sizeof got &&
+                     !((got.secret[0] ^ own.card.secret[0]) | (got.secret[1] ^ own.card.secret[1]));
     rx_entry *entry = is_proven ? rx_book_entry(&rx_tcp_book, got.number) : NULL;
     if (entry)
         take_call((rx_tcp_link *)entry, socket);

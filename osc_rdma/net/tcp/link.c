@@ -11,7 +11,10 @@
 #include "progress/sources.h"
 
 enum {
-    READS_AT_ONCE = 16 /* before other links get their turn */
+    READS_AT_ONCE = 16, /* before other links get their turn */
+    /* As a rule a lost peer has died, and the launcher is about to end the job. Errors of all the
+     * other ranks would only bury the cause. */
+    GRACE_NANOSECONDS = 2000000000
 };
 
 typedef struct rx_tcp_piece {
@@ -27,6 +30,7 @@ rx_book rx_tcp_book = {.entry_bytes = sizeof(rx_tcp_link)};
 static rx_receiver *_Atomic receive;
 static rx_tcp_link *_Atomic latest;
 static rx_word blocked; /* links with a queue */
+static rx_tcp_link *lost;
 
 void rx_tcp_deliver_to(rx_receiver *receiver)
 {
@@ -78,10 +82,10 @@ bool rx_tcp_link_write(rx_tcp_link *self, rx_frame frame, const void *data, rx_t
     piece *added = malloc(sizeof *added);
     if (!added)
         return false;
-    *added = (piece){.frame = frame,
-                     .left = {{&added->frame, rx_frame_header_bytes(frame.kind)},
-                              {(void *)data, frame.bytes}},
-                     .holds = holds};
+    *added = (piece){
+        .frame = frame,
+        .left = {{&added->frame, rx_frame_header_bytes(frame.kind)}, {(void *)data, frame.bytes}},
+        .holds = holds};
     rx_mutex_enter(&self->mutex);
     added->has_failed = self->state != RX_TCP_OPEN;
     bool is_over = added->has_failed || (!self->first && write_piece(self, added));
@@ -134,13 +138,31 @@ static void close_link(rx_tcp_link *self, rx_tcp_state next)
 }
 
 /* Under fault tolerance the host tells of a death, and the windows go on with the living. */
-static void lose(rx_tcp_link *self, const char *cause)
+static void lose(rx_tcp_link *self, int error)
 {
     close_link(self, RX_TCP_FAILED);
-    if (!rx_host_tolerates_faults() && rx_book_lose(&rx_tcp_book, self->super.number))
-        rx_say("the TCP connection to process %u is lost (%s). Check that it is alive, and the "
-               "network up.",
-               (unsigned)self->super.number, cause);
+    if (rx_host_tolerates_faults() || self->lost_at)
+        return;
+    self->lost_at = rx_nanoseconds();
+    self->error = error;
+    self->next_lost = lost;
+    lost = self;
+}
+
+void rx_tcp_announce_losses(void)
+{
+    for (rx_tcp_link **place = &lost, *self; (self = *place);) {
+        if (rx_nanoseconds() < self->lost_at + GRACE_NANOSECONDS) {
+            place = &self->next_lost;
+            continue;
+        }
+        *place = self->next_lost;
+        self->lost_at = 0;
+        if (rx_book_lose(&rx_tcp_book, self->super.number))
+            rx_say("the TCP connection to process %u is lost (%s). Check that it is alive, and the "
+                   "network up.",
+                   (unsigned)self->super.number, strerror(self->error));
+    }
 }
 
 /* A peer that has proven the secret is trusted as btl/tcp trusts any. */
@@ -159,12 +181,12 @@ static size_t read_once(rx_tcp_link *self, bool *may_have_more)
         return 0;
     ssize_t got = recv(self->socket.descriptor, room.iov_base, room.iov_len, 0);
     if (!got || (got < 0 && errno != EAGAIN)) {
-        lose(self, got ? strerror(errno) : "it has closed");
+        lose(self, got ? errno : ECONNRESET);
         return 0;
     }
     size_t bytes = got > 0 ? (size_t)got : 0;
     if (rx_frames_take(&self->reader, bytes, &(rx_frame_handlers){receive, place_as_given}))
-        lose(self, "a frame is malformed");
+        lose(self, EBADMSG);
     else if (self->reader.has_ended)
         close_link(self, RX_TCP_UNUSED);
     else
@@ -222,7 +244,7 @@ void rx_tcp_links_close(void)
             free(self->first);
         }
     }
-    latest = NULL;
+    latest = lost = NULL;
     blocked = 0;
     rx_book_forget(&rx_tcp_book);
 }

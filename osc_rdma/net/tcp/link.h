@@ -16,15 +16,19 @@ typedef enum {
     RX_TCP_OPEN
 } rx_tcp_state;
 
-typedef struct {
+typedef struct rx_tcp_link {
     rx_entry super;
     rx_mutex mutex; /* for the state, the socket and the queue */
     _Atomic rx_tcp_state state;
     rx_socket socket;
     unsigned attempts;
-    uint64_t since;                  /* when the first began */
+    uint64_t since;                    /* when the first began */
     struct rx_tcp_piece *first, *last; /* that the socket has had no room for */
-    rx_frame_reader reader;          /* only for the thread that serves the sockets */
+    /* The rest are only for the thread that serves the sockets. */
+    rx_frame_reader reader;
+    struct rx_tcp_link *next_lost;
+    uint64_t lost_at; /* 0 unless that has yet to be announced */
+    int error;
 } rx_tcp_link;
 
 extern __attribute__((visibility("hidden"))) rx_book rx_tcp_book;
@@ -52,6 +56,10 @@ bool rx_tcp_link_write(rx_tcp_link *self, rx_frame frame, const void *data, rx_t
 /* Reads the link that was used last, which saves asking epoll first. Returns whether there is one,
  * and nothing else needs looking after. */
 bool rx_tcp_read_latest(int *events);
+
+/* For the thread that serves the sockets: breaks the windows of links that were lost a while ago.
+ */
+void rx_tcp_announce_losses(void);
 
 /* When MPI ends. */
 void rx_tcp_links_close(void);

@@ -40,6 +40,7 @@ static int serve_sockets(void)
     if (tcp.looks % EPOLL_LOOK && rx_tcp_read_latest(&events))
         return events;
     rx_tcp_drop_idlers();
+    rx_tcp_announce_losses();
     return rx_sockets_serve();
 }
 

@@ -208,7 +208,7 @@ rx_rma *rx_ucp_describe(rx_offload offload)
                 .put_limit = LARGEST_TRANSFER,
                 .get_limit = LARGEST_TRANSFER},
         .progress = rx_ucp_progress,
-.is_own = true,
+        .is_own = true,
     };
     return key_size ? &network : NULL;
 }

@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "host/log.h"
-#include "net/pml/pml.h"
 #include "net/ip/doorbell.h"
+#include "net/pml/pml.h"
 #include "net/ucp/peers.h"
 #include "net/ucp/probe.h"
 #include "net/ucp/rma.h"

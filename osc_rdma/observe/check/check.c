@@ -1,6 +1,5 @@
 #include "observe/check/check.h"
 
-#include "progress/defer.h"
 #include "host/startup.h"
 #include "observe/check/active.h"
 #include "observe/check/finding.h"
@@ -12,6 +11,7 @@
 #include "observe/check/sends.h"
 #include "observe/check/shadow.h"
 #include "observe/check/stores.h"
+#include "progress/defer.h"
 #include "setup/settings.h"
 #include "window/table.h"
 #include "window/wait.h"

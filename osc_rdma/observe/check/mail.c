@@ -1,9 +1,9 @@
 #include "observe/check/mail.h"
 
-#include "progress/poll.h"
 #include "net/pml/port.h"
 #include "observe/check/clock.h"
 #include "observe/check/sends.h"
+#include "progress/poll.h"
 
 enum {
     MESSAGE_BYTES = 3900, /* so that every PML sends it with no help from its receiver */

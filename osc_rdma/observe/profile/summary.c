@@ -62,13 +62,13 @@ static void advise_on_peer(FILE *file, const rx_peer *peer, const rx_tally_of_pe
                       "MPI_Win_lock_all with flushes, MPI_MODE_NOCHECK, or rdmax_lazy_locks.\n",
                       peer->rank);
     if (tally->long_waits && rx_link_of(peer)->route->needs_target &&
-        !rx_permits(rx_permit_of(peer)))
-        (void)fprintf(
-            file,
-            "  advice: rank %d answered late %" PRIu64 " times, %.6f s in all, most likely "
-            "because it was outside MPI. \"--mca osc_rdmax_progress_thread true -x "
-            "OMPI_MPI_THREAD_LEVEL=3\" lets it answer meanwhile.\n",
-            peer->rank, tally->long_waits, (double)tally->long_nanoseconds / 1e9);
+        !rx_permits(rx_permit_of(peer)) && !peer->win->has_host_thread)
+        (void)fprintf(file,
+                      "  advice: rank %d answered late %" PRIu64
+                      " times, %.6f s in all, most likely "
+                      "because it was outside MPI. \"--mca osc_rdmax_progress_thread true -x "
+                      "OMPI_MPI_THREAD_LEVEL=3\" lets it answer meanwhile.\n",
+                      peer->rank, tally->long_waits, (double)tally->long_nanoseconds / 1e9);
 }
 
 static void advise_on_memory(FILE *file, const rx_window *win, uint64_t unmapped)

@@ -8,8 +8,8 @@
 #ifndef RX_ROUTE_BATCH_CHANNEL_H
 #define RX_ROUTE_BATCH_CHANNEL_H
 
-#include "progress/defer.h"
 #include "core/results.h"
+#include "progress/defer.h"
 #include "route/state.h"
 #include "window/wait.h"
 

@@ -23,7 +23,8 @@ static rx_work_state resume(void *argument)
 static void resume_later(rx_wire *wire)
 {
     rx_sign_set(&rx_signs.backlog);
-    if (rx_defer_once_with(wire->connection.permit, &wire->resuming, rx_wire_window(wire), resume, wire))
+    if (rx_defer_once_with(wire->connection.permit, &wire->resuming, rx_wire_window(wire), resume,
+                           wire))
         rx_window_break(rx_wire_window(wire), wire->connection.rank, RX_ERR_MEMORY);
 }
 

@@ -36,11 +36,11 @@ typedef struct {
 typedef struct {
     rx_channel channel;
     rx_connection connection; /* the wire outlives its peer while this has unsent messages */
-    rx_patience patience; /* under the channel's mutex, as is the next */
-    uint64_t under_way;   /* bytes, since all requests were last finished */
-    rx_word puts;   /* until this goal, a put in the stream may still read its source */
-    rx_word posts;  /* ours for the peer; added to after the program's stores */
-    rx_word awaited_post; /* the count of those that the peer's latest start needs */
+    rx_patience patience;     /* under the channel's mutex, as is the next */
+    uint64_t under_way;       /* bytes, since all requests were last finished */
+    rx_word puts;             /* until this goal, a put in the stream may still read its source */
+    rx_word posts;            /* ours for the peer; added to after the program's stores */
+    rx_word awaited_post;     /* the count of those that the peer's latest start needs */
     rx_stream requests, replies;
     rx_service service;
     /* A signal that waits for replies to leave. The consumer fills it in while it is not held, and
