@@ -223,6 +223,7 @@ static void with_a_lost_connection(enum flavour flavour)
     for (int descriptor = 0; descriptor < DESCRIPTORS; descriptor++)
         had[descriptor] = option_of(descriptor, SO_TYPE) == SOCK_STREAM;
     check_ring(w, 8, 1);
+    window_barrier(w);
     for (int descriptor = 0; descriptor < DESCRIPTORS && w->rank == 1; descriptor++) {
         if (!had[descriptor] && option_of(descriptor, SO_TYPE) == SOCK_STREAM)
             shutdown(descriptor, SHUT_RDWR);
