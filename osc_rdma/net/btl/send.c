@@ -23,7 +23,7 @@ enum {
     HEAD_BYTES = 16 /* of a lent message, in place of the header that BTLs expect */
 };
 
-/* Another thread may have sent the message, and counted it last. */
+/* Another thread may have sent the message. It has touched the count after the packet. */
 static void follow_sender(const rx_unsent *unsent)
 {
     (void)atomic_load_explicit(rx_connection_of(unsent)->total, memory_order_acquire);
@@ -114,6 +114,8 @@ static bool send_by(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoin
     mca_btl_base_descriptor_t *descriptor = copy ? copy : lend_message(btl, endpoint, outgoing);
     if (!descriptor)
         return false;
+    if (!copy)
+        rx_count(outgoing->connection->total, 0);
     int code = btl->btl_send(btl, endpoint, descriptor, TAG);
     if (code >= 0 || code == OPAL_ERR_RESOURCE_BUSY) {
         rx_packet_free(copy ? outgoing : NULL);
