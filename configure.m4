@@ -32,11 +32,25 @@ AC_DEFUN([OSC_RDMAX_CHECK_UCX], [
     AS_IF([test "$osc_rdmax_ucx" = no], [$1])
 ])
 
+dnl OSC_RDMAX_CHECK_OFI([action-if-absent]): the same for libfabric.
+AC_DEFUN([OSC_RDMAX_CHECK_OFI], [
+    AS_CASE([$with_ofi], [/usr], [], [/*], [osc_rdmax_ofi_CPPFLAGS="-isystem $with_ofi/include"])
+    osc_rdmax_saved_CPPFLAGS=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $osc_rdmax_ofi_CPPFLAGS"
+    osc_rdmax_ofi=no
+    AS_IF([test "$with_ofi" != no],
+        [AC_CHECK_DECL([FI_MR_HMEM], [osc_rdmax_ofi=yes], [], [[#include <rdma/fabric.h>]])])
+    CPPFLAGS=$osc_rdmax_saved_CPPFLAGS
+    AC_SUBST([osc_rdmax_ofi_CPPFLAGS])
+    AS_IF([test "$osc_rdmax_ofi" = no], [$1])
+])
+
 dnl MCA_ompi_osc_rdma_CONFIG([action-if-can-compile], [action-if-cannot])
 AC_DEFUN([MCA_ompi_osc_rdma_CONFIG], [
     AC_CONFIG_FILES([ompi/mca/osc/rdma/Makefile])
     AC_SUBST([osc_rdma_version], [OSC_RDMAX_VERSION])
     OSC_RDMAX_CHECK_UCX([:])
+    OSC_RDMAX_CHECK_OFI([:])
     OSC_RDMAX_CHECK_SYSTEM([$1], [$2])
 ])
 
@@ -44,4 +58,5 @@ dnl MCA_ompi_osc_rdma_POST_CONFIG(will-build)
 AC_DEFUN([MCA_ompi_osc_rdma_POST_CONFIG], [
     AS_IF([test "$1" = 1], [OMPI_REQUIRE_ENDPOINT_TAG([BML])])
     AM_CONDITIONAL([OSC_RDMAX_UCX], [test "$osc_rdmax_ucx" = yes])
+    AM_CONDITIONAL([OSC_RDMAX_OFI], [test "$osc_rdmax_ofi" = yes])
 ])

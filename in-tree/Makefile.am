@@ -5,7 +5,7 @@ include osc_rdma/sources.am
 # Open MPI's own flags find its headers only for #include "...".
 host_includes = -I$(top_builddir) -I$(top_builddir)/opal/include -I$(top_builddir)/ompi/include \
 	-I$(top_srcdir) -I$(top_srcdir)/opal/include -I$(top_srcdir)/ompi/include
-AM_CPPFLAGS = -I$(srcdir)/osc_rdma $(host_includes) $(osc_rdmax_ucx_CPPFLAGS) -D_GNU_SOURCE \
+AM_CPPFLAGS = -I$(srcdir)/osc_rdma $(host_includes) $(osc_rdmax_ucx_CPPFLAGS) $(osc_rdmax_ofi_CPPFLAGS) -D_GNU_SOURCE \
 	-DRX_COMPONENT=rdma -DRDMAX_VERSION='"$(osc_rdma_version)"'
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden
 

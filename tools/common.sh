@@ -43,7 +43,7 @@ build_packages=(autoconf automake gcc libc6-dev libtool make pkg-config iproute2
 
 need_build_packages() {
     need "${build_packages[@]}"
-    [ -n "${MPICC:-}" ] || need libopenmpi-dev openmpi-bin libucx-dev
+    [ -n "${MPICC:-}" ] || need libopenmpi-dev openmpi-bin libucx-dev libfabric-dev
 }
 
 # Prints the address of the Debian archive that apt uses on this machine.

@@ -49,6 +49,7 @@ function visit(from, path,    count, i, others) {
 FNR == 1 {
     unit = substr(FILENAME, length("osc_rdma/") + 1, length(FILENAME) - length("osc_rdma/.c"))
     sub(/ucp\/absent$/, "ucp/ucp", unit)
+    sub(/ofi\/absent$/, "ofi/ofi", unit)
     layer = substr(unit, 1, index(unit, "/") - 1)
     if (!(layer in height)) refuse("the file is in no layer's folder")
 }
@@ -62,9 +63,9 @@ FILENAME ~ /\.c$/ && /^[A-Za-z]/ && !/(^| )(static|typedef) |^RX_INLINE/ && matc
     check_declared(substr($0, RSTART, RLENGTH - 1))
 }
 
-/mca_(btl|bml|pml)|MCA_(BTL|PML)|mca\/(btl|bml|pml)\/|->btl_|(^|[^a-z_])uc[pt]_[a-z]/ &&
-    layer != "net" && unit != "host/btl_versions" {
-    refuse("only net/ may touch a BTL, the PML or UCX")
+/mca_(btl|bml|pml)|MCA_(BTL|PML)|mca\/(btl|bml|pml)\/|->btl_|(^|[^a-z_])(uc[pt]|fi)_[a-z]/ &&
+    layer != "net" && unit !~ /^host\/(btl_versions|fabric)$/ {
+    refuse("only net/ may touch a BTL, the PML, UCX or libfabric")
 }
 
 /RX_(MAPPED|SINGLE_COPY|RDMA|MESSAGE|ROUTE_COUNT)([^A-Z_]|$)|rx_route_kind|->route([^a-z_]|$)/ &&

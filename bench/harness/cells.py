@@ -12,6 +12,7 @@ PLACES = {
     "tcp": "Two hosts, TCP",
     "ofi": "btl/ofi, shm provider",
     "ucx": "Two hosts, pml/ucx on TCP",
+    "cm": "Two hosts, pml/cm on libfabric's tcp",
     "cluster": "Two hosts of your own",
 }
 KIB = 1 << 10

@@ -8,8 +8,8 @@ from .installs import TOP, Install
 
 # No job is meant to reach this; it ends one whose harness was killed.
 BACKSTOP_SECONDS = "1800"
-CONFIGS = {"node": "shm", "tcp": "tcp", "ofi": "ofi-shm", "ucx": "pml-ucx"}
-ON_TWO_HOSTS = ("tcp", "ucx")
+CONFIGS = {"node": "shm", "tcp": "tcp", "ofi": "ofi-shm", "ucx": "pml-ucx", "cm": "libfabric"}
+ON_TWO_HOSTS = ("tcp", "ucx", "cm")
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,17 @@ class Peer:
 PEERS = {
     peer.name: peer
     for peer in (
-        Peer("rdmax", ("node", "tcp", "ofi", "ucx", "cluster"), osc="rdmax"),
+        Peer("rdmax", ("node", "tcp", "ofi", "ucx", "cm", "cluster"), osc="rdmax"),
         Peer("rdmax-thread", ("node", "tcp", "ofi", "ucx"), osc="rdmax",
              mca=(("osc_rdmax_progress_thread", "true"),)),
-        Peer("rdmax-no-thread", ("node", "tcp", "ofi", "ucx"), osc="rdmax",
+        Peer("rdmax-no-thread", ("node", "tcp", "ofi", "ucx", "cm"), osc="rdmax",
              mca=(("osc_rdmax_progress_thread", "false"),)),
         Peer("rdma", ("node", "tcp", "ofi"), osc="rdma"),
         Peer("sm", ("node",), osc="sm"),
-        Peer("pt2pt", ("node", "tcp"), osc="pt2pt"),
+        Peer("pt2pt", ("node", "tcp", "cm"), osc="pt2pt"),
         Peer("ucx", ("node", "tcp", "ucx"), osc="ucx"),
         Peer("mpich-ucx", ("node", "tcp", "ucx"), netmod="ucx"),
-        Peer("mpich-ofi", ("node", "tcp"), netmod="ofi"),
+        Peer("mpich-ofi", ("node", "tcp", "cm"), netmod="ofi"),
         Peer("stock", ("node", "cluster")),  # whichever Open MPI chooses without the plug-in
     )
 }
@@ -70,7 +70,7 @@ class Contender:
     def enters(self, cell: Cell) -> bool:
         if self.peer.name == "sm":
             return cell.flavour in ("allocated", "none")
-        if self.peer.name == "mpich-ofi" and self.place == "tcp":
+        if self.peer.name == "mpich-ofi" and self.place in ON_TWO_HOSTS:
             # Its flush of a small put returns in half a round trip, before the target has answered.
             return not (cell.operation in ("put", "lock-nocheck") and cell.size <= 128)
         return True

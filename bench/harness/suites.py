@@ -46,7 +46,9 @@ class Suite:
     runner: Runner
     rounds: int = 4
     peers: dict[str, list[str]] = field(
-        default_factory=lambda: {"node": RIVALS, "tcp": RIVALS, "ofi": ["rdma"], "ucx": RIVALS}
+        default_factory=lambda: {
+            "node": RIVALS, "tcp": RIVALS, "ofi": ["rdma"], "ucx": RIVALS, "cm": RIVALS,
+        }
     )
     same_program: bool = True  # False if each installation brings its own version of it
 

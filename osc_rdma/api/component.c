@@ -141,6 +141,8 @@ static int on_query(ompi_win_t *host, void **base, size_t size, rx_unit disp_uni
     (void)info;
     static pthread_once_t prepared = PTHREAD_ONCE_INIT;
     pthread_once(&prepared, prepare_for_windows);
+    RX_EXCLUDE_THREAD();
+    rx_survey_configure();
     return rx_bid(comm, flavor);
 }
 

@@ -1,17 +1,19 @@
 #include "net/networks.h"
 
 #include "host/contacts.h"
+#include "host/device.h"
 #include "net/btl/bml.h"
 #include "net/btl/rma.h"
 #include "net/btl/send.h"
 #include "net/ip/doorbell.h"
+#include "net/ofi/ofi.h"
 #include "net/pml/pml.h"
 #include "net/pml/send.h"
 #include "net/tcp/tcp.h"
 #include "net/ucp/ucp.h"
 
-const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&rx_tcp_carrier, &rx_btl_carrier,
-                                                         &rx_ucp_carrier, &rx_pml_carrier};
+const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {
+    &rx_tcp_carrier, &rx_btl_carrier, &rx_ucp_carrier, &rx_ofi_carrier, &rx_pml_carrier};
 
 static const rx_rma *_Atomic known[RX_MOST_RMAS];
 
@@ -43,9 +45,11 @@ static bool reaches_all(const rx_rma *rma, ompi_group_t *group)
 
 size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS])
 {
-    rx_rma *found[1 + RX_MOST_RMAS] = {rx_ucp_find_rma(group)};
+    /* btl/ofi reaches device memory, and our own use of libfabric does not. */
+    bool by_fabric = !rx_devices && rx_ofi_carrier.reaches(group);
+    rx_rma *found[1 + RX_MOST_RMAS] = {by_fabric ? rx_ofi_find_rma(group) : rx_ucp_find_rma(group)};
     size_t count = found[0] != NULL, listed = 0;
-    if (btl_is_named || !rx_ucp_carrier.reaches(group))
+    if (btl_is_named || !(by_fabric || rx_ucp_carrier.reaches(group)))
         count += rx_btl_find_rmas(group, found + count);
     for (size_t i = 0; i < count; i++) {
         if (reaches_all(found[i], group) && enter(found[i]))
@@ -63,6 +67,11 @@ const rx_rma *rx_networks_rma(int index)
 bool rx_networks_pml_is_apart(void)
 {
     return !rx_bml_serves_pml();
+}
+
+bool rx_networks_drive_fabric(ompi_group_t *group)
+{
+    return rx_ofi_carrier.reaches(group);
 }
 
 bool rx_networks_have_ucx(void)
@@ -84,6 +93,7 @@ void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_thread
 void rx_networks_configure(rx_network_settings settings)
 {
     rx_ucp_configure(settings.ucp_offload, settings.ucp_is_named);
+    rx_ofi_configure(settings.own_fabric, settings.fabric_offload, settings.fabric_is_named);
     rx_tcp_configure(settings.own_tcp);
     rx_doorbell_configure(settings.progress_thread);
 }
@@ -95,6 +105,7 @@ void rx_networks_forget(void)
     rx_btl_forget_rmas();
     rx_sources_forget();
     rx_ucp_forget();
+    rx_ofi_forget();
     rx_tcp_forget();
     rx_doorbell_close();
     rx_ip_forget();

@@ -6,15 +6,15 @@
 #include "net/send.h"
 
 enum {
-    RX_CARRIER_COUNT = 4
+    RX_CARRIER_COUNT = 5
 };
 
 /* Best first. The last reaches every rank. */
 extern const rx_carrier *const rx_carriers[RX_CARRIER_COUNT];
 
 /* Lists the RMA networks that reach our contacts in a group, and returns their number. One that the
- * CPU can stand in for need not reach this rank itself. Where UCP serves, BTLs count only if
- * the user has named one. Not collective. */
+ * CPU can stand in for need not reach this rank itself. Where UCP or libfabric serves, BTLs count
+ * only if the user has named one. Not collective. */
 size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS]);
 
 /* The network with this index, which a survey has listed. */
@@ -22,6 +22,9 @@ const rx_rma *rx_networks_rma(int index);
 
 /* Whether the PML has a network of its own, and does not send over the BTLs. */
 bool rx_networks_pml_is_apart(void);
+
+/* Whether we drive the PML's libfabric ourselves for a group. Not collective. */
+bool rx_networks_drive_fabric(ompi_group_t *group);
 
 /* Whether this build can drive UCX itself, and whether the PML is the one under which it does. */
 bool rx_networks_have_ucx(void);
@@ -31,8 +34,9 @@ bool rx_networks_pml_is_ucx(void);
 void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_threads);
 
 typedef struct {
-    rx_offload ucp_offload;
-    bool ucp_is_named, own_tcp, progress_thread;
+    rx_offload ucp_offload, fabric_offload;
+    bool ucp_is_named, fabric_is_named;
+    bool own_tcp, own_fabric, progress_thread;
 } rx_network_settings;
 
 /* Passes on the user's settings, before a survey. */

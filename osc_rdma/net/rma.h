@@ -115,7 +115,7 @@ typedef struct {
     /* A put has finished when its source is free, and has landed only after a flush. */
     rx_posting (*put)(const rx_rma *rma, rx_rma_request *request);
     rx_posting (*get)(const rx_rma *rma, rx_rma_request *request);
-    /* Leaves the old value in the local memory. */
+    /* Leaves the old value in the local memory. It may use the two words after that. */
     rx_posting (*atomic)(const rx_rma *rma, rx_rma_request *request, const rx_atomic *atomic);
     /* Finishes once the finished puts and atomics to the request's endpoint have landed. */
     rx_posting (*flush)(const rx_rma *rma, rx_rma_request *request);

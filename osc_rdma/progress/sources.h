@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct {
-    int descriptor; /* readable when there is something to look at */
+    int descriptor; /* readable when there is something to look at; or -1 */
     /* Serves what has come, and returns how much; or RX_SOURCE_IS_TAKEN if another thread is at it.
      * NULL for a doorbell: a datagram socket, which only the thread reads. */
     int (*look)(void);

@@ -65,6 +65,7 @@ static bool pml_is_faster(ompi_communicator_t *comm)
         return false;
     const rx_rma *rmas[RX_MOST_RMAS];
     bool lacking = !(rx_settings.routes & 1 << RX_RDMA) || !rx_networks_survey(group, false, rmas);
+    lacking = lacking && !rx_networks_drive_fabric(group);
     rx_team all = rx_team_of(comm);
     return rx_allreduce_or(&all, &lacking) || lacking;
 }

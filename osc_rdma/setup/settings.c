@@ -42,7 +42,8 @@ static const parameter parameters[] = {
     {"routes", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_1, &rx_settings.routes,
      "Routes by which other ranks may be reached"},
     {"btls", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1, (void *)&rx_settings.btls,
-     "RDMA BTLs, or ucp, to choose from, best first. The chosen one carries every transfer to "
+     "RDMA BTLs, ucp or libfabric to choose from, best first. The chosen one carries every "
+     "transfer to "
      "memory that "
      "is not mapped, on one node too. Empty: choose automatically, and only between nodes"},
     {"backing_directory", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1,
@@ -81,6 +82,10 @@ static const parameter parameters[] = {
      "What UCX's card does without its target. probe: find out. nothing: send messages. transfers: "
      "puts and gets. atomics: those and atomics. Too high a claim makes operations wait for ranks "
      "to call MPI"},
+    {"libfabric", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.libfabric,
+     "Under pml/cm with mtl/ofi, use an endpoint of rdmax's own in place of btl/ofi and the PML"},
+    {"libfabric_offload", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_5, &rx_settings.libfabric_offload,
+     "What libfabric's card does without its target, as for osc_rdmax_ucx_offload"},
     {"share_alloc_mem", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.share_alloc_mem,
      "Serve every MPI_Alloc_mem with memory that the node's ranks can map, so that windows over it "
      "are as fast as allocated ones. A forked child then shares that memory"},
@@ -151,6 +156,8 @@ static mca_base_var_enum_t *choices_for(const parameter *self)
         mca_base_var_enum_create("osc_rdmax_locking_mode", locking_modes, &made);
     else if (self->storage == &rx_settings.ucx_offload)
         mca_base_var_enum_create("osc_rdmax_ucx_offload", offloads, &made);
+    else if (self->storage == &rx_settings.libfabric_offload)
+        mca_base_var_enum_create("osc_rdmax_libfabric_offload", offloads, &made);
     return made;
 }
 
@@ -238,6 +245,7 @@ int rx_settings_register(const mca_base_component_t *component)
         .shortcuts = true,
         .progress_thread = true,
         .tcp = true,
+        .libfabric = true,
         .minimum_memory_alignment = rx_page_size(),
     };
     unneeded = (unneeded_type){true, 32, 32768, 64, ""};

@@ -25,14 +25,14 @@ typedef struct {
     char *report_file, *profile;
     bool check, check_aborts, check_delay;
     size_t check_memory;
-    bool progress_thread, tcp, report, stall_aborts, disable_hmem;
+    bool progress_thread, tcp, libfabric, report, stall_aborts, disable_hmem;
     double stall_seconds;
     bool share_alloc_mem, reuse_segments, reserve_memory, no_locks, lazy_locks,
         acc_single_intrinsic;
     bool reserve_memory_is_set, progress_thread_is_set;
     bool shortcuts;
     int locking_mode;
-    int ucx_offload; /* an rx_offload */
+    int ucx_offload, libfabric_offload; /* each an rx_offload */
     size_t minimum_memory_alignment;
     unsigned small_ranks;
     char fault[384]; /* the first wrong value, with its remedy; or empty */

@@ -74,13 +74,24 @@ void rx_survey_start(bool progress_threads, bool mpi_threads)
         rx_networks_start(*names && strcmp(names, "ucp") != 0, progress_threads, mpi_threads);
 }
 
+void rx_survey_configure(void)
+{
+    const char *names = rx_setting_text(rx_settings.btls);
+    rx_networks_configure((rx_network_settings){
+        .ucp_offload = (rx_offload)rx_settings.ucx_offload,
+        .fabric_offload = (rx_offload)rx_settings.libfabric_offload,
+        .ucp_is_named = place_in_list(names, "ucp") >= 0,
+        .fabric_is_named = place_in_list(names, "libfabric") >= 0,
+        .own_tcp = rx_settings.tcp,
+        .own_fabric = rx_settings.libfabric,
+        .progress_thread = rx_settings.progress_thread,
+    });
+}
+
 void rx_survey_networks(rx_setup *self, rx_hello *hello)
 {
     ompi_group_t *group = self->win->host->w_group;
     const char *names = rx_setting_text(rx_settings.btls);
-    rx_networks_configure((rx_network_settings){(rx_offload)rx_settings.ucx_offload,
-                                                place_in_list(names, "ucp") >= 0, rx_settings.tcp,
-                                                rx_settings.progress_thread});
     hello->flags |= survey_carriers(group);
     const rx_rma *found[RX_MOST_RMAS];
     size_t count = rx_networks_survey(group, *names && !rx_settings.btls_optional, found);

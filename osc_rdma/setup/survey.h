@@ -8,6 +8,9 @@
 /* While components start: starts those networks that cannot be started with the first window. */
 void rx_survey_start(bool progress_threads, bool mpi_threads);
 
+/* Passes the user's settings on to the networks, before each bid for a window. */
+void rx_survey_configure(void);
+
 /* Fills in the networks of this rank's hello. */
 void rx_survey_networks(rx_setup *self, rx_hello *hello);
 

@@ -197,6 +197,29 @@ static void bystander_is_busy(enum flavour flavour)
     window_free(w);
 }
 
+/* mtl/ofi's blocking send runs no progress callback. */
+static void target_is_blocked_in_a_send(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, sizeof(int64_t));
+    atomic_long *flags = flags_make(w->comm);
+    int64_t got = 0;
+    greet_everyone(w->comm);
+    if (w->rank == 0) {
+        flags[BUSY] = 1;
+        MPI_Ssend(&one, 1, MPI_INT64_T, 1, 0, w->comm);
+        check_equal(own_words(w)[0], 1);
+    } else if (w->rank == 1) {
+        flag_await(&flags[BUSY], 1);
+        linger();
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
+        word_add(w, 0, 0, &one);
+        MPI_Win_unlock(0, w->win);
+        MPI_Recv(&got, 1, MPI_INT64_T, 0, 0, w->comm, MPI_STATUS_IGNORE);
+    }
+    flags_free(flags);
+    window_free(w);
+}
+
 enum {
     PAGE = 4096
 };
@@ -277,6 +300,7 @@ int main(int argc, char **argv)
         SCENARIO(polls_by_locking, ON_ALL),
         SCENARIO(local_calls_serve_others, (ON_ALL & ~ON_SHARED) | IF_NAMED),
         SCENARIO(target_is_busy, ON_ALL | IF_NAMED),
+        SCENARIO(target_is_blocked_in_a_send, (ON_ALL & ~ON_SHARED) | IF_NAMED),
         SCENARIO(bystander_is_busy, ON_ALL | IF_NAMED),
     };
     test_start(&argc, &argv);

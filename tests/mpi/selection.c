@@ -79,6 +79,11 @@ static void own_connections_carry_messages(enum flavour flavour)
     check_carrier(flavour, "tcp");
 }
 
+static void libfabric_carries_messages(enum flavour flavour)
+{
+    check_carrier(flavour, "libfabric");
+}
+
 static void ucp_carries_messages(enum flavour flavour)
 {
     check_carrier(flavour, "ucp");
@@ -97,6 +102,7 @@ int main(int argc, char **argv)
         SCENARIO(serves_if_no_other_can, ON_ALLOCATED | IF_NAMED),
         SCENARIO(obeys_a_low_priority, ON_ALLOCATED | IF_NAMED),
         SCENARIO(a_btl_carries_messages, across_nodes),
+        SCENARIO(libfabric_carries_messages, across_nodes),
         SCENARIO(own_connections_carry_messages, across_nodes),
         SCENARIO(ucp_carries_messages, across_nodes),
         SCENARIO(the_pml_carries_messages, across_nodes),

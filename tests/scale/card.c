@@ -78,7 +78,8 @@ static const rx_carrier carrier = {.name = "simulated",
                                    .listen = start_listening,
                                    .connect = connect_peer};
 
-const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&carrier, &carrier, &carrier, &carrier};
+const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {&carrier, &carrier, &carrier, &carrier,
+                                                         &carrier};
 
 size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS])
 {
@@ -99,6 +100,12 @@ void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_thread
     (void)btl_is_named;
     (void)progress_threads;
     (void)mpi_threads;
+}
+
+bool rx_networks_drive_fabric(ompi_group_t *group)
+{
+    (void)group;
+    return false;
 }
 
 void rx_networks_configure(rx_network_settings settings)

@@ -54,14 +54,16 @@ static void open_sockets(void)
         own.card = (rx_doorbell){0};
 }
 
-rx_doorbell rx_doorbell_own(void)
+size_t rx_doorbell_write_card(void *card, const void *address, size_t length)
 {
     pthread_mutex_lock(&own.mutex);
     if (!own.tried)
         open_sockets();
     own.tried = true;
     pthread_mutex_unlock(&own.mutex);
-    return own.card;
+    if (card)
+        memcpy(mempcpy(rx_book_begin_card(card), &own.card, sizeof own.card), address, length);
+    return sizeof(uint64_t) + sizeof own.card + length;
 }
 
 void rx_doorbell_ring(rx_book *book, const rx_entry *process, unsigned count)

@@ -16,8 +16,9 @@ typedef struct {
 /* Whether this process will have a thread, and so should be rung. */
 void rx_doorbell_configure(bool is_heard);
 
-/* Ours, which the first call opens. It has no places if that fails. */
-rx_doorbell rx_doorbell_own(void);
+/* A carrier's `address`: our doorbell, and then its own. The first call opens the doorbell, which
+ * has no places if that fails. */
+size_t rx_doorbell_write_card(void *card, const void *address, size_t length);
 
 /* Successive rings of one wait, which `count` numbers from 1, try the places in turn. */
 void rx_doorbell_ring(rx_book *book, const rx_entry *process, unsigned count);

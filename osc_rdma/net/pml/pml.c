@@ -1,10 +1,18 @@
 #include "net/pml/pml.h"
 
+#include <ompi/mca/mtl/base/base.h>
 #include <ompi/mca/pml/base/base.h>
 
 bool rx_pml_is_ucx(void)
 {
     return !strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ucx");
+}
+
+bool rx_pml_is_ofi(void)
+{
+    const mca_mtl_base_component_t *mtl = ompi_mtl_base_selected_component;
+    return !strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "cm") && mtl &&
+           !strcmp(mtl->mtl_version.mca_component_name, "ofi");
 }
 
 static ompi_request_t *start_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,

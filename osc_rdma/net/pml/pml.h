@@ -14,6 +14,7 @@ typedef enum {
 } rx_tag;
 
 bool rx_pml_is_ucx(void);
+bool rx_pml_is_ofi(void); /* pml/cm with mtl/ofi */
 
 /* Both give NULL on failure. A receive may be from MPI_ANY_SOURCE. */
 ompi_request_t *rx_pml_send(ompi_communicator_t *comm, int rank, rx_tag tag, const void *data,

@@ -59,7 +59,6 @@ static bool start(void)
 {
     int set = rx_sockets_start();
     if (set >= 0 && rx_tcp_listen(&tcp.card)) {
-        tcp.card.doorbell = rx_doorbell_own();
         rx_sources_add((rx_source){set, look, NULL});
         return true;
     }
@@ -94,9 +93,8 @@ static bool knows(ompi_group_t *group)
 
 static size_t write_card(void *card)
 {
-    if (card)
-        memcpy(rx_book_begin_card(card), &tcp.card, sizeof tcp.card);
-    return sizeof(uint64_t) + sizeof tcp.card;
+    const size_t start = offsetof(rx_tcp_card, places);
+    return rx_doorbell_write_card(card, (const char *)&tcp.card + start, sizeof tcp.card - start);
 }
 
 static rx_status learn(const rx_packed *cards)

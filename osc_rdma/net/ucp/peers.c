@@ -20,11 +20,7 @@ rx_book rx_ucp_book = {.entry_bytes = sizeof(rx_ucp_peer)};
 
 size_t rx_ucp_address(void *card)
 {
-    rx_doorbell doorbell = rx_doorbell_own();
-    if (card)
-        memcpy(mempcpy(rx_book_begin_card(card), &doorbell, sizeof doorbell), rx_ucp.worker.address,
-               rx_ucp.worker.address_length);
-    return sizeof(uint64_t) + sizeof doorbell + rx_ucp.worker.address_length;
+    return rx_doorbell_write_card(card, rx_ucp.worker.address, rx_ucp.worker.address_length);
 }
 
 rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank)

@@ -1,33 +1,26 @@
 #include "net/ucp/worker.h"
 
-#include <pthread.h>
-
-#include "core/biased.h"
 #include "host/host.h"
-#include "progress/sources.h"
+#include "net/lock.h"
 
 rx_ucp_state rx_ucp;
 
-static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t mutex = RX_NETWORK_LOCK;
 static int descriptor; /* the worker's, for its events */
 
 void rx_ucp_enter(void)
 {
-    RX_ASSERT(rx_biased_is_held());
-    rx_sign_set(&rx_signs.traffic);
-    if (rx_threaded)
-        pthread_mutex_lock(&mutex);
+    rx_network_enter(&mutex);
 }
 
 void rx_ucp_leave(void)
 {
-    if (rx_threaded)
-        pthread_mutex_unlock(&mutex);
+    rx_network_leave(&mutex);
 }
 
 int rx_ucp_progress(void)
 {
-    if (rx_threaded && pthread_mutex_trylock(&mutex))
+    if (!rx_network_try(&mutex))
         return RX_SOURCE_IS_TAKEN;
     unsigned events = rx_ucx.ucp_worker_progress(rx_ucp.worker.handle);
     rx_ucp_leave();
@@ -37,7 +30,7 @@ int rx_ucp_progress(void)
 /* UCX wants all its work done before a sleep. After any other error the ticks serve. */
 static bool prepare(void)
 {
-    if (rx_threaded && pthread_mutex_trylock(&mutex))
+    if (!rx_network_try(&mutex))
         return false;
     bool ready = !rx_ucx.ucp_worker_progress(rx_ucp.worker.handle) &&
                  rx_ucx.ucp_worker_arm(rx_ucp.worker.handle) != UCS_ERR_BUSY;

@@ -34,8 +34,7 @@ ucs_status_t rx_ucp_endpoint_create(const rx_ucp_worker *worker, const void *add
                                     bool reports_failures, ucp_err_handler_t on_failure,
                                     ucp_ep_h *endpoint);
 
-/* Around every use of the worker and its endpoints. Callbacks run inside, and may enter again. So
- * it is entered inside no mutex that a callback takes. */
+/* Around every use of the worker and its endpoints: see net/lock.h. */
 void rx_ucp_enter(void);
 void rx_ucp_leave(void);
 

@@ -1,0 +1,51 @@
+#include "host/fabric.h"
+
+#include <dlfcn.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "host/ompi.h"
+
+static const char *list_named(const char *name)
+{
+    const char *const *value = NULL;
+    int index;
+    if (!mca_base_var_find_by_name(name, &index))
+        mca_base_var_get_value(index, (void *)&value, NULL, NULL);
+    return value && *value ? *value : "";
+}
+
+/* An item stands for every name that starts with it. */
+static bool is_listed(const char *list, const char *name)
+{
+    for (size_t length; *list; list += length + (list[length] == ',')) {
+        length = strcspn(list, ",");
+        if (length && !strncasecmp(list, name, length))
+            return true;
+    }
+    return false;
+}
+
+bool rx_host_allows_provider(const char *name)
+{
+    const char *included = list_named("opal_common_ofi_provider_include");
+    return *included ? is_listed(included, name)
+                     : !is_listed(list_named("opal_common_ofi_provider_exclude"), name);
+}
+
+/* The function is in a library that only a host with libfabric has. */
+struct fi_info *rx_host_choose_card(struct fi_info *first)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    struct fi_info *(*choose)(struct fi_info *, opal_process_info_t *) =
+        dlsym(RTLD_DEFAULT, "opal_common_ofi_select_provider");
+    return choose ? choose(first, &opal_process_info) : first;
+#else
+    struct fi_info *(*choose)(struct fi_info *, int32_t, uint16_t, char *, uint32_t) =
+        dlsym(RTLD_DEFAULT, "opal_mca_common_ofi_select_provider");
+    return choose ? choose(first, opal_process_info.num_local_peers,
+                           (uint16_t)opal_process_info.my_local_rank, opal_process_info.cpuset,
+                           (uint32_t)getpid())
+                  : first;
+#endif
+}

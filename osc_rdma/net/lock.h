@@ -1,0 +1,34 @@
+/* The lock around every use of a network library of our own. Callbacks run inside, and may enter
+ * again. So it is entered inside no mutex that a callback takes. */
+#ifndef RX_NET_LOCK_H
+#define RX_NET_LOCK_H
+
+#include <pthread.h>
+
+#include "core/biased.h"
+#include "progress/sources.h"
+
+#define RX_NETWORK_LOCK PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP
+
+/* Whatever is posted is soon answered, so this counts as traffic. */
+RX_INLINE void rx_network_enter(pthread_mutex_t *lock)
+{
+    RX_ASSERT(rx_biased_is_held());
+    rx_sign_set(&rx_signs.traffic);
+    if (rx_threaded)
+        pthread_mutex_lock(lock);
+}
+
+/* For polling, which another thread may as well do. */
+RX_INLINE bool rx_network_try(pthread_mutex_t *lock)
+{
+    return !rx_threaded || !pthread_mutex_trylock(lock);
+}
+
+RX_INLINE void rx_network_leave(pthread_mutex_t *lock)
+{
+    if (rx_threaded)
+        pthread_mutex_unlock(lock);
+}
+
+#endif
