@@ -7,8 +7,8 @@
 
 /* The provider keeps what finds no receive. */
 enum {
-    SEND_LIMIT = 64 * 1024,
-    RECEIVES = 16
+    SEND_LIMIT = 127 * 1024, /* up to 128 KiB, ofi_rxm needs no rendezvous */
+    RECEIVES = 8
 };
 
 typedef struct receive {
