@@ -28,7 +28,7 @@ static int look_at_sources(void)
         return 0;
     rx_pass pass = rx_pace_enter(&pace, begin_pass());
     if (pass.is_polling)
-        rx_thread_stand_down(false);
+        rx_thread_stand_down();
     int events = 0;
     for (unsigned look = 0; look < pass.looks && !events; look++)
         events = rx_sources_look();
@@ -81,7 +81,7 @@ static void run_host_progress(void)
 void rx_pause(unsigned *turns)
 {
     RX_EXCLUDE_THREAD();
-    rx_thread_stand_down(true);
+    rx_thread_stand_down();
     if (++*turns % RX_HOST_TURN && rx_source_count && rx_pace_is_hot(&pace, begin_pass())) {
         rx_sources_look();
         rx_defer_run();
@@ -100,7 +100,7 @@ void rx_pause_for(rx_poller *network, unsigned *turns)
         return;
     }
     ++*turns;
-    rx_thread_stand_down(true);
+    rx_thread_stand_down();
     rx_defer_bar_errands(1);
     network();
     rx_defer_bar_errands(-1);

@@ -62,11 +62,11 @@ static void watch(bool on)
     }
 }
 
-void rx_thread_stand_down_slowly(bool in_call)
+void rx_thread_stand_down_slowly(void)
 {
     pthread_mutex_lock(&thread.mutex);
     watch(false);
-    if (in_call && thread.hand_overs) {
+    if (thread.hand_overs) {
         thread.hand_overs--;
         rx_thread_ask();
     }
@@ -138,9 +138,9 @@ static void serve(bool rung)
     rx_tally(&rx_thread_polls, 1);
     uint64_t now = rx_nanoseconds();
     bool was_watching = rx_thread_is_watching, served = false;
-    bool was_polling = !was_watching && now < rx_signs.pass_time + RX_POLL_GAP;
+    bool is_away = now >= rx_signs.pass_time + RX_POLL_GAP;
     thread.server = rung && !was_watching ? RX_BY_RUNG_THREAD : RX_BY_WATCHING_THREAD;
-    if (was_polling)
+    if (!is_away && !was_watching)
         thread.server = RX_BY_PROGRAM;
     rx_set(&rx_signs.pass_time, now);
     bool done = drain(&served);
@@ -148,7 +148,7 @@ static void serve(bool rung)
     if (done)
         clear_hand_over();
     watch(done);
-    if (served && !was_polling)
+    if (served && is_away)
         thread.hand_overs = RX_HAND_OVERS;
     pthread_mutex_unlock(&thread.mutex);
     rx_biased_release();

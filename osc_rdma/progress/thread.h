@@ -29,13 +29,13 @@ void rx_thread_stop(void);
 /* For an answer that the caller sends now. */
 rx_server rx_thread_server(void);
 
-void rx_thread_stand_down_slowly(bool in_call);
+void rx_thread_stand_down_slowly(void);
 
-/* The program polls, `in_call` of ours or in one of the host's. */
-RX_INLINE void rx_thread_stand_down(bool in_call)
+/* The program polls. If the thread has had to serve lately, the next call to end hands over. */
+RX_INLINE void rx_thread_stand_down(void)
 {
     if (RX_UNLIKELY(atomic_load_explicit(&rx_thread_is_watching, memory_order_relaxed)))
-        rx_thread_stand_down_slowly(in_call);
+        rx_thread_stand_down_slowly();
 }
 
 /* Has the thread watch the networks once the current call ends. */
