@@ -1,5 +1,6 @@
 #include "core/biased.h"
 
+#include <errno.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -40,10 +41,17 @@ void rx_biased_allow_threads(void)
     pthread_mutex_unlock(&claim);
 }
 
-bool rx_biased_prepare(void)
+bool rx_biased_is_possible(void)
+{
+    errno = ENOSYS;
+    long commands = syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0);
+    return commands > 0 && commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED;
+}
+
+void rx_biased_prepare(void)
 {
     has_claimant = true;
-    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
 
 bool rx_biased_claim(void)

@@ -70,8 +70,11 @@ RX_INLINE void rx_biased_leave(const bool *entered)
 /* Sets rx_threaded, while the thread may be running. Outside the lock. */
 void rx_biased_allow_threads(void);
 
-/* The thread's side. The first fails if the kernel has no such fence. */
-bool rx_biased_prepare(void);
+/* False, with errno set, if the kernel has no such fence. */
+bool rx_biased_is_possible(void);
+
+/* The thread's side. Preparing can take milliseconds. */
+void rx_biased_prepare(void);
 bool rx_biased_claim(void);
 void rx_biased_release(void);
 

@@ -92,8 +92,8 @@ void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_thread
 
 void rx_networks_configure(rx_network_settings settings)
 {
-    rx_ucp_configure(settings.ucp_offload, settings.ucp_is_named);
-    rx_ofi_configure(settings.own_fabric, settings.fabric_offload, settings.fabric_is_named);
+    rx_ucp_configure(settings.ucx_offload, settings.names_ucx);
+    rx_ofi_configure(settings.own_fabric, settings.fabric_offload, settings.names_fabric);
     rx_tcp_configure(settings.own_tcp);
     rx_doorbell_configure(settings.progress_thread);
 }

@@ -34,8 +34,8 @@ bool rx_networks_pml_is_ucx(void);
 void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_threads);
 
 typedef struct {
-    rx_offload ucp_offload, fabric_offload;
-    bool ucp_is_named, fabric_is_named;
+    rx_offload ucx_offload, fabric_offload;
+    bool names_ucx, names_fabric;
     bool own_tcp, own_fabric, progress_thread;
 } rx_network_settings;
 

@@ -106,6 +106,13 @@ void rx_pause_for(rx_poller *network, unsigned *turns)
     rx_defer_bar_errands(-1);
 }
 
+void rx_pause_briefly(unsigned *turns)
+{
+    rx_relax(turns);
+    if (*turns % RX_BRIEF_TURNS_PER_PASS == 0)
+        rx_defer_run();
+}
+
 static bool poll_after(uint64_t nanoseconds)
 {
     static rx_word last;

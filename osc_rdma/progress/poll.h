@@ -23,6 +23,9 @@ typedef int rx_poller(void);
 /* The same turn for a wait that one network will end. The poller may be NULL. */
 void rx_pause_for(rx_poller *network, unsigned *turns);
 
+/* The same for a wait that a rank of this node will soon end. That may be waiting for our inbox. */
+void rx_pause_briefly(unsigned *turns);
+
 /* Serves peers without the host's progress, which takes no longer than a local call. */
 void rx_poll_own(void);
 

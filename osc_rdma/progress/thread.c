@@ -171,13 +171,6 @@ static int doze(int nanoseconds, bool *rung)
     return count;
 }
 
-static void complain(const char *cause)
-{
-    rx_say("cannot start the progress thread (%s), so peers wait until this rank calls MPI. "
-           "\"--mca osc_rdmax_progress_thread false\" does without it.",
-           cause);
-}
-
 /* Linux lets a waking thread preempt one that has asked for a longer slice. Before 6.12 it ignores
  * the request, and prefers a thread that has slept. */
 static void ask_for_short_slices(void)
@@ -195,10 +188,11 @@ static void ask_for_short_slices(void)
     }
 }
 
-static bool goes_on(bool able)
+/* When MPI ends, the windows that are left go with no regard for what is under way to them. */
+static bool goes_on(void)
 {
     pthread_mutex_lock(&thread.mutex);
-    bool needed = able && thread.holders;
+    bool needed = thread.holders && !rx_host_is_closing();
     if (!needed) {
         watch(false);
         thread.life = ENDED;
@@ -211,15 +205,12 @@ static void *run(void *unused)
 {
     prctl(PR_SET_NAME, "rdmax-progress");
     ask_for_short_slices();
-    static _Atomic bool complained;
-    bool able = rx_biased_prepare();
-    if (!able && !atomic_exchange(&complained, true))
-        complain("the system call membarrier is not allowed");
-    for (bool woken = false, rung = false; goes_on(able);) {
+    rx_biased_prepare();
+    for (bool woken = false, rung = false; goes_on();) {
         bool polled = rx_sign_take(&rx_signs.polled);
         if (woken || !polled)
             serve(rung);
-        if (thread.host_holders && !polled && !rx_host_is_closing()) {
+        if (thread.host_holders && !polled) {
             opal_progress();
             rx_sign_take(&rx_signs.polled);
         }
@@ -243,6 +234,8 @@ static void join(void)
 /* Signals are the program's business, so the thread starts with all blocked. Gives an errno. */
 static int start(void)
 {
+    if (!rx_biased_is_possible())
+        return errno;
     if (thread.events < 0 && ((thread.events = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
                               (thread.kick = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
                               !control(EPOLL_CTL_ADD, thread.kick, KICK, true)))
@@ -263,7 +256,11 @@ bool rx_thread_hold(rx_thread_need need)
         int error = start();
         thread.life = error ? FAILED : RUNNING;
         if (error)
-            complain(strerror(error));
+            rx_say(
+                "cannot start the progress thread (%s), so peers wait until this rank calls MPI. "
+                "It needs the system call membarrier. \"--mca osc_rdmax_progress_thread false\" "
+                "does without it.",
+                strerror(error));
     }
     bool runs = thread.life == RUNNING;
     for (; runs && thread.known < rx_source_count; thread.known++)
@@ -287,7 +284,8 @@ void rx_thread_stop(void)
 {
     pthread_mutex_lock(&thread.mutex);
     bool exists = thread.life == RUNNING || thread.life == ENDED;
-    thread.holders = thread.host_holders = 0;
+    thread.holders = 0;
+    thread.host_holders = 0;
     pthread_mutex_unlock(&thread.mutex);
     if (exists) {
         eventfd_write(thread.kick, 1);

@@ -39,6 +39,8 @@ enum {
     RX_HOST_TURN = 8, /* while there is traffic, only one in so many runs the host's progress */
     RX_TRANSFER_HOST_TURN = 32, /* the same in a wait for an RMA network, */
     RX_TRANSFER_TURNS = 512,    /* for so many turns */
+    RX_BRIEF_TURNS = 4096,      /* of a wait for this node, that run none of it */
+    RX_BRIEF_TURNS_PER_PASS = 4,
     RX_TURNS_BETWEEN_CLOCKS = 64,
     /* A wait this long may be for a process that needs our core, whether or not Open MPI knows that
      * the node is oversubscribed. */
@@ -56,7 +58,22 @@ enum {
     RX_INBOX_PERIOD = 8
 };
 
-/* An origin that waits: see progress/patience.h. */
+/* An origin that could do the work itself waits for a peer that polls to have done it, and then as
+ * long as the work would take. So a wrong guess at most doubles the time. */
+enum {
+    RX_INBOX_PATIENCE = 4000,
+    RX_KERNEL_COPY_TIME = 120, /* for each transfer of a batch */
+    RX_INBOX_LOOKS_BETWEEN_CLOCKS = 16,
+    RX_OFFER_PATIENCE = 50000,
+    RX_OFFER_PATIENCE_BESIDE = 200000, /* over another network than the RMA one */
+    RX_OFFER_LOOKS = 128,              /* at least, which counts where the peer needs our core */
+    RX_STASH_TIME = 1000000,           /* between looks for an answer that is stuck */
+    /* For a probe. It doubles with each that fails, so that ranks which seldom call MPI do meet. */
+    RX_PROBE_PATIENCE = 1000000,
+    RX_PROBE_DOUBLINGS = 20
+};
+
+/* An origin that cannot: see progress/patience.h. */
 enum {
     RX_PATIENT_TRIPS = 2,
     RX_WATCHED_TRIPS = 6, /* if the target's thread was watching last time, and so most likely is */

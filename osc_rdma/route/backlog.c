@@ -4,12 +4,6 @@
 #include "window/fault.h"
 #include "window/table.h"
 
-enum {
-    /* For a probe. It doubles with each that fails, so that ranks which seldom call MPI do meet. */
-    FIRST_PATIENCE_NANOSECONDS = 1000000,
-    MOST_DOUBLINGS = 20
-};
-
 typedef enum {
     WAIT_NEVER,
     WAIT_IF_NEEDED, /* where a task says that it must */
@@ -123,14 +117,14 @@ static bool answers_soon(rx_peer *peer)
         return true;
     if (self->probes.count)
         return false;
-    uint64_t end = rx_nanoseconds() + ((uint64_t)FIRST_PATIENCE_NANOSECONDS << self->failed_probes);
+    uint64_t end = rx_nanoseconds() + ((uint64_t)RX_PROBE_PATIENCE << self->failed_probes);
     bool posted = post_probes(peer, end);
     for (rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);
          self->probes.count && rx_nanoseconds() < end;)
         rx_transfers_pause(&waiter);
     if (!self->probes.count)
         return posted;
-    self->failed_probes += self->failed_probes < MOST_DOUBLINGS;
+    self->failed_probes += self->failed_probes < RX_PROBE_DOUBLINGS;
     return false;
 }
 

@@ -78,10 +78,10 @@ void rx_survey_configure(void)
 {
     const char *names = rx_setting_text(rx_settings.btls);
     rx_networks_configure((rx_network_settings){
-        .ucp_offload = (rx_offload)rx_settings.ucx_offload,
+        .ucx_offload = (rx_offload)rx_settings.ucx_offload,
         .fabric_offload = (rx_offload)rx_settings.libfabric_offload,
-        .ucp_is_named = place_in_list(names, "ucp") >= 0,
-        .fabric_is_named = place_in_list(names, "libfabric") >= 0,
+        .names_ucx = place_in_list(names, "ucp") >= 0,
+        .names_fabric = place_in_list(names, "libfabric") >= 0,
         .own_tcp = rx_settings.tcp,
         .own_fabric = rx_settings.libfabric,
         .progress_thread = rx_settings.progress_thread,

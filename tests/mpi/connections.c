@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -217,21 +218,48 @@ static void survives_a_stopped_rank(enum flavour flavour)
 /* Both ranks live on, so nobody ends the job for them. The fence's signal may be what is lost. */
 static void with_a_lost_connection(enum flavour flavour)
 {
-    bool had[DESCRIPTORS];
     struct window *w = make_window(flavour, "tcp");
-    greet_everyone(w->comm);
-    for (int descriptor = 0; descriptor < DESCRIPTORS; descriptor++)
-        had[descriptor] = option_of(descriptor, SO_TYPE) == SOCK_STREAM;
+    struct sockaddr_in listeners[2] = {0};
+    find_listener(SOCK_STREAM, &listeners[w->rank]);
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, listeners, sizeof *listeners, MPI_BYTE, w->comm);
     check_ring(w, 8, 1);
     window_barrier(w);
     for (int descriptor = 0; descriptor < DESCRIPTORS && w->rank == 1; descriptor++) {
-        if (!had[descriptor] && option_of(descriptor, SO_TYPE) == SOCK_STREAM)
+        struct sockaddr_in own = {0}, other = {0};
+        if (!getsockname(descriptor, (struct sockaddr *)&own, &(socklen_t){sizeof own}) &&
+            !getpeername(descriptor, (struct sockaddr *)&other, &(socklen_t){sizeof other}) &&
+            own.sin_family == AF_INET &&
+            (own.sin_port == listeners[1].sin_port || other.sin_port == listeners[0].sin_port))
             shutdown(descriptor, SHUT_RDWR);
     }
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
     for (time_t end = time(NULL) + PATIENCE_SECONDS; MPI_Win_fence(0, w->win) == MPI_SUCCESS;)
         require(time(NULL) < end, "no error comes");
     sleep(3); /* for the line, which waits in case the job ends anyway */
+    window_free(w);
+}
+
+/* The put breaks off in the middle of its frame. The target must not take what follows for the
+ * rest.
+ */
+static void with_a_bad_buffer(enum flavour flavour)
+{
+    struct window *w = make_window(flavour, "tcp");
+    char *buffer = mmap(NULL, MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(buffer != MAP_FAILED && !mprotect(buffer + MIB / 2, MIB / 2, PROT_NONE), "no memory");
+    MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(0, w->win);
+    word_get(w, w->next, 0);
+    window_barrier(w);
+    if (w->rank == 0) {
+        MPI_Put(buffer, (int)MIB, MPI_BYTE, 1, 0, (int)MIB, MPI_BYTE, w->win);
+        check_class(MPI_Win_flush(1, w->win), MPI_ERR_OTHER);
+    }
+    MPI_Win_unlock_all(w->win);
+    window_barrier(w);
+    linger();
+    check_bytes((char *)w->base + MIB / 4, (char *)w->base, MIB / 4 * 3);
+    munmap(buffer, MIB);
     window_free(w);
 }
 
@@ -286,6 +314,7 @@ int main(int argc, char **argv)
         SCENARIO(survives_fork, ON_CREATED | ON_ALLOCATED),
         SCENARIO(survives_a_stopped_rank, ON_CREATED | IF_NAMED),
         SCENARIO(with_a_lost_connection, ON_CREATED | IF_NAMED),
+        SCENARIO(with_a_bad_buffer, ON_CREATED | IF_NAMED),
         SCENARIO(without_a_port, ON_CREATED | ON_ALLOCATED | IF_NAMED),
         SCENARIO(with_a_closed_port, ON_CREATED | IF_NAMED),
         SCENARIO(with_few_descriptors, ON_CREATED | IF_NAMED),

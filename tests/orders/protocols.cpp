@@ -2,11 +2,11 @@
 // the faults that it names. All run the product's own code: see check.sh.
 #include "c11.hpp"
 
-#include "progress/defer.h"
 #include "core/journal.h"
 #include "core/lockword.c"
 #include "core/mutex.c"
 #include "core/pending.h"
+#include "progress/defer.h"
 
 template <class self, int threads> using protocol = rl::test_suite<self, threads>;
 

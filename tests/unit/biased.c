@@ -37,7 +37,8 @@ static void run_chore(rx_chore *chore)
 static void *claim_often(void *unused)
 {
     static rx_chore chore = {.run = run_chore};
-    CHECK(rx_biased_prepare());
+    CHECK(rx_biased_is_possible());
+    rx_biased_prepare();
     for (int claims = 0; claims < CLAIMS; sched_yield()) {
         if (!rx_biased_claim())
             continue;

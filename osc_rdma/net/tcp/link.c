@@ -63,14 +63,17 @@ static size_t skip(struct iovec *part, size_t bytes)
     return bytes - skipped;
 }
 
-/* Under the mutex. Returns whether it is over, well or not. After an error, reading will tell
- * whether the peer is lost or has only ended. */
+/* Under the mutex. Returns whether it is over, well or not. Nothing may follow a frame that has
+ * broken off, as at a bad address. Reading will tell whether the peer is lost or has only ended. */
 static bool write_piece(const rx_tcp_link *self, piece *one)
 {
     ssize_t sent = sendmsg(self->socket.descriptor,
                            &(struct msghdr){.msg_iov = one->left, .msg_iovlen = 2}, MSG_NOSIGNAL);
+    one->has_failed = sent < 0 && errno != EAGAIN;
+    if (one->has_failed)
+        shutdown(self->socket.descriptor, SHUT_WR);
     if (sent < 0)
-        return one->has_failed = errno != EAGAIN;
+        return one->has_failed;
     skip(&one->left[1], skip(&one->left[0], (size_t)sent));
     return !one->left[0].iov_len && !one->left[1].iov_len;
 }

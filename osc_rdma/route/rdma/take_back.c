@@ -7,15 +7,6 @@
 #include "route/transfer/transfer.h"
 #include "window/fault.h"
 
-/* We wait for a peer that polls to have answered, and then as long as doing the work would take. So
- * a wrong guess at most doubles the time. The looks count where the peer needs our core. */
-enum {
-    FEWEST_LOOKS = 128,
-    ANSWER_NANOSECONDS = 50000,
-    ANSWER_NANOSECONDS_BESIDE = 200000, /* over another network than the RMA one */
-    STASH_NANOSECONDS = 1000000         /* between looks for an answer that is stuck */
-};
-
 static rx_sent_offer *sent_as(rx_offers *self, uint64_t number)
 {
     return &self->sent[number % RX_OFFER_CREDITS];
@@ -43,14 +34,14 @@ static bool patience_is_over(rx_offers *self, bool first_turn)
         self->patience.answered = self->answered;
         self->patience.looks = 0;
     }
-    if (++self->patience.looks < FEWEST_LOOKS)
+    if (++self->patience.looks < RX_OFFER_LOOKS)
         return false;
     uint64_t now = rx_nanoseconds();
-    if (self->patience.looks == FEWEST_LOOKS) {
+    if (self->patience.looks == RX_OFFER_LOOKS) {
         self->patience.since = now;
         self->patience.nanoseconds = 0;
     }
-    uint64_t answer = self->same_network ? ANSWER_NANOSECONDS : ANSWER_NANOSECONDS_BESIDE;
+    uint64_t answer = self->same_network ? RX_OFFER_PATIENCE : RX_OFFER_PATIENCE_BESIDE;
     if (now - self->patience.since < answer)
         return false;
     if (!self->patience.nanoseconds) {
@@ -139,14 +130,14 @@ static rx_status await_claimed(rx_offers *self, uint64_t number, uint32_t reply,
     bool found;
     rx_status status = rx_offers_fetch_answer(self, (uint32_t)number, reply, &found);
     if (!found)
-        *next_look = rx_nanoseconds() + STASH_NANOSECONDS;
+        *next_look = rx_nanoseconds() + RX_STASH_TIME;
     return status;
 }
 
 static rx_status settle_offers(rx_offers *self, rx_waiter *waiter)
 {
     rx_status status = RX_OK;
-    uint64_t next_look = rx_nanoseconds() + STASH_NANOSECONDS;
+    uint64_t next_look = rx_nanoseconds() + RX_STASH_TIME;
     rx_mutex_enter(&self->channel.mutex);
     while (!status && self->settled < self->offered) {
         uint64_t number = self->settled;

@@ -8,13 +8,6 @@
 #include "window/fault.h"
 
 enum {
-    /* A polling owner claims a batch well within this. Beyond it we wait as long as the kernel
-     * would take us, at about so much for each transfer, so a wrong guess at most doubles
-     * that. */
-    PATIENCE_NANOSECONDS = 4000,
-    TRANSFER_NANOSECONDS = 120,
-    LOOKS_BETWEEN_CLOCKS = 16,
-    SHORT_WAIT_TURNS = 4096,
     WITHDRAWAL_NANOSECONDS = 1000000000,
     /* An owner that has claimed a batch cannot be overtaken, since it would go on to write. One
      * that keeps us waiting this long, beyond a nanosecond for each byte, has lost its core. It
@@ -94,13 +87,13 @@ static void finish(outbox *self, const void *reply, uint32_t bytes, rx_status st
 
 static bool patience_is_over(outbox *self, uint32_t transfers)
 {
-    if (++self->looks % LOOKS_BETWEEN_CLOCKS || !can_stand_in(self))
+    if (++self->looks % RX_INBOX_LOOKS_BETWEEN_CLOCKS || !can_stand_in(self))
         return false;
     if (owner_is_absent(self))
         return true;
     uint64_t now = rx_nanoseconds();
-    if (self->looks == LOOKS_BETWEEN_CLOCKS)
-        self->deadline = now + PATIENCE_NANOSECONDS + (uint64_t)transfers * TRANSFER_NANOSECONDS;
+    if (self->looks == RX_INBOX_LOOKS_BETWEEN_CLOCKS)
+        self->deadline = now + RX_INBOX_PATIENCE + (uint64_t)transfers * RX_KERNEL_COPY_TIME;
     return now > self->deadline;
 }
 
@@ -234,16 +227,13 @@ static bool ship(rx_channel *channel)
     return gone;
 }
 
-/* The wait is short and needs nothing of the host, unless that knows why it is not. The peer may be
- * waiting for our own inbox. */
+/* The wait is short and needs nothing of the host, unless that knows why it is not. */
 static rx_status pause_briefly(rx_channel *channel, rx_waiter *waiter)
 {
-    if (!can_stand_in((outbox *)channel) || waiter->turns > SHORT_WAIT_TURNS)
+    if (!can_stand_in((outbox *)channel) || waiter->turns > RX_BRIEF_TURNS)
         return rx_waiter_pause(waiter);
     rx_waiter_begin_turn(waiter);
-    rx_relax(&waiter->turns);
-    if (waiter->turns % 4 == 0)
-        rx_defer_run();
+    rx_pause_briefly(&waiter->turns);
     rx_waiter_end_turn(waiter);
     return channel->peer->win->fault.broken;
 }
