@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/biased.h"
+
 typedef struct item {
     struct item *next;
     rx_permit *permit;

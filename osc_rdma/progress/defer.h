@@ -6,7 +6,7 @@
 #ifndef RX_PROGRESS_DEFER_H
 #define RX_PROGRESS_DEFER_H
 
-#include "core/biased.h"
+#include "core/mutex.h"
 
 typedef enum {
     RX_WORK_DONE,

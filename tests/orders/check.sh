@@ -14,9 +14,9 @@ to_relacy() {
         s/SPINS_BEFORE_YIELD = [0-9]+/SPINS_BEFORE_YIELD = 0/'
 }
 
-mkdir "$work/core"
-for file in base.h debug.h defer.h journal.h lockword.{c,h} mutex.{c,h} pending.h; do
-    to_relacy <"$top/osc_rdma/core/$file" >"$work/core/$file"
+mkdir "$work"/{core,progress}
+for file in core/{base.h,debug.h,journal.h,lockword.{c,h},mutex.{c,h},pending.h} progress/{defer,times}.h; do
+    to_relacy <"$top/osc_rdma/$file" >"$work/$file"
 done
 sed -n 's/^#include "\(.*:.*\)"/\1/p' "$top"/tests/orders/*.hpp | while read -r wanted; do
     file=${wanted%:*} names=${wanted#*:}

@@ -13,9 +13,7 @@ enum rx_slot_phase {
 enum {
     RX_INBOX_SLOTS = 1,
     RX_SLOT_CAPACITY = 2,
-    RX_CHANNEL_HEADROOM = 0,
-    PASSES_UNTIL_IDLE = 100,
-    IDLE_PERIOD = 1
+    RX_CHANNEL_HEADROOM = 0
 };
 
 // A batch is one number, and its reply is that number plus 1.

@@ -7,6 +7,7 @@
 #include "core/mutex.c"
 #include "core/pending.h"
 #include "progress/defer.h"
+#include "progress/times.h"
 
 template <class self, int threads> using protocol = rl::test_suite<self, threads>;
 
@@ -66,7 +67,7 @@ struct pending : protocol<pending, 3> {
 // progress/defer.h: running work sees a change, or its maker queues the work again.
 static bool queued_again;
 
-rx_status rx_defer(const void *, rx_work *, void *, void (*)(void *))
+rx_status rx_defer_with(rx_permit *, const void *, rx_work *, void *, void (*)(void *))
 {
     queued_again = true;
     return RX_OK;
