@@ -41,6 +41,7 @@ static struct {
     int events, kick;    /* an epoll set, and an eventfd in it */
     unsigned known;      /* how many sources are in the set */
     unsigned hand_overs; /* that are left */
+    uint64_t served_at;  /* first, since the program last polled; or 0 */
     rx_server server;    /* the thread's own */
 } thread = {.mutex = PTHREAD_MUTEX_INITIALIZER, .events = -1, .kick = -1};
 
@@ -66,6 +67,9 @@ void rx_thread_stand_down_slowly(void)
 {
     pthread_mutex_lock(&thread.mutex);
     watch(false);
+    if (thread.served_at && rx_nanoseconds() - thread.served_at >= RX_WORTHWHILE_ABSENCE)
+        thread.hand_overs = RX_HAND_OVERS;
+    thread.served_at = 0;
     if (thread.hand_overs) {
         thread.hand_overs--;
         rx_thread_ask();
@@ -148,8 +152,8 @@ static void serve(bool rung)
     if (done)
         clear_hand_over();
     watch(done);
-    if (served && is_away)
-        thread.hand_overs = RX_HAND_OVERS;
+    if (served && done && !thread.served_at)
+        thread.served_at = rx_nanoseconds();
     pthread_mutex_unlock(&thread.mutex);
     rx_biased_release();
 }

@@ -92,7 +92,10 @@ enum {
     RX_WATCHING_TICK = 100000000, /* while it watches the networks too */
     RX_BACKLOG_TICK = 1000000,    /* while there is work that no descriptor announces */
     RX_THREAD_SLICE = 100000,     /* asked of the scheduler, so that it preempts a computation */
-    RX_HAND_OVERS = 32, /* calls after which the thread watches again, once it has had to serve */
+    /* The program has the thread watch after so many more calls, each time that it has stayed away
+     * this long after the thread had to serve. After a shorter absence a peer had better waited. */
+    RX_WORTHWHILE_ABSENCE = 50000,
+    RX_HAND_OVERS = 8,
     RX_BACKGROUND_BYTES = 32 * 1024 /* from here on, an operation moves while its origin computes */
 };
 
