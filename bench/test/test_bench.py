@@ -106,10 +106,12 @@ class Faults(unittest.TestCase):
 
     def test_the_progress_suite_checks_what_it_fetches(self) -> None:
         outcomes = self.outcomes_of_failed_run(
-            "data", "--subject", "sm", "--suite", "progress", "--batch-ms", "2"
+            "data", "--subject", "sm", "--suite", "progress", "--batch-ms", "2",
+            "--ops", "idle-*,busy-*,table",
         )
-        self.assertEqual(outcomes.pop("busy-target"), "wrong data")
-        self.assertEqual(list(outcomes.values()), ["ok"] * 3)
+        wrong = [outcomes.pop(name) for name in ("busy-target", "busy-fop", "table for a second")]
+        self.assertEqual(wrong, ["wrong data"] * 3)
+        self.assertEqual(list(outcomes.values()), ["ok"] * 5)
 
     def test_the_cells_after_a_crash_and_a_hang_still_run(self) -> None:
         outcomes = self.outcomes_of_failed_run("death", "--subject", "sm", "--ops", "get,acc,fop")
