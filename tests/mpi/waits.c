@@ -282,7 +282,8 @@ static void signals_leave_with_their_call(enum flavour flavour)
     leave_after_an_unlock(flavour);
 }
 
-/* On a network that needs its target, rank 2's put to rank 1 cannot finish meanwhile. */
+/* On a network that needs its target, rank 2's put to rank 1 cannot finish meanwhile. Rank 0 is late
+ * enough for rank 2 to want to take its offer back. */
 static void a_flush_leaves_other_targets_alone(enum flavour flavour)
 {
     struct window *w = window_make(flavour, 8);
@@ -296,6 +297,9 @@ static void a_flush_leaves_other_targets_alone(enum flavour flavour)
         flag_await(&flags[FLAG_COUNT - 1], w->ranks);
         flags[READY] = 1;
         check(flag_await_outside_mpi(&flags[DONE], 1), "a flush of rank 0 waited for rank 1");
+    } else if (w->rank == 0) {
+        flag_await(&flags[READY], 1);
+        usleep(50000);
     } else if (w->rank == 2) {
         flag_await(&flags[READY], 1);
         word_put(w, 1, 0, &one);

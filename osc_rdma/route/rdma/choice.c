@@ -59,24 +59,22 @@ static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
     return rx_tally(&offers->spent, cost) > budget_of(offers);
 }
 
-static bool would_queue_behind_another(rx_peer *peer)
+bool rx_would_queue_behind_another(const rx_peer *peer)
 {
-    if (RX_LIKELY(!peer->win->memory.rma->can.finishes_in_order))
-        return false;
-    rx_routing *routing = rx_routing_of(peer->win);
-    const rx_peer *last = routing->last_straight;
-    if (last && last != peer &&
-        !rx_pending_is_empty(&rx_link_of(last)->rdma->traffic.unfinished[RX_REMOTE]))
-        return true;
-    routing->last_straight = peer;
-    return false;
+    const rx_peer *last = rx_routing_of(peer->win)->last_straight;
+    return RX_UNLIKELY(last) && last != peer &&
+           !rx_pending_is_empty(&rx_link_of(last)->rdma->traffic.unfinished[RX_REMOTE]);
 }
 
 bool rx_offer_pays(rx_offers *offers, const rx_op *op)
 {
     rx_peer *peer = offers->channel.peer;
-    return !offers->lapsed && !peer->on_device &&
-           (is_cheaper_as_offer(offers, op) || would_queue_behind_another(peer));
+    if (!peer->on_device && ((!offers->lapsed && is_cheaper_as_offer(offers, op)) ||
+                             rx_would_queue_behind_another(peer)))
+        return true;
+    if (RX_UNLIKELY(peer->win->memory.rma->can.finishes_in_order))
+        rx_routing_of(peer->win)->last_straight = peer;
+    return false;
 }
 
 void rx_offers_renew_budget(rx_offers *offers)

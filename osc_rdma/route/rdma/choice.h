@@ -13,6 +13,10 @@
 /* If not, the operation is charged to the budget. */
 bool rx_offer_pays(rx_offers *offers, const rx_op *op);
 
+/* Whether a transfer to the peer would have to wait for those to another. While that holds, its
+ * offers are not taken back either. */
+bool rx_would_queue_behind_another(const rx_peer *peer);
+
 /* After a flush. Programs repeat themselves, so one that has gone well beyond its budget gets none
  * until the next flush: its first operations would go straight only to wait for the offer. */
 void rx_offers_renew_budget(rx_offers *offers);

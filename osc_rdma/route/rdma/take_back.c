@@ -2,6 +2,7 @@
 
 #include "core/packet.h"
 #include "progress/poll.h"
+#include "route/rdma/choice.h"
 #include "route/rdma/replay.h"
 #include "route/rdma/stuck.h"
 #include "route/transfer/transfer.h"
@@ -54,10 +55,17 @@ static bool patience_is_over(rx_offers *self, bool first_turn)
     return now - self->patience.since >= self->patience.nanoseconds;
 }
 
+/* Under the mutex. */
+static bool should_take_back(rx_offers *self, bool first_turn)
+{
+    return !self->taking_back && (self->lapsed || patience_is_over(self, first_turn)) &&
+           !rx_would_queue_behind_another(self->channel.peer);
+}
+
 bool rx_offers_are_overdue(rx_offers *self)
 {
     rx_mutex_enter(&self->channel.mutex);
-    bool overdue = !self->taking_back && (self->lapsed || patience_is_over(self, false));
+    bool overdue = should_take_back(self, false);
     rx_mutex_leave(&self->channel.mutex);
     return overdue;
 }
@@ -178,8 +186,7 @@ rx_status rx_offers_pause(rx_channel *channel, rx_waiter *waiter)
     rx_offers *self = (rx_offers *)channel;
     rx_status status = channel->peer->win->fault.broken;
     rx_mutex_enter(&channel->mutex);
-    bool takes =
-        !status && !self->taking_back && (self->lapsed || patience_is_over(self, !waiter->turns));
+    bool takes = !status && should_take_back(self, !waiter->turns);
     if (takes)
         self->lapsed = self->taking_back = true;
     uint64_t first = self->settled;
