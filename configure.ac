@@ -37,11 +37,11 @@ On Debian, install libucx-dev; elsewhere pass --with-ucx=PREFIX.])])])
 AM_CONDITIONAL([OSC_RDMAX_UCX], [test "$osc_rdmax_ucx" = yes])
 
 AC_ARG_WITH([ofi], [AS_HELP_STRING([--with-ofi@<:@=PREFIX@:>@],
-    [drive libfabric 1.9 or later under pml/cm (default: if its headers are found)])])
+    [drive libfabric 1.11 or later under pml/cm (default: if its headers are found)])])
 OSC_RDMAX_CHECK_OFI([AS_CASE([$with_ofi], [no], [],
     [""], [AC_MSG_WARN([without libfabric's headers, rdmax uses btl/ofi or the PML under pml/cm.
 On Debian, install libfabric-dev; elsewhere pass --with-ofi=PREFIX.])],
-    [AC_MSG_ERROR([the headers of libfabric 1.9 or later were not found.
+    [AC_MSG_ERROR([the headers of libfabric 1.11 or later were not found.
 On Debian, install libfabric-dev; elsewhere pass --with-ofi=PREFIX.])])])
 AM_CONDITIONAL([OSC_RDMAX_OFI], [test "$osc_rdmax_ofi" = yes])
 HOST_CPPFLAGS="$osc_rdmax_ucx_CPPFLAGS $osc_rdmax_ofi_CPPFLAGS"

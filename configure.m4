@@ -39,7 +39,7 @@ AC_DEFUN([OSC_RDMAX_CHECK_OFI], [
     CPPFLAGS="$CPPFLAGS $osc_rdmax_ofi_CPPFLAGS"
     osc_rdmax_ofi=no
     AS_IF([test "$with_ofi" != no],
-        [AC_CHECK_DECL([FI_MR_HMEM], [osc_rdmax_ofi=yes], [], [[#include <rdma/fabric.h>]])])
+        [AC_CHECK_DECL([FI_HMEM_ZE], [osc_rdmax_ofi=yes], [], [[#include <rdma/fi_domain.h>]])])
     CPPFLAGS=$osc_rdmax_saved_CPPFLAGS
     AC_SUBST([osc_rdmax_ofi_CPPFLAGS])
     AS_IF([test "$osc_rdmax_ofi" = no], [$1])

@@ -12,6 +12,7 @@ send_reports_to() {
     # GCC 12's runtime guesses the extent of a plug-in's thread-local block, and its leak scan crashes
     # when the guess is wrong. Without the guess the scan has fewer roots, so it misses no leak.
     ASAN_OPTIONS+=:intercept_tls_get_addr=0
+    ASAN_OPTIONS+=:verify_asan_link_order=0 # the strict fabric is preloaded
     export UBSAN_OPTIONS=print_stacktrace=1:exitcode=1
 }
 

@@ -83,7 +83,7 @@ typedef struct {
     bool used[FLAVOUR_COUNT][REACH_COUNT][ROUTE_COUNT]; /* between different ranks */
     bool refused, foreign, wrong;
     bool lacks_thread; /* for messages between hosts */
-    char btl[TEXT_SIZE];
+    char btl[TEXT_SIZE], carrier[TEXT_SIZE];
 } findings;
 
 /* main.c */
@@ -106,6 +106,7 @@ route_watch watch_routes(MPI_Win *win);
 route end_watch(route_watch *watch); /* the route taken since, or ROUTE_COUNT */
 bool is_served(MPI_Win win);
 void read_btl(MPI_Win win, char name[TEXT_SIZE]);
+void read_carrier(MPI_Win win, char name[TEXT_SIZE]);
 bool has_thread(MPI_Win win);
 
 /* data.c: both are collective, and give whether this rank saw right data. */

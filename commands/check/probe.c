@@ -122,6 +122,11 @@ void read_btl(MPI_Win win, char name[TEXT_SIZE])
     read_key(win, "rdmax_btl", name);
 }
 
+void read_carrier(MPI_Win win, char name[TEXT_SIZE])
+{
+    read_key(win, "rdmax_carrier", name);
+}
+
 bool has_thread(MPI_Win win)
 {
     char value[TEXT_SIZE] = "";

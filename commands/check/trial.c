@@ -146,8 +146,10 @@ static void try_reach(flavour which, window *w, reach tried, findings *found)
                 found->foreign = true;
             else if (how_far != ITSELF)
                 found->used[which][tried][taken] = true;
-            if (taken == MESSAGE && tried == FAR)
+            if (taken == MESSAGE && tried == FAR) {
                 found->lacks_thread |= !has_thread(w->win);
+                read_carrier(w->win, found->carrier);
+            }
             if (taken == RDMA)
                 read_btl(w->win, found->btl);
         }

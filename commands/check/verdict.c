@@ -147,9 +147,11 @@ static void advise_on_room(const team *host)
 
 bool give_verdict(const findings *found, const team *host)
 {
+    bool is_btl = strcmp(found->btl, "ucp") != 0 && strcmp(found->btl, "libfabric") != 0;
     if (*found->btl)
-        say("\nThe rdma route runs on %s%s.\n", strcmp(found->btl, "ucp") ? "btl/" : "",
-            found->btl);
+        say("\nThe rdma route runs on %s%s.\n", is_btl ? "btl/" : "", found->btl);
+    if (*found->carrier)
+        say("%sMessages between hosts go by %s.\n", *found->btl ? "" : "\n", found->carrier);
     say("\n");
     if (found->wrong) {
         advise("Do not trust results from this installation. Try it without the route of the wrong "
@@ -162,10 +164,11 @@ bool give_verdict(const findings *found, const team *host)
         return fail("a window could not be created");
     }
     if (found->foreign) {
-        advise("Between hosts rdmax yields to osc/ucx if the PML has a network that rdmax cannot "
-               "drive. Under "
-               "pml/ucx, build rdmax with UCX's headers. To use it all the same, pass --mca "
-               "osc " RDMAX_COMPONENT ".");
+        advise(
+            "Between hosts rdmax yields to osc/ucx if the PML has a network that rdmax cannot "
+            "drive. Build rdmax with UCX's headers for pml/ucx, and with libfabric's for pml/cm. "
+            "To use it all the same, pass --mca "
+            "osc " RDMAX_COMPONENT ".");
         return fail("another component served a window");
     }
     if (!reach_was_tried(found, NEAR))

@@ -16,10 +16,21 @@ static int (*current_context)(void **context);
 #include <opal/mca/accelerator/accelerator.h>
 #include <opal/mca/accelerator/base/base.h>
 
+static bool accelerator_is(const char *name)
+{
+    return !strcmp(opal_accelerator_base_selected_component.base_version.mca_component_name, name);
+}
+
 static bool host_has_devices(void)
 {
-    const char *name = opal_accelerator_base_selected_component.base_version.mca_component_name;
-    return *name && strcmp(name, "null") != 0;
+    return !accelerator_is("") && !accelerator_is("null");
+}
+
+rx_device_kind rx_device_interface(void)
+{
+    if (accelerator_is("rocm"))
+        return RX_ROCM;
+    return accelerator_is("ze") ? RX_LEVEL_ZERO : RX_CUDA;
 }
 
 static bool locate(uint64_t address, int *device)
@@ -58,6 +69,11 @@ opal_cuda_memcpy_sync(void *dest, const void *src, size_t size);
 static bool host_has_devices(void)
 {
     return opal_cuda_check_bufs && current_context;
+}
+
+rx_device_kind rx_device_interface(void)
+{
+    return RX_CUDA;
 }
 
 static bool locate(uint64_t address, int *device)
@@ -101,10 +117,9 @@ bool rx_device_is_in_use(void)
     return rx_devices && (seen || (current_context && !current_context(&context) && context));
 }
 
-bool rx_device_ask(uint64_t address)
+bool rx_device_locate(uint64_t address, int *device)
 {
-    int device;
-    bool on_device = locate(address, &device);
+    bool on_device = rx_devices && locate(address, device);
     if (on_device && !seen)
         seen = true;
     return on_device;

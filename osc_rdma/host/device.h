@@ -12,11 +12,20 @@ void rx_devices_find(void);
 /* Whether the program is known to have begun to use it. Makes no context on a device. */
 bool rx_device_is_in_use(void);
 
-bool rx_device_ask(uint64_t address);
+typedef enum {
+    RX_CUDA,
+    RX_ROCM,
+    RX_LEVEL_ZERO
+} rx_device_kind;
+
+rx_device_kind rx_device_interface(void);
+
+/* Whether the memory is on a device, and if so on which. */
+bool rx_device_locate(uint64_t address, int *device);
 
 RX_INLINE bool rx_device_holds(uint64_t address)
 {
-    return RX_UNLIKELY(rx_devices) && address && rx_device_ask(address);
+    return RX_UNLIKELY(rx_devices) && address && rx_device_locate(address, &(int){0});
 }
 
 /* Either side may be on a device or not. */

@@ -15,7 +15,7 @@ typedef struct rx_entry {
 } rx_entry;
 
 /* Zeros but for `entry_bytes` is an empty book. */
-typedef struct {
+typedef struct rx_book {
     size_t entry_bytes;
     rx_mutex mutex;
     struct rx_book_page *pages;
@@ -30,6 +30,7 @@ uint64_t rx_number_of(ompi_group_t *group, int rank);
 /* Starts this process's card, and returns where the address goes. */
 void *rx_book_begin_card(void *card);
 
+/* Takes the cards of a group, padded to one length and sorted, which last until MPI ends. */
 rx_status rx_book_learn(rx_book *self, const rx_packed *cards);
 bool rx_book_knows(rx_book *self, ompi_group_t *group);
 

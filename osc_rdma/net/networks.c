@@ -1,7 +1,6 @@
 #include "net/networks.h"
 
 #include "host/contacts.h"
-#include "host/device.h"
 #include "net/btl/bml.h"
 #include "net/btl/rma.h"
 #include "net/btl/send.h"
@@ -13,7 +12,7 @@
 #include "net/ucp/ucp.h"
 
 const rx_carrier *const rx_carriers[RX_CARRIER_COUNT] = {
-    &rx_tcp_carrier, &rx_btl_carrier, &rx_ucp_carrier, &rx_ofi_carrier, &rx_pml_carrier};
+    &rx_ofi_carrier, &rx_tcp_carrier, &rx_btl_carrier, &rx_ucp_carrier, &rx_pml_carrier};
 
 static const rx_rma *_Atomic known[RX_MOST_RMAS];
 
@@ -37,7 +36,7 @@ static bool reaches_all(const rx_rma *rma, ompi_group_t *group)
 {
     int excused = rma->can.coherent && rma->can.put_unit == 1 ? ompi_group_rank(group) : -1;
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
-        if (rank != excused && rx_is_contact(group, rank) && !rma->ops->reaches(rma, group, rank))
+        if (rank != excused && rx_is_contact(group, rank) && !rx_rma_reaches(rma, group, rank))
             return false;
     }
     return true;
@@ -45,8 +44,7 @@ static bool reaches_all(const rx_rma *rma, ompi_group_t *group)
 
 size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS])
 {
-    /* btl/ofi reaches device memory, and our own use of libfabric does not. */
-    bool by_fabric = !rx_devices && rx_ofi_carrier.reaches(group);
+    bool by_fabric = rx_ofi_carrier.reaches(group);
     rx_rma *found[1 + RX_MOST_RMAS] = {by_fabric ? rx_ofi_find_rma(group) : rx_ucp_find_rma(group)};
     size_t count = found[0] != NULL, listed = 0;
     if (btl_is_named || !(by_fabric || rx_ucp_carrier.reaches(group)))
@@ -93,7 +91,10 @@ void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_thread
 void rx_networks_configure(rx_network_settings settings)
 {
     rx_ucp_configure(settings.ucx_offload, settings.names_ucx);
-    rx_ofi_configure(settings.own_fabric, settings.fabric_offload, settings.names_fabric);
+    rx_ofi_configure((rx_ofi_settings){.is_allowed = settings.own_fabric,
+                                       .is_named = settings.names_fabric,
+                                       .tries_devices = settings.fabric_devices,
+                                       .offload = settings.fabric_offload});
     rx_tcp_configure(settings.own_tcp);
     rx_doorbell_configure(settings.progress_thread);
 }

@@ -36,7 +36,7 @@ void rx_networks_start(bool btl_is_named, bool progress_threads, bool mpi_thread
 typedef struct {
     rx_offload ucx_offload, fabric_offload;
     bool names_ucx, names_fabric;
-    bool own_tcp, own_fabric, progress_thread;
+    bool own_tcp, own_fabric, fabric_devices, progress_thread;
 } rx_network_settings;
 
 /* Passes on the user's settings, before a survey. */

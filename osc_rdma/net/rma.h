@@ -100,7 +100,8 @@ typedef enum {
 } rx_posting;
 
 typedef struct {
-    /* Whether it reaches a rank of a group that was surveyed. Makes no contact. */
+    /* Whether it reaches a rank of a group that was surveyed. Makes no contact. NULL if it reaches
+     * every rank. */
     bool (*reaches)(const rx_rma *rma, ompi_group_t *group, int rank);
     /* For a peer's first use, which may be in a callback. It lasts until MPI ends. NULL if the
      * rank is out of reach after all, and operations on it then fail. */
@@ -131,6 +132,11 @@ struct rx_rma {
     rx_poller *progress; /* NULL if it moves with the host's event loop */
     bool is_own;         /* it needs nothing of the host, so the progress thread may drive it */
 };
+
+RX_INLINE bool rx_rma_reaches(const rx_rma *rma, ompi_group_t *group, int rank)
+{
+    return !rma->ops->reaches || rma->ops->reaches(rma, group, rank);
+}
 
 RX_INLINE bool rx_rma_has_atomic(const rx_rma *rma, rx_code code)
 {

@@ -6,7 +6,6 @@
 #define RX_NET_SEND_H
 
 #include "core/op.h"
-#include "core/packed.h"
 #include "core/pending.h"
 #include "progress/defer.h"
 #include "progress/poll.h"
@@ -88,12 +87,12 @@ struct rx_carrier {
 
     /* Whether it is worth using for all other ranks of a group. Not collective. */
     bool (*reaches)(ompi_group_t *group);
-    /* These are NULL unless ranks must exchange addresses, which the network's rx_rma then needs
-     * too. The second gives the length of this process's, and writes it unless given NULL. The
-     * third takes those of a group, padded to one length and sorted. They last until MPI ends. */
-    bool (*knows)(ompi_group_t *group);
+    /* A network that rdmax drives by itself has a book of addresses, which ranks exchange and its
+     * rx_rma needs too. Its messages between nodes need nothing of Open MPI, so the progress thread
+     * serves them, and an `endpoint` is an entry of the book. NULL for any other network. */
+    struct rx_book *book;
+    /* Gives the length of this process's address for the book, and writes it unless given NULL. */
     size_t (*address)(void *address);
-    rx_status (*learn)(const rx_packed *addresses);
 
     /* For each window. The receiver is the same every time. The communicator is NULL unless it
      * `ends_with_window`. */
@@ -108,9 +107,6 @@ struct rx_carrier {
     bool (*can_put)(const rx_connection *connection);
     bool (*put)(rx_unsent *unsent, uint64_t local, uint64_t remote, uint32_t bytes,
                 rx_completion *completion);
-    /* Wakes the peer's progress thread, for the `count`th time in a wait. Only a carrier that is
-     * one of progress/sources.h has it, and its other nodes' messages need nothing of the host. */
-    void (*ring)(const rx_connection *connection, unsigned count);
 };
 
 RX_INLINE bool rx_connection_can_put(const rx_connection *connection)

@@ -5,8 +5,9 @@
  * calls runs progress at least every RX_QUIET_POLL_TIME, or RX_OVERDUE_TIME while it fills batches.
  *
  * Outside MPI, its thread answers at once if it has had to lately. Otherwise it answers when the
- * origin rings, after about RX_PATIENT_TRIPS round trips, and without a ring within two
- * RX_DOZING_TICKs. tests/unit/pace.c holds the code to this. */
+ * origin rings, after about RX_PATIENT_TRIPS round trips. Without a ring it takes up to two
+ * RX_DOZING_TICKs, or an RX_WATCHING_TICK more if it had been watching. tests/unit/pace.c holds the
+ * code to this. */
 #ifndef RX_PROGRESS_TIMES_H
 #define RX_PROGRESS_TIMES_H
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "net/book.h"
 #include "setup/gather.h"
 #include "setup/survey.h"
 
@@ -24,14 +25,14 @@ static void keep(rx_setup *self, const rx_carrier *carrier, introduction *added)
 {
     for (added->next = all; !atomic_compare_exchange_weak(&all, &added->next, added);)
         continue;
-    if (carrier->learn(added->addresses.rows))
+    if (rx_book_learn(carrier->book, added->addresses.rows))
         lack_memory(self, carrier);
 }
 
 rx_status rx_introduce(rx_setup *self)
 {
     const rx_carrier *carrier = rx_survey_common_carrier(self);
-    bool needed = carrier->address && !(self->flags & RX_FLAG_ACQUAINTED);
+    bool needed = carrier->book && !(self->flags & RX_FLAG_ACQUAINTED);
     /* So that the first window has the shape of those after it. */
     self->flags |= RX_FLAG_ACQUAINTED;
     if (!needed)

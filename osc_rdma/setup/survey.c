@@ -2,6 +2,7 @@
 
 #include <sys/uio.h>
 
+#include "net/book.h"
 #include "net/networks.h"
 
 /* The place of `name` in a comma list, or -1. */
@@ -47,7 +48,7 @@ static void list_rmas(rx_setup *self, rx_hello *hello, const char *names, const 
         for (; place && preference(names, self->rmas[place - 1]) > preference(names, rma); place--)
             self->rmas[place] = self->rmas[place - 1];
         self->rmas[place] = rma;
-        if (!rma->ops->reaches(rma, win->host->w_group, win->rank))
+        if (!rx_rma_reaches(rma, win->host->w_group, win->rank))
             hello->flags &= ~(uint32_t)RX_FLAG_LOOPBACK;
     }
     for (size_t i = 0; i < listed; i++)
@@ -61,7 +62,7 @@ static uint32_t survey_carriers(ompi_group_t *group)
         if (!rx_carriers[i]->reaches(group))
             continue;
         flags |= (uint32_t)RX_FLAG_CARRIERS << i;
-        if (rx_carriers[i]->knows && !rx_carriers[i]->knows(group))
+        if (rx_carriers[i]->book && !rx_book_knows(rx_carriers[i]->book, group))
             flags &= ~(uint32_t)RX_FLAG_ACQUAINTED;
     }
     return flags;
@@ -71,7 +72,8 @@ void rx_survey_start(bool progress_threads, bool mpi_threads)
 {
     const char *names = rx_setting_text(rx_settings.btls);
     if (rx_settings.routes & 1 << RX_RDMA)
-        rx_networks_start(*names && strcmp(names, "ucp") != 0, progress_threads, mpi_threads);
+        rx_networks_start(*names && strcmp(names, "ucp") != 0 && strcmp(names, "libfabric") != 0,
+                          progress_threads, mpi_threads);
 }
 
 void rx_survey_configure(void)
@@ -82,6 +84,7 @@ void rx_survey_configure(void)
         .fabric_offload = (rx_offload)rx_settings.libfabric_offload,
         .names_ucx = place_in_list(names, "ucp") >= 0,
         .names_fabric = place_in_list(names, "libfabric") >= 0,
+        .fabric_devices = !rx_settings.disable_hmem,
         .own_tcp = rx_settings.tcp,
         .own_fabric = rx_settings.libfabric,
         .progress_thread = rx_settings.progress_thread,

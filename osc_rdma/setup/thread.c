@@ -9,7 +9,7 @@ static bool is_all_our_own(const rx_window *win)
 {
     const rx_carrier *carrier = rx_routing_of(win)->carrier;
     const rx_rma *rma = win->memory.rma;
-    return (carrier ? carrier->ring != NULL : rx_plan_of(win)->uses_rdma) &&
+    return (carrier ? carrier->book != NULL : rx_plan_of(win)->uses_rdma) &&
            (!rma || rma->is_own) && !rx_plan_of(win)->devices;
 }
 

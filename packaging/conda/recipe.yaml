@@ -21,10 +21,10 @@ build:
 
 requirements:
   build: ["${{ compiler('c') }}", autoconf, automake, libtool, make]
-  host: ["openmpi ${{ openmpi }}.*", ucx, libevent, libhwloc]
+  host: ["openmpi ${{ openmpi }}.*", ucx, libfabric, libevent, libhwloc]
   run: ["openmpi ${{ openmpi }}.*"]
   ignore_run_exports:
-    by_name: [ucx, libevent, libhwloc]
+    by_name: [ucx, libfabric, libfabric1, libevent, libhwloc]
 
 tests:
   - script:

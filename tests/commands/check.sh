@@ -50,14 +50,20 @@ routes() {
     for flavour in allocated created dynamic; do
         [ "$hosts" = 1 ] || row $flavour 'other host' "$far" "$ranks"
     done
-    [ "$btl" = none ] || says "rdma route runs on (btl/)?$btl"
+    [[ $btl =~ ^(none|ucp|libfabric)$ ]] || btl=btl/$btl
+    [ "$btl" = none ] || says "rdma route runs on $btl"
     verdict ok
 }
 
-# These three read the output of the case before them.
+# These four read the output of the case before them.
 no_advice() {
     never_says '^advice'
     verdict 'ok$'
+}
+
+# carried_by=NAME
+carried_by() {
+    says "^Messages between hosts go by $1\.\$"
 }
 
 advises_the_thread() {

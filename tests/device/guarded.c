@@ -19,7 +19,6 @@
 #include <unistd.h>
 
 enum {
-    DEVICE_ID = 3, /* not 0, so that a forgotten id shows */
     MAX_BLOCKS = 1024
 };
 
@@ -48,7 +47,7 @@ static _Noreturn void refuse(const char *why, const void *address, size_t size)
 
 static void check_id(int id, const void *address, size_t size)
 {
-    if (id != DEVICE_ID && id != MCA_ACCELERATOR_NO_DEVICE_ID)
+    if (id != GUARDED_DEVICE && id != MCA_ACCELERATOR_NO_DEVICE_ID)
         refuse("there is no such device", address, size);
 }
 
@@ -69,7 +68,7 @@ static struct block block_of(const void *address)
 static int check_addr(const void *address, int *id, uint64_t *flags)
 {
     bool on_device = block_of(address).base;
-    *id = on_device ? DEVICE_ID : MCA_ACCELERATOR_NO_DEVICE_ID;
+    *id = on_device ? GUARDED_DEVICE : MCA_ACCELERATOR_NO_DEVICE_ID;
     *flags = 0;
     return on_device;
 }
@@ -162,7 +161,7 @@ static int get_device(int *id)
 {
     if (!atomic_exchange(&in_use, true))
         memfd_create("device-context", MFD_CLOEXEC);
-    *id = DEVICE_ID;
+    *id = GUARDED_DEVICE;
     return OPAL_SUCCESS;
 }
 

@@ -9,5 +9,6 @@
 #include <stddef.h>
 
 #define GUARDED_DISTANCE ((size_t)4 << 30)
+#define GUARDED_DEVICE 3 /* not 0, so that a forgotten id shows */
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "net/btl/bml.h"
 #include "net/btl/ucx_hooks.h"
+#include "net/ofi/ofi.h"
 
 enum {
     SMALLEST_LIMIT = 64
@@ -23,6 +24,11 @@ typedef struct {
 } btl_rma;
 
 static btl_rma networks[RX_MOST_RMAS];
+
+static struct {
+    const rx_btl *btl;
+    bool emulates;
+} probe;
 
 /* Minimum and maximum are left out, since a BTL does not say whether they are signed. */
 static const struct {
@@ -184,8 +190,13 @@ typedef enum {
     SHM_PROVIDER
 } provider;
 
-/* Two of libfabric's providers have faults that btl/ofi does not tell of. The provider's
- * description is the first field after the module's common part. */
+/* btl/ofi's description of its provider is the first field after the module's common part. */
+static void *fabric_info_of(const rx_btl *btl)
+{
+    return strcmp(name_of(btl), "ofi") ? NULL : *(void *const *)(btl + 1);
+}
+
+/* Two of libfabric's providers have faults that btl/ofi does not tell of. */
 static provider provider_of(const rx_btl *btl)
 {
     enum {
@@ -194,12 +205,12 @@ static provider provider_of(const rx_btl *btl)
     static rx_mutex mutex; /* the text is in a buffer of libfabric's */
     static const rx_btl *judged;
     static provider verdict;
-    if (strcmp(name_of(btl), "ofi") != 0)
+    if (!fabric_info_of(btl))
         return OTHER_PROVIDER;
     rx_mutex_enter(&mutex);
     char *(*describe)(const void *, int) = btl == judged ? NULL : dlsym(RTLD_DEFAULT, "fi_tostr");
     if (describe) {
-        const char *text = describe(*(void *const *)(btl + 1), FI_TYPE_INFO);
+        const char *text = describe(fabric_info_of(btl), FI_TYPE_INFO);
         verdict = strstr(text, "prov_name: net\n") ? NET_PROVIDER : OTHER_PROVIDER;
         verdict = strstr(text, "prov_name: shm\n") ? SHM_PROVIDER : verdict;
     }
@@ -264,8 +275,22 @@ static rx_rma_capabilities capabilities_of(rx_btl *btl)
     return can;
 }
 
-/* The same network for the same BTL. NULL if there are too many. */
-static rx_rma *network_for(rx_btl *btl)
+static bool emulates_atomics(const rx_btl *btl)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    if (!fabric_info_of(btl))
+        return false;
+    pthread_mutex_lock(&mutex);
+    if (probe.btl != btl)
+        probe.emulates = rx_ofi_emulates_atomics(fabric_info_of(btl));
+    probe.btl = btl;
+    bool emulates = probe.emulates;
+    pthread_mutex_unlock(&mutex);
+    return emulates;
+}
+
+/* The same network for the same BTL and choice. NULL if there are too many. */
+static rx_rma *network_for(rx_btl *btl, bool with_atomics)
 {
     static rx_mutex mutex;
     rx_rma *found = NULL;
@@ -278,8 +303,10 @@ static rx_rma *network_for(rx_btl *btl)
                                .progress = btl->btl_component->btl_progress},
                               btl};
             (void)snprintf(self->super.title, sizeof self->super.title, "btl/%.24s", name_of(btl));
+            if (!with_atomics)
+                self->super.can.atomics = self->super.can.narrow_atomics = false;
         }
-        if (self->btl == btl)
+        if (self->btl == btl && (self->super.can.atomics != 0) == with_atomics)
             found = &self->super;
     }
     rx_mutex_leave(&mutex);
@@ -302,16 +329,22 @@ static size_t list_suitable(rx_btl *list[RX_MOST_RMAS])
     return count;
 }
 
-/* Making endpoints can lower a BTL's limits, so they come before its description. */
+/* Making endpoints can lower a BTL's limits, so they come before its description.
+ *
+ * Between nodes, atomics reach a rank's state through its node's leader. If they are emulated, a
+ * leader that computes would hold up every lock of its node. So such a BTL is first listed without
+ * them, and they serve only a window that may send no messages. */
 size_t rx_btl_find_rmas(ompi_group_t *group, rx_rma *list[RX_MOST_RMAS])
 {
     rx_btl *suitable[RX_MOST_RMAS];
     size_t count = list_suitable(suitable), listed = 0;
     if (!count || !rx_bml_connect(group))
         return 0;
-    for (size_t i = 0; i < count; i++) {
-        list[listed] = network_for(suitable[i]);
-        listed += list[listed] != NULL;
+    bool spans_nodes = ompi_group_have_remote_peers(group);
+    for (size_t i = 0; i < count && listed < RX_MOST_RMAS; i++) {
+        if (spans_nodes && listed + 1 < RX_MOST_RMAS && emulates_atomics(suitable[i]))
+            listed += (list[listed] = network_for(suitable[i], false)) != NULL;
+        listed += (list[listed] = network_for(suitable[i], true)) != NULL;
     }
     return listed;
 }
@@ -319,4 +352,5 @@ size_t rx_btl_find_rmas(ompi_group_t *group, rx_rma *list[RX_MOST_RMAS])
 void rx_btl_forget_rmas(void)
 {
     memset(networks, 0, sizeof networks);
+    probe.btl = NULL;
 }

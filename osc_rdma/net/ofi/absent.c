@@ -9,17 +9,21 @@ static bool serves(ompi_group_t *group)
 
 const rx_carrier rx_ofi_carrier = {.name = "libfabric", .reaches = serves};
 
-void rx_ofi_configure(bool is_allowed, rx_offload offload, bool on_one_node)
+void rx_ofi_configure(rx_ofi_settings settings)
 {
-    (void)is_allowed;
-    (void)offload;
-    (void)on_one_node;
+    (void)settings;
 }
 
 rx_rma *rx_ofi_find_rma(ompi_group_t *group)
 {
     (void)group;
     return NULL;
+}
+
+bool rx_ofi_emulates_atomics(void *info)
+{
+    (void)info;
+    return false;
 }
 
 void rx_ofi_forget(void)

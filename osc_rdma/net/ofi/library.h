@@ -14,7 +14,8 @@
 #include "core/base.h"
 
 #define RX_FABRIC_FUNCTIONS(EACH)                                                                  \
-    EACH(fi_dupinfo) EACH(fi_fabric) EACH(fi_freeinfo) EACH(fi_getinfo) EACH(fi_strerror)
+    EACH(fi_dupinfo)                                                                               \
+    EACH(fi_fabric) EACH(fi_freeinfo) EACH(fi_getinfo) EACH(fi_strerror) EACH(fi_version)
 
 typedef struct {
 #define RX_FABRIC_FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -24,7 +25,7 @@ typedef struct {
 
 extern __attribute__((visibility("hidden"))) rx_fabric_functions rx_fabric;
 
-/* Fills in the functions from the libfabric that the MTL has loaded. */
+/* Fills in the functions, from the MTL's libfabric if that has loaded one. */
 bool rx_fabric_find(void);
 
 #endif

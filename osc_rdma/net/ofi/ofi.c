@@ -1,5 +1,6 @@
 #include "net/ofi/ofi.h"
 
+#include "host/device.h"
 #include "host/log.h"
 #include "net/ip/doorbell.h"
 #include "net/ofi/peers.h"
@@ -8,21 +9,18 @@
 #include "net/ofi/rma.h"
 #include "net/ofi/send.h"
 #include "net/pml/pml.h"
+#include "net/startup.h"
 
 static struct {
-    pthread_mutex_t mutex;
-    _Atomic bool is_allowed, on_one_node;
-    _Atomic rx_offload offload;
-    bool tried;
+    rx_startup startup;
+    _Atomic rx_ofi_settings settings;
     struct fi_info *info; /* while it runs */
     rx_rma *rma;
-} ofi = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+} ofi;
 
-void rx_ofi_configure(bool is_allowed, rx_offload offload, bool on_one_node)
+void rx_ofi_configure(rx_ofi_settings settings)
 {
-    ofi.is_allowed = is_allowed;
-    ofi.offload = offload;
-    ofi.on_one_node = on_one_node;
+    ofi.settings = settings;
 }
 
 /* With no descriptor, the thread has the doorbell and its ticks. */
@@ -47,17 +45,19 @@ static void stop(void)
     ofi.rma = NULL;
 }
 
-static void start(void)
+static bool start(void)
 {
-    const char *cause = "libfabric.so.1 is not loaded";
+    const rx_ofi_settings settings = ofi.settings;
+    const char *cause = "libfabric.so.1 cannot be loaded";
     if (rx_fabric_find()) {
-        ofi.info = rx_ofi_find_provider();
+        ofi.info = rx_ofi_find_provider(rx_devices && settings.tries_devices);
         int code = ofi.info ? rx_ofi_port_open(&rx_ofi.port, ofi.info) : -FI_ENODATA;
         code = code ? code : rx_ofi_start_receiving();
         if (!code) {
-            ofi.rma = rx_ofi_describe(ofi.offload ? ofi.offload : rx_ofi_probe(&rx_ofi.port));
+            ofi.rma =
+                rx_ofi_describe(settings.offload ? settings.offload : rx_ofi_probe(&rx_ofi.port));
             rx_sources_add((rx_source){rx_ofi.port.descriptor, rx_ofi_progress, prepare});
-            return;
+            return true;
         }
         stop();
         cause = rx_fabric.fi_strerror(-code);
@@ -66,19 +66,15 @@ static void start(void)
            "carries all operations between nodes. Check the FI_ variables, and the limit on locked "
            "memory (ulimit -l). \"--mca osc_rdmax_libfabric false\" does without it.",
            cause);
+    return false;
 }
 
 static bool serves(ompi_group_t *group)
 {
-    if (!ofi.is_allowed || !rx_pml_is_ofi() ||
-        !(ofi.on_one_node || ompi_group_have_remote_peers(group)))
-        return false;
-    pthread_mutex_lock(&ofi.mutex);
-    if (!ofi.tried)
-        start();
-    ofi.tried = true;
-    pthread_mutex_unlock(&ofi.mutex);
-    return ofi.info;
+    const rx_ofi_settings settings = ofi.settings;
+    return settings.is_allowed &&
+           (settings.is_named || (rx_pml_is_ofi() && ompi_group_have_remote_peers(group))) &&
+           rx_startup_try(&ofi.startup, start);
 }
 
 rx_rma *rx_ofi_find_rma(ompi_group_t *group)
@@ -86,16 +82,18 @@ rx_rma *rx_ofi_find_rma(ompi_group_t *group)
     return serves(group) ? ofi.rma : NULL;
 }
 
-void rx_ofi_forget(void)
+bool rx_ofi_emulates_atomics(void *info)
 {
-    if (ofi.info)
-        stop();
-    ofi.tried = false;
+    const rx_ofi_settings settings = ofi.settings;
+    if (settings.offload)
+        return settings.offload != RX_OFFLOAD_ATOMICS;
+    return rx_fabric_find() && rx_ofi_probe_emulation(info);
 }
 
-static bool knows(ompi_group_t *group)
+void rx_ofi_forget(void)
 {
-    return rx_book_knows(&rx_ofi.book, group);
+    if (rx_startup_reset(&ofi.startup))
+        stop();
 }
 
 static size_t write_card(void *card)
@@ -103,25 +101,13 @@ static size_t write_card(void *card)
     return rx_doorbell_write_card(card, rx_ofi.port.name, rx_ofi.port.name_length);
 }
 
-static rx_status learn(const rx_packed *cards)
-{
-    return rx_book_learn(&rx_ofi.book, cards);
-}
-
-static void ring(const rx_connection *connection, unsigned count)
-{
-    rx_doorbell_ring(&rx_ofi.book, connection->endpoint, count);
-}
-
 const rx_carrier rx_ofi_carrier = {
     .name = "libfabric",
     .ends_with_window = true,
     .reaches = serves,
-    .knows = knows,
+    .book = &rx_ofi.book,
     .address = write_card,
-    .learn = learn,
     .listen = rx_ofi_listen,
     .connect = rx_ofi_connect,
     .send = rx_ofi_send,
-    .ring = ring,
 };

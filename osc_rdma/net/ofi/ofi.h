@@ -9,11 +9,21 @@
 
 extern const rx_carrier rx_ofi_carrier;
 
-/* What its card does by itself, if the user knows; and whether to use it within one node too. */
-void rx_ofi_configure(bool is_allowed, rx_offload offload, bool on_one_node);
+typedef struct {
+    bool is_allowed;
+    bool is_named;      /* by the user, so that it serves under any PML, and on one node too */
+    bool tries_devices; /* it asks the provider to reach device memory */
+    rx_offload offload; /* what its card does by itself, if the user knows */
+} rx_ofi_settings;
+
+void rx_ofi_configure(rx_ofi_settings settings);
 
 /* NULL unless it serves the group, with a card that does at least the transfers. */
 rx_rma *rx_ofi_find_rma(ompi_group_t *group);
+
+/* Whether the atomics of btl/ofi's provider, given by its fi_info, are known to need their target.
+ */
+bool rx_ofi_emulates_atomics(void *info);
 
 /* When MPI ends. */
 void rx_ofi_forget(void);

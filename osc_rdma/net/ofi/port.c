@@ -2,15 +2,22 @@
 
 #include <stdio.h>
 
+#include "host/device.h"
+
 enum {
     COMPLETIONS_AT_ONCE = 8
 };
 
+/* A provider with no descriptor refuses the first request, as EFA does, or the second, as opx does.
+ */
 static int open_queue(rx_ofi_port *self)
 {
     struct fi_cq_attr wanted = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    if (!fi_cq_open(self->domain, &wanted, &self->queue, NULL))
-        return fi_control(&self->queue->fid, FI_GETWAIT, &self->descriptor);
+    if (!fi_cq_open(self->domain, &wanted, &self->queue, NULL)) {
+        if (fi_control(&self->queue->fid, FI_GETWAIT, &self->descriptor))
+            self->descriptor = -1;
+        return 0;
+    }
     wanted.wait_obj = FI_WAIT_NONE;
     return fi_cq_open(self->domain, &wanted, &self->queue, NULL);
 }
@@ -76,6 +83,14 @@ bool rx_ofi_port_may_sleep(rx_ofi_port *self)
     return self->descriptor < 0 || fi_trywait(self->fabric, &queue, 1) != -FI_EAGAIN;
 }
 
+static void describe_device(struct fi_mr_attr *wanted, int device)
+{
+    static const enum fi_hmem_iface interfaces[] = {
+        [RX_CUDA] = FI_HMEM_CUDA, [RX_ROCM] = FI_HMEM_ROCR, [RX_LEVEL_ZERO] = FI_HMEM_ZE};
+    wanted->iface = interfaces[rx_device_interface()];
+    wanted->device.cuda = device; /* the other interfaces' numbers share its place */
+}
+
 int rx_ofi_register(rx_ofi_port *self, const void *address, size_t size, uint64_t access,
                     rx_ofi_memory *memory)
 {
@@ -83,12 +98,16 @@ int rx_ofi_register(rx_ofi_port *self, const void *address, size_t size, uint64_
     *memory = (rx_ofi_memory){0};
     if (!(access & FI_REMOTE_READ) && !rx_ofi_port_registers_local(self))
         return 0;
+    struct fi_mr_attr wanted = {
+        .mr_iov = &(struct iovec){(void *)address, size}, .iov_count = 1, .access = access};
+    int code, device;
+    if (access & FI_REMOTE_READ && rx_device_locate(rx_address(address), &device))
+        describe_device(&wanted, device);
     /* A key may have as few as 32 bits. When they have all been used, some are still in use. */
-    int code;
-    do
-        code = fi_mr_reg(self->domain, address, size, access, 0, (uint32_t)++self->keys, 0,
-                         &memory->region, NULL);
-    while (code == -FI_ENOKEY && !(domain->mr_mode & FI_MR_PROV_KEY) && self->keys > UINT32_MAX);
+    do {
+        wanted.requested_key = (uint32_t)++self->keys;
+        code = fi_mr_regattr(self->domain, &wanted, 0, &memory->region);
+    } while (code == -FI_ENOKEY && !(domain->mr_mode & FI_MR_PROV_KEY) && self->keys > UINT32_MAX);
     if (code) {
         memory->region = NULL;
         return code;

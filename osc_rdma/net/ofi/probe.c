@@ -150,3 +150,14 @@ rx_offload rx_ofi_probe(const rx_ofi_port *own)
         return RX_OFFLOAD_NOTHING;
     return atomics ? RX_OFFLOAD_TRANSFERS : RX_OFFLOAD_ATOMICS;
 }
+
+/* With automatic progress, whatever it emulates is done by threads of its own. */
+bool rx_ofi_probe_emulation(struct fi_info *info)
+{
+    if (info->domain_attr->data_progress == FI_PROGRESS_AUTO)
+        return false;
+    rx_ofi_port port;
+    bool emulates = !rx_ofi_port_open(&port, info) && rx_ofi_probe(&port) != RX_OFFLOAD_ATOMICS;
+    rx_ofi_port_close(&port);
+    return emulates;
+}

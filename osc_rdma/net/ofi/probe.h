@@ -7,4 +7,7 @@
 
 rx_offload rx_ofi_probe(const rx_ofi_port *own);
 
+/* For a provider on which we have no port: whether its atomics are seen to need their target. */
+bool rx_ofi_probe_emulation(struct fi_info *info);
+
 #endif

@@ -4,7 +4,12 @@
 
 #include "host/fabric.h"
 
-#define API_VERSION FI_VERSION(1, 9)
+/* Asked for less than 1.18, EFA leaves the RDMA of its older cards off. The structures that we fill
+ * in are the same up to that version, whatever headers we were built with. */
+static uint32_t api_version(void)
+{
+    return (uint32_t)rx_min(rx_fabric.fi_version(), FI_VERSION(1, 18));
+}
 
 /* The modes are all that we can obey. `like` names a provider and a card, or is NULL. */
 static struct fi_info *ask_for(uint64_t capabilities, const struct fi_info *like)
@@ -19,6 +24,8 @@ static struct fi_info *ask_for(uint64_t capabilities, const struct fi_info *like
     hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
     hints->domain_attr->mr_mode =
         FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+    if (capabilities & FI_HMEM)
+        hints->domain_attr->mr_mode |= FI_MR_HMEM;
     if (capabilities & FI_RMA)
         hints->tx_attr->op_flags = FI_DELIVERY_COMPLETE;
     if (like) {
@@ -27,7 +34,7 @@ static struct fi_info *ask_for(uint64_t capabilities, const struct fi_info *like
     } else {
         hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
     }
-    int code = rx_fabric.fi_getinfo(API_VERSION, NULL, NULL, 0, hints, &found);
+    int code = rx_fabric.fi_getinfo(api_version(), NULL, NULL, 0, hints, &found);
     rx_fabric.fi_freeinfo(hints);
     return code ? NULL : found;
 }
@@ -49,16 +56,19 @@ static struct fi_info *find_like(const struct fi_info *theirs, uint64_t capabili
     return copy;
 }
 
-struct fi_info *rx_ofi_find_provider(void)
+struct fi_info *rx_ofi_find_provider(bool devices)
 {
-    static const uint64_t wishes[] = {FI_MSG | FI_RMA | FI_ATOMIC, FI_MSG | FI_RMA, FI_MSG};
+    static const uint64_t wishes[] = {FI_HMEM | FI_RMA | FI_ATOMIC, FI_HMEM | FI_RMA,
+                                      FI_RMA | FI_ATOMIC, FI_RMA, 0};
     struct fi_info *all = ask_for(FI_MSG | FI_TAGGED | FI_DIRECTED_RECV, NULL), *theirs = all;
     while (theirs && !rx_host_allows_provider(theirs->fabric_attr->prov_name))
         theirs = theirs->next;
     theirs = theirs ? rx_host_choose_card(theirs) : NULL;
     struct fi_info *ours = NULL;
-    for (size_t i = 0; theirs && !ours && i < RX_COUNT_OF(wishes); i++)
-        ours = find_like(theirs, wishes[i]);
+    for (size_t i = 0; theirs && !ours && i < RX_COUNT_OF(wishes); i++) {
+        if (devices || !(wishes[i] & FI_HMEM))
+            ours = find_like(theirs, FI_MSG | wishes[i]);
+    }
     rx_fabric.fi_freeinfo(all);
     return ours;
 }

@@ -16,14 +16,6 @@ static const struct {
 
 static rx_rma network;
 
-static bool reaches(const rx_rma *rma, ompi_group_t *group, int rank)
-{
-    (void)rma;
-    (void)group;
-    (void)rank;
-    return true;
-}
-
 static rx_endpoint *find_endpoint(const rx_rma *rma, ompi_group_t *group, int rank)
 {
     (void)rma;
@@ -143,7 +135,6 @@ static rx_posting post_atomic(const rx_rma *rma, rx_rma_request *request, const 
 }
 
 static const rx_rma_ops ops = {
-    .reaches = reaches,
     .endpoint = find_endpoint,
     .register_memory = register_memory,
     .deregister = deregister,
@@ -185,8 +176,10 @@ rx_rma *rx_ofi_describe(rx_offload offload)
                 .get_unit = 1,
                 .atomics = wide,
                 .narrow_atomics = wide && atomics_on(FI_UINT32) == wide,
+                .reaches_devices = info->caps & FI_HMEM,
                 .put_limit = limit,
-                .get_limit = limit},
+                .get_limit = limit,
+                .finishes_in_order = !strcmp(info->fabric_attr->prov_name, "shm")},
         .progress = rx_ofi_progress,
         .is_own = true,
     };

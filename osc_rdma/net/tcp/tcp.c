@@ -1,11 +1,11 @@
 #include "net/tcp/tcp.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 #include "core/biased.h"
 #include "host/log.h"
 #include "net/btl/send.h"
+#include "net/startup.h"
 #include "net/tcp/handshake.h"
 #include "progress/sources.h"
 
@@ -14,15 +14,14 @@ enum {
 };
 
 static struct {
-    pthread_mutex_t mutex;
+    rx_startup startup;
     _Atomic bool is_allowed;
-    bool tried, running;
-    size_t send_limit; /* btl/tcp's, so that any message can go by that instead */
+    rx_word send_limit; /* btl/tcp's, so that any message can go by that instead */
     rx_tcp_card card;
     _Atomic bool is_served; /* by some thread, which alone touches the rest */
     unsigned looks;
     uint64_t last_look;
-} tcp = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+} tcp;
 
 void rx_tcp_configure(bool is_allowed)
 {
@@ -76,30 +75,14 @@ static bool reaches(ompi_group_t *group)
     size_t send_limit = tcp.is_allowed ? rx_btl_tcp_limit(group) : 0;
     if (!send_limit)
         return false;
-    pthread_mutex_lock(&tcp.mutex);
-    if (!tcp.tried) {
-        tcp.send_limit = send_limit;
-        tcp.running = start();
-    }
-    tcp.tried = true;
-    pthread_mutex_unlock(&tcp.mutex);
-    return tcp.running;
-}
-
-static bool knows(ompi_group_t *group)
-{
-    return rx_book_knows(&rx_tcp_book, group);
+    atomic_compare_exchange_strong(&tcp.send_limit, &(uint64_t){0}, send_limit);
+    return rx_startup_try(&tcp.startup, start);
 }
 
 static size_t write_card(void *card)
 {
     const size_t start = offsetof(rx_tcp_card, places);
     return rx_doorbell_write_card(card, (const char *)&tcp.card + start, sizeof tcp.card - start);
-}
-
-static rx_status learn(const rx_packed *cards)
-{
-    return rx_book_learn(&rx_tcp_book, cards);
 }
 
 static rx_status start_listening(rx_listener *listener, ompi_communicator_t *comm,
@@ -155,32 +138,25 @@ static bool put(rx_unsent *unsent, uint64_t local, uint64_t remote, uint32_t byt
                              (rx_tcp_holds){unsent, completion, NULL});
 }
 
-static void ring(const rx_connection *connection, unsigned count)
-{
-    rx_doorbell_ring(&rx_tcp_book, connection->endpoint, count);
-}
-
 void rx_tcp_forget(void)
 {
-    if (tcp.running) {
+    if (rx_startup_reset(&tcp.startup)) {
         rx_tcp_stop_listening();
         rx_tcp_links_close();
         rx_sockets_stop();
     }
-    tcp.tried = tcp.running = false;
+    tcp.send_limit = 0;
 }
 
 const rx_carrier rx_tcp_carrier = {
     .name = "tcp",
     .reaches = reaches,
-    .knows = knows,
+    .book = &rx_tcp_book,
     .address = write_card,
-    .learn = learn,
     .listen = start_listening,
     .stop_listening = stop_listening,
     .connect = connect_peer,
     .send = send_message,
     .can_put = is_open,
     .put = put,
-    .ring = ring,
 };

@@ -20,14 +20,6 @@ static rx_rma network;
 /* UCP registers the local side of a transfer by itself. */
 static rx_ucp_memory local_memory;
 
-static bool reaches(const rx_rma *rma, ompi_group_t *group, int rank)
-{
-    (void)rma;
-    (void)group;
-    (void)rank;
-    return true;
-}
-
 static rx_endpoint *find_endpoint(const rx_rma *rma, ompi_group_t *group, int rank)
 {
     (void)rma;
@@ -163,7 +155,6 @@ static rx_posting flush(const rx_rma *rma, rx_rma_request *request)
 }
 
 static const rx_rma_ops ops = {
-    .reaches = reaches,
     .endpoint = find_endpoint,
     .register_memory = register_memory,
     .deregister = deregister,

@@ -1,10 +1,8 @@
 #include "net/ucp/ucp.h"
 
-#include <pthread.h>
-
 #include "host/log.h"
-#include "net/ip/doorbell.h"
 #include "net/pml/pml.h"
+#include "net/startup.h"
 #include "net/ucp/peers.h"
 #include "net/ucp/probe.h"
 #include "net/ucp/rma.h"
@@ -13,12 +11,11 @@
 const bool rx_ucp_is_built = true;
 
 static struct {
-    pthread_mutex_t mutex;
+    rx_startup startup;
     _Atomic rx_offload offload;
     _Atomic bool on_one_node;
-    bool tried, running;
     rx_rma *rma;
-} ucp = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+} ucp;
 
 void rx_ucp_configure(rx_offload offload, bool on_one_node)
 {
@@ -50,14 +47,8 @@ static bool start(void)
 
 static bool serves(ompi_group_t *group)
 {
-    if (!rx_pml_is_ucx() || !(ucp.on_one_node || ompi_group_have_remote_peers(group)))
-        return false;
-    pthread_mutex_lock(&ucp.mutex);
-    if (!ucp.tried)
-        ucp.running = start();
-    ucp.tried = true;
-    pthread_mutex_unlock(&ucp.mutex);
-    return ucp.running;
+    return rx_pml_is_ucx() && (ucp.on_one_node || ompi_group_have_remote_peers(group)) &&
+           rx_startup_try(&ucp.startup, start);
 }
 
 rx_rma *rx_ucp_find_rma(ompi_group_t *group)
@@ -67,41 +58,23 @@ rx_rma *rx_ucp_find_rma(ompi_group_t *group)
 
 void rx_ucp_forget(void)
 {
-    if (ucp.running) {
+    if (rx_startup_reset(&ucp.startup)) {
         rx_ucp_drop_keys();
         rx_ucp_stop();
         rx_book_forget(&rx_ucp_book);
         rx_ucp_forget_receiver();
     }
-    ucp.tried = ucp.running = false;
     ucp.rma = NULL;
-}
-
-static bool knows(ompi_group_t *group)
-{
-    return rx_book_knows(&rx_ucp_book, group);
-}
-
-static rx_status learn(const rx_packed *cards)
-{
-    return rx_book_learn(&rx_ucp_book, cards);
-}
-
-static void ring(const rx_connection *connection, unsigned count)
-{
-    rx_doorbell_ring(&rx_ucp_book, connection->endpoint, count);
 }
 
 const rx_carrier rx_ucp_carrier = {
     .name = "ucp",
     .ends_with_window = true,
     .reaches = serves,
-    .knows = knows,
+    .book = &rx_ucp_book,
     .address = rx_ucp_address,
-    .learn = learn,
     .listen = rx_ucp_listen,
     .stop_listening = rx_ucp_stop_listening,
     .connect = rx_ucp_connect,
     .send = rx_ucp_send,
-    .ring = ring,
 };

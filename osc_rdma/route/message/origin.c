@@ -1,6 +1,7 @@
 #include "route/message/origin.h"
 
 #include "core/packet.h"
+#include "net/ip/doorbell.h"
 #include "route/batch/carrier.h"
 #include "window/fault.h"
 
@@ -56,7 +57,7 @@ static bool ring_if_overdue(rx_channel *channel)
 {
     rx_wire *wire = (rx_wire *)channel;
     const rx_connection *connection = &wire->connection;
-    if (!connection->carrier->ring)
+    if (!connection->carrier->book)
         return false;
     uint64_t now = rx_signs.pass_time;
     rx_mutex_enter(&channel->mutex);
@@ -68,7 +69,7 @@ static bool ring_if_overdue(rx_channel *channel)
     rx_mutex_leave(&channel->mutex);
     if (rings) {
         rx_tally(&rx_routing_of(connection->owner)->rings, 1);
-        connection->carrier->ring(connection, patience.rings);
+        rx_doorbell_ring(connection->carrier->book, connection->endpoint, patience.rings);
     }
     return waits && now < patience.since + RX_EAGER_TIME;
 }

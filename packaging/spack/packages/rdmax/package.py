@@ -16,9 +16,11 @@ class Rdmax(AutotoolsPackage):
     version("0.1.0")
 
     variant("ucx", default=True, description="Drive UCX under pml/ucx")
+    variant("ofi", default=True, description="Drive libfabric under pml/cm")
 
     depends_on("openmpi@4.1:6.0")
     depends_on("ucx@1.10:", when="+ucx")
+    depends_on("libfabric@1.11:", when="+ofi")
     depends_on("autoconf", type="build")
     depends_on("automake", type="build")
     depends_on("libtool", type="build")
@@ -34,6 +36,7 @@ class Rdmax(AutotoolsPackage):
             f"MPICC={openmpi.prefix.bin.mpicc}",
             f"--with-ompi-source={source.source_path}",
             *self.with_or_without("ucx", activation_value="prefix"),
+            *self.with_or_without("ofi", activation_value=lambda _: self.spec["libfabric"].prefix),
         ]
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
