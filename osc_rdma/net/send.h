@@ -37,6 +37,9 @@ typedef struct rx_connection {
     /* The carrier's. */
     void *transport, *endpoint;
     size_t send_limit;
+    /* A put is worth its extra message from the first size on. A larger one than the second is cut
+     * up, since other windows' messages cannot pass it. Both start with values that suit TCP. */
+    uint32_t least_put, largest_put;
     rx_poller *progress; /* if an RMA network may have the same; or NULL */
 } rx_connection;
 

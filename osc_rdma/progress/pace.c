@@ -40,6 +40,21 @@ void rx_pace_leave(rx_pace *self, uint64_t now)
     rx_set(&self->left, now);
 }
 
+bool rx_launches_add(rx_launches *self, uint64_t now)
+{
+    rx_set(&self->last, now);
+    return self->quick_returns < RX_QUICK_RETURNS;
+}
+
+void rx_launches_note_return(rx_launches *self, uint64_t now)
+{
+    uint64_t last = self->last;
+    if (!last)
+        return;
+    rx_set(&self->last, 0);
+    rx_set(&self->quick_returns, now < last + RX_WORTHWHILE_ABSENCE ? self->quick_returns + 1 : 0);
+}
+
 uint64_t rx_pace_poll_interval(uint64_t since_last_message)
 {
     return rx_max(RX_POLL_TIME, rx_min(since_last_message / RX_QUIET_SHARE, RX_QUIET_POLL_TIME));

@@ -24,6 +24,19 @@ rx_pass rx_pace_enter(rx_pace *self, uint64_t now);
 /* After a pass that has taken a while, so that this does not count as the program's time. */
 void rx_pace_leave(rx_pace *self, uint64_t now);
 
+/* Whether large operations are worth handing to the progress thread. All zeros says that they are.
+ */
+typedef struct {
+    rx_word last;          /* when the call of the last one ended; 0 once the program is back */
+    rx_word quick_returns; /* in a row */
+} rx_launches;
+
+/* At the end of a call that has begun such an operation. Returns whether to hand it over. */
+bool rx_launches_add(rx_launches *self, uint64_t now);
+
+/* The program waits, or polls in a loop. */
+void rx_launches_note_return(rx_launches *self, uint64_t now);
+
 /* How long calls that need no progress may go without it. */
 uint64_t rx_pace_poll_interval(uint64_t since_last_message);
 

@@ -31,6 +31,7 @@ typedef enum {
 
 rx_word rx_thread_polls;
 _Atomic bool rx_thread_is_watching;
+rx_launches rx_thread_launches;
 
 static struct {
     pthread_mutex_t mutex; /* for all but the atomic fields, and changes of rx_thread_is_watching */
@@ -42,7 +43,9 @@ static struct {
     unsigned known;      /* how many sources are in the set */
     unsigned hand_overs; /* that are left */
     uint64_t served_at;  /* first, since the program last polled; or 0 */
-    rx_server server;    /* the thread's own */
+    /* Why the current call is to hand over. */
+    _Atomic bool for_peers, for_launch;
+    rx_server server; /* the thread's own */
 } thread = {.mutex = PTHREAD_MUTEX_INITIALIZER, .events = -1, .kick = -1};
 
 static bool control(int operation, int descriptor, unsigned index, bool watched)
@@ -63,8 +66,23 @@ static void watch(bool on)
     }
 }
 
+static void ask_for_hand_over(_Atomic bool *reason)
+{
+    rx_sign_set(reason);
+    if (!(rx_biased_flags() & RX_HAND_OVER))
+        atomic_fetch_or(&rx_biased.flags, RX_HAND_OVER);
+}
+
+void rx_thread_launch(void)
+{
+    ask_for_hand_over(&thread.for_launch);
+}
+
 void rx_thread_stand_down_slowly(void)
 {
+    rx_launches_note_return(&rx_thread_launches, rx_nanoseconds());
+    if (!rx_thread_is_watching)
+        return;
     pthread_mutex_lock(&thread.mutex);
     watch(false);
     if (thread.served_at && rx_nanoseconds() - thread.served_at >= RX_WORTHWHILE_ABSENCE)
@@ -72,7 +90,7 @@ void rx_thread_stand_down_slowly(void)
     thread.served_at = 0;
     if (thread.hand_overs) {
         thread.hand_overs--;
-        rx_thread_ask();
+        ask_for_hand_over(&thread.for_peers);
     }
     pthread_mutex_unlock(&thread.mutex);
 }
@@ -93,6 +111,12 @@ void rx_thread_hand_over(void)
 {
     if (rx_biased_depth())
         return;
+    bool for_peers = rx_sign_take(&thread.for_peers);
+    if (rx_sign_take(&thread.for_launch) &&
+        !rx_launches_add(&rx_thread_launches, rx_nanoseconds()) && !for_peers) {
+        clear_hand_over();
+        return;
+    }
     bool ready = prepare_in_program();
     clear_hand_over();
     pthread_mutex_lock(&thread.mutex);

@@ -7,10 +7,12 @@
 #define RX_PROGRESS_THREAD_H
 
 #include "core/biased.h"
+#include "progress/pace.h"
 #include "progress/patience.h"
 
 extern rx_word rx_thread_polls;
 extern __attribute__((visibility("hidden"))) _Atomic bool rx_thread_is_watching;
+extern __attribute__((visibility("hidden"))) rx_launches rx_thread_launches;
 
 typedef enum {
     RX_NEEDS_NO_THREAD,
@@ -34,16 +36,14 @@ void rx_thread_stand_down_slowly(void);
 /* The program polls. If the thread has had to serve lately, the next call to end hands over. */
 RX_INLINE void rx_thread_stand_down(void)
 {
-    if (RX_UNLIKELY(atomic_load_explicit(&rx_thread_is_watching, memory_order_relaxed)))
+    if (RX_UNLIKELY(atomic_load_explicit(&rx_thread_is_watching, memory_order_relaxed) ||
+                    atomic_load_explicit(&rx_thread_launches.last, memory_order_relaxed)))
         rx_thread_stand_down_slowly();
 }
 
-/* Has the thread watch the networks once the current call ends. */
-RX_INLINE void rx_thread_ask(void)
-{
-    if (!(rx_biased_flags() & RX_HAND_OVER))
-        atomic_fetch_or(&rx_biased.flags, RX_HAND_OVER);
-}
+/* The current call has begun a large operation. Once the call ends, the thread watches the
+ * networks, unless the program is in the habit of waiting for such an operation at once. */
+void rx_thread_launch(void);
 
 void rx_thread_hand_over(void);
 

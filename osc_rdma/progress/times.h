@@ -97,6 +97,9 @@ enum {
      * this long after the thread had to serve. After a shorter absence a peer had better waited. */
     RX_WORTHWHILE_ABSENCE = 50000,
     RX_HAND_OVERS = 8,
+    /* A hand-over costs about a round trip. So after this many large operations in a row that the
+     * program has soon come back for, the next is left to the program too. */
+    RX_QUICK_RETURNS = 4,
     RX_BACKGROUND_BYTES = 32 * 1024 /* from here on, an operation moves while its origin computes */
 };
 

@@ -110,6 +110,25 @@ static void rings_seldom_in_a_long_wait(void)
     CHECK(patience.round_trip < 2 * RX_FIRST_TRIP);
 }
 
+static bool launch_and_return(rx_launches *launches, uint64_t *now, uint64_t absence)
+{
+    bool hands_over = rx_launches_add(launches, *now);
+    rx_launches_note_return(launches, *now += absence);
+    rx_launches_note_return(launches, *now += START);
+    return hands_over;
+}
+
+static void hands_over_only_while_the_program_stays_away(void)
+{
+    rx_launches launches = {0};
+    uint64_t now = START;
+    for (int i = 0; i < 3 * RX_QUICK_RETURNS; i++)
+        CHECK_EQUAL(launch_and_return(&launches, &now, 1000), i < RX_QUICK_RETURNS);
+    CHECK(!launch_and_return(&launches, &now, RX_WORTHWHILE_ABSENCE));
+    for (int i = 0; i < 3 * RX_QUICK_RETURNS; i++)
+        CHECK(launch_and_return(&launches, &now, i % 2 ? RX_WORTHWHILE_ABSENCE : 1000));
+}
+
 int main(void)
 {
     REPEAT(looks_in_every_pass_after_traffic, 100);
@@ -120,5 +139,6 @@ int main(void)
     RUN(rings_at_once_for_a_target_that_was_away);
     RUN(allows_for_the_bytes);
     RUN(rings_seldom_in_a_long_wait);
+    RUN(hands_over_only_while_the_program_stays_away);
     return passed();
 }

@@ -20,7 +20,7 @@ rx_rma *rx_ofi_find_rma(ompi_group_t *group)
     return NULL;
 }
 
-bool rx_ofi_emulates_atomics(void *info)
+bool rx_ofi_emulates_atomics(struct fi_info *info)
 {
     (void)info;
     return false;

@@ -6,6 +6,7 @@
 #include "net/ofi/peers.h"
 #include "net/ofi/probe.h"
 #include "net/ofi/provider.h"
+#include "net/ofi/put.h"
 #include "net/ofi/rma.h"
 #include "net/ofi/send.h"
 #include "net/pml/pml.h"
@@ -37,6 +38,7 @@ static bool prepare(void)
 static void stop(void)
 {
     rx_ofi_stop_receiving();
+    rx_ofi_deregister(&rx_ofi.everything);
     rx_ofi_port_close(&rx_ofi.port);
     rx_ofi_forget_receives();
     rx_book_forget(&rx_ofi.book);
@@ -45,17 +47,32 @@ static void stop(void)
     ofi.rma = NULL;
 }
 
+/* Atomics that will not be used are not asked for, since ofi_rxm gives up the order of its other
+ * operations for them. */
+static int open_port(rx_offload *offload, bool devices)
+{
+    const uint64_t wanted = FI_RMA | (devices ? FI_HMEM : 0);
+    ofi.info = rx_ofi_find_provider(wanted | FI_ATOMIC);
+    if (ofi.info && !*offload)
+        *offload = rx_ofi_probe(ofi.info);
+    if (ofi.info && *offload != RX_OFFLOAD_ATOMICS && ofi.info->caps & FI_ATOMIC) {
+        rx_fabric.fi_freeinfo(ofi.info);
+        ofi.info = rx_ofi_find_provider(wanted);
+    }
+    int code = ofi.info ? rx_ofi_port_open(&rx_ofi.port, ofi.info) : -FI_ENODATA;
+    return code ? code : rx_ofi_start_receiving();
+}
+
 static bool start(void)
 {
-    const rx_ofi_settings settings = ofi.settings;
+    rx_ofi_settings settings = ofi.settings;
     const char *cause = "libfabric.so.1 cannot be loaded";
     if (rx_fabric_find()) {
-        ofi.info = rx_ofi_find_provider(rx_devices && settings.tries_devices);
-        int code = ofi.info ? rx_ofi_port_open(&rx_ofi.port, ofi.info) : -FI_ENODATA;
-        code = code ? code : rx_ofi_start_receiving();
+        int code = open_port(&settings.offload, rx_devices && settings.tries_devices);
         if (!code) {
-            ofi.rma =
-                rx_ofi_describe(settings.offload ? settings.offload : rx_ofi_probe(&rx_ofi.port));
+            ofi.rma = rx_ofi_describe(settings.offload);
+            if (!ofi.rma)
+                rx_ofi_accept_puts();
             rx_sources_add((rx_source){rx_ofi.port.descriptor, rx_ofi_progress, prepare});
             return true;
         }
@@ -82,12 +99,14 @@ rx_rma *rx_ofi_find_rma(ompi_group_t *group)
     return serves(group) ? ofi.rma : NULL;
 }
 
-bool rx_ofi_emulates_atomics(void *info)
+/* With automatic progress, whatever a provider emulates is done by threads of its own. */
+bool rx_ofi_emulates_atomics(struct fi_info *info)
 {
-    const rx_ofi_settings settings = ofi.settings;
-    if (settings.offload)
-        return settings.offload != RX_OFFLOAD_ATOMICS;
-    return rx_fabric_find() && rx_ofi_probe_emulation(info);
+    rx_ofi_settings settings = ofi.settings;
+    if (!settings.offload && info->domain_attr->data_progress != FI_PROGRESS_AUTO &&
+        rx_fabric_find())
+        settings.offload = rx_ofi_probe(info);
+    return settings.offload && settings.offload != RX_OFFLOAD_ATOMICS;
 }
 
 void rx_ofi_forget(void)
@@ -98,7 +117,10 @@ void rx_ofi_forget(void)
 
 static size_t write_card(void *card)
 {
-    return rx_doorbell_write_card(card, rx_ofi.port.name, rx_ofi.port.name_length);
+    rx_ofi_address own = {.put_key = rx_ofi.everything.key.key};
+    memcpy(own.name, rx_ofi.port.name, sizeof own.name);
+    return rx_doorbell_write_card(card, &own,
+                                  offsetof(rx_ofi_address, name) + rx_ofi.port.name_length);
 }
 
 const rx_carrier rx_ofi_carrier = {
@@ -110,4 +132,6 @@ const rx_carrier rx_ofi_carrier = {
     .listen = rx_ofi_listen,
     .connect = rx_ofi_connect,
     .send = rx_ofi_send,
+    .can_put = rx_ofi_can_put,
+    .put = rx_ofi_put,
 };

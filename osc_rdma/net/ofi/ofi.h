@@ -7,6 +7,8 @@
 #include "net/rma.h"
 #include "net/send.h"
 
+struct fi_info;
+
 extern const rx_carrier rx_ofi_carrier;
 
 typedef struct {
@@ -23,7 +25,7 @@ rx_rma *rx_ofi_find_rma(ompi_group_t *group);
 
 /* Whether the atomics of btl/ofi's provider, given by its fi_info, are known to need their target.
  */
-bool rx_ofi_emulates_atomics(void *info);
+bool rx_ofi_emulates_atomics(struct fi_info *info);
 
 /* When MPI ends. */
 void rx_ofi_forget(void);

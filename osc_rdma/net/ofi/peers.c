@@ -18,10 +18,13 @@ bool rx_ofi_reach(rx_ofi_peer *peer)
     if (RX_LIKELY(!peer || peer->is_entered))
         return peer;
     rx_doorbell *card = rx_book_address(&rx_ofi.book, peer->super.number);
-    int count = card ? fi_av_insert(rx_ofi.port.addresses, card + 1, 1, &peer->address, 0, NULL)
+    const rx_ofi_address *theirs = card ? (const rx_ofi_address *)(card + 1) : NULL;
+    int count = card ? fi_av_insert(rx_ofi.port.addresses, theirs->name, 1, &peer->address, 0, NULL)
                      : -FI_ENOMEM;
-    free(card);
     peer->is_entered = count == 1;
+    if (peer->is_entered)
+        peer->put_key = theirs->put_key;
+    free(card);
     if (!peer->is_entered)
         rx_ofi_complain(peer, rx_fabric.fi_strerror(count ? -count : FI_EADDRNOTAVAIL));
     return peer->is_entered;

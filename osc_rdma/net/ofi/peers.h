@@ -9,14 +9,21 @@
 typedef struct {
     pthread_mutex_t lock; /* see net/lock.h; for the port and the peers */
     rx_ofi_port port;
-    rx_book book; /* an address in it is a doorbell, and then the port's name */
+    rx_book book;             /* an address in it is a doorbell, and then an rx_ofi_address */
+    rx_ofi_memory everything; /* see rx_ofi_accept_puts */
 } rx_ofi_state;
 
 extern __attribute__((visibility("hidden"))) rx_ofi_state rx_ofi;
 
 typedef struct {
+    uint64_t put_key; /* or 0 if it accepts no puts of the carrier */
+    char name[RX_OFI_NAME_BYTES];
+} rx_ofi_address;
+
+typedef struct {
     rx_entry super;
     fi_addr_t address;
+    rx_word put_key; /* 0 until it is entered */
     bool is_entered, has_failed;
 } rx_ofi_peer;
 

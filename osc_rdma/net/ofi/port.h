@@ -5,6 +5,10 @@
 
 #include "net/ofi/library.h"
 
+enum {
+    RX_OFI_NAME_BYTES = 256
+};
+
 typedef struct {
     struct fi_info *info; /* the caller's */
     struct fid_fabric *fabric;
@@ -15,7 +19,7 @@ typedef struct {
     int descriptor; /* to sleep on, or -1 if the provider has none */
     uint64_t keys;  /* that we have chosen */
     size_t name_length;
-    char name[256];
+    char name[RX_OFI_NAME_BYTES];
 } rx_ofi_port;
 
 /* It has to be closed after a failure too. */

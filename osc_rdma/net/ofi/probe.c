@@ -101,7 +101,7 @@ static bool is_offloaded(trial *self, action what)
 static bool set_up(trial *self, struct fi_info *info)
 {
     self->super.complete = on_completion;
-    if (rx_ofi_port_open(&self->origin, info) || rx_ofi_port_open(&self->target, info) ||
+    if (rx_ofi_port_open(&self->target, info) ||
         rx_ofi_register(&self->origin, self->values, sizeof self->values, FI_READ | FI_WRITE,
                         &self->local) ||
         rx_ofi_register(&self->target, &self->word, sizeof self->word,
@@ -118,46 +118,44 @@ static bool set_up(trial *self, struct fi_info *info)
            fi_av_insert(self->target.addresses, self->origin.name, 1, &back, 0, NULL) == 1;
 }
 
-static rx_offload try_all(struct fi_info *info)
+static rx_offload try_all(trial *self, struct fi_info *info)
 {
-    trial self = {0};
-    rx_offload found = RX_OFFLOAD_NOTHING;
-    if (set_up(&self, info) && is_offloaded(&self, READ) && is_offloaded(&self, WRITE))
-        found = info->caps & FI_ATOMIC && is_offloaded(&self, ADD) ? RX_OFFLOAD_ATOMICS
-                                                                   : RX_OFFLOAD_TRANSFERS;
-    rx_ofi_deregister(&self.local);
-    rx_ofi_deregister(&self.remote);
-    rx_ofi_port_close(&self.origin);
-    rx_ofi_port_close(&self.target);
-    return found;
+    if (!set_up(self, info))
+        return RX_OFFLOAD_UNKNOWN;
+    if (!is_offloaded(self, READ) || !is_offloaded(self, WRITE))
+        return RX_OFFLOAD_NOTHING;
+    return info->caps & FI_ATOMIC && is_offloaded(self, ADD) ? RX_OFFLOAD_ATOMICS
+                                                             : RX_OFFLOAD_TRANSFERS;
 }
 
-static int ask(const rx_ofi_port *own, int option, bool *answer)
+static int ask(const rx_ofi_port *port, int option, bool *answer)
 {
-    return fi_getopt(&own->endpoint->fid, FI_OPT_ENDPOINT, option, answer,
+    return fi_getopt(&port->endpoint->fid, FI_OPT_ENDPOINT, option, answer,
                      &(size_t){sizeof *answer});
 }
 
-rx_offload rx_ofi_probe(const rx_ofi_port *own)
+static rx_offload ask_provider(const rx_ofi_port *port)
 {
-    if (!(own->info->caps & FI_RMA))
-        return RX_OFFLOAD_NOTHING;
     bool reads = true, writes = true, atomics = true; /* are emulated */
-    if (ask(own, EMULATED_READ, &reads) || ask(own, EMULATED_WRITE, &writes) ||
-        ask(own, EMULATED_ATOMICS, &atomics))
-        return try_all(own->info);
+    if (ask(port, EMULATED_READ, &reads) || ask(port, EMULATED_WRITE, &writes) ||
+        ask(port, EMULATED_ATOMICS, &atomics))
+        return RX_OFFLOAD_UNKNOWN;
     if (reads || writes)
         return RX_OFFLOAD_NOTHING;
     return atomics ? RX_OFFLOAD_TRANSFERS : RX_OFFLOAD_ATOMICS;
 }
 
-/* With automatic progress, whatever it emulates is done by threads of its own. */
-bool rx_ofi_probe_emulation(struct fi_info *info)
+rx_offload rx_ofi_probe(struct fi_info *info)
 {
-    if (info->domain_attr->data_progress == FI_PROGRESS_AUTO)
-        return false;
-    rx_ofi_port port;
-    bool emulates = !rx_ofi_port_open(&port, info) && rx_ofi_probe(&port) != RX_OFFLOAD_ATOMICS;
-    rx_ofi_port_close(&port);
-    return emulates;
+    if (!(info->caps & FI_RMA))
+        return RX_OFFLOAD_NOTHING;
+    trial self = {0};
+    rx_offload found = RX_OFFLOAD_UNKNOWN;
+    if (!rx_ofi_port_open(&self.origin, info) && !(found = ask_provider(&self.origin)))
+        found = try_all(&self, info);
+    rx_ofi_deregister(&self.local);
+    rx_ofi_deregister(&self.remote);
+    rx_ofi_port_close(&self.origin);
+    rx_ofi_port_close(&self.target);
+    return found;
 }

@@ -5,9 +5,7 @@
 #include "net/ofi/port.h"
 #include "net/rma.h"
 
-rx_offload rx_ofi_probe(const rx_ofi_port *own);
-
-/* For a provider on which we have no port: whether its atomics are seen to need their target. */
-bool rx_ofi_probe_emulation(struct fi_info *info);
+/* It stays unknown if the ports for the trial cannot be opened. */
+rx_offload rx_ofi_probe(struct fi_info *info);
 
 #endif

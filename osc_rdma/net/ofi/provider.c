@@ -56,7 +56,7 @@ static struct fi_info *find_like(const struct fi_info *theirs, uint64_t capabili
     return copy;
 }
 
-struct fi_info *rx_ofi_find_provider(bool devices)
+struct fi_info *rx_ofi_find_provider(uint64_t wanted)
 {
     static const uint64_t wishes[] = {FI_HMEM | FI_RMA | FI_ATOMIC, FI_HMEM | FI_RMA,
                                       FI_RMA | FI_ATOMIC, FI_RMA, 0};
@@ -66,7 +66,7 @@ struct fi_info *rx_ofi_find_provider(bool devices)
     theirs = theirs ? rx_host_choose_card(theirs) : NULL;
     struct fi_info *ours = NULL;
     for (size_t i = 0; theirs && !ours && i < RX_COUNT_OF(wishes); i++) {
-        if (devices || !(wishes[i] & FI_HMEM))
+        if (!(wishes[i] & ~wanted))
             ours = find_like(theirs, FI_MSG | wishes[i]);
     }
     rx_fabric.fi_freeinfo(all);

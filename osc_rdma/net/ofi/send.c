@@ -8,7 +8,11 @@
 /* The provider keeps what finds no receive. */
 enum {
     SEND_LIMIT = 127 * 1024, /* up to 128 KiB, ofi_rxm needs no rendezvous */
-    RECEIVES = 8
+    RECEIVES = 8,
+    /* From here on a batch takes ofi_rxm several messages, so a put pays sooner. */
+    RXM_EAGER_BYTES = 16 * 1024 - 128,
+    /* Over TCP, a longer write is paced at a third of the speed if the kernel uses BBR. */
+    LARGEST_PUT = 256 * 1024
 };
 
 typedef struct receive {
@@ -90,6 +94,9 @@ void rx_ofi_connect(rx_connection *connection, const rx_listener *listener)
 {
     connection->endpoint = rx_ofi_peer_of(listener->group, connection->rank);
     connection->send_limit = rx_min(SEND_LIMIT, rx_ofi.port.info->ep_attr->max_msg_size);
+    connection->largest_put = rx_min(LARGEST_PUT, rx_ofi.port.info->ep_attr->max_msg_size);
+    if (rx_ofi.port.info->ep_attr->protocol == FI_PROTO_RXM)
+        connection->least_put = RXM_EAGER_BYTES;
     connection->progress = rx_ofi_progress;
 }
 

@@ -38,7 +38,9 @@ uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer)
                                   .rank = peer->rank,
                                   .window = peer->member.id,
                                   .is_near = rx_window_is_near(peer->win, peer->rank),
-                                  .permit = rx_permit_of(peer)};
+                                  .permit = rx_permit_of(peer),
+                                  .least_put = 96 * 1024,
+                                  .largest_put = 16 << 20};
     routing->carrier->connect(connection, &routing->listener);
     return (uint32_t)(connection->send_limit - sizeof(rx_header));
 }

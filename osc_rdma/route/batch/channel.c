@@ -75,7 +75,7 @@ void rx_channel_launch(rx_channel *channel)
 {
     rx_set(&rx_signs.pass_time, rx_nanoseconds());
     move_on(channel, channel->peer->win->fault.broken);
-    rx_thread_ask();
+    rx_thread_launch();
 }
 
 static uint32_t capacity_in(const rx_channel *channel, const unsigned char *packet)

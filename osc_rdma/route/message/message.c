@@ -10,14 +10,9 @@
 #include "route/peers.h"
 #include "window/fault.h"
 
-/* From here on, landing in place saves more than the extra message costs. */
+/* From here on, landing in place saves more than it costs to wait for the target's post first. */
 enum {
-    IN_PLACE_BYTES = 96 * 1024,
-    GATED_IN_PLACE_BYTES = 256 * 1024, /* and from here, than a round trip at the gate does */
-};
-
-enum {
-    LARGEST_PUT = 16 << 20 /* in one frame, which other windows' messages cannot pass */
+    GATED_IN_PLACE_BYTES = 256 * 1024
 };
 
 static bool is_by_message(const rx_window *win, int rank)
@@ -98,7 +93,7 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
         return status;
     rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_SENDS);
     for (uint64_t done = 0; !status && done < op->bytes;) {
-        uint32_t chunk = (uint32_t)rx_min(op->bytes - done, LARGEST_PUT);
+        uint32_t chunk = (uint32_t)rx_min(op->bytes - done, wire->connection.largest_put);
         rx_completion_hold(op->completion);
         if (rx_connection_put(&wire->connection, op->source.address + done,
                               peer->base + op->target.address + done, chunk, op->completion)) {
@@ -120,8 +115,8 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
 static rx_status submit_large(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
-    if (op->bytes < IN_PLACE_BYTES || rx_code_is_atomic(op->code) || !rx_op_is_flat(op) ||
-        !rx_connection_can_put(&wire->connection) || peer->on_device)
+    if (op->bytes < wire->connection.least_put || rx_code_is_atomic(op->code) ||
+        !rx_op_is_flat(op) || !rx_connection_can_put(&wire->connection) || peer->on_device)
         return rx_channel_submit(&wire->channel, op);
     if (op->code == RX_PUT && op->bytes < GATED_IN_PLACE_BYTES &&
         !rx_channel_has_reached(&wire->channel, &wire->channel.post))
@@ -131,14 +126,14 @@ static rx_status submit_large(rx_peer *peer, const rx_op *op)
     rx_mutex_enter(&wire->channel.mutex);
     wire->under_way += op->bytes;
     rx_mutex_leave(&wire->channel.mutex);
-    return rx_channel_copy(&wire->channel, op, 0, LARGEST_PUT);
+    return rx_channel_copy(&wire->channel, op, 0, wire->connection.largest_put);
 }
 
 /* What fetches nothing stays in its batch, which a flush can then take along. */
 static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
-    if (RX_LIKELY(op->bytes < RX_BACKGROUND_BYTES))
+    if (RX_LIKELY(op->bytes < rx_min(RX_BACKGROUND_BYTES, wire->connection.least_put)))
         return rx_channel_submit(&wire->channel, op);
     rx_status status = submit_large(peer, op);
     if (rx_permits(wire->connection.permit) && !rx_on_progress_thread() &&
