@@ -1,4 +1,4 @@
-/* The shortcuts for data calls. One with a dense predefined type on all sides is carried out on
+/* The shortcuts for data calls. One with a dense type on all sides is carried out on
  * mapped memory, or joins a batch that is open. A put or get of mapped memory may also have a kept
  * layout. Each declines whatever it is not sure of, errors included. They touch buffers with the
  * CPU, so a host with an accelerator takes none. */
@@ -27,13 +27,14 @@ RX_INLINE bool rx_buffers_are_alike(rx_buffer one, rx_buffer other)
     return one.type == other.type && one.count == other.count;
 }
 
-/* Gives 0 unless the type is predefined and dense, and the count sound. */
+/* Gives 0 unless the type is committed, dense and starts at its address, and the count is sound. */
 RX_INLINE uint64_t rx_dense_bytes(rx_buffer buffer)
 {
-    const unsigned dense = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
-    return (buffer.type->super.flags & dense) == dense && !((uint64_t)buffer.count >> 56)
-               ? (uint64_t)buffer.count * buffer.type->super.size
-               : 0;
+    const unsigned dense =
+        OPAL_DATATYPE_FLAG_COMMITTED | OPAL_DATATYPE_FLAG_CONTIGUOUS | OPAL_DATATYPE_FLAG_NO_GAPS;
+    const opal_datatype_t *type = &buffer.type->super;
+    uint64_t oddities = ((uint64_t)buffer.count | type->size) >> 31 | (uint64_t)type->true_lb;
+    return (type->flags & dense) == dense && !oddities ? (uint64_t)buffer.count * type->size : 0;
 }
 
 /* Gives 0 unless the call has one such type on all sides, and is sound. */

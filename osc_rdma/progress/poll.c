@@ -29,6 +29,8 @@ static int look_at_sources(void)
     rx_pass pass = rx_pace_enter(&pace, begin_pass());
     if (pass.is_polling)
         rx_thread_stand_down();
+    if (!pass.looks)
+        pass.looks = atomic_load_explicit(&rx_sources_are_cheap, memory_order_relaxed);
     int events = 0;
     for (unsigned look = 0; look < pass.looks && !events; look++)
         events = rx_sources_look();

@@ -4,6 +4,7 @@
 
 struct rx_signs rx_signs;
 _Atomic unsigned rx_source_count;
+_Atomic bool rx_sources_are_cheap;
 rx_source rx_sources[RX_MOST_SOURCES];
 
 void rx_sources_add(rx_source source)
@@ -13,12 +14,14 @@ void rx_sources_add(rx_source source)
     RX_ASSERT(rx_source_count < RX_MOST_SOURCES);
     rx_sources[rx_source_count] = source;
     rx_source_count++;
+    rx_sources_are_cheap |= source.descriptor < 0;
     rx_mutex_leave(&mutex);
 }
 
 void rx_sources_forget(void)
 {
     rx_source_count = 0;
+    rx_sources_are_cheap = false;
 }
 
 int rx_sources_look(void)

@@ -46,6 +46,9 @@ RX_INLINE bool rx_sign_take(_Atomic bool *sign)
 extern __attribute__((visibility("hidden"))) _Atomic unsigned rx_source_count;
 extern __attribute__((visibility("hidden"))) rx_source rx_sources[RX_MOST_SOURCES];
 
+/* Some network has no descriptor, so a look at it reads only memory and costs next to nothing. */
+extern __attribute__((visibility("hidden"))) _Atomic bool rx_sources_are_cheap;
+
 void rx_sources_add(rx_source source);
 void rx_sources_forget(void);
 
