@@ -17,11 +17,12 @@ AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'
 
 # Whole folders, so that no script or job list is forgotten. dist-hook takes out what was built.
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore autogen.sh CHANGELOG.md LICENSE README.md \
-	apps bench commands docs examples from-source in-tree mtt osc_rdma packaging tests tools \
+	apps bench commands docs examples from-source in-tree library mtt osc_rdma packaging tests tools \
 	debian/changelog debian/control debian/copyright debian/postrm.pmix debian/preinst.pmix \
 	debian/rules debian/source/format
 
 include osc_rdma/sources.am
+include library/library.am
 include commands/commands.am
 include examples/examples.am
 include tests/unit/unit.am
@@ -48,7 +49,7 @@ plugin_cflags = $(AM_CFLAGS) -fvisibility=hidden
 # The plug-in must get far enough in the wrong Open MPI to say so. It therefore binds lazily, and
 # reaches libopen-pal, whose file name changes between series, only through libmpi.
 plugin_ldflags = -module -avoid-version -Wl,-z,lazy \
-	-export-symbols-regex '^mca_osc_$(component)_component$$'
+	-export-symbols-regex '^(mca_osc_$(component)_component|rdmax_extension_[0-9]+)$$'
 
 mca_osc_rdmax_la_SOURCES = $(core_sources) $(component_sources)
 mca_osc_rdmax_la_CPPFLAGS = $(plugin_cppflags)
@@ -78,12 +79,15 @@ distclean-local:
 install-data-hook:
 	rm -f $(plugin_LTLIBRARIES:%='$(DESTDIR)$(plugindir)/%')
 
+install-exec-hook:
+	rm -f '$(DESTDIR)$(libdir)/librdmax.la'
+
 uninstall-hook:
-	rm -f $(plugin_LTLIBRARIES:%.la='$(DESTDIR)$(plugindir)/%.so')
+	rm -f $(plugin_LTLIBRARIES:%.la='$(DESTDIR)$(plugindir)/%.so') '$(DESTDIR)$(libdir)'/librdmax.so*
 
 dist-hook:
 	chmod -R u+w '$(distdir)'
-	cd '$(distdir)' && rm -f $(PROGRAMS) $(check_PROGRAMS) $(CLEANFILES)
+	cd '$(distdir)' && rm -f $(PROGRAMS) $(check_PROGRAMS) $(CLEANFILES) $(pkgconfig_DATA)
 	find '$(distdir)' \( -name .deps -o -name .libs -o -name .dirstamp -o -name __pycache__ \
 		-o -name .mypy_cache -o -name '*.[oa]' -o -name '*.l[oa]' \) -prune -exec rm -rf {} +
 

@@ -128,5 +128,5 @@ Keep the name rdmax, or build rdmax in Open MPI's own tree; see docs/installing.
         [AC_MSG_ERROR([installing would overwrite Open MPI's own $plugindir/mca_osc_rdma.so.
 Pass --prefix, or move that file away first; see docs/installing.md.])])])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile library/rdmax.pc])
 AC_OUTPUT

@@ -273,7 +273,8 @@ RX_INLINE rx_status issue(reading *self, bool stray)
         status = rx_first_error(status, rx_route_flush(peer, RX_REMOTE));
         atomic_thread_fence(memory_order_seq_cst);
     }
-    rx_peer_count_and_serve(peer, bytes);
+    if (RX_LIKELY(bytes))
+        rx_peer_count_and_serve(peer, bytes);
     if (job->op.fetches && peer->mapped)
         rx_peer_tick(peer, job->op.code);
     return status;
@@ -290,7 +291,7 @@ RX_INLINE rx_status admit_and_issue(reading *self)
         status = read_types(self);
     if (!status && self->job.op.bytes)
         status = place_target(self);
-    if (!status && self->job.op.bytes)
+    if (!status && (self->job.op.bytes || call->notifies))
         status = issue(self, stray);
     release_layouts(&self->job.op);
     return status;
@@ -322,6 +323,7 @@ int rx_call_run(const rx_call *call)
     op->code = rx_call_code(call);
     op->type = RX_TYPE_NONE;
     op->fetches = rx_call_fetches(call);
+    op->notifies = call->notifies;
     op->target = (rx_span){0, NULL, 0};
     op->source = (rx_span){0, NULL, 0};
     op->sink = (rx_span){0, NULL, 0};

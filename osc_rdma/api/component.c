@@ -58,17 +58,12 @@ static int on_free(ompi_win_t *host)
     return MPI_SUCCESS;
 }
 
-static bool serves(const ompi_win_t *win)
-{
-    return win && win->w_osc_module && win->w_osc_module->osc_free == on_free;
-}
-
 /* This is our first code to run, so it must be the one to notice a wrong host. */
 static int on_register(void)
 {
     if (!rx_host_fits())
         return OMPI_ERR_NOT_AVAILABLE;
-    rx_counters_register(serves);
+    rx_counters_register(rx_serves_window);
     return rx_settings_register(&RX_COMPONENT_SYMBOL.osc_version);
 }
 

@@ -15,7 +15,7 @@ RX_INLINE int take_general_path(const rx_call *call)
 /* All fields are given, since GCC would clear the rest by an instruction that takes 20 ns to start.
  */
 #define CALL(title, request, action, origin, result, target, compare, op)                          \
-    (&(const rx_call){action, title, win, rank, 0, false, NULL, NULL, origin, result, target,      \
+    (&(const rx_call){action, title, win, rank, 0, false, 0, NULL, NULL, origin, result, target,   \
                       compare, op, request})
 
 /* An entry point, from its parameters, their names, and the fields of its call. It is two
@@ -78,6 +78,11 @@ ENTRY(on_compare_and_swap,
        ptrdiff_t target, ompi_win_t *win),
       (origin, compare, result, type, rank, target, win), "MPI_Compare_and_swap", NULL,
       RX_DO_COMPARE_AND_SWAP, ELEMENT(origin), ELEMENT(result), ELEMENT(target), compare, NULL)
+
+bool rx_serves_window(const ompi_win_t *win)
+{
+    return win && win->w_osc_module && win->w_osc_module->osc_put == on_put;
+}
 
 void rx_install_data_calls(rx_window *win)
 {

@@ -62,10 +62,10 @@ static rx_status issue_part(rx_job *job)
 static rx_status carry_on(rx_job *job, rx_attempt *attempt)
 {
     job->op.attempt = attempt;
-    rx_status status = job->in_regions ? RX_OK : check_regions(job);
+    rx_status status = job->in_regions || !job->op.bytes ? RX_OK : check_regions(job);
     while (!status && job->op.bytes)
         status = issue_part(job);
-    return status;
+    return status || !job->op.notifies ? status : rx_route_notify(job->peer, &job->op);
 }
 
 /* It holds its layouts and its completion. */

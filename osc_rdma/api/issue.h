@@ -20,7 +20,8 @@ rx_status rx_job_issue_in_parts(rx_job *job);
 /* One that has a completion waits for no other rank. */
 RX_INLINE rx_status rx_job_issue(rx_job *job)
 {
-    if (job->op.completion || job->only_read || !job->in_regions || job->is_staged)
+    if (job->op.completion || job->op.notifies || job->only_read || !job->in_regions ||
+        job->is_staged)
         return rx_job_issue_in_parts(job);
     rx_backlog_await(job->peer);
     return rx_issue(job->peer, &job->op);

@@ -33,6 +33,7 @@ typedef enum {
     RX_ERR_BASE,
     RX_ERR_FLAVOR,
     RX_ERR_SHARED,
+    RX_ERR_ARGUMENT,
     RX_ERR_SETUP,
     RX_ERR_MEMORY,
     RX_ERR_TRANSPORT,

@@ -25,6 +25,7 @@ enum {
     RX_RECORD_PULL,    /* the same from the origin's memory */
     RX_RECORD_START,   /* holds up what follows until the target has posted once more */
     RX_RECORD_LAYOUT,  /* followed by an rx_layout_part; replies with a word: whether it is kept */
+    RX_RECORD_NOTIFY,  /* adds 1 to the notification counter whose index is `offset` */
     RX_RECORD_KINDS
 };
 

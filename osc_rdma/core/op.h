@@ -40,10 +40,25 @@ typedef struct {
     uint64_t page;    /* the number of its last look-up by message; kept from try to try */
 } rx_attempt;
 
+/* Which of its target's counters an operation raises: the index plus 1, or 0 for none. */
+typedef uint32_t rx_notifies;
+
+RX_INLINE rx_notifies rx_notifying(int index)
+{
+    return (uint32_t)index + 1;
+}
+
+RX_INLINE uint32_t rx_notified_index(rx_notifies notifies)
+{
+    RX_ASSERT(notifies);
+    return notifies - 1;
+}
+
 typedef struct {
     rx_code code;
     rx_type type; /* RX_TYPE_NONE for put and get */
     bool fetches; /* the target's old contents go to `sink` */
+    rx_notifies notifies;
     uint64_t bytes;
     rx_span target;     /* addressed from the start of the target's window */
     uint64_t low, high; /* bounds of the target span */

@@ -34,6 +34,15 @@ static void keep_layout(rx_layout_table **table, const rx_decoded *decoded)
     memcpy(rx_pointer(op->sink.address), &kept, sizeof kept);
 }
 
+static rx_status notify(const rx_exposed *memory, uint64_t index)
+{
+    if (index >= memory->counter_count)
+        return RX_ERR_MALFORMED;
+    RX_ORDER_AFTER_SERVING();
+    atomic_fetch_add(&memory->counters[index], 1);
+    return RX_OK;
+}
+
 static rx_status serve_record(const rx_decoded *decoded, const rx_exposed *memory,
                               rx_control *control, void *context, bool *stall)
 {
@@ -169,6 +178,8 @@ rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control
         bool stall = false;
         if (decoded.record.kind == RX_RECORD_LAYOUT)
             keep_layout(reader->table, &decoded);
+        else if (decoded.record.kind == RX_RECORD_NOTIFY)
+            first = first ? first : notify(memory, decoded.record.offset);
         else
             first = rx_first_error(first, serve_record(&decoded, memory, control, context, &stall));
         RX_ORDER_AFTER_SERVING();

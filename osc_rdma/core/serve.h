@@ -15,6 +15,8 @@ struct rx_exposed {
     rx_regions *regions; /* in a dynamic window these stand in for the size, and the base is 0 */
     rx_mutex *regions_mutex;
     rx_stripes *stripes;
+    rx_word *counters; /* for notifications */
+    uint32_t counter_count;
     rx_applier *_Atomic indirect; /* set if the CPU may not be able to touch the memory */
 };
 
@@ -59,8 +61,9 @@ extern __attribute__((visibility("hidden"))) bool rx_serve_takes_shortcuts;
 typedef rx_status rx_control(void *context, const rx_decoded *decoded, bool *stall);
 
 /* Carries out records until the batch ends or stalls, which `reader->next` tells. A record that
- * is refused changes nothing and those after it still run, so that an unlock is not lost; a
- * malformed one ends the batch. Returns the worst error; the reply is then not to be sent. */
+ * is refused changes nothing and those after it still run, so that an unlock is not lost, but for
+ * notifications. A malformed one ends the batch. Returns the worst error; the reply is then not to
+ * be sent. */
 rx_status rx_serve(rx_batch_reader *reader, const rx_exposed *memory, rx_control *control,
                    void *context);
 

@@ -45,6 +45,7 @@ typedef struct {
     bool posted;
     uint64_t completes; /* what the state's count must reach to end the exposure epoch */
     uint64_t fences;
+    struct rx_counters *counters; /* see epoch/counters.h; NULL until they are first set */
 } rx_epochs;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef RX_HOST_CALL_H
 #define RX_HOST_CALL_H
 
+#include "core/op.h"
 #include "host/datatype.h"
 
 typedef enum {
@@ -27,7 +28,13 @@ typedef enum {
     RX_DO_FLUSH_LOCAL_ALL,
     RX_DO_SYNC,
     RX_DO_ATTACH,
-    RX_DO_DETACH
+    RX_DO_DETACH,
+    /* On notification counters. The number or value is the result's count, and a value that is read
+     * goes to its address. */
+    RX_DO_SET_COUNTERS,
+    RX_DO_READ_COUNTER,
+    RX_DO_RESET_COUNTER,
+    RX_DO_AWAIT_COUNTER
 } rx_action;
 
 /* The fields that a call does not have are zero. */
@@ -37,6 +44,7 @@ typedef struct {
     ompi_win_t *host;
     int rank, assertions;
     bool exclusive;
+    rx_notifies notifies; /* or the counter that it is about */
     ompi_group_t *group;
     int *flag;
     rx_buffer origin, result; /* a get has only a result; attached memory is the origin, in bytes */
@@ -51,7 +59,12 @@ RX_INLINE bool rx_call_moves_data(const rx_call *call)
     return call->action <= RX_DO_COMPARE_AND_SWAP;
 }
 
-/* The rest is for those that do. */
+RX_INLINE bool rx_call_is_on_counters(const rx_call *call)
+{
+    return call->action >= RX_DO_SET_COUNTERS;
+}
+
+/* The rest is for calls that move data. */
 RX_INLINE bool rx_call_accumulates(const rx_call *call)
 {
     return call->action >= RX_DO_ACCUMULATE;

@@ -19,6 +19,7 @@ int rx_error_class(rx_status status)
         [RX_ERR_BASE] = MPI_ERR_BASE,
         [RX_ERR_FLAVOR] = MPI_ERR_RMA_FLAVOR,
         [RX_ERR_SHARED] = MPI_ERR_RMA_SHARED,
+        [RX_ERR_ARGUMENT] = MPI_ERR_ARG,
         [RX_ERR_SETUP] = MPI_ERR_WIN,
         [RX_ERR_MEMORY] = MPI_ERR_NO_MEM,
         [RX_ERR_TRANSPORT] = MPI_ERR_OTHER,

@@ -12,7 +12,9 @@
 enum {
     RX_BARRIER_ROUNDS = 32,
     RX_WATCH_FLAGS = 256,
-    RX_MOST_LANES = 4096
+    RX_MOST_LANES = 4096,
+    RX_USUAL_COUNTERS = 64,
+    RX_MOST_COUNTERS = 1 << 20
 };
 
 /* Where the owner's region journal is. Written by the owner alone: see core/journal.h. */
@@ -41,6 +43,8 @@ typedef struct {
     _Atomic bool alarm;
     /* How many fences each round's partner has reached. By sync. */
     _Alignas(RX_CACHE_LINE) rx_word barrier[RX_BARRIER_ROUNDS];
+    /* For passing values in a collective call: see epoch/counters.c. By sync. */
+    rx_word exchange[RX_BARRIER_ROUNDS];
     _Alignas(RX_CACHE_LINE) rx_journal_head journal;
     /* The accumulate locks of the CPU domain. By the CPUs of this node. */
     rx_stripes stripes;
@@ -92,9 +96,13 @@ RX_INLINE size_t rx_offer_place_at(int lanes, size_t place)
            place * sizeof(rx_offer_place);
 }
 
-RX_INLINE size_t rx_state_size(int lanes)
+/* The notification counters come last. Each has two words, since a card's atomics need not be
+ * atomic against a CPU's: first come all those that the CPUs of the node add to, and then the
+ * card's. */
+RX_INLINE size_t rx_counter_word(int lanes, uint32_t place)
 {
-    return rx_round_up(rx_offer_place_at(lanes, (size_t)lanes), RX_CACHE_LINE);
+    return rx_round_up(rx_offer_place_at(lanes, (size_t)lanes), RX_CACHE_LINE) +
+           place * sizeof(rx_word);
 }
 
 RX_INLINE rx_word *rx_state_word(rx_state *state, size_t offset)

@@ -1,5 +1,8 @@
 #include "observe/event.h"
 
+#include "epoch/counters.h"
+#include "host/errors.h"
+
 /* The same for all windows of a process. */
 static ompi_osc_base_module_t inner;
 static int (*observers[RX_OBSERVER_COUNT])(const rx_call *call);
@@ -44,6 +47,8 @@ static int run(const rx_call *call)
     case RX_DO_DETACH:
         return inner.osc_win_detach(call->host, rx_pointer(call->origin.address));
     default:
+        if (rx_call_is_on_counters(call))
+            return rx_error_class(rx_counters_run(call));
         return rx_module_of(rx_window_of(call->host))->run_data(call);
     }
 }

@@ -16,11 +16,17 @@ static const char *name_of(const ompi_datatype_t *type)
 
 static int describe(const rx_call *call, char *text)
 {
+    char counter[32] = "";
+    if (call->notifies)
+        (void)snprintf(counter, sizeof counter, ", counter %u", rx_notified_index(call->notifies));
     if (rx_call_moves_data(call))
-        return snprintf(text, TEXT_BYTES, "rank %d, displacement %" PRId64 ", %" PRId64 " of %s",
+        return snprintf(text, TEXT_BYTES, "rank %d, displacement %" PRId64 ", %" PRId64 " of %s%s",
                         call->rank, (int64_t)call->target.address, call->target.count,
-                        name_of(call->target.type));
+                        name_of(call->target.type), counter);
     switch (call->action) {
+    case RX_DO_SET_COUNTERS:
+    case RX_DO_AWAIT_COUNTER:
+        return snprintf(text, TEXT_BYTES, "%" PRId64 "%s", call->result.count, counter);
     case RX_DO_FENCE:
     case RX_DO_LOCK_ALL:
         return snprintf(text, TEXT_BYTES, "assertions %d", call->assertions);
@@ -45,14 +51,16 @@ static int describe(const rx_call *call, char *text)
     }
 }
 
-/* A program calls MPI_Win_test and MPI_Win_sync in a loop, so only a test that ends the epoch is
- * shown. */
+/* A program calls MPI_Win_test and MPI_Win_sync in a loop, and reads a counter so. Of those only a
+ * test that ends the epoch is shown. */
 static int trace(const rx_call *call)
 {
     const rx_window *win = rx_window_of(call->host);
     bool shown = rx_call_moves_data(call)
                      ? rx_logs(RX_LOG_OPERATIONS)
-                     : call->action != RX_DO_TEST && call->action != RX_DO_SYNC;
+                     : call->action != RX_DO_TEST && call->action != RX_DO_SYNC &&
+                           call->action != RX_DO_READ_COUNTER &&
+                           call->action != RX_DO_RESET_COUNTER;
     char text[TEXT_BYTES];
     if (shown && describe(call, text) >= 0)
         rx_window_trace(win, "%s(%s)", call->name, text);

@@ -14,6 +14,14 @@ RX_INLINE rx_status rx_route_submit(rx_peer *peer, const rx_op *op)
     return status;
 }
 
+RX_INLINE rx_status rx_route_notify(rx_peer *peer, const rx_op *op)
+{
+    rx_status status = rx_link_of(peer)->route->notify(peer, op);
+    if (!peer->mapped)
+        rx_busy_mark(peer);
+    return status;
+}
+
 /* Of what has been issued, which leaves out the backlog. */
 RX_INLINE rx_status rx_route_flush(rx_peer *peer, rx_level level)
 {

@@ -51,6 +51,9 @@ typedef struct {
      * lock. If it does not, all earlier accumulates are complete, and so is the one that is
      * submitted next when that returns. May be NULL. */
     rx_status (*offer)(rx_peer *peer, const rx_op *op, bool *taken);
+    /* Raises the peer's counter that the operation names, once that and all other operations so far
+     * are complete there. It obeys the attempt, and a remote flush covers it. */
+    rx_status (*notify)(rx_peer *peer, const rx_op *op);
     /* A flush is a push and then a wait, so that the waits for many peers overlap. */
     rx_status (*push)(rx_peer *peer, rx_level level);
     rx_status (*wait)(rx_peer *peer, rx_level level);

@@ -41,7 +41,7 @@ typedef struct {
     uint64_t probe_address, probe_value;
     uint32_t flags;
     int32_t pid;
-    uint64_t unused;
+    uint64_t counters;                   /* the room that it asks for; a power of two */
     uint16_t rmas[RX_MOST_RMAS];         /* signatures, best first; then zeros */
     uint64_t cached[RX_CACHED_SEGMENTS]; /* tokens */
 } rx_hello;
@@ -164,7 +164,7 @@ RX_INLINE bool rx_setup_reserves(const rx_setup *self)
 /* Of the states of all ranks of this node. */
 RX_INLINE uint64_t rx_setup_state_bytes(const rx_setup *self)
 {
-    return (uint64_t)self->win->local_size * rx_state_size(self->win->lanes);
+    return (uint64_t)self->win->local_size * rx_window_state_size(self->win);
 }
 
 RX_INLINE bool rx_setup_allows(const rx_setup *self, rx_route_kind route)

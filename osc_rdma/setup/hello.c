@@ -61,6 +61,7 @@ static rx_status read_hellos(rx_setup *self, const rx_hello *all, const rx_hello
     /* Each is a power of two. */
     uint64_t alignments = (rx_setup_allocates(self) ? any->alignment : 0) | RX_CACHE_LINE;
     self->alignment = UINT64_C(1) << (63 - __builtin_clzl(alignments));
+    win->counter_room = UINT32_C(1) << (63 - __builtin_clzl(any->counters | RX_USUAL_COUNTERS));
     for (int local = 0; local < win->local_size; local++)
         memcpy(&self->hellos[local], rx_near_card(self, local, sizeof *all), sizeof *all);
     return rx_survey_agree_on_rma(self, !memcmp(all->rmas, any->rmas, sizeof all->rmas));
@@ -97,6 +98,7 @@ rx_status rx_exchange_hellos(rx_setup *self)
         .probe_value = self->probe,
         .flags = own_flags(self),
         .pid = getpid(),
+        .counters = params->counters,
     };
     if (params->flavor == MPI_WIN_FLAVOR_CREATE)
         hello.share_key = rx_shareable_find(rx_address(params->base), params->size);

@@ -23,6 +23,7 @@ typedef enum {
     ALIGNMENT,
     GRANULARITY,
     RESERVE_MEMORY,
+    COUNTERS,
     COMPONENT,
     FIRST_FACT,
     KEY_COUNT = FIRST_FACT + RX_FACT_COUNT
@@ -90,6 +91,7 @@ static const struct {
     [ALIGNMENT] = {"mpi_minimum_memory_alignment", parse_number},
     [GRANULARITY] = {"mpi_accumulate_granularity", parse_number},
     [RESERVE_MEMORY] = {"rdmax_reserve_memory", parse_truth},
+    [COUNTERS] = {"rdmax_max_num_notify", parse_number},
     [COMPONENT] = {"osc_component", NULL},
 };
 
@@ -159,6 +161,8 @@ rx_status rx_hints_read(rx_window *win, rx_params *params)
     uint64_t least = rx_settings.minimum_memory_alignment;
     if (allocates(win))
         params->alignment = asked & (asked - 1) ? asked : rx_max(asked, least);
+    uint64_t counters = rx_min(strtoull(value_of(win, COUNTERS), NULL, 10), RX_MOST_COUNTERS);
+    params->counters = counters > 1 ? UINT32_C(2) << (63 - __builtin_clzl(counters - 1)) : 0;
     params->noncontiguous = is_true(win, NONCONTIGUOUS);
     if (allocates(win) && *value_of(win, RESERVE_MEMORY))
         params->reserving = is_true(win, RESERVE_MEMORY) ? RX_RESERVE_ALWAYS : RX_RESERVE_NEVER;
@@ -185,6 +189,9 @@ static void keep_what_holds(rx_window *win)
         set(win, ALIGNMENT, "");
         set(win, RESERVE_MEMORY, "");
     }
+    /* Each key that is shown adds to the time of a creation. */
+    if (*value_of(win, COUNTERS) || win->counter_room != RX_USUAL_COUNTERS)
+        (void)snprintf(value_of(win, COUNTERS), VALUE_BYTES, "%u", win->counter_room);
     if (!plan->single_intrinsic)
         set_truth(win, SINGLE_INTRINSIC, false);
     if (!plan->single_intrinsic && has_fine_grain(win))

@@ -21,6 +21,7 @@ typedef struct {
 
     /* From the hints. */
     uint64_t alignment;
+    uint32_t counters; /* room for notification counters: a power of two, or 0 */
     bool noncontiguous, single_intrinsic;
     rx_reserving reserving;
 } rx_params;

@@ -167,7 +167,7 @@ static rx_placing clear_own_range(rx_setup *self, rx_segment_shape shape)
     if (shape.size > win->memory.segment.size ||
         rx_address(win->memory.segment.memory) % rx_max(shape.alignment, 1))
         return RX_UNATTACHED;
-    memset(rx_window_state(win, win->local_rank), 0, rx_state_size(win->lanes));
+    memset(rx_window_state(win, win->local_rank), 0, rx_window_state_size(win));
     if (self->with_data)
         memset(win->memory.segment.memory + own_offset(win), 0, self->params->size);
     return RX_PLACED;
@@ -227,10 +227,13 @@ rx_placing rx_place_memory(rx_setup *self)
         return placing;
 
     win->memory.state = rx_window_state(win, win->local_rank);
-    win->memory.exposed = (rx_exposed){.base = place_data(self),
-                                       .size = self->params->size,
-                                       .stripes = &win->memory.state->stripes,
-                                       .indirect = self->own.on_device ? rx_stage_apply : NULL};
+    win->memory.exposed =
+        (rx_exposed){.base = place_data(self),
+                     .size = self->params->size,
+                     .stripes = &win->memory.state->stripes,
+                     .counters = rx_state_word(win->memory.state, rx_counter_word(win->lanes, 0)),
+                     .counter_count = win->counter_room,
+                     .indirect = self->own.on_device ? rx_stage_apply : NULL};
     return RX_PLACED;
 }
 

@@ -6,7 +6,7 @@ static uint32_t shape_of(const rx_setup *self)
 {
     const rx_window *win = self->win;
     uint64_t common[] = {rx_setup_allocates(self) ? (uint64_t)win->flavor : 0, self->flags,
-                         self->alignment, (uint64_t)win->lanes};
+                         self->alignment, (uint64_t)win->lanes, win->counter_room};
     uint64_t hash = rx_hash(0, common, sizeof common);
     for (int local = 0; local < win->local_size; local++) {
         const rx_hello *hello = &self->hellos[local];

@@ -38,7 +38,7 @@ static rx_state_link follower_state_link(const rx_peer *peer, const rx_peer *lea
 {
     rx_state_link link = leader->state_link;
     RX_ASSERT(link.state_btl_index != NO_NETWORK && link.state_endpoint == leader->data_endpoint);
-    link.state_address += peer->member.local_rank * rx_state_size(peer->win->lanes);
+    link.state_address += peer->member.local_rank * rx_window_state_size(peer->win);
     return link;
 }
 

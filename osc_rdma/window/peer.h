@@ -101,6 +101,13 @@ RX_INLINE void rx_peer_tick(rx_peer *peer, rx_code code)
     rx_window_tick(peer->win, &peer->ticks);
 }
 
+/* Raises a notification counter of a peer on this node, after our stores. */
+RX_INLINE void rx_peer_notify_by_cpu(const rx_peer *peer, uint32_t index)
+{
+    RX_ASSERT(index < peer->win->counter_room);
+    atomic_fetch_add(rx_state_word(peer->state, rx_counter_word(peer->win->lanes, index)), 1);
+}
+
 /* The leader whose peer a rank's needs, or -1. */
 RX_INLINE int rx_peer_needs_leader(const rx_window *win, int rank)
 {

@@ -22,6 +22,7 @@ static const struct {
     bool needs_target_in_mpi;
 } texts[RX_AWAITED_COUNT] = {
     [RX_FOR_CREATION] = {"", " of the communicator to create the window too", false},
+    [RX_FOR_NOTIFICATION] = {"a notification from ", "", false},
     [RX_FOR_FREE] = {"", " to call MPI_Win_free too", false},
     [RX_FOR_COMPLETES] = {"", " to call MPI_Win_complete", false},
     [RX_FOR_ARRIVAL] = {"", " to make the same call, or to hear from a rank before it", false},
@@ -88,6 +89,7 @@ static bool waits_for_the_dead(const rx_waiter *self, uint64_t nanoseconds)
     if (self->rank != RX_ANY_RANK && rx_rank_has_failed(self->win->host->w_group, self->rank))
         return true;
     switch (self->what) {
+    case RX_FOR_NOTIFICATION:
     case RX_FOR_FREE:
     case RX_FOR_ARRIVAL:
         return true;
@@ -145,6 +147,16 @@ rx_status rx_waiter_pause(rx_waiter *self)
     rx_pause(&self->turns);
     rx_waiter_end_turn(self);
     return rx_window_listen(self->win);
+}
+
+rx_status rx_waiter_pause_briefly(rx_waiter *self)
+{
+    if (self->turns > RX_BRIEF_TURNS)
+        return rx_waiter_pause(self);
+    rx_waiter_begin_turn(self);
+    rx_pause_briefly(&self->turns);
+    rx_waiter_end_turn(self);
+    return self->win->fault.broken;
 }
 
 rx_status rx_waiter_reach(rx_waiter self, const rx_word *word, uint64_t count)

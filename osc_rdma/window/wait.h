@@ -5,7 +5,8 @@
 #include "window/window.h"
 
 typedef enum {
-    RX_FOR_CREATION, /* these three name no single rank */
+    RX_FOR_CREATION, /* these four name no single rank */
+    RX_FOR_NOTIFICATION,
     RX_FOR_FREE,
     RX_FOR_COMPLETES,
     RX_FOR_ARRIVAL,
@@ -97,6 +98,10 @@ RX_INLINE void rx_waiter_end_turn(rx_waiter *self)
 
 /* One whole turn, with the host's progress. Returns an error once waiting is pointless. */
 rx_status rx_waiter_pause(rx_waiter *self);
+
+/* The same for a wait that a rank of this node should soon end. Its first turns leave the host's
+ * progress out. */
+rx_status rx_waiter_pause_briefly(rx_waiter *self);
 
 /* Waits until a word has reached a count. */
 rx_status rx_waiter_reach(rx_waiter self, const rx_word *word, uint64_t count);

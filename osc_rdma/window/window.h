@@ -66,8 +66,9 @@ struct rx_window {
 
     ompi_win_t *host;
     int flavor;
-    size_t peer_bytes; /* with the state of every layer */
-    int lanes;         /* see memory/state.h */
+    size_t peer_bytes;     /* with the state of every layer */
+    int lanes;             /* see memory/state.h */
+    uint32_t counter_room; /* how many notification counters a state has room for */
     rx_directory directory;
     int local_size, local_rank; /* among the ranks of this node */
     int *near_ranks;            /* these two by local rank; the lowest leads */
@@ -113,10 +114,15 @@ RX_INLINE bool rx_window_is_near(const rx_window *win, int rank)
     return rx_window_local_rank(win, rank) >= 0;
 }
 
+RX_INLINE size_t rx_window_state_size(const rx_window *win)
+{
+    return rx_counter_word(win->lanes, 2 * win->counter_room);
+}
+
 RX_INLINE rx_state *rx_window_state(const rx_window *win, int local_rank)
 {
     return (rx_state *)(win->memory.segment.memory +
-                        (size_t)local_rank * rx_state_size(win->lanes));
+                        (size_t)local_rank * rx_window_state_size(win));
 }
 
 /* Where this process sees the memory of a rank that is itself, or near and loadable. */

@@ -36,15 +36,32 @@ source_files | diff "$work/sources" - >"$work/output" ||
     fail "the checkout (<) and the tarball (>) differ: $(<"$work/output")"
 [ ! -e tests/unit/stray.o ] || fail "the tarball holds an object file"
 
+# As the manual says, in C and in Fortran.
+check_library() {
+    local flags job=(tcp 2 "$prefix/bin/rdmax-exec")
+    export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+    read -ra flags < <(pkg-config --cflags --libs rdmax)
+    succeeds "$mpicc" -o "$work/stencil" examples/stencil.c "${flags[@]}"
+    succeeds "$top/tools/launch" --stock "${job[@]}" "$work/stencil"
+    says 'the results agree'
+    fails "$top/tools/launch" --stock shm 1 "$work/stencil"
+    says '^rdmax: MPIX_Win_set_num_notify: the window is not served by rdmax'
+    succeeds "$(dirname "$(command -v "$mpicc")")/mpifort" -std=f2018 -J "$work" -o "$work/notified" \
+        "$(pkg-config --variable=fortran rdmax)" tests/build/notified.f90 "${flags[@]}"
+    succeeds "$top/tools/launch" --stock "${job[@]}" "$work/notified"
+    says '^all calls work'
+}
+
 succeeds as_user ./configure MPICC="$mpicc" CFLAGS=-O0
 succeeds as_user make -j2
 succeeds as_user make install DESTDIR="$work/stage"
 holds_only "$work/stage" "$work/stage$host_plugins/mca_osc_rdmax.so" \
-    "$work"/stage/usr/local/{bin/rdmax-{check,exec},share/man/man1/rdmax-{check,exec}.1}
+    "${beside_the_plugin[@]/#/$work/stage/usr/local/}"
 succeeds as_user make uninstall DESTDIR="$work/stage"
 holds_only "$work/stage"
 
 succeeds as_user ./configure MPICC="$mpicc" CFLAGS=-O0 --prefix="$prefix"
 succeeds as_user make install
+check_library
 check_install_stands_alone
 echo ok

@@ -21,7 +21,7 @@ else
 fi
 
 succeeds make -j2 install
-holds_only "$prefix/lib" "$prefix/lib/openmpi/mca_osc_rdma.so"
+holds_only "$prefix/lib/openmpi" "$prefix/lib/openmpi/mca_osc_rdma.so"
 check_plugin "$prefix/lib/openmpi/mca_osc_rdma.so"
 
 if [ ! -f "$host_plugins/mca_osc_rdma.so" ]; then

@@ -3,6 +3,8 @@
 source "$(dirname "$0")/common.sh"
 host_plugins=$(readlink "$build/host-plugins")
 prefix=$work/prefix
+beside_the_plugin=(bin/rdmax-{check,exec} share/man/man1/rdmax-{check,exec}.1
+    include/rdmax{.h,_f08.f90} lib/librdmax.so{,.0,.0.0.0} lib/pkgconfig/rdmax.pc)
 
 # Runs a command with no privilege. The work folder is all that it may write to.
 as_user() {
@@ -18,7 +20,7 @@ source_files() {
     find . -name .git -prune -o \( -path ./build -o -path ./build-aux -o -name autom4te.cache \
         -o -name .deps -o -name .libs -o -name __pycache__ -o -name .mypy_cache \) -prune -o \
         -type f -regextype egrep ! -regex '.*(\.(o|a|lo|la|dirstamp)|~)' \
-        ! -regex '\./(aclocal\.m4|configure|config\.(log|status)|libtool|Makefile(\.in)?|rdmax-.*)' \
+        ! -regex '\./(aclocal\.m4|configure|config\.(log|status)|libtool|Makefile(\.in)?|rdmax-.*|library/rdmax\.pc)' \
         -print | sort
 }
 
@@ -42,7 +44,7 @@ holds_only() {
 check_plugin() {
     local exported unresolved name=${1##*/}
     exported=$(nm -D --defined-only --format=just-symbols "$1")
-    [ "$exported" = "${name%.so}_component" ] || fail "the plug-in exports: $exported"
+    [ "$exported" = "${name%.so}_component"$'\n'rdmax_extension_1 ] || fail "the plug-in exports: $exported"
     # Lazy binding would hide a missing function until its first call.
     ! unresolved=$(ldd -r "$1" 2>&1 | grep 'undefined symbol') || fail "$unresolved"
     ! readelf -d "$1" | grep 'NEEDED.*libuc[mpst]' || fail "the plug-in needs UCX in order to load"
@@ -60,8 +62,7 @@ run_installed() {
 check_install_stands_alone() {
     local folder=$PWD
     check_plugin "$prefix/lib/openmpi/mca_osc_rdmax.so"
-    holds_only "$prefix" "$prefix"/{lib/openmpi/mca_osc_rdmax.so,bin/rdmax-{check,exec}} \
-        "$prefix"/share/man/man1/rdmax-{check,exec}.1
+    holds_only "$prefix" "$prefix/lib/openmpi/mca_osc_rdmax.so" "${beside_the_plugin[@]/#/$prefix/}"
     tar -cf "$work/saved.tar" --format=posix .
     cd "$work" && rm -rf "$folder"
     succeeds "$top/tools/testnet" timeout 60 "$(dirname "$(command -v "$mpicc")")/mpirun" -n 4 \

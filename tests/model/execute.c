@@ -5,6 +5,7 @@
 #include "model.h"
 
 #include <pthread.h>
+#include <rdmax.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -51,7 +52,8 @@ static void *issue_share(void *argument)
     for (struct op *op = x->round->ops; op < x->round->ops + x->round->op_count; op++) {
         if (!is_ours(x, op) || op->area % share->of != share->index)
             continue;
-        if (share->contested && op->call == GET && op->result_buffer.size <= LARGEST_REPEATED)
+        if (share->contested && op->call == GET && op->result_buffer.size <= LARGEST_REPEATED &&
+            !area_is_notified(x->round, op->area))
             repeat_get(x, op);
         else
             issue_op(x, op);
@@ -248,6 +250,7 @@ static void run_passive(struct execution *x)
         issue_under_many_locks(x);
     else
         issue_under_lock_all(x);
+    await_notified_areas(x);
     if (options.leave)
         leave_until_all_finish(x);
     window_barrier(w);
@@ -315,6 +318,8 @@ static void make_window(struct execution *x, MPI_Comm comm, int rank, unsigned c
     x->window = window_make_with(spec);
     MPI_Info_free(&spec.info);
     report_window_errors(x->window->win);
+    if (options.notify)
+        MPIX_Win_set_num_notify(x->window->win, MPI_INFO_NULL, COUNTERS);
     x->memory = x->window->base;
     x->addresses = test_alloc((size_t)p->ranks * sizeof *x->addresses);
     if (!dynamic)

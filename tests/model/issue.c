@@ -1,6 +1,7 @@
 /* Turns one planned operation into MPI calls. Its datatypes live only for the call. */
 #include "model.h"
 
+#include <rdmax.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -63,6 +64,22 @@ static void call_with_request(const struct arguments *a, struct op *op)
         MPI_Raccumulate(LOCAL(source), TARGET, a->op, a->win, &op->pending);
     else
         MPI_Rget_accumulate(LOCAL(source), LOCAL(result), TARGET, a->op, a->win, &op->pending);
+}
+
+static void call_notified(const struct arguments *a, struct op *op)
+{
+#define NOTIFY(plain, with_request, ...)                                                           \
+    (op->request ? with_request(__VA_ARGS__, (int)op->area, a->win, &op->pending)                  \
+                 : plain(__VA_ARGS__, (int)op->area, a->win))
+    if (op->call == PUT)
+        NOTIFY(MPIX_Put_notify, MPIX_Rput_notify, LOCAL(source), TARGET);
+    else if (op->call == GET)
+        NOTIFY(MPIX_Get_notify, MPIX_Rget_notify, LOCAL(result), TARGET);
+    else if (op->call == ACCUMULATE)
+        NOTIFY(MPIX_Accumulate_notify, MPIX_Raccumulate_notify, LOCAL(source), TARGET, a->op);
+    else
+        NOTIFY(MPIX_Get_accumulate_notify, MPIX_Rget_accumulate_notify, LOCAL(source),
+               LOCAL(result), TARGET, a->op);
 }
 
 static void increment(const struct arguments *a, const struct op *op)
@@ -137,10 +154,14 @@ void issue_op(struct execution *x, struct op *op)
     if (options.verbose)
         report_op(x, op);
 
-    if (op->request)
+    if (area_is_notified(x->round, op->area)) {
+        call_notified(&a, op);
+        window_expect(x->window, x->window->peers[a.rank].route, op->count > 0);
+    } else if (op->request) {
         call_with_request(&a, op);
-    else
+    } else {
         call(&a, op);
+    }
     typed_free(&a.source.typed);
     typed_free(&a.result.typed);
     typed_free(&a.target);

@@ -9,7 +9,7 @@
 
 static const char usage[] =
     "usage: model [--seeds FIRST[-LAST]] [--thin N] [--threads N] [--sharers N] [--verbose]"
-    " [--no-long-double] [--leave]";
+    " [--no-long-double] [--leave] [--notify]";
 
 struct options options = {.first_seed = 1, .last_seed = 10, .threads = 1, .sharers = 1, .thin = 1};
 
@@ -108,6 +108,8 @@ static bool read_options(int argc, char **argv)
             options.no_long_double = true;
         else if (strcmp(argv[i], "--leave") == 0)
             options.leave = true;
+        else if (strcmp(argv[i], "--notify") == 0)
+            options.notify = true;
         else if (i + 1 < argc && read_option(argv[i], argv[i + 1]))
             i++;
         else

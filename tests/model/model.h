@@ -17,7 +17,8 @@ struct options {
     int thin;
     bool verbose;
     bool no_long_double;
-    bool leave; /* ranks leave MPI at random, so the progress thread has to serve */
+    bool leave;  /* ranks leave MPI at random, so the progress thread has to serve */
+    bool notify; /* the operations on some areas are notified */
 };
 
 extern struct options options;
@@ -255,11 +256,23 @@ void regions_cover(struct execution *x);
 void regions_clear(struct execution *x);
 void serial_prepare(struct execution *x);
 void serial_check_op(struct execution *x, struct op *op);
+void serial_check_area(struct execution *x, const struct area *area);
 void serial_check_window(struct execution *x);
 void serial_finish(struct execution *x);
 void issue_op(struct execution *x, struct op *op);
 void issue_settle(struct execution *x, struct op *op);
 void execute(struct program *p, MPI_Comm comm);
+
+/* notify.c: an area whose operations are notified has the counter of its own index. */
+
+enum {
+    COUNTERS = 64
+};
+
+bool area_is_notified(const struct round *round, size_t area);
+
+/* Checks each such area of this rank as soon as its counter says that it is complete. */
+void await_notified_areas(struct execution *x);
 
 /* report.c */
 

@@ -47,11 +47,11 @@ void report_seed(int thread, uint64_t seed)
     test_case("seed %" PRIu64, seed);
     snprintf(replays[thread], sizeof replays[thread],
              "model: seed %" PRIu64 "; replay: tools/launch %s%s%s%s %d tests/model/model --seeds "
-             "%" PRIu64 "-%" PRIu64 " --thin %d --threads %d --sharers %d%s%s\n",
+             "%" PRIu64 "-%" PRIu64 " --thin %d --threads %d --sharers %d%s%s%s\n",
              seed, card ? "--mca btl_strict_seed " : "", card ? card : "", card ? " " : "",
              config ? config : "CONFIG", world_ranks, first, last, options.thin, options.threads,
              options.sharers, options.no_long_double ? " --no-long-double" : "",
-             options.leave ? " --leave" : "");
+             options.leave ? " --leave" : "", options.notify ? " --notify" : "");
 }
 
 static void fail_with(int code)

@@ -232,6 +232,19 @@ static void report_near(const struct execution *x, size_t offset)
     }
 }
 
+void serial_check_area(struct execution *x, const struct area *area)
+{
+    unsigned char *memory = x->memory + area->start;
+    cells_scrub((struct cells){memory, area->pitch}, cells_in(area), area->basic);
+    size_t differing,
+        at = first_difference(memory, x->model[area->target] + area->start, area->size, &differing);
+    if (differing == 0)
+        return;
+    report_near(x, area->start + at);
+    fail("%zu bytes from offset %zu on are wrong, though their operations have been notified",
+         differing, area->start + at);
+}
+
 void serial_check_window(struct execution *x)
 {
     int rank = x->window->rank;

@@ -46,7 +46,7 @@ static void check_far_peer(rx_window *win, int rank)
     EXPECT(!memcmp(peer->data_key, row->key, KEY_BYTES));
     EXPECT(peer->state_link.state_endpoint == rx_pointer((uint64_t)row->member.leader + 1));
     EXPECT(peer->state_link.state_address ==
-           node->node.segment + row->member.local_rank * rx_state_size(win->lanes));
+           node->node.segment + row->member.local_rank * rx_window_state_size(win));
     EXPECT(!memcmp(peer->state_link.state_key, node->key, KEY_BYTES));
 }
 

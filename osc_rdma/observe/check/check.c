@@ -46,7 +46,13 @@ static int dispatch(rx_checked *window, const rx_call *call)
         rx_check_is_mapped(window, call->name, call->origin.address);
         rx_check_leave();
         return rx_pass_on(RX_CHECKER, call);
+    case RX_DO_SET_COUNTERS:
+        rx_notes_meet(window, 0);
+        return rx_pass_on(RX_CHECKER, call);
     case RX_DO_ATTACH:
+    case RX_DO_READ_COUNTER:
+    case RX_DO_RESET_COUNTER:
+    case RX_DO_AWAIT_COUNTER:
         return rx_pass_on(RX_CHECKER, call);
     default:
         return rx_call_moves_data(call) ? rx_flight_begin(call) : rx_check_flush(window, call);

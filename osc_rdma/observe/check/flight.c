@@ -27,6 +27,7 @@ struct rx_flight {
     rx_buffer_owner owner;
     rx_watched buffers[BUFFER_COUNT];
     bool is_held, is_open;     /* it is open until it is complete here */
+    bool is_reported;          /* to its target */
     ompi_request_t *request;   /* the window's */
     rx_completion *completion; /* of the program's */
 };
@@ -132,6 +133,16 @@ static bool is_done_at(const rx_flight *self, rx_level level)
     return level != RX_LOCAL || fetches(self);
 }
 
+static void report(rx_flight *self, rx_time now)
+{
+    if (self->is_reported)
+        return;
+    self->is_reported = true;
+    self->head.completed = now;
+    rx_access_send(self->window->processes[self->call.rank], &self->head, self->issued,
+                   self->operation.target.vectors, self->operation.target.count);
+}
+
 /* Whatever had been written to the target may have been read, and with it a sign of other ranks'
  * order. */
 static void land(rx_flight *self, rx_level level, rx_time now)
@@ -144,9 +155,7 @@ static void land(rx_flight *self, rx_level level, rx_time now)
         end_request(self);
     if (!is_done_at(self, level))
         return;
-    self->head.completed = now;
-    rx_access_send(process, &self->head, self->issued, self->operation.target.vectors,
-                   self->operation.target.count);
+    report(self, now);
     delist(self);
     discard(self);
 }
@@ -165,10 +174,10 @@ void rx_flights_poll(void)
     rx_check_leave();
 }
 
-/* The target's program may see a write at once, and take it for a sign. */
+/* The target's program may see a write or a notification at once, and take it for a sign. */
 static int issue(rx_checked *window, const rx_call *call, rx_epoch_kind kind)
 {
-    if (kind == RX_IN_PASSIVE && rx_call_writes(call))
+    if (kind == RX_IN_PASSIVE && (rx_call_writes(call) || call->notifies))
         rx_clock_leave(RX_CELL_MEMORY, &window->processes[call->rank], 1);
     return rx_pass_on(RX_CHECKER, call);
 }
@@ -285,7 +294,7 @@ static void watch(rx_flight *self)
 /* A dynamic window may yet refuse an address, which should be the call's own error. */
 static bool is_to_be_held(const rx_flight *self)
 {
-    return !self->call.request &&
+    return !self->call.request && !self->call.notifies &&
            (rx_settings.check_delay ||
             (self->head.epoch_kind == RX_IN_FENCE && !self->window->win->memory.attached));
 }
@@ -324,11 +333,30 @@ static int issue_now(rx_checked *window, const rx_call *call, rx_epoch_kind kind
     return refusal ? refusal : issue(window, call, kind);
 }
 
+/* A notification orders its own operation, and no other that is under way. So the operation is
+ * completed first, and the notification follows by itself, behind a clock that has that completion.
+ */
+static int notify_apart(rx_flight *self, const rx_call *call)
+{
+    const rx_buffer nothing = {0, 0, MPI_BYTE};
+    rx_route_complete(rx_peer_find(self->window->win, call->rank), RX_REMOTE);
+    rx_check_enter();
+    report(self, rx_clock_tick());
+    rx_check_leave();
+    return issue(self->window,
+                 &(rx_call){RX_DO_PUT, call->name, call->host, call->rank,
+                            .notifies = call->notifies, .origin = nothing, .target = nothing},
+                 RX_IN_PASSIVE);
+}
+
 static int fly(rx_flight *self, const rx_call *call)
 {
     if (call->request)
         self->call.request = &self->request;
+    self->call.notifies = 0;
     int code = issue_now(self->window, &self->call, self->head.epoch_kind);
+    if (!code && call->notifies)
+        code = notify_apart(self, call);
     if (!code && call->request) {
         self->completion = rx_request_new(call->host, call->name, call->rank);
         if (!self->completion)

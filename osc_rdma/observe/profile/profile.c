@@ -152,6 +152,9 @@ static bool count(rx_profiled *window, const rx_call *call)
     case RX_DO_FLUSH_LOCAL_ALL:
     case RX_DO_SYNC:
     case RX_DO_TEST:
+    case RX_DO_READ_COUNTER:
+    case RX_DO_RESET_COUNTER:
+    case RX_DO_AWAIT_COUNTER:
         return false;
     default:
         return !rx_call_moves_data(call);

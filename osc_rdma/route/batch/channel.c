@@ -299,6 +299,19 @@ rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta)
     return status ? status : rx_channel_ship(channel);
 }
 
+rx_status rx_channel_notify(rx_channel *channel, const rx_op *op)
+{
+    rx_control_record control = {
+        .record = {.kind = RX_RECORD_NOTIFY, .offset = rx_notified_index(op->notifies)},
+        .goals = {&channel->goal[RX_REMOTE]},
+        .attempt = op->attempt};
+    rx_status status = rx_channel_control(channel, &control);
+    if (status)
+        return status;
+    status = ship_for(channel, op->attempt);
+    return status == RX_LATER ? RX_OK : status;
+}
+
 rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece)
 {
     bool get = op->code == RX_GET;

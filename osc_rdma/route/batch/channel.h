@@ -164,6 +164,10 @@ rx_status rx_channel_control(rx_channel *channel, const rx_control_record *contr
 /* Adds to a word of the peer's state after all operations so far, and ships the batch. */
 rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta);
 
+/* Adds the operation's notification, and ships the batch. An attempt may leave that to the deferred
+ * work. */
+rx_status rx_channel_notify(rx_channel *channel, const rx_op *op);
+
 /* Asks for a copy that bypasses the batch: of the bytes from `from` on, a record for each piece. */
 rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece);
 

@@ -24,6 +24,12 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
 }
 
+static rx_status notify(rx_peer *peer, const rx_op *op)
+{
+    rx_peer_notify_by_cpu(peer, rx_notified_index(op->notifies));
+    return RX_OK;
+}
+
 static rx_status flush(rx_peer *peer, rx_level level)
 {
     (void)peer;
@@ -48,6 +54,7 @@ const rx_route rx_mapped_route = {
     .kind = RX_MAPPED,
     .open = open_peer,
     .submit = submit,
+    .notify = notify,
     .push = flush,
     .wait = flush,
     .is_idle = is_idle,

@@ -142,6 +142,15 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     return status;
 }
 
+/* A put that lands in place comes before the batch. A get that is sent from the window reads it
+ * until the get is complete. */
+static rx_status notify(rx_peer *peer, const rx_op *op)
+{
+    rx_channel *channel = rx_channel_of(peer);
+    rx_status status = rx_message_reach_for(peer, &channel->copies, op);
+    return status ? status : rx_channel_notify(channel, op);
+}
+
 static rx_status push(rx_peer *peer, rx_level level)
 {
     rx_wire *wire = rx_wire_of(peer);
@@ -183,6 +192,7 @@ const rx_route rx_message_route = {
     .close = close_wire,
     .receive = receive,
     .submit = submit,
+    .notify = notify,
     .push = push,
     .wait = wait_for_peer,
     .is_idle = is_idle,

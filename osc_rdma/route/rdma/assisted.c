@@ -4,9 +4,11 @@
 #include "route/message/origin.h"
 #include "route/message/sync.h"
 #include "route/rdma/rdma.h"
+#include "route/rdma/straight.h"
 #include "route/route.h"
 
-/* From here on, an operation waits for its lock and goes straight, and does not follow the lock. */
+/* A smaller operation travels as a message with its lock or its notification. A larger one goes
+ * straight, and so has to wait for the first, and to be waited for by the second. */
 enum {
     BULK_BYTES = 16 * 1024
 };
@@ -60,10 +62,24 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     rx_channel *channel = rx_channel_of(peer);
     bool gated = !rx_channel_has_reached(channel, &channel->gate);
-    if (rx_code_is_atomic(op->code) || (gated && op->bytes < BULK_BYTES))
+    if (rx_code_is_atomic(op->code) || ((gated || op->notifies) && op->bytes < BULK_BYTES))
         return messages->submit(peer, op);
     rx_status status = rx_message_reach_for(peer, &channel->gate, op);
     return status ? status : rdma->submit(peer, op);
+}
+
+static rx_status complete_transfers(rx_peer *peer)
+{
+    rx_status status = rdma->push(peer, RX_REMOTE);
+    return rx_first_error(status, rdma->wait(peer, RX_REMOTE));
+}
+
+static rx_status notify(rx_peer *peer, const rx_op *op)
+{
+    rx_status status = rx_straight_land(peer, op->attempt);
+    if (!status && !rdma->is_idle(peer))
+        status = op->attempt ? RX_MUST_WAIT : complete_transfers(peer);
+    return status ? status : messages->notify(peer, op);
 }
 
 static rx_status push(rx_peer *peer, rx_level level)
@@ -101,17 +117,12 @@ const rx_route rx_assisted_route = {
     .close = close_both,
     .receive = receive,
     .submit = submit,
+    .notify = notify,
     .push = push,
     .wait = wait_for_peer,
     .is_idle = is_idle,
     .find_regions = find_regions,
 };
-
-static rx_status complete_transfers(rx_peer *peer)
-{
-    rx_status status = rdma->push(peer, RX_REMOTE);
-    return rx_first_error(status, rdma->wait(peer, RX_REMOTE));
-}
 
 /* A lock is released even after a failure, so that nobody waits for it. */
 static rx_status unlock(rx_peer *peer, size_t word, uint64_t holder)

@@ -12,6 +12,9 @@ enum {
     /* From these sizes on, a block is worth its own transfer. */
     LARGE_BLOCK = 1024,
     LARGE_UPDATE_BESIDE = 8 * 1024,
+    /* Up to here, a notified operation is faster as one message than as a transfer, a wait for that
+     * and an atomic. */
+    LARGE_NOTIFIED = 16 * 1024,
     HULL_BYTES = 16 * 1024 /* reading this much of a vector with its gaps counts as one transfer */
 };
 
@@ -41,6 +44,8 @@ static uint64_t budget_of(const rx_offers *offers)
 
 static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
 {
+    if (op->notifies && offers->same_network && op->bytes <= LARGE_NOTIFIED)
+        return true;
     bool updates = rx_code_is_atomic(op->code);
     uint64_t each = bytes_per_transfer(op);
     if (updates ? !offers->same_network && each >= LARGE_UPDATE_BESIDE : each >= LARGE_BLOCK)

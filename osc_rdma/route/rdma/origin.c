@@ -9,13 +9,17 @@
 #include "route/rdma/take_back.h"
 #include "window/fault.h"
 
+static bool can_ship(const rx_offers *self)
+{
+    return self->answered && !self->lapsed && self->offered - self->settled < RX_OFFER_CREDITS;
+}
+
 static bool ship(rx_channel *channel)
 {
     rx_offers *self = (rx_offers *)channel;
     rx_mutex_enter(&channel->mutex);
     bool due = channel->batch.records;
-    if (!due || !self->answered || self->lapsed ||
-        self->offered - self->settled == RX_OFFER_CREDITS) {
+    if (!due || !can_ship(self)) {
         rx_mutex_leave(&channel->mutex);
         return !due;
     }
@@ -179,6 +183,16 @@ rx_status rx_offers_submit(rx_offers *self, const rx_op *op)
         rx_channel_set(&self->requested, rx_channel_get(&channel->goal[RX_LOCAL]));
         rx_mutex_leave(&channel->mutex);
     }
+    return status == RX_LATER && rx_offers_are_overdue(self) ? RX_MUST_WAIT : status;
+}
+
+/* Only a wait takes a batch back, so an attempt must not leave one that cannot be shipped. */
+rx_status rx_offers_notify(rx_offers *self, const rx_op *op)
+{
+    rx_mutex_enter(&self->channel.mutex);
+    bool is_stuck = op->attempt && !can_ship(self);
+    rx_mutex_leave(&self->channel.mutex);
+    rx_status status = is_stuck ? RX_LATER : rx_channel_notify(&self->channel, op);
     return status == RX_LATER && rx_offers_are_overdue(self) ? RX_MUST_WAIT : status;
 }
 

@@ -10,6 +10,9 @@ void rx_offers_delete(rx_offers *self);
 
 rx_status rx_offers_submit(rx_offers *self, const rx_op *op);
 
+/* For offers that are not finished: has the operation's notification follow them. */
+rx_status rx_offers_notify(rx_offers *self, const rx_op *op);
+
 /* The two halves of a flush. */
 void rx_offers_push(rx_offers *self, rx_level level);
 rx_status rx_offers_reach(rx_offers *self, rx_level level);

@@ -99,6 +99,15 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     return taken ? status : rx_straight_submit(peer, op);
 }
 
+static rx_status notify(rx_peer *peer, const rx_op *op)
+{
+    rx_offers *offers = offers_of(peer);
+    if (!offers || rx_offers_are_finished(offers))
+        return rx_straight_notify(peer, rx_notified_index(op->notifies), op->attempt);
+    rx_status status = rx_straight_land(peer, op->attempt);
+    return status ? status : rx_offers_notify(offers, op);
+}
+
 static rx_status push(rx_peer *peer, rx_level level)
 {
     if (offers_of(peer))
@@ -147,6 +156,7 @@ const rx_route rx_rdma_route = {
     .receive = receive,
     .submit = submit,
     .offer = offer,
+    .notify = notify,
     .push = push,
     .wait = wait_for_peer,
     .is_idle = is_idle,

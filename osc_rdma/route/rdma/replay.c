@@ -34,6 +34,12 @@ static void note_speed(uint64_t cost, uint64_t nanoseconds)
 }
 
 /* The keys of a dynamic window may have left our cache since the call. */
+static rx_status replay_operation(rx_peer *peer, const rx_op *op)
+{
+    rx_status status = peer->win->memory.attached ? rx_regions_check(peer, op) : RX_OK;
+    return status ? status : rx_straight_submit(peer, op);
+}
+
 static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader)
 {
     rx_status refusal = RX_OK;
@@ -43,9 +49,10 @@ static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader)
             return rx_window_break(peer->win, peer->rank, RX_ERR_MALFORMED);
         if (decoded.record.kind == RX_RECORD_LAYOUT)
             continue;
-        rx_status status = peer->win->memory.attached ? rx_regions_check(peer, &decoded.op) : RX_OK;
-        if (!status)
-            status = rx_straight_submit(peer, &decoded.op);
+        rx_status status =
+            decoded.record.kind != RX_RECORD_NOTIFY ? replay_operation(peer, &decoded.op)
+            : refusal                               ? RX_OK
+                      : rx_straight_notify(peer, (uint32_t)decoded.record.offset, NULL);
         if (status && status != RX_ERR_RANGE)
             return status;
         refusal = rx_first_error(refusal, status);

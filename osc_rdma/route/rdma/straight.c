@@ -43,6 +43,27 @@ bool rx_straight_is_idle(rx_peer *peer)
            traffic->writes == traffic->flushed;
 }
 
+rx_status rx_straight_land(rx_peer *peer, const rx_attempt *attempt)
+{
+    if (rx_straight_is_idle(peer))
+        return peer->win->fault.broken;
+    if (attempt && !rx_pending_is_empty(&rx_link_of(peer)->rdma->traffic.unfinished[RX_REMOTE]))
+        return RX_LATER;
+    if (attempt && (peer->win->memory.rma->can.needs_flush || rx_threaded))
+        return RX_MUST_WAIT;
+    rx_status status = rx_straight_push(peer, RX_REMOTE);
+    return rx_first_error(status, rx_straight_wait(peer, RX_REMOTE));
+}
+
+rx_status rx_straight_notify(rx_peer *peer, uint32_t index, const rx_attempt *attempt)
+{
+    rx_status status = rx_straight_land(peer, attempt);
+    if (status)
+        return status;
+    return rx_transfer_notify(peer, index, &rx_link_of(peer)->rdma->traffic, !attempt) ? RX_OK
+                                                                                       : RX_LATER;
+}
+
 typedef struct {
     rx_updater super;
     rx_peer *peer;

@@ -10,4 +10,10 @@ rx_status rx_straight_push(rx_peer *peer, rx_level level);
 rx_status rx_straight_wait(rx_peer *peer, rx_level level);
 bool rx_straight_is_idle(rx_peer *peer);
 
+/* A remote flush that obeys an attempt, which may be NULL. */
+rx_status rx_straight_land(rx_peer *peer, const rx_attempt *attempt);
+
+/* Raises a notification counter, once the transfers so far have landed. */
+rx_status rx_straight_notify(rx_peer *peer, uint32_t index, const rx_attempt *attempt);
+
 #endif

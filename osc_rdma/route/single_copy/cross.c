@@ -195,6 +195,8 @@ rx_status rx_cross_serve(const rx_peer *peer, rx_batch_reader *reader)
                       peer->base + record->offset, record->bytes);
         else if (record->kind == RX_RECORD_SIGNAL && !mover_flush(self))
             rx_state_serve_signal(peer->state, peer->win->lanes, record->bytes, record->offset);
+        else if (record->kind == RX_RECORD_NOTIFY && !mover_flush(self))
+            rx_peer_notify_by_cpu(peer, (uint32_t)record->offset);
     }
     return mover_finish(self);
 }

@@ -230,12 +230,8 @@ static bool ship(rx_channel *channel)
 /* The wait is short and needs nothing of the host, unless that knows why it is not. */
 static rx_status pause_briefly(rx_channel *channel, rx_waiter *waiter)
 {
-    if (!can_stand_in((outbox *)channel) || waiter->turns > RX_BRIEF_TURNS)
-        return rx_waiter_pause(waiter);
-    rx_waiter_begin_turn(waiter);
-    rx_pause_briefly(&waiter->turns);
-    rx_waiter_end_turn(waiter);
-    return channel->peer->win->fault.broken;
+    return can_stand_in((outbox *)channel) ? rx_waiter_pause_briefly(waiter)
+                                           : rx_waiter_pause(waiter);
 }
 
 static const rx_channel_kind kind = {

@@ -82,6 +82,17 @@ static bool is_idle(rx_peer *peer)
     return rx_channel_has_reached(channel, &channel->goal[RX_REMOTE]);
 }
 
+static rx_status notify(rx_peer *peer, const rx_op *op)
+{
+    if (is_idle(peer)) {
+        rx_peer_notify_by_cpu(peer, rx_notified_index(op->notifies));
+        return peer->win->fault.broken;
+    }
+    if (op->attempt && op->attempt->in_callback && !peer->on_device)
+        return RX_MUST_WAIT;
+    return rx_channel_notify(rx_channel_of(peer), op);
+}
+
 static rx_status read_journal(rx_peer *peer, uint64_t address, const void *key, void *data,
                               uint64_t bytes)
 {
@@ -103,6 +114,7 @@ const rx_route rx_single_copy_route = {
     .open = rx_outbox_open,
     .close = rx_outbox_close,
     .submit = submit,
+    .notify = notify,
     .push = push,
     .wait = wait_for_peer,
     .is_idle = is_idle,

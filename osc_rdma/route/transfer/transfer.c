@@ -183,6 +183,15 @@ static bool post(rx_transfer *transfer, const rx_rma *rma, poster *plain, const 
     return !withdrawn;
 }
 
+static void count_as_traffic(rx_transfer *transfer)
+{
+    rx_traffic *traffic = transfer->traffic;
+    if (traffic && holds_user_buffer(transfer))
+        transfer->halves[RX_LOCAL] = rx_pending_add(&traffic->unfinished[RX_LOCAL]);
+    if (traffic)
+        transfer->halves[RX_REMOTE] = rx_pending_add(&traffic->unfinished[RX_REMOTE]);
+}
+
 rx_posting rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remote, uint64_t bytes)
 {
     const rx_peer *peer = transfer->peer;
@@ -194,11 +203,7 @@ rx_posting rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remot
     prepare_request(transfer, rma, remote, bytes);
     transfer->writing = writing;
     rx_completion_hold(transfer->completion);
-    rx_traffic *traffic = transfer->traffic;
-    if (traffic && holds_user_buffer(transfer))
-        transfer->halves[RX_LOCAL] = rx_pending_add(&traffic->unfinished[RX_LOCAL]);
-    if (traffic)
-        transfer->halves[RX_REMOTE] = rx_pending_add(&traffic->unfinished[RX_REMOTE]);
+    count_as_traffic(transfer);
     uint64_t uses = transfer->uses;
     if (!post(transfer, rma, writing ? rma->ops->put : rma->ops->get, NULL))
         return RX_BUSY;
@@ -223,7 +228,7 @@ static void await_done(const rx_transfer *transfer)
         rx_transfers_pause(&waiter);
 }
 
-static void post_atomic(rx_transfer *transfer, rx_remote remote, rx_atomic atomic)
+static bool post_atomic(rx_transfer *transfer, rx_remote remote, rx_atomic atomic)
 {
     const rx_peer *peer = transfer->peer;
     const rx_rma *rma = rx_networks_rma(peer->state_link.state_btl_index);
@@ -231,7 +236,19 @@ static void post_atomic(rx_transfer *transfer, rx_remote remote, rx_atomic atomi
     RX_TRACE(RX_LOG_TRANSPORT, peer->win, "atomic at %#" PRIx64 " of rank %d", remote.address,
              peer->rank);
     prepare_request(transfer, rma, remote, atomic.narrow ? sizeof(uint32_t) : sizeof(uint64_t));
-    post(transfer, rma, NULL, &atomic);
+    return post(transfer, rma, NULL, &atomic);
+}
+
+bool rx_transfer_notify(rx_peer *peer, uint32_t index, rx_traffic *traffic, bool may_wait)
+{
+    rx_transfer *transfer = (may_wait ? rx_transfer_take : rx_transfer_try)(peer, sizeof(uint64_t));
+    if (!transfer)
+        return false;
+    transfer->traffic = traffic;
+    count_as_traffic(transfer);
+    size_t word = rx_counter_word(peer->win->lanes, peer->win->counter_room + index);
+    return post_atomic(transfer, rx_peer_state_at(peer, word),
+                       (rx_atomic){.code = RX_SUM, .operand = 1});
 }
 
 void rx_transfer_signal(rx_peer *peer, size_t word, uint64_t delta)

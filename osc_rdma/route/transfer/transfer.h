@@ -24,6 +24,10 @@ bool rx_transfer_probe(rx_peer *peer, rx_remote remote, rx_completion *completio
 void rx_transfer_signal(rx_peer *peer, size_t word, uint64_t delta);
 rx_status rx_transfers_await_signals(rx_peer *peer);
 
+/* Raises a notification counter by an atomic, which counts among some traffic. It waits only until
+ * that is posted; or else returns false, if it may not wait. */
+bool rx_transfer_notify(rx_peer *peer, uint32_t index, rx_traffic *traffic, bool may_wait);
+
 /* Waits for the old value. */
 rx_status rx_transfer_atomic(rx_peer *peer, rx_remote remote, rx_atomic atomic, uint64_t *old);
 
