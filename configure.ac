@@ -16,8 +16,8 @@ AC_MSG_RESULT([${host_version:-no}])
 AS_CASE([$host_version],
     [""], [AC_MSG_ERROR([$MPICC is not Open MPI's compiler wrapper.
 Install Open MPI (on Debian: libopenmpi-dev and openmpi-bin), or pass MPICC=/path/to/mpicc.])],
-    [4.1.*|5.0.*|6.0.*], [],
-    [AC_MSG_ERROR([rdmax builds for Open MPI 4.1, 5.0 and 6.0, but $MPICC belongs to $host_version.])])
+    [4.1.*|5.0.*|6.0.*|6.1.*], [],
+    [AC_MSG_ERROR([rdmax builds for Open MPI 4.1, 5.0, 6.0 and 6.1, but $MPICC belongs to $host_version.])])
 
 CC=$MPICC
 : "${CFLAGS=-O3 -g}"

@@ -53,6 +53,7 @@
 #define SIZEOF_SIZE_T __SIZEOF_SIZE_T__
 #define SIZEOF_SSIZE_T __SIZEOF_SIZE_T__
 #define SIZEOF_VOID_P __SIZEOF_POINTER__
+#define ompi_fortran_logical_t ompi_fortran_integer_t /* only ever pointed to */
 
 #define OPAL_C_HAVE_BUILTIN_EXPECT 1
 #define OPAL_C_HAVE_BUILTIN_PREFETCH 1

@@ -42,6 +42,7 @@ need() {
 build_packages=(autoconf automake gcc libc6-dev libtool make pkg-config iproute2 mount hostname)
 
 need_build_packages() {
+    [ -z "${RDMAX_HAS_TOOLS:-}" ] || return 0
     need "${build_packages[@]}"
     [ -n "${MPICC:-}" ] || need libopenmpi-dev openmpi-bin libucx-dev libfabric-dev
 }
@@ -68,6 +69,19 @@ download_source() {
     (cd "$work" && "${apt[@]}" update && "${apt[@]}" source --download-only --tar-only "$2") >&2
     mv "$work/${3##*/}" "$3"
     rm -rf "$work"
+}
+
+# Prints the path of Debian's source of the series that an Open MPI version belongs to.
+debian_source_of() {
+    local suite tarball
+    case $1 in
+    4.1.*) suite=bookworm tarball=$cache/openmpi_4.1.4.orig.tar.xz ;;
+    5.0.*) suite=trixie tarball=$cache/openmpi_5.0.7.orig.tar.xz ;;
+    *) return 1 ;;
+    esac
+    [ -f /usr/share/keyrings/debian-archive-keyring.gpg ] && mkdir -p "$cache" || return
+    [ -f "$tarball" ] || download_source "$suite" openmpi "$tarball" || return
+    echo "$tarball"
 }
 
 # Sets $version to Open MPI's and $build to the build folder.

@@ -78,6 +78,10 @@ typedef struct {
     MPI_T_pvar_handle handles[ROUTE_COUNT];
 } route_watch;
 
+typedef struct {
+    int copy, original; /* descriptors */
+} overheard;
+
 /* What the trials saw, on any rank. */
 typedef struct {
     bool used[FLAVOUR_COUNT][REACH_COUNT][ROUTE_COUNT]; /* between different ranks */
@@ -108,6 +112,9 @@ bool is_served(MPI_Win win);
 void read_btl(MPI_Win win, char name[TEXT_SIZE]);
 void read_carrier(MPI_Win win, char name[TEXT_SIZE]);
 bool has_thread(MPI_Win win);
+overheard overhear_errors(void);
+/* Passes on what has been written to standard error since, and gives whether it has these words. */
+bool end_overhearing(overheard errors, const char *words);
 
 /* data.c: both are collective, and give whether this rank saw right data. */
 bool transfers_are_right(const window *w, reach which);

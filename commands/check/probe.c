@@ -1,7 +1,9 @@
 /* What the component says of itself, through MPI_T and window info. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -125,6 +127,23 @@ void read_btl(MPI_Win win, char name[TEXT_SIZE])
 void read_carrier(MPI_Win win, char name[TEXT_SIZE])
 {
     read_key(win, "rdmax_carrier", name);
+}
+
+overheard overhear_errors(void)
+{
+    overheard errors = {memfd_create("errors", MFD_CLOEXEC), dup(STDERR_FILENO)};
+    dup2(errors.copy, STDERR_FILENO);
+    return errors;
+}
+
+bool end_overhearing(overheard errors, const char *words)
+{
+    static char text[1 << 16];
+    dup2(errors.original, STDERR_FILENO);
+    ssize_t length = pread(errors.copy, text, sizeof text - 1, 0);
+    close(errors.copy);
+    close(errors.original);
+    return length > 0 && write(STDERR_FILENO, text, (size_t)length) > 0 && strstr(text, words);
 }
 
 bool has_thread(MPI_Win win)

@@ -8,6 +8,8 @@ enum {
     ROOM_FOR_A_RANK = 64 << 20 /* which is all that a container has by default */
 };
 
+#define UCX_ERROR "priority set inside component query failed"
+
 static bool advised;
 
 /* Prints a paragraph, wrapped at spaces. */
@@ -52,6 +54,15 @@ static void advise_on_refusal(void)
            ". See docs/troubleshooting.md.");
 }
 
+/* Open MPI asks every component about each window, and osc/ucx may complain when it declines. */
+static void explain_ucx_error(bool printed)
+{
+    if (locate(printed, "osc/ucx printed \"" UCX_ERROR "\""))
+        advise("That line comes from Open MPI's own osc/ucx, for each window and with or without "
+               "rdmax, when UCX has no card that it wants. It is harmless. To be rid of it, pass "
+               "--mca osc ^ucx, or export OMPI_MCA_osc=^ucx.");
+}
+
 /* Ranks that choose different components would hang, so each first makes a window alone. */
 bool component_is_ready(void)
 {
@@ -72,7 +83,9 @@ bool component_is_ready(void)
     MPI_Win win;
     void *base;
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    overheard errors = overhear_errors();
     bool made = MPI_Win_allocate(1, 1, MPI_INFO_NULL, MPI_COMM_SELF, &base, &win) == MPI_SUCCESS;
+    explain_ucx_error(end_overhearing(errors, UCX_ERROR));
     bool served = made && is_served(win);
     if (made)
         MPI_Win_free(&win);

@@ -201,7 +201,7 @@ static rx_status join_values(reading *self)
     rx_op *op = &self->job.op;
     uint64_t values = rx_address(self->values.bytes), source = op->source.address;
     op->source.address = values;
-    if (!rx_devices) {
+    if (!self->win->may_see_devices) {
         rx_copy_flat(rx_pointer(values), rx_pointer(source), op->bytes);
         rx_copy_flat(rx_pointer(values + op->bytes), self->call->compare, op->bytes);
     } else if (rx_device_copy(values, source, op->bytes) ||
@@ -265,7 +265,7 @@ RX_INLINE rx_status issue(reading *self, bool stray)
     if (call->request && !stray && !completes_at_once(peer, &job->op) &&
         !(job->op.completion = rx_request_new(call->host, call->name, call->rank)))
         return rx_fail(self->win, RX_ERR_MEMORY, call->name, "out of memory");
-    job->is_staged = RX_UNLIKELY(rx_devices) && rx_is_staged(&job->op);
+    job->is_staged = RX_UNLIKELY(self->win->may_see_devices) && rx_is_staged(&job->op);
     rx_status status = rx_job_issue(job);
     if (RX_UNLIKELY(is_refusal(self->win, status)))
         return status;

@@ -1,6 +1,7 @@
 /* The component: being loaded, and making and freeing a window. */
 #include "api/data.h"
 #include "api/memory.h"
+#include "api/staged.h"
 #include "api/status.h"
 #include "api/sync.h"
 #include "core/packet.h"
@@ -113,6 +114,7 @@ static int on_finalize(void)
     rx_kept_layouts_forget();
     rx_host_forget();
     rx_requests_trim();
+    rx_stage_trim();
     rx_layout_trim();
     rx_packet_trim();
     rx_defer_trim();
@@ -155,8 +157,18 @@ static const char *creating_call(int flavor)
     }
 }
 
+static int on_unknown_call(void)
+{
+    rx_say(
+        "this Open MPI has made a call on a window that rdmax does not have. Use the MPIX_ calls "
+        "of rdmax.h for notified RMA, or leave rdmax out with --mca osc ^" RX_COMPONENT_NAME ".");
+    return MPI_ERR_UNSUPPORTED_OPERATION;
+}
+
 static void install_calls(rx_window *win)
 {
+    for (size_t slot = 0; slot < RX_COUNT_OF(win->slots); slot++)
+        win->slots[slot] = on_unknown_call;
     rx_install_data_calls(win);
     rx_install_sync_calls(&win->super);
     rx_install_memory_calls(&win->super);

@@ -98,5 +98,5 @@ void rx_install_data_calls(rx_window *win)
     module->osc_raccumulate = on_raccumulate;
     module->osc_rget_accumulate = on_rget_accumulate;
     rx_module_of(win)->run_data = rx_call_run;
-    win->takes_shortcuts = rx_settings.shortcuts && !rx_devices;
+    win->takes_shortcuts = rx_settings.shortcuts && !win->may_see_devices;
 }

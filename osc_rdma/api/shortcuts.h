@@ -1,7 +1,7 @@
 /* The shortcuts for data calls. One with a dense type on all sides is carried out on
  * mapped memory, or joins a batch that is open. A put or get of mapped memory may also have a kept
  * layout. Each declines whatever it is not sure of, errors included. They touch buffers with the
- * CPU, so a host with an accelerator takes none. */
+ * CPU, so a window that may see device memory takes none. */
 #ifndef RX_API_SHORTCUTS_H
 #define RX_API_SHORTCUTS_H
 

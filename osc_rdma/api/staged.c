@@ -13,9 +13,12 @@ enum {
 /* It lasts until the routes have let go of its completion too. */
 struct rx_stage {
     rx_completion completion;
-    uint64_t bytes, issued;
+    uint64_t capacity, bytes, issued;
     unsigned char buffer[]; /* the source, and then the result */
 };
+
+/* The last one that ended. A new one would have to fault its pages in. */
+static rx_stage *_Atomic spare;
 
 /* The first byte tells, since a buffer lies on one side as a whole. */
 static bool is_on_device(rx_span span)
@@ -30,9 +33,28 @@ bool rx_is_staged(const rx_op *op)
     return is_on_device(op->source) || is_on_device(op->sink);
 }
 
-static void delete_stage(rx_completion *completion)
+static void keep_stage(rx_completion *completion)
 {
-    free(completion);
+    free(atomic_exchange(&spare, (rx_stage *)completion));
+}
+
+void rx_stage_trim(void)
+{
+    keep_stage(NULL);
+}
+
+static rx_stage *take_stage(uint64_t capacity, uint64_t bytes)
+{
+    rx_stage *self = atomic_exchange(&spare, NULL);
+    if (self && self->capacity >= capacity) {
+        capacity = self->capacity;
+    } else {
+        free(self);
+        self = malloc(sizeof *self + capacity);
+    }
+    if (self)
+        *self = (rx_stage){{.count = 1, .complete = keep_stage}, capacity, bytes, 0};
+    return self;
 }
 
 void rx_stage_drop(rx_stage *stage)
@@ -44,10 +66,9 @@ static rx_status begin_chunk(const rx_op *op, rx_stage **stage)
 {
     uint64_t bytes = rx_min(op->bytes, CHUNK_BYTES - CHUNK_BYTES % rx_type_size[op->type]);
     uint64_t source_bytes = rx_source_bytes(op->code, bytes);
-    rx_stage *self = *stage = malloc(sizeof *self + source_bytes + (op->fetches ? bytes : 0));
+    rx_stage *self = *stage = take_stage(source_bytes + (op->fetches ? bytes : 0), bytes);
     if (!self)
         return RX_ERR_MEMORY;
-    *self = (rx_stage){{.count = 1, .complete = delete_stage}, bytes, 0};
     rx_cursor source;
     rx_cursor_open(&source, op->source);
     return rx_stage_in(self->buffer, &source, source_bytes);

@@ -3,18 +3,24 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "host/ompi.h"
+#include "host/cuda.h"
 
 bool rx_devices;
 
 static _Atomic bool seen; /* the program has shown us device memory */
 
-/* CUDA's driver, if the host has loaded it. It gives 0 for success. */
-static int (*current_context)(void **context);
+/* CUDA's driver, if the host has loaded it. */
+static rx_cuda_current_context *current_context;
+static rx_cuda_copy_rows *copy_rows;
+static rx_cuda_await_stream *await_stream;
 
 #if OMPI_MAJOR_VERSION >= 5
 #include <opal/mca/accelerator/accelerator.h>
 #include <opal/mca/accelerator/base/base.h>
+
+/* 4.1 lacks these, and must still be able to load us and hear that we do not fit. */
+#pragma weak opal_accelerator
+#pragma weak opal_accelerator_base_selected_component
 
 static bool accelerator_is(const char *name)
 {
@@ -106,6 +112,8 @@ void rx_device_free(uint64_t address)
 void rx_devices_find(void)
 {
     current_context = dlsym(RTLD_DEFAULT, "cuCtxGetCurrent");
+    copy_rows = dlsym(RTLD_DEFAULT, "cuMemcpy2DAsync_v2");
+    await_stream = dlsym(RTLD_DEFAULT, "cuStreamSynchronize");
     rx_devices = host_has_devices();
 }
 
@@ -123,6 +131,21 @@ bool rx_device_locate(uint64_t address, int *device)
     if (on_device && !seen)
         seen = true;
     return on_device;
+}
+
+/* The host's accelerator framework has no strided copy. Asking it where the memory is gives this
+ * thread a context. */
+bool rx_device_copy_vector(uint64_t packed, const rx_vector *vector, bool to_host)
+{
+    if (!copy_rows || rx_device_interface() != RX_CUDA || vector->stride > INT32_MAX ||
+        vector->stride < (int64_t)vector->block || !locate(vector->start, &(int){0}))
+        return false;
+    rx_cuda_side host = {.kind = RX_CUDA_HOST, .host = rx_pointer(packed), .pitch = vector->block};
+    rx_cuda_side device = {
+        .kind = RX_CUDA_UNIFIED, .device = vector->start, .pitch = (size_t)vector->stride};
+    rx_cuda_rows rows = {to_host ? device : host, to_host ? host : device, vector->block,
+                         vector->count};
+    return !copy_rows(&rows, RX_CUDA_THREAD_STREAM) && !await_stream(RX_CUDA_THREAD_STREAM);
 }
 
 rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes)

@@ -2,6 +2,7 @@
 #ifndef RX_HOST_DEVICE_H
 #define RX_HOST_DEVICE_H
 
+#include "core/layout.h"
 #include "host/ompi.h"
 
 /* Whether the host has an accelerator at all. Set once, before the first window. */
@@ -30,6 +31,10 @@ RX_INLINE bool rx_device_holds(uint64_t address)
 
 /* Either side may be on a device or not. */
 rx_status rx_device_copy(uint64_t to, uint64_t from, uint64_t bytes);
+
+/* Copies a vector of a device to packed host memory, or back, in one call of the driver. False if
+ * the driver has no such call or refuses these blocks, and then each needs a copy of its own. */
+bool rx_device_copy_vector(uint64_t packed, const rx_vector *vector, bool to_host);
 
 /* A little memory on the current device, or 0. */
 uint64_t rx_device_allocate(size_t bytes);

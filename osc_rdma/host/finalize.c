@@ -2,6 +2,8 @@
 
 #include <ompi/runtime/mpiruntime.h>
 
+#include "host/objects.h"
+
 static bool is_in_finalize(void)
 {
     return ompi_mpi_state == OMPI_MPI_STATE_FINALIZE_PAST_COMM_SELF_DESTRUCT;
@@ -37,27 +39,11 @@ bool rx_host_is_ending(void)
 }
 #endif
 
-static void (*_Atomic before_finalize)(void);
-
-static int on_self_freed(MPI_Comm comm, int key, void *value, void *extra)
-{
-    (void)comm;
-    (void)key;
-    (void)value;
-    (void)extra;
-    before_finalize();
-    return MPI_SUCCESS;
-}
-
 void rx_host_before_finalize(void (*function)(void))
 {
-    int key;
-    if (ompi_mpi_state != OMPI_MPI_STATE_INIT_COMPLETED ||
-        atomic_exchange(&before_finalize, function) ||
-        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_self_freed, &key, NULL))
-        return;
-    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-    PMPI_Comm_free_keyval(&key);
+    static _Atomic bool is_asked;
+    if (ompi_mpi_state == OMPI_MPI_STATE_INIT_COMPLETED && !atomic_exchange(&is_asked, true))
+        rx_host_call_in_finalize(function);
 }
 
 void rx_host_forget(void)

@@ -49,17 +49,15 @@ static const char *check_classes(void)
 
 static const char *check_communicator(ompi_communicator_t *comm)
 {
-    int rank, size;
-    MPI_Group group;
-    PMPI_Comm_rank(comm, &rank);
-    PMPI_Comm_size(comm, &size);
-    PMPI_Comm_group(comm, &group);
-    bool same = group == comm->c_local_group;
-    PMPI_Group_free(&group);
-    CHECK(same && ompi_comm_rank(comm) == rank, "the fields of a communicator");
-    group = comm->c_local_group;
-    CHECK(ompi_group_size(group) == size && ompi_group_rank(group) == rank,
+    CHECK(ompi_group_size(MPI_GROUP_EMPTY) == 0 &&
+              ompi_group_rank(MPI_GROUP_EMPTY) == MPI_UNDEFINED,
           "the fields of a group");
+    MPI_Group group;
+    ompi_comm_group(comm, &group);
+    bool same = group == comm->c_local_group && ompi_comm_rank(comm) == ompi_group_rank(group) &&
+                ompi_comm_rank(comm) < ompi_group_size(group);
+    ompi_group_free(&group);
+    CHECK(same, "the fields of a communicator");
     CHECK(!strcmp(MPI_ERRORS_RETURN->eh_name, "MPI_ERRORS_RETURN"), "the fields of a handler");
     CHECK(MPI_REQUEST_NULL->req_type == OMPI_REQUEST_NULL && REQUEST_COMPLETE(MPI_REQUEST_NULL) &&
               MPI_REQUEST_NULL->req_status.MPI_SOURCE == MPI_ANY_SOURCE,
@@ -77,7 +75,8 @@ static const char *check_datatypes(void)
     const unsigned plain = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
     CHECK(!strcmp(MPI_DOUBLE->name, "MPI_DOUBLE") && MPI_DOUBLE->super.size == sizeof(double) &&
               MPI_DOUBLE->super.ub == sizeof(double) && MPI_DOUBLE->super.desc.used == 1 &&
-              MPI_DOUBLE->d_f_to_c_index == PMPI_Type_c2f(MPI_DOUBLE),
+              opal_pointer_array_get_item(&ompi_datatype_f_to_c_table,
+                                          MPI_DOUBLE->d_f_to_c_index) == MPI_DOUBLE,
           "the fields of a datatype");
     CHECK(has_flags(MPI_DOUBLE, plain | OMPI_DATATYPE_FLAG_DATA_TYPE,
                     plain | OMPI_DATATYPE_FLAG_DATA_FLOAT) &&
@@ -110,7 +109,7 @@ static bool judge(const char *version, const char *misfit)
     return !misfit;
 }
 
-static char version[MPI_MAX_LIBRARY_VERSION_STRING];
+static char version[8192]; /* MPI_MAX_LIBRARY_VERSION_STRING of the standard ABI */
 
 bool rx_host_fits(void)
 {

@@ -3,6 +3,8 @@
 #include <ompi/mca/coll/base/base.h>
 #include <ompi/mca/hook/base/base.h>
 
+#include "host/objects.h"
+
 enum {
     MOST_SET_ASIDE = 32
 };
@@ -11,28 +13,14 @@ static void (*at_begin)(void), (*at_end)(void);
 static opal_list_item_t *set_aside[MOST_SET_ASIDE];
 static int set_aside_count;
 
-static int on_self_freed(MPI_Comm comm, int key, void *value, void *extra)
-{
-    (void)comm;
-    (void)key;
-    (void)value;
-    (void)extra;
-    at_end();
-    return MPI_SUCCESS;
-}
-
-/* Attributes go in the reverse of their order. */
 static void on_started(int argc, char **argv, int requested, int *provided)
 {
     (void)argc;
     (void)argv;
     (void)requested;
     (void)provided;
-    int key;
     at_begin();
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_self_freed, &key, NULL);
-    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-    PMPI_Comm_free_keyval(&key);
+    rx_host_call_in_finalize(at_end);
 }
 
 static ompi_hook_base_component_t hook = {.hookm_mpi_init_bottom = on_started};

@@ -29,6 +29,15 @@ static rx_status stage_block(const rx_exposed *memory, uint64_t packed, uint64_t
     return status;
 }
 
+static bool stage_at_once(const rx_exposed *memory, uint64_t packed, const rx_vector *vector,
+                          bool inward)
+{
+    uint64_t reach = (vector->count - 1) * (uint64_t)vector->stride + vector->block;
+    return vector->count > 1 && vector->stride > 0 &&
+           within_region(memory, vector->start, reach) == reach &&
+           rx_device_copy_vector(packed, vector, inward);
+}
+
 /* `memory` is NULL unless the cursor runs over a window. */
 static rx_status stage(const rx_exposed *memory, uint64_t packed, rx_cursor *spread, uint64_t bytes,
                        bool inward)
@@ -36,6 +45,10 @@ static rx_status stage(const rx_exposed *memory, uint64_t packed, rx_cursor *spr
     rx_status status = RX_OK;
     for (uint64_t end = packed + bytes; !status && packed != end;) {
         rx_vector vector = rx_cursor_take(spread, end - packed);
+        if (stage_at_once(memory, packed, &vector, inward)) {
+            packed += vector.count * vector.block;
+            continue;
+        }
         for (; !status && vector.count; vector.count--, vector.start += (uint64_t)vector.stride) {
             status = stage_block(memory, packed, vector.start, vector.block, inward);
             packed += vector.block;

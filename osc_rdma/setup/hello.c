@@ -71,7 +71,7 @@ static uint32_t own_flags(const rx_setup *self)
 {
     const rx_params *params = self->params;
     bool devices = self->win->flavor == MPI_WIN_FLAVOR_DYNAMIC
-                       ? rx_device_is_in_use()
+                       ? self->win->may_see_devices && rx_device_is_in_use()
                        : params->size && rx_device_holds(rx_address(params->base));
     bool wants_file =
         params->reserving == RX_RESERVE_ALWAYS ||

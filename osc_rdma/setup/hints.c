@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "host/device.h"
 #include "host/info.h"
 #include "setup/facts.h"
 #include "setup/module.h"
@@ -24,6 +25,7 @@ typedef enum {
     GRANULARITY,
     RESERVE_MEMORY,
     COUNTERS,
+    MEMORY_KINDS,
     COMPONENT,
     FIRST_FACT,
     KEY_COUNT = FIRST_FACT + RX_FACT_COUNT
@@ -76,6 +78,19 @@ static const char *parse_number(const char *text)
     return isdigit((unsigned char)*text) && !errno && !*end ? text : NULL;
 }
 
+/* Only a promise of host memory is of use. A kind may have restrictors, after colons. */
+static const char *parse_host_kinds(const char *text)
+{
+    for (const char *kind = text;; kind++) {
+        size_t length = strcspn(kind, ":,");
+        if (!(length == 3 && !strncmp(kind, "mpi", 3)) &&
+            !(length == 6 && !strncmp(kind, "system", 6)))
+            return NULL;
+        if (!(kind = strchr(kind, ',')))
+            return text;
+    }
+}
+
 static const struct {
     const char *name;
     parser *parse;
@@ -92,6 +107,7 @@ static const struct {
     [GRANULARITY] = {"mpi_accumulate_granularity", parse_number},
     [RESERVE_MEMORY] = {"rdmax_reserve_memory", parse_truth},
     [COUNTERS] = {"rdmax_max_num_notify", parse_number},
+    [MEMORY_KINDS] = {"mpi_assert_memory_alloc_kinds", parse_host_kinds},
     [COMPONENT] = {"osc_component", NULL},
 };
 
@@ -163,6 +179,7 @@ rx_status rx_hints_read(rx_window *win, rx_params *params)
         params->alignment = asked & (asked - 1) ? asked : rx_max(asked, least);
     uint64_t counters = rx_min(strtoull(value_of(win, COUNTERS), NULL, 10), RX_MOST_COUNTERS);
     params->counters = counters > 1 ? UINT32_C(2) << (63 - __builtin_clzl(counters - 1)) : 0;
+    win->may_see_devices = rx_devices && !*value_of(win, MEMORY_KINDS);
     params->noncontiguous = is_true(win, NONCONTIGUOUS);
     if (allocates(win) && *value_of(win, RESERVE_MEMORY))
         params->reserving = is_true(win, RESERVE_MEMORY) ? RX_RESERVE_ALWAYS : RX_RESERVE_NEVER;
@@ -231,7 +248,10 @@ void rx_hints_publish(rx_window *win)
         set(win, (key)(FIRST_FACT + fact),
             rx_fact_value(win, (rx_fact)fact, value_of(win, FIRST_FACT + fact)));
     rx_info_reset(win->host);
-    for (int which = 0; which < KEY_COUNT; which++)
-        rx_info_publish(win->host, name_of(which), value_of(win, which), filter,
-                        which < FIRST_FIXED);
+    for (int which = 0; which < KEY_COUNT; which++) {
+        /* From 6.0 on, the host shows the kinds that we have no use for. */
+        if (which != MEMORY_KINDS || *value_of(win, which))
+            rx_info_publish(win->host, name_of(which), value_of(win, which), filter,
+                            which < FIRST_FIXED);
+    }
 }

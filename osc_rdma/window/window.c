@@ -1,5 +1,7 @@
 #include "window/window.h"
 
+#include "host/objects.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,11 +39,12 @@ static const char *flavor_name(int flavor)
 
 const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES])
 {
-    const char *name = win->host->w_name;
+    const char *name = rx_host_window_name(win->host);
     int length =
         snprintf(title, RX_TITLE_BYTES, "%s window %u", flavor_name(win->flavor), win->number);
     if (*name)
-        (void)snprintf(title + length, (size_t)(RX_TITLE_BYTES - length), " \"%s\"", name);
+        (void)snprintf(title + length, (size_t)(RX_TITLE_BYTES - length), " \"%.*s\"",
+                       MPI_MAX_OBJECT_NAME, name);
     return title;
 }
 

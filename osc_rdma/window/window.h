@@ -50,13 +50,23 @@ typedef struct {
     struct opal_hash_table_t *by_rank; /* only if the window has more ranks than `recent` */
 } rx_peer_set;
 
+/* A host may append calls to its module with no change of version, as the prototype of notified
+ * RMA does with 13. */
+enum {
+    RX_SPARE_SLOTS = 32
+};
+
 struct rx_window {
-    ompi_osc_base_module_t super;
+    union {
+        ompi_osc_base_module_t super;
+        int (*slots[sizeof(ompi_osc_base_module_t) / sizeof(void *) + RX_SPARE_SLOTS])(void);
+    };
     rx_peer_set peers;
     int size, rank;
     uint32_t poll_mask;         /* local fast paths may poll when a count has none of these bits */
     uint32_t poll_lead;         /* added to the count then, unless the calls come in a tight loop */
     bool takes_shortcuts;       /* see api/shortcuts.h */
+    bool may_see_devices;       /* the host has some, and the program has not ruled them out */
     bool sees_requests;         /* as for rx_poll_if_due */
     bool gets_batches;          /* peers send them, so some of their operations wait for us */
     bool has_host_thread;       /* the progress thread runs the host's progress for it */

@@ -29,6 +29,14 @@ verdict() {
     [ "$(grep -c '^verdict' "$work/output")" = 1 ] || fail "several verdicts: $(<"$work/output")"
 }
 
+ucx_line() {
+    with_fault ucx-line 0
+    says '^Error: OSC UCX component'
+    says 'osc/ucx printed .* on 1 of 2 ranks'
+    says 'It is harmless'
+    verdict 'ok, with advice'
+}
+
 small_shm() {
     check 0 --shm 64m
     never_says '/dev/shm'

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <mpi.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -21,6 +22,16 @@ static bool strikes(const char *fault)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     return rank == size - 1 && is_chosen(fault);
+}
+
+/* As osc/ucx of conda-forge's Open MPI 5.0.11 does. */
+int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
+                     MPI_Win *win)
+{
+    if (strikes("ucx-line"))
+        (void)fputs("Error: OSC UCX component priority set inside component query failed\n",
+                    stderr);
+    return PMPI_Win_allocate(size, disp_unit, info, comm, baseptr, win);
 }
 
 /* A long transfer loses its last word. */

@@ -6,6 +6,7 @@
 #include "opal_config.h"
 
 #if OPAL_MAJOR_VERSION >= 5
+#include "host/cuda.h"
 #include "opal/constants.h"
 #include "opal/mca/accelerator/accelerator.h"
 #include "opal/mca/base/mca_base_var.h"
@@ -33,6 +34,7 @@ __attribute__((visibility(
 static bool enabled, like_rocm;
 static char *arena;
 static atomic_bool in_use;
+__attribute__((visibility("default"))) struct guarded_counts guarded_counts;
 
 /* `lock` covers the rest. Addresses are never used twice, so a stale one still faults. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -68,6 +70,7 @@ static struct block block_of(const void *address)
 static int check_addr(const void *address, int *id, uint64_t *flags)
 {
     bool on_device = block_of(address).base;
+    guarded_counts.questions++;
     *id = on_device ? GUARDED_DEVICE : MCA_ACCELERATOR_NO_DEVICE_ID;
     *flags = 0;
     return on_device;
@@ -95,7 +98,48 @@ static int copy(int to_id, int from_id, void *to, const void *from, size_t size,
     if (type != MCA_ACCELERATOR_TRANSFER_UNSPEC)
         refuse("a copy names its direction, so that ROCm would make it with the CPU", to, size);
     memmove(real_to, real_from, size);
+    guarded_counts.copies++;
     return OPAL_SUCCESS;
+}
+
+/* Gives NULL where CUDA's driver would refuse the side. */
+static char *locate_rows(const rx_cuda_side *side, const rx_cuda_rows *rows)
+{
+    size_t reach = (rows->rows - 1) * side->pitch + rows->row_bytes;
+    if (side->pitch < rows->row_bytes || side->pitch > INT32_MAX)
+        return NULL;
+    if (side->kind == RX_CUDA_HOST)
+        return block_of(side->host).base ? NULL : side->host;
+    char *start = arena + (side->device - (uintptr_t)arena);
+    struct block block = block_of(start);
+    bool fits = block.base && reach <= (size_t)(block.base + block.size - start);
+    return side->kind == RX_CUDA_UNIFIED && fits ? start + GUARDED_DISTANCE : NULL;
+}
+
+/* These two stand in for CUDA's driver. Nothing moves until the stream is waited for. */
+static _Thread_local rx_cuda_rows queued;
+
+__attribute__((visibility("default"))) int cuMemcpy2DAsync_v2(const rx_cuda_rows *rows,
+                                                              uintptr_t stream)
+{
+    if (queued.rows || stream != RX_CUDA_THREAD_STREAM)
+        refuse("a copy is under way, or the stream is unknown", NULL, rows->row_bytes);
+    if (like_rocm || !locate_rows(&rows->from, rows) || !locate_rows(&rows->to, rows))
+        return 1;
+    queued = *rows;
+    return 0;
+}
+
+__attribute__((visibility("default"))) int cuStreamSynchronize(uintptr_t stream)
+{
+    if (stream != RX_CUDA_THREAD_STREAM || !queued.rows)
+        refuse("there is nothing to wait for", NULL, 0);
+    char *to = locate_rows(&queued.to, &queued), *from = locate_rows(&queued.from, &queued);
+    for (size_t row = 0; row < queued.rows; row++)
+        memcpy(to + row * queued.to.pitch, from + row * queued.from.pitch, queued.row_bytes);
+    queued.rows = 0;
+    guarded_counts.copies++;
+    return 0;
 }
 
 static int allocate(int id, void **address, size_t size)
@@ -148,7 +192,6 @@ static int get_buffer_id(int id, const void *address, opal_accelerator_buffer_id
     return *buffer ? OPAL_SUCCESS : OPAL_ERR_BAD_PARAM;
 }
 
-/* As with CUDA, a process has no device until it has used one. With ROCm it always has. */
 /* Stands in for CUDA's driver. With ROCm there is none to ask. */
 __attribute__((visibility("default"))) int cuCtxGetCurrent(void **context)
 {

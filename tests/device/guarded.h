@@ -6,9 +6,16 @@
 #ifndef DEVICE_GUARDED_H
 #define DEVICE_GUARDED_H
 
+#include <stdatomic.h>
 #include <stddef.h>
 
 #define GUARDED_DISTANCE ((size_t)4 << 30)
 #define GUARDED_DEVICE 3 /* not 0, so that a forgotten id shows */
+
+/* What the plug-in exports as guarded_counts. */
+struct guarded_counts {
+    atomic_long copies;
+    atomic_long questions; /* about where an address lies */
+};
 
 #endif

@@ -66,13 +66,4 @@ int memory_break_copies(bool broken)
     opal_accelerator.mem_copy = broken ? fail_copy : working;
     return atomic_exchange(&failed_copies, 0);
 }
-
-bool test_memory(const char *file, int line, const char *what, const void *got, const void *want,
-                 size_t size)
-{
-    void *copy = memory_make(false, got, size);
-    bool same = test_bytes(file, line, what, copy, want, size);
-    free(copy);
-    return same;
-}
 #endif

@@ -15,7 +15,13 @@ void memory_copy(void *to, const void *from, size_t size);
 int memory_break_copies(bool broken);
 
 #define check_memory(got, want, size) test_memory(__FILE__, __LINE__, #got, got, want, size)
-bool test_memory(const char *file, int line, const char *what, const void *got, const void *want,
-                 size_t size);
+static inline bool test_memory(const char *file, int line, const char *what, const void *got,
+                               const void *want, size_t size)
+{
+    void *copy = memory_make(false, got, size);
+    bool same = test_bytes(file, line, what, copy, want, size);
+    memory_free(copy);
+    return same;
+}
 
 #endif

@@ -11,6 +11,10 @@ void one_rank_cannot_register(enum flavour flavour);
 void absent_owner(enum flavour flavour);
 void failed_copy(enum flavour flavour);
 
+/* thrift.c */
+void strided_in_one_copy(enum flavour flavour);
+void host_memory_asserted(enum flavour flavour);
+
 /* transfers.c */
 void epochs(enum flavour flavour);
 void sizes(enum flavour flavour);

@@ -16,6 +16,8 @@ int main(int argc, char **argv)
         SCENARIO(warning, ON_OWN_MEMORY),
         SCENARIO(absent_owner, ON_OWN_MEMORY | IF_NAMED),
         SCENARIO(failed_copy, ON_OWN_MEMORY),
+        SCENARIO(strided_in_one_copy, ON_CREATED),
+        SCENARIO(host_memory_asserted, ON_OWN_MEMORY | ON_ALLOCATED),
         SCENARIO(epochs, ON_OWN_MEMORY | ON_ALLOCATED),
         SCENARIO(sizes, ON_OWN_MEMORY | ON_ALLOCATED),
         SCENARIO(derived_types, ON_OWN_MEMORY | ON_ALLOCATED),

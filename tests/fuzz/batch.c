@@ -19,6 +19,7 @@ enum {
 static unsigned char *arena;
 static unsigned char untouched[ARENA_BYTES];
 static rx_stripes stripes;
+static rx_word counters[3];
 static rx_regions regions;
 static rx_mutex regions_mutex;
 
@@ -49,15 +50,16 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 static target expose(fuzz_header header)
 {
     target self = {.ranges = &static_window, .range_count = 1};
-    self.memory = (rx_exposed){ARENA_ADDRESS + static_window.low,
-                               static_window.high - static_window.low,
-                               NULL,
-                               NULL,
-                               &stripes,
-                               NULL};
+    self.memory =
+        (rx_exposed){ARENA_ADDRESS + static_window.low, static_window.high - static_window.low,
+                     NULL, NULL, .stripes = &stripes};
     if (header.dynamic)
-        self = (target){
-            {0, 0, &regions, &regions_mutex, &stripes, NULL}, attached, RX_COUNT_OF(attached), 0};
+        self = (target){{0, 0, &regions, &regions_mutex, .stripes = &stripes},
+                        attached,
+                        RX_COUNT_OF(attached),
+                        0};
+    self.memory.counters = counters;
+    self.memory.counter_count = RX_COUNT_OF(counters);
     self.stalls_left = header.stalls;
 
     memcpy(arena, untouched, ARENA_BYTES);

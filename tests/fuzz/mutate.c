@@ -36,7 +36,8 @@ static rx_wire_vector draw_vector(unsigned *seed, bool dynamic, uint32_t element
 
 static rx_record draw_header(unsigned *seed)
 {
-    rx_record record = {.kind = below(seed, RX_RECORD_LAYOUT)};
+    rx_record record = {.kind = below(seed, RX_RECORD_LAYOUT + 1)};
+    record.kind = record.kind == RX_RECORD_LAYOUT ? RX_RECORD_NOTIFY : record.kind;
     rx_code code = (rx_code)record.kind;
     bool data = record.kind < RX_CODE_COUNT, atomic = data && rx_code_is_atomic(code);
     while (atomic && !rx_code_accepts(code, (rx_type)record.type))

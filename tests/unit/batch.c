@@ -128,7 +128,7 @@ static void expose_static(channel *self, trial **trials, size_t count)
     }
     for (size_t i = 0; i < count; i++)
         trial_rebase(trials[i], low);
-    self->memory = (rx_exposed){low, high - low, NULL, NULL, &stripes, NULL};
+    self->memory = (rx_exposed){low, high - low, .stripes = &stripes};
 }
 
 /* Only the touched bytes are attached, in regions that may end inside an element. */
@@ -147,7 +147,7 @@ static void expose_dynamic(channel *self, trial **trials, size_t count)
             CHECK_EQUAL(rx_regions_insert(&self->regions, base, size, &region), RX_OK);
         }
     }
-    self->memory = (rx_exposed){0, 0, &self->regions, &regions_mutex, &stripes, NULL};
+    self->memory = (rx_exposed){0, 0, &self->regions, &regions_mutex, .stripes = &stripes};
 }
 
 static void round_trip(uint32_t most_capacity, size_t most_bytes)

@@ -392,6 +392,23 @@ static void a_run_notices_its_odd_record(void)
     CHECK_BYTES(&stripes, &all_free, sizeof stripes);
 }
 
+static void a_counter_rises_only_after_a_good_operation(void)
+{
+    static rx_word counters[3];
+    memset((void *)counters, 0, sizeof counters);
+    memory.counters = counters;
+    memory.counter_count = 2;
+    add_put(0, 8);
+    add((rx_record){.kind = RX_RECORD_NOTIFY, .offset = 1}, NULL, 0, 0);
+    check_served(8);
+    add_put(SIZE, 8);
+    add((rx_record){.kind = RX_RECORD_NOTIFY, .offset = 0}, NULL, 0, 0);
+    check_refused(RX_ERR_RANGE);
+    add((rx_record){.kind = RX_RECORD_NOTIFY, .offset = 2}, NULL, 0, 0);
+    check_refused(RX_ERR_MALFORMED);
+    CHECK(counters[0] == 0 && counters[1] == 1 && counters[2] == 0);
+}
+
 static void run_common_scenarios(void)
 {
     start_batch();
@@ -404,6 +421,7 @@ static void run_common_scenarios(void)
     RUN(records_after_a_refused_one_still_run);
     RUN(a_malformed_record_ends_the_batch);
     REPEAT(a_run_notices_its_odd_record, 200);
+    RUN(a_counter_rises_only_after_a_good_operation);
     RUN(control_records_reach_their_handler);
     RUN(a_stalled_batch_resumes_at_the_record_that_stalled);
 }
@@ -417,14 +435,14 @@ static void attach(uint64_t low, uint64_t high)
 int main(void)
 {
     rx_kernels_init(rx_kernels_best());
-    memory = (rx_exposed){rx_address(window), SIZE, NULL, NULL, &stripes, NULL};
+    memory = (rx_exposed){rx_address(window), SIZE, .stripes = &stripes};
     run_common_scenarios();
 
     zero = rx_address(window);
     attach(0, 50);
     attach(50, HOLE);
     attach(HOLE + HOLE_SIZE, SIZE);
-    memory = (rx_exposed){0, 0, &regions, &regions_mutex, &stripes, NULL};
+    memory = (rx_exposed){0, 0, &regions, &regions_mutex, .stripes = &stripes};
     run_common_scenarios();
     RUN(an_access_may_step_over_a_hole_but_not_into_it);
     rx_regions_clear(&regions);

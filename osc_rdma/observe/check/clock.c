@@ -1,5 +1,8 @@
 #include "observe/check/clock.h"
 
+#include "host/log.h"
+#include "host/objects.h"
+
 enum {
     CELL_COUNT = RX_CELL_EXCLUSIVE + 1,
     SHOWN_ROWS = 2,
@@ -28,6 +31,11 @@ static MPI_Aint place_of(rx_cell cell)
     return (MPI_Aint)((SHOWN_ROWS + cell) * ranks());
 }
 
+static ompi_osc_base_module_t *calls(void)
+{
+    return self.win->w_osc_module;
+}
+
 void rx_clock_start(void)
 {
     size_t bytes = (SHOWN_ROWS + CELL_COUNT) * rx_moment_bytes();
@@ -35,18 +43,22 @@ void rx_clock_start(void)
     self.owed = rx_check_allocate(rx_moment_bytes());
     self.always = rx_check_allocate(ranks());
     self.left = rx_check_allocate(CELL_COUNT * rx_moment_bytes());
-    PMPI_Win_allocate((MPI_Aint)bytes, sizeof(rx_time), MPI_INFO_NULL, MPI_COMM_WORLD,
-                      (void *)&self.shown, &self.win);
-    PMPI_Win_set_name(self.win, "the checking mode's clocks");
+    self.win = rx_host_allocate_window(bytes, sizeof(rx_time), "the checking mode's clocks",
+                                       (void *)&self.shown);
+    if (!self.win) {
+        rx_say("the checking mode cannot make its own window of %zu bytes, and ends the job.",
+               bytes);
+        abort();
+    }
     memset((void *)self.shown, 0, bytes);
-    PMPI_Win_fence(MPI_MODE_NOSUCCEED, self.win);
-    PMPI_Win_lock_all(MPI_MODE_NOCHECK, self.win);
+    calls()->osc_fence(MPI_MODE_NOSUCCEED, self.win);
+    calls()->osc_lock_all(MPI_MODE_NOCHECK, self.win);
 }
 
 void rx_clock_stop(void)
 {
-    PMPI_Win_unlock_all(self.win);
-    PMPI_Win_free(&self.win);
+    calls()->osc_unlock_all(self.win);
+    ompi_win_free(self.win);
     rx_moment_release(self.current);
     free(self.times);
     free(self.owed);
@@ -161,10 +173,10 @@ static rx_time *fetch(const int *processes, int count, MPI_Aint place, size_t ro
     int words = (int)(rows * ranks());
     rx_time *fetched = rx_check_allocate((size_t)count * rows * rx_moment_bytes());
     for (int i = 0; i < count; i++)
-        PMPI_Get(fetched + (size_t)i * (size_t)words, words, MPI_UINT64_T, processes[i], place,
-                 words, MPI_UINT64_T, self.win);
+        calls()->osc_get(fetched + (size_t)i * (size_t)words, words, MPI_UINT64_T, processes[i],
+                         place, words, MPI_UINT64_T, self.win);
     for (int i = 0; i < count; i++)
-        PMPI_Win_flush(processes[i], self.win);
+        calls()->osc_flush(processes[i], self.win);
     return fetched;
 }
 
@@ -218,10 +230,10 @@ void rx_clock_leave(rx_cell cell, const int *processes, int count)
         is_stale |= left[processes[i]] != changes;
     rx_check_leave();
     for (int i = 0; is_stale && i < count; i++)
-        PMPI_Accumulate(moment->times, rx_check.ranks, MPI_UINT64_T, processes[i], place_of(cell),
-                        rx_check.ranks, MPI_UINT64_T, MPI_MAX, self.win);
+        calls()->osc_accumulate(moment->times, rx_check.ranks, MPI_UINT64_T, processes[i],
+                                place_of(cell), rx_check.ranks, MPI_UINT64_T, MPI_MAX, self.win);
     for (int i = 0; is_stale && i < count; i++)
-        PMPI_Win_flush(processes[i], self.win);
+        calls()->osc_flush(processes[i], self.win);
     rx_check_enter();
     for (int i = 0; i < count; i++)
         left[processes[i]] = changes;

@@ -48,14 +48,14 @@ void rx_mail_start(rx_mail_reader *const readers[RX_MAIL_KINDS])
 {
     self.readers = readers;
     self.open = rx_check_allocate((size_t)rx_check.ranks * sizeof(rx_sent *));
-    PMPI_Comm_dup(MPI_COMM_WORLD, &self.comm);
+    ompi_comm_dup(MPI_COMM_WORLD, &self.comm);
     self.port = rx_port_open(self.comm, RX_TAG_MAIL, capacity(), receive);
 }
 
 void rx_mail_stop(void)
 {
     rx_port_close(self.port);
-    PMPI_Comm_free(&self.comm);
+    ompi_comm_free(&self.comm);
     for (int process = 0; process < rx_check.ranks; process++)
         free(self.open[process]);
     free((void *)self.open);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include <ompi/mca/pml/pml.h>
+
 #include "host/host.h"
 #include "host/log.h"
 #include "observe/output.h"
@@ -14,20 +16,20 @@ enum {
 static void send_text(rx_text text, MPI_Comm comm)
 {
     for (size_t done = 0; done <= text.length; done += CHUNK_BYTES)
-        PMPI_Ssend(text.bytes + done, (int)rx_min(text.length - done, CHUNK_BYTES), MPI_CHAR, 0, 0,
-                   comm);
+        MCA_PML_CALL(send(text.bytes + done, rx_min(text.length - done, CHUNK_BYTES), MPI_CHAR, 0,
+                          0, MCA_PML_BASE_SEND_SYNCHRONOUS, comm));
 }
 
 static void receive_texts(FILE *file, MPI_Comm comm)
 {
     static char chunk[CHUNK_BYTES];
     for (int rank = 1; rank < ompi_comm_size(comm); rank++) {
-        for (int length = CHUNK_BYTES; length == CHUNK_BYTES;) {
-            MPI_Status status;
-            PMPI_Recv(chunk, CHUNK_BYTES, MPI_CHAR, rank, 0, comm, &status);
-            PMPI_Get_count(&status, MPI_CHAR, &length);
+        for (size_t length = CHUNK_BYTES; length == CHUNK_BYTES;) {
+            MPI_Status status = {0};
+            MCA_PML_CALL(recv(chunk, CHUNK_BYTES, MPI_CHAR, rank, 0, comm, &status));
+            length = status._ucount;
             if (file)
-                (void)fwrite(chunk, 1, (size_t)length, file);
+                (void)fwrite(chunk, 1, length, file);
         }
     }
 }
@@ -61,9 +63,9 @@ void rx_profile_write(const char *name, rx_text trace, rx_text summary, bool gat
     const char *words[] = {"", ""};
     MPI_Comm comm = NULL;
     if (gathered)
-        PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &comm); /* which copies no attributes */
+        ompi_comm_split(MPI_COMM_WORLD, 0, 0, &comm, false); /* which copies no attributes */
     write_file(name, ".json", json, trace, comm);
     write_file(name, ".txt", words, summary, comm);
     if (comm)
-        PMPI_Comm_free(&comm);
+        ompi_comm_free(&comm);
 }

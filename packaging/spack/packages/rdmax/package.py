@@ -18,7 +18,7 @@ class Rdmax(AutotoolsPackage):
     variant("ucx", default=True, description="Drive UCX under pml/ucx")
     variant("ofi", default=True, description="Drive libfabric under pml/cm")
 
-    depends_on("openmpi@4.1:6.0")
+    depends_on("openmpi@4.1:6.1")
     depends_on("ucx@1.10:", when="+ucx")
     depends_on("libfabric@1.11:", when="+ofi")
     depends_on("autoconf", type="build")
