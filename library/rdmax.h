@@ -8,6 +8,10 @@
 
 #include <mpi.h>
 
+#if defined(MPI_ABI_VERSION) && MPI_ABI_VERSION > 0
+#error "librdmax takes Open MPI's own handles. Build with mpicc, and not with mpicc_abi."
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

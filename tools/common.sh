@@ -44,7 +44,7 @@ build_packages=(autoconf automake gcc libc6-dev libtool make pkg-config iproute2
 need_build_packages() {
     [ -z "${RDMAX_HAS_TOOLS:-}" ] || return 0
     need "${build_packages[@]}"
-    [ -n "${MPICC:-}" ] || need libopenmpi-dev openmpi-bin libucx-dev libfabric-dev
+    [ -n "${MPICC:-}" ] || need libopenmpi-dev openmpi-bin libucx-dev libfabric-dev valgrind
 }
 
 # Prints the address of the Debian archive that apt uses on this machine.

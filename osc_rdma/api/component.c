@@ -45,7 +45,7 @@ static int on_free(ompi_win_t *host)
         rx_window_abandon(win);
         return MPI_SUCCESS;
     }
-    rx_check_closing(win);
+    rx_observers_freeing(win);
     rx_status status = rx_epochs_close(win);
     if (status) {
         rx_host_spare_window(host, &win->fault.spared_index);
@@ -80,6 +80,7 @@ static void set_up_waiting(void)
     double seconds = rx_settings.stall_seconds;
     rx_waiting.stall_nanoseconds =
         seconds > 0 && seconds < longest ? (uint64_t)(seconds * 1e9) + 1 : 0;
+    rx_progress_now_and_then = rx_waiting.stall_nanoseconds ? rx_waiter_oversee_requests : NULL;
     rx_waiting.aborts = rx_settings.stall_aborts;
     if (rx_settings.report)
         rx_waiting.timed = true;
@@ -192,13 +193,14 @@ static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_un
                         .disp_unit = disp_unit,
                         .info = info};
     rx_window *win;
+    rx_observers_creating(params.base, size);
     rx_status status = rx_window_create(host, &params, &win);
     if (status)
         return rx_return(status);
     install_calls(win);
-    rx_observers_add(win, creating_call(flavor));
+    uint64_t memory = rx_observers_add(win, creating_call(flavor));
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED)
-        *base = rx_pointer(win->memory.exposed.base);
+        *base = rx_pointer(memory);
     *model = MPI_WIN_UNIFIED;
     return MPI_SUCCESS;
 }

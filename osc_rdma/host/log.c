@@ -6,7 +6,7 @@
 #include "host/process.h"
 
 enum {
-    LINE_BYTES = 2048
+    LINE_BYTES = 4096
 };
 
 static void write_line(const char *format, va_list arguments, const char *speaker)

@@ -18,7 +18,9 @@ typedef struct request {
     const char *call;
     int target;
     rx_word owners; /* the user and the operation: either may finish first */
+    rx_word age;    /* see rx_requests_age */
     struct request *next_spare;
+    struct request *next, **link; /* among all that exist */
 } request;
 
 /* Unlike the host's free lists, this gives the memory of a burst back. */
@@ -26,6 +28,7 @@ static struct {
     rx_mutex mutex;
     request *first;
     unsigned count;
+    request *all; /* spare or not */
 } spares;
 
 static request *request_of(rx_completion *completion)
@@ -47,6 +50,11 @@ static request *take_spare(void)
 
 static void destroy(request *self)
 {
+    rx_mutex_enter(&spares.mutex);
+    *self->link = self->next;
+    if (self->next)
+        self->next->link = self->link;
+    rx_mutex_leave(&spares.mutex);
     OBJ_DESTRUCT(&self->super);
     free(self);
 }
@@ -121,7 +129,7 @@ static void on_complete(rx_completion *completion)
 
 static request *make(void)
 {
-    request *self = malloc(sizeof *self);
+    request *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
     OBJ_CONSTRUCT(&self->super, ompi_request_t);
@@ -131,6 +139,12 @@ static request *make(void)
     self->super.req_cancel = on_cancel;
     self->completion.complete = on_complete;
     self->ending.run = end;
+    rx_mutex_enter(&spares.mutex);
+    self->next = spares.all;
+    if (self->next)
+        self->next->link = &self->next;
+    *(self->link = &spares.all) = self;
+    rx_mutex_leave(&spares.mutex);
     return self;
 }
 
@@ -148,6 +162,7 @@ rx_completion *rx_request_new(ompi_win_t *win, const char *call, int target)
     self->call = call;
     self->target = target;
     atomic_init(&self->owners, 2);
+    atomic_init(&self->age, 0);
     return &self->completion;
 }
 
@@ -160,6 +175,34 @@ void rx_request_hand_over(rx_completion *completion, rx_status status, ompi_requ
     }
     *handle = &request_of(completion)->super;
     rx_completion_drop(completion, status);
+}
+
+static rx_request_facts facts_of(const request *self)
+{
+    return (rx_request_facts){self->super.req_mpi_object.win, self->call, self->target};
+}
+
+bool rx_request_is_under_way(const ompi_request_t *handle, rx_request_facts *facts)
+{
+    if (handle->req_free != on_free || REQUEST_COMPLETE(handle))
+        return false;
+    *facts = facts_of((const request *)handle);
+    return true;
+}
+
+/* One that was never handed over is a spare with its count still up. */
+void rx_requests_age(uint64_t added, uint64_t limit,
+                     void (*tell)(rx_request_facts request, uint64_t before, uint64_t age))
+{
+    rx_mutex_enter(&spares.mutex);
+    for (request *each = spares.first; each; each = each->next_spare)
+        rx_set(&each->completion.count, 0);
+    for (request *each = spares.all; each; each = each->next) {
+        uint64_t age = each->completion.count ? rx_tally(&each->age, added) : 0;
+        if (age >= limit)
+            tell(facts_of(each), age - added, age);
+    }
+    rx_mutex_leave(&spares.mutex);
 }
 
 void rx_requests_trim(void)

@@ -17,6 +17,20 @@ RX_INLINE void rx_request_done(ompi_request_t **handle)
     *handle = &ompi_request_empty;
 }
 
+typedef struct {
+    ompi_win_t *win;
+    const char *call;
+    int target;
+} rx_request_facts;
+
+/* Whether any request of the program's is ours, and incomplete. */
+bool rx_request_is_under_way(const ompi_request_t *handle, rx_request_facts *facts);
+
+/* Adds to the age of every incomplete request, and tells of those that are then as old as `limit`,
+ * with their ages before and after. All times are in nanoseconds. */
+void rx_requests_age(uint64_t added, uint64_t limit,
+                     void (*tell)(rx_request_facts request, uint64_t before, uint64_t age));
+
 /* Frees the spare requests. */
 void rx_requests_trim(void);
 

@@ -86,11 +86,14 @@ static int map(rx_segment *segment, size_t size, size_t alignment, int flags, in
     return 0;
 }
 
+bool rx_segments_can_be_aliased;
+
 int rx_segment_private(rx_segment *segment, size_t size, size_t alignment, bool sparse)
 {
     if (!sparse && !rx_machine_has(size))
         return E2BIG;
-    return map(segment, size, alignment, MAP_PRIVATE | MAP_ANONYMOUS | (sparse ? MAP_NORESERVE : 0),
+    int sharing = rx_segments_can_be_aliased ? MAP_SHARED : MAP_PRIVATE;
+    return map(segment, size, alignment, sharing | MAP_ANONYMOUS | (sparse ? MAP_NORESERVE : 0),
                -1);
 }
 

@@ -40,6 +40,9 @@ int rx_segment_attach(rx_segment *segment, rx_segment_shape shape, rx_segment_ke
 /* Unless it is `sparse`, it fails as creating does if the machine has less. */
 int rx_segment_private(rx_segment *segment, size_t size, size_t alignment, bool sparse);
 
+/* Makes even a private one a shared mapping, since only those can be mapped a second time. */
+extern bool rx_segments_can_be_aliased;
+
 /* Before sealing: gives a range its pages, so that a full file system is an error now and not
  * SIGBUS later. They come from the caller's NUMA domain, and are mapped for it. */
 int rx_segment_reserve(const rx_segment *segment, uint64_t offset, uint64_t size);

@@ -12,6 +12,7 @@ typedef enum {
     RX_TRACER,
     RX_PROFILER,
     RX_CHECKER,
+    RX_MARKER,
     RX_OBSERVER_COUNT
 } rx_observer;
 

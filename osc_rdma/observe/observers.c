@@ -2,6 +2,7 @@
 
 #include "host/startup.h"
 #include "observe/check/check.h"
+#include "observe/memcheck.h"
 #include "observe/profile/profile.h"
 #include "observe/report.h"
 #include "observe/trace.h"
@@ -31,16 +32,30 @@ void rx_observers_stop(void)
     rx_startup_forget();
 }
 
-void rx_observers_add(rx_window *win, const char *call)
+void rx_observers_creating(const void *base, size_t size)
 {
+    rx_profile_note_time();
+    if (base)
+        rx_check_exposing(base, size);
+}
+
+uint64_t rx_observers_add(rx_window *win, const char *call)
+{
+    rx_memcheck_install(win);
     if (rx_check_owns_new_window()) {
         own = win;
-        return;
+        return win->memory.exposed.base;
     }
     rx_report_window(win);
     rx_trace_install(win);
-    rx_profile_install(win);
-    rx_check_install(win, call);
+    rx_profile_install(win, call);
+    return rx_check_install(win, call);
+}
+
+void rx_observers_freeing(rx_window *win)
+{
+    rx_profile_note_time();
+    rx_check_closing(win);
 }
 
 void rx_observers_remove(rx_window *win)

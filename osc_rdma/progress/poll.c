@@ -11,6 +11,7 @@ static unsigned holders;
 static rx_pace pace;
 
 rx_word rx_callback_passes, rx_arrivals;
+void (*rx_progress_now_and_then)(void);
 
 static uint64_t begin_pass(void)
 {
@@ -42,7 +43,9 @@ static int look_at_sources(void)
 static int on_progress(void)
 {
     RX_EXCLUDE_THREAD();
-    rx_tally(&rx_callback_passes, 1);
+    if (RX_UNLIKELY(rx_tally(&rx_callback_passes, 1) % RX_PASSES_BETWEEN_CHORES == 0) &&
+        rx_progress_now_and_then)
+        rx_progress_now_and_then();
     int events = look_at_sources();
     return events + rx_defer_run_with_errand();
 }

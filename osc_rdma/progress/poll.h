@@ -10,6 +10,9 @@
 extern rx_word rx_callback_passes;
 extern rx_word rx_arrivals; /* of messages for any window */
 
+/* Runs in one of RX_PASSES_BETWEEN_CHORES passes of the callback, unless it is NULL. */
+extern void (*rx_progress_now_and_then)(void);
+
 /* The callback is registered while any window holds it. */
 void rx_progress_hold(void);
 void rx_progress_release(void);

@@ -49,6 +49,13 @@ enum {
     RX_TURNS_BETWEEN_YIELDS = 16
 };
 
+/* Looking for requests that have stalled. */
+enum {
+    RX_PASSES_BETWEEN_CHORES = 1024,
+    RX_REQUEST_LOOK_TIME = 50000000,
+    RX_LONGEST_REQUEST_GAP = 2000000000
+};
+
 /* Passes of deferred work. */
 enum {
     RX_CHANNEL_PASSES =

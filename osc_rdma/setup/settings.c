@@ -67,6 +67,8 @@ static const parameter parameters[] = {
      "Check, and end the job at the first report"},
     {"check_delay", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_5, &rx_settings.check_delay,
      "Check, and hold back every operation until a call must complete it"},
+    {"check_loads", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_1, &rx_settings.check_loads,
+     "Check, and also watch the program's own loads and stores"},
     {"check_memory", MCA_BASE_VAR_TYPE_SIZE_T, OPAL_INFO_LVL_5, &rx_settings.check_memory,
      "Bytes that checking may use in each process, after which it forgets the oldest accesses"},
     {"profile", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1, (void *)&rx_settings.profile,
@@ -257,7 +259,8 @@ int rx_settings_register(const mca_base_component_t *component)
     }
     rx_settings.reserve_memory_is_set = is_set("reserve_memory");
     rx_settings.progress_thread_is_set = is_set("progress_thread");
-    rx_settings.check |= rx_settings.check_aborts || rx_settings.check_delay;
+    rx_settings.check |=
+        rx_settings.check_aborts || rx_settings.check_delay || rx_settings.check_loads;
     rx_settings.report |= *rx_setting_text(rx_settings.report_file) != '\0';
     return OMPI_SUCCESS;
 }

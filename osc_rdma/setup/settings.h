@@ -23,7 +23,7 @@ typedef struct {
     bool btls_optional; /* they came by stock osc/rdma's name, where they are only a preference */
     char *backing_directory;
     char *report_file, *profile;
-    bool check, check_aborts, check_delay;
+    bool check, check_aborts, check_delay, check_loads;
     size_t check_memory;
     bool progress_thread, tcp, libfabric, report, stall_aborts, disable_hmem;
     double stall_seconds;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "host/failures.h"
+#include "host/request.h"
 #include "progress/defer.h"
 #include "window/fault.h"
 
@@ -36,6 +37,7 @@ static const struct {
     [RX_FOR_ANSWER] = {"", " to carry out earlier operations", true},
     [RX_FOR_POST_AND_ANSWER] = {"", " to call MPI_Win_post, and to carry out earlier operations",
                                 true},
+    [RX_FOR_REQUEST] = {"", " to complete the operation of a request", true},
     [RX_FOR_SENDS] = {"", " to take in the messages sent to it", true},
     [RX_FOR_TRANSFERS] = {"the network to finish transfers with ", "", true},
     [RX_FOR_REGIONS] = {"", " to finish an attach or a detach", false},
@@ -126,6 +128,28 @@ void rx_waiter_oversee(rx_waiter *self, uint64_t now)
         rx_say("stall: ending the job, as osc_rdmax_stall_aborts asks.");
         rx_abort_job();
     }
+}
+
+static void oversee_request(rx_request_facts request, uint64_t before, uint64_t waited)
+{
+    rx_waiter waiter = rx_waiter_for(rx_window_of(request.win), request.target, RX_FOR_REQUEST);
+    waiter.call = request.call;
+    waiter.traced = true;
+    waiter.reported = before >= rx_waiting.stall_nanoseconds;
+    waiter.since = 1;
+    rx_waiter_oversee(&waiter, waiter.since + waited);
+}
+
+/* A long gap was spent outside MPI, where a request need not advance. */
+void rx_waiter_oversee_requests(void)
+{
+    static rx_word last;
+    uint64_t now = rx_nanoseconds(), gap = now - last;
+    if (gap < RX_REQUEST_LOOK_TIME)
+        return;
+    rx_set(&last, now);
+    if (gap < RX_LONGEST_REQUEST_GAP)
+        rx_requests_age(gap, rx_waiting.stall_nanoseconds, oversee_request);
 }
 
 void rx_waiter_look(rx_waiter *self)

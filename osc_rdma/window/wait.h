@@ -17,6 +17,7 @@ typedef enum {
     RX_FOR_GRANT, /* of a lock that went by message */
     RX_FOR_ANSWER,
     RX_FOR_POST_AND_ANSWER,
+    RX_FOR_REQUEST,
     RX_FOR_SENDS,
     RX_FOR_TRANSFERS,
     RX_FOR_REGIONS,
@@ -79,7 +80,10 @@ rx_wait_text rx_waiter_describe(const rx_waiter *self);
 /* Traces, reports or ends a wait that has lasted long. */
 void rx_waiter_oversee(rx_waiter *self, uint64_t now);
 
-/* The same, and counts the time as this thread's. */
+/* From the progress callback: the same for requests, whose waits are the host's. */
+void rx_waiter_oversee_requests(void);
+
+/* Oversees a wait, and counts the time as this thread's. */
 void rx_waiter_look(rx_waiter *self);
 
 /* Before and after the pause of each turn, which counts `turns`. */

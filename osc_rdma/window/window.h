@@ -53,7 +53,7 @@ typedef struct {
 /* A host may append calls to its module with no change of version, as the prototype of notified
  * RMA does with 13. */
 enum {
-    RX_SPARE_SLOTS = 32
+    RX_SPARE_SLOTS = 16
 };
 
 struct rx_window {

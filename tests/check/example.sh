@@ -19,6 +19,8 @@ by_message
 report=$(sed -n 's/^\(rdmax: check: .*\) \[world rank 1, host .*, pid [0-9]*\]$/\1/p' "$output")
 [[ $report && $(tr -s ' \n' ' ' <"$top/README.md") == *"$report"* ]] || fail "the README differs"
 
+grep -aqx 'rdmax: checked ranks 2, windows 1, operations 2: faults 1' "$output" || fail "no totals"
+
 race '' --mca osc_rdmax_check_aborts true
 expect_early_end
 grep -aq '^rdmax: check: conflicting accesses' "$output" || fail "the job ended without a report"
@@ -26,5 +28,6 @@ grep -aq '^rdmax: check: conflicting accesses' "$output" || fail "the job ended 
 race fixed --mca osc_rdmax_check_aborts true --mca osc_rdmax_check_delay true
 [ "$status" = 0 ] || fail "the fixed program has failed"
 grep -aq '^rank 1 has read 42$' "$output" || fail "the fixed program has read the wrong value"
+grep -aq '^rdmax: checked .*: faults 0$' "$output" || fail "nothing says that the mode ran"
 by_message
 echo ok

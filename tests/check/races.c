@@ -1,6 +1,9 @@
 /* Accesses that nothing orders are reported, each pair once. For three ranks or more. Most of these
  * scenarios have a twin in orderly.c. A job takes one flavour, since a second would repeat the
  * sites. */
+#include <stdio.h>
+
+#include "../../library/rdmax.h"
 #include "reports.h"
 
 #define CONFLICT "conflicting accesses on "
@@ -223,6 +226,73 @@ static void a_store_in_a_fence_epoch(enum flavour flavour)
     expect_no_more();
 }
 
+/* Nobody stores to the buffer, so the report must name the put that lands there. */
+static void a_buffer_in_a_window(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, WINDOW_BYTES);
+    static const int zero;
+    MPI_Win_fence(0, w->win);
+    call sent = PUT(0, (int *)w->base + 1, 1, 0);
+    call wrong = PUT(1, &zero, 0, 4);
+    PUT(2, &one, 0, 8);
+    MPI_Win_fence(0, w->win);
+    reports_after(w);
+    expect_report("the origin buffer of", bytes(flavour, "bytes 4 to 7 of rank 0"), sent, wrong);
+    expect_no_more();
+}
+
+__attribute__((noinline)) static call put_of_a_library(const struct window *w, size_t byte)
+{
+    return PUT(w->rank, &one, 1, byte);
+}
+
+/* Each race has the same call, and differs from the one before in its window or its caller. */
+static void behind_a_library(enum flavour flavour)
+{
+    char callers[2][64];
+    call put;
+    volatile int rounds = 3;
+    int round = 0;
+    do {
+        struct window *w = window_make(flavour, WINDOW_BYTES);
+        MPI_Win_set_name(w->win, round ? "second" : "first");
+        MPI_Win_fence(0, w->win);
+        if (w->rank < 2 && round < 2)
+            put = put_of_a_library(w, 0), sprintf(callers[0], ", from races.c:%d (", __LINE__);
+        else if (w->rank < 2)
+            put = put_of_a_library(w, 8), sprintf(callers[1], ", from races.c:%d (", __LINE__);
+        MPI_Win_fence(0, w->win);
+        reports_after(w);
+    } while (++round < rounds);
+    if (world_rank == 0) {
+        expect_report("\"first\"", callers[0], put, put);
+        expect_report("\"second\"", callers[0], put, put);
+        expect_report("\"second\"", callers[1], put, put);
+    }
+    expect_no_more();
+}
+
+/* A notification orders its own operation, and not the put before it. */
+static void beside_a_notification(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, WINDOW_BYTES);
+    int got[2];
+    MPIX_Win_set_num_notify(w->win, MPI_INFO_NULL, 1);
+    MPI_Win_lock_all(0, w->win);
+    call put = PUT(0, &one, 1, 0);
+    if (w->rank == 0) {
+        window_expect(w, w->peers[1].route, 1);
+        MPIX_Put_notify(&one, 1, MPI_INT, AT(1, 4), 1, MPI_INT, 0, w->win);
+    } else if (w->rank == 1) {
+        MPIX_Win_wait_notify_value(w->win, 0, 1);
+    }
+    call get = GET(1, got, 1, 0);
+    GET(1, got + 1, 1, 4);
+    unlock_and_report(w);
+    expect_report(CONFLICT, bytes(flavour, "bytes 0 to 3 of rank 1"), put, get);
+    expect_no_more();
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -237,6 +307,9 @@ int main(int argc, char **argv)
         SCENARIO(the_wrong_message, PRIVATE),
         SCENARIO(accumulates_that_differ, PRIVATE),
         SCENARIO(buffers_in_flight, PRIVATE),
+        SCENARIO(a_buffer_in_a_window, PRIVATE),
+        SCENARIO(behind_a_library, PRIVATE),
+        SCENARIO(beside_a_notification, PRIVATE),
         SCENARIO(a_store_in_a_fence_epoch, ON_CREATED | ON_ALLOCATED),
     };
     test_start(&argc, &argv);

@@ -188,6 +188,27 @@ static void for_a_lock(enum flavour flavour)
     end(w);
 }
 
+static void for_a_request(enum flavour flavour)
+{
+    struct window *w = begin(flavour);
+    atomic_long *flags = flags_make(w->comm);
+    if (is_holder())
+        flags[0] = 1;
+    expect(w, "MPI_Rget", "rank 2 to complete the operation of a request\\." THREAD_ADVICE);
+    if (w->rank == 0) {
+        int64_t got = -1;
+        MPI_Request request;
+        flag_await(&flags[0], 1);
+        MPI_Win_lock_all(MPI_MODE_NOCHECK, w->win);
+        MPI_Rget(&got, 1, MPI_INT64_T, 2, word_disp(w, 2, 0), 1, MPI_INT64_T, w->win, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        check_equal(got, 0);
+        MPI_Win_unlock_all(w->win);
+    }
+    flags_free(flags);
+    end(w);
+}
+
 static void for_a_busy_target(enum flavour flavour)
 {
     struct window *w = begin(flavour);
@@ -237,6 +258,7 @@ int main(int argc, char **argv)
         SCENARIO(for_a_lock, ON_CREATED),
         SCENARIO(in_creation_and_free, ON_ALLOCATED),
         SCENARIO(for_a_busy_target, ON_CREATED | IF_NAMED),
+        SCENARIO(for_a_request, ON_CREATED | IF_NAMED),
         SCENARIO(for_a_post_by_message, ON_CREATED | IF_NAMED),
         SCENARIO(never_if_switched_off, ON_CREATED | IF_NAMED),
     };

@@ -270,6 +270,12 @@ ompi_request_t *rx_pml_send_matched(ompi_communicator_t *comm, int rank, rx_tag 
     return rx_pml_send(comm, rank, tag, data, length);
 }
 
+size_t rx_pml_wait(ompi_request_t *request)
+{
+    (void)request;
+    return 0;
+}
+
 rx_status rx_pml_finish(ompi_request_t *request)
 {
     (void)request;

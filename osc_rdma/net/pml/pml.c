@@ -43,6 +43,12 @@ ompi_request_t *rx_pml_receive(ompi_communicator_t *comm, int rank, rx_tag tag, 
     return code == OMPI_SUCCESS ? request : NULL;
 }
 
+size_t rx_pml_wait(ompi_request_t *request)
+{
+    ompi_status_public_t status;
+    return request && !ompi_request_wait(&request, &status) ? status._ucount : 0;
+}
+
 rx_status rx_pml_finish(ompi_request_t *request)
 {
     bool well = request->req_status.MPI_ERROR == OMPI_SUCCESS;

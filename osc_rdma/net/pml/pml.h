@@ -33,6 +33,9 @@ RX_INLINE bool rx_pml_is_done(const ompi_request_t *request)
     return done;
 }
 
+/* Waits for a request, which may be NULL, and frees it. Gives the bytes that it has received. */
+size_t rx_pml_wait(ompi_request_t *request);
+
 /* Frees a request that is done, and gives its outcome. */
 rx_status rx_pml_finish(ompi_request_t *request);
 

@@ -10,10 +10,11 @@ enum {
     FIRST_PLACES = 32
 };
 
-/* A persistent send is started through its request. */
+/* A persistent send or receive is started through its request. */
 typedef struct {
     ompi_communicator_t *comm;
     int rank, tag;
+    bool receives;
 } destination;
 
 static const rx_tap *listener;
@@ -41,17 +42,44 @@ static void tell_mode(ompi_communicator_t *comm, int rank, int tag, mca_pml_base
         listener->synchronising(comm, rank, has_ended);
 }
 
-static void tell_receive(ompi_communicator_t *comm, int rank, int tag, rx_tap_receive how)
+static _Atomic unsigned *tell_receive(ompi_communicator_t *comm, int rank, int tag,
+                                      rx_tap_receive how)
 {
-    if (rank != MPI_PROC_NULL && is_heard(tag))
-        listener->receiving(comm, rank, tag, how);
+    return rank != MPI_PROC_NULL && is_heard(tag) ? listener->receiving(comm, rank, tag, how)
+                                                  : NULL;
+}
+
+static int count_down(ompi_request_t *request)
+{
+    --*(_Atomic unsigned *)request->req_complete_cb_data;
+    return 0;
+}
+
+/* A request that has a callback already, or that another thread completes just now, leaves the
+ * count as it is. */
+static void count_down_when_complete(ompi_request_t *request, _Atomic unsigned *count)
+{
+    if (!count || request->req_complete_cb)
+        return;
+    if (REQUEST_COMPLETE(request)) {
+        --*count;
+        return;
+    }
+    request->req_complete_cb_data = (void *)count;
+    atomic_thread_fence(memory_order_release);
+    request->req_complete_cb = count_down;
+}
+
+static void *locate(const void *data, size_t count, ompi_datatype_t *type)
+{
+    return rx_pointer(listener->locate((rx_buffer){rx_address(data), (int64_t)count, type}));
 }
 
 static int on_send(const void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
                    mca_pml_base_send_mode_t mode, ompi_communicator_t *comm)
 {
     tell_send(comm, rank, tag);
-    int code = inner.pml_send(data, count, type, rank, tag, mode, comm);
+    int code = inner.pml_send(locate(data, count, type), count, type, rank, tag, mode, comm);
     tell_mode(comm, rank, tag, mode, true);
     return code;
 }
@@ -62,7 +90,7 @@ static int on_isend(const void *data, size_t count, ompi_datatype_t *type, int r
 {
     tell_send(comm, rank, tag);
     tell_mode(comm, rank, tag, mode, false);
-    return inner.pml_isend(data, count, type, rank, tag, mode, comm, request);
+    return inner.pml_isend(locate(data, count, type), count, type, rank, tag, mode, comm, request);
 }
 
 static int on_start(size_t count, ompi_request_t **requests);
@@ -70,7 +98,7 @@ static int on_start(size_t count, ompi_request_t **requests);
 /* The host recycles requests, so an entry stays until its request is set up anew. */
 static void note_destination(ompi_request_t *request, const destination *noted)
 {
-    void *old = NULL, *copy = noted ? malloc(sizeof *noted) : NULL;
+    void *old = NULL, *copy = malloc(sizeof *noted);
     rx_mutex_enter(&mutex);
     opal_hash_table_get_value_uint64(&destinations, rx_address(request), &old);
     opal_hash_table_set_value_uint64(&destinations, rx_address(request),
@@ -95,9 +123,13 @@ static int on_start(size_t count, ompi_request_t **requests)
         destination to = found ? *(destination *)found : (destination){0};
         rx_mutex_leave(&mutex);
         const ompi_request_t *before = requests[i];
-        if (found)
+        _Atomic unsigned *unfinished =
+            to.receives ? tell_receive(to.comm, to.rank, to.tag, RX_TAP_POSTED) : NULL;
+        if (found && !to.receives)
             tell_send(to.comm, to.rank, to.tag);
         code = inner_start(1, &requests[i]);
+        if (!code)
+            count_down_when_complete(requests[i], unfinished);
         if (found && requests[i] != before)
             note_destination(requests[i], &to);
     }
@@ -109,27 +141,43 @@ static int on_isend_init(const void *data, size_t count, ompi_datatype_t *type, 
                          ompi_request_t **request)
 {
     tell_mode(comm, rank, tag, mode, false);
-    int code = inner.pml_isend_init(data, count, type, rank, tag, mode, comm, request);
+    int code = inner.pml_isend_init(locate(data, count, type), count, type, rank, tag, mode, comm,
+                                    request);
     if (!code)
-        note_destination(*request, &(destination){comm, rank, tag});
+        note_destination(*request, &(destination){comm, rank, tag, false});
     return code;
 }
 
 static int on_irecv_init(void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
                          ompi_communicator_t *comm, ompi_request_t **request)
 {
-    tell_receive(comm, rank, tag, RX_TAP_PERSISTENT);
-    int code = inner.pml_irecv_init(data, count, type, rank, tag, comm, request);
+    int code =
+        inner.pml_irecv_init(locate(data, count, type), count, type, rank, tag, comm, request);
     if (!code)
-        note_destination(*request, NULL);
+        note_destination(*request, &(destination){comm, rank, tag, true});
     return code;
 }
 
 static int on_irecv(void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
                     ompi_communicator_t *comm, ompi_request_t **request)
 {
-    tell_receive(comm, rank, tag, RX_TAP_POSTED);
-    return inner.pml_irecv(data, count, type, rank, tag, comm, request);
+    _Atomic unsigned *unfinished = tell_receive(comm, rank, tag, RX_TAP_POSTED);
+    int code = inner.pml_irecv(locate(data, count, type), count, type, rank, tag, comm, request);
+    if (!code)
+        count_down_when_complete(*request, unfinished);
+    return code;
+}
+
+static int on_mrecv(void *data, size_t count, ompi_datatype_t *type,
+                    struct ompi_message_t **message, ompi_status_public_t *status)
+{
+    return inner.pml_mrecv(locate(data, count, type), count, type, message, status);
+}
+
+static int on_imrecv(void *data, size_t count, ompi_datatype_t *type,
+                     struct ompi_message_t **message, ompi_request_t **request)
+{
+    return inner.pml_imrecv(locate(data, count, type), count, type, message, request);
 }
 
 /* These calls need the status, whether or not the program wants it. */
@@ -144,7 +192,8 @@ static int on_irecv(void *data, size_t count, ompi_datatype_t *type, int rank, i
 static int on_recv(void *data, size_t count, ompi_datatype_t *type, int rank, int tag,
                    ompi_communicator_t *comm, ompi_status_public_t *status)
 {
-    WITH_STATUS(inner.pml_recv(data, count, type, rank, tag, comm, status), true, RX_TAP_RECEIVED);
+    WITH_STATUS(inner.pml_recv(locate(data, count, type), count, type, rank, tag, comm, status),
+                true, RX_TAP_RECEIVED);
 }
 
 static int on_probe(int rank, int tag, ompi_communicator_t *comm, ompi_status_public_t *status)
@@ -183,6 +232,8 @@ void rx_tap_begin(const rx_tap *tap)
     mca_pml.pml_recv = on_recv;
     mca_pml.pml_irecv = on_irecv;
     mca_pml.pml_irecv_init = on_irecv_init;
+    mca_pml.pml_mrecv = on_mrecv;
+    mca_pml.pml_imrecv = on_imrecv;
     mca_pml.pml_probe = on_probe;
     mca_pml.pml_iprobe = on_iprobe;
     mca_pml.pml_mprobe = on_mprobe;

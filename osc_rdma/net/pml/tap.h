@@ -3,13 +3,12 @@
 #ifndef RX_NET_PML_TAP_H
 #define RX_NET_PML_TAP_H
 
-#include "host/ompi.h"
+#include "host/datatype.h"
 
 typedef enum {
     RX_TAP_PROBED,   /* the message is still there */
     RX_TAP_RECEIVED, /* this is told after it, with its source and tag */
-    RX_TAP_POSTED,   /* these two before, with what the call was given */
-    RX_TAP_PERSISTENT
+    RX_TAP_POSTED    /* this before, with what the call was given; or at each start */
 } rx_tap_receive;
 
 typedef struct {
@@ -18,7 +17,11 @@ typedef struct {
     /* The end of a synchronous send shows that the rank has begun to receive. It `has_ended`, or
      * may end at any time. */
     void (*synchronising)(ompi_communicator_t *comm, int rank, bool has_ended);
-    void (*receiving)(ompi_communicator_t *comm, int rank, int tag, rx_tap_receive how);
+    /* For a posted receive it may give a count, which falls by one when that completes. */
+    _Atomic unsigned *(*receiving)(ompi_communicator_t *comm, int rank, int tag,
+                                   rx_tap_receive how);
+    /* Gives the address that the PML is to use for a buffer. */
+    uint64_t (*locate)(rx_buffer buffer);
 } rx_tap;
 
 /* Only while no other thread is in MPI. */

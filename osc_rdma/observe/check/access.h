@@ -3,13 +3,14 @@
 #define RX_OBSERVE_CHECK_ACCESS_H
 
 #include "core/kernel.h"
-#include "core/layout.h"
+#include "core/op.h"
 #include "observe/check/clock.h"
 #include "observe/check/site.h"
 
 /* Besides the operations, these count as accesses. A lock names a byte that no window has. */
 enum {
-    RX_STORE = RX_CODE_COUNT,
+    RX_LOAD = RX_CODE_COUNT, /* these two are a process's own: see observe/check/own.h */
+    RX_STORE,
     RX_SHARED_LOCK,
     RX_EXCLUSIVE_LOCK
 };
@@ -22,6 +23,13 @@ typedef enum {
     RX_IN_PSCW
 } rx_epoch_kind;
 
+/* How we know of a load or a store, and so what its site is. */
+typedef enum {
+    RX_BY_SNAPSHOT, /* the fence that follows it */
+    RX_BY_INSTRUCTION,
+    RX_AS_BUFFER /* the operation that has it */
+} rx_own_way;
+
 typedef struct {
     rx_site site;
     rx_time completed; /* by its origin's clock */
@@ -31,18 +39,30 @@ typedef struct {
     uint8_t code;      /* an rx_code, or one of the above */
     uint8_t type;
     uint8_t epoch_kind;
+    uint8_t way;    /* an rx_own_way */
     bool unchecked; /* of a lock */
     bool same_op;   /* its origin has promised that */
 } rx_access_head;
 
+RX_INLINE bool rx_access_is_lock(const rx_access_head *access)
+{
+    return access->code == RX_SHARED_LOCK || access->code == RX_EXCLUSIVE_LOCK;
+}
+
+RX_INLINE bool rx_access_is_own(const rx_access_head *access)
+{
+    return access->code == RX_LOAD || access->code == RX_STORE;
+}
+
 RX_INLINE bool rx_access_writes(const rx_access_head *access)
 {
-    return access->code != RX_GET && access->code != RX_NO_OP && access->code < RX_SHARED_LOCK;
+    return access->code != RX_GET && access->code != RX_NO_OP && access->code != RX_LOAD &&
+           !rx_access_is_lock(access);
 }
 
 RX_INLINE bool rx_access_is_atomic(const rx_access_head *access)
 {
-    return access->code >= RX_NO_OP && access->code < RX_CODE_COUNT;
+    return access->code < RX_CODE_COUNT && rx_code_is_atomic((rx_code)access->code);
 }
 
 /* `issued` is the origin's clock at its call. */

@@ -5,6 +5,7 @@
 #include "observe/check/finding.h"
 #include "observe/check/flight.h"
 #include "observe/check/notes.h"
+#include "observe/check/own.h"
 #include "observe/check/shadow.h"
 #include "observe/check/stores.h"
 #include "window/wait.h"
@@ -46,7 +47,7 @@ static void check_fence_assertions(const rx_checked *window, const rx_call *call
 }
 
 /* The ranks meet before their operations leave, and again once those are complete. */
-int rx_check_fence(rx_checked *window, const rx_call *call, rx_checked *const *windows)
+int rx_check_fence(rx_checked *window, const rx_call *call)
 {
     rx_check_enter();
     rx_site site = rx_site_here(call->name);
@@ -70,7 +71,7 @@ int rx_check_fence(rx_checked *window, const rx_call *call, rx_checked *const *w
     window->fences++;
     window->all_held = true;
     window->closing_fence = call->assertions & MPI_MODE_NOSUCCEED ? site : 0;
-    rx_stores_watch(window, *windows);
+    rx_stores_watch(window, rx_checked_windows);
     rx_check_leave();
     return code;
 }
@@ -124,8 +125,8 @@ static void check_pair(const rx_checked *window, const rx_call *call, int rank, 
     bool own = call->assertions & MPI_MODE_NOCHECK, its = post.flags & MPI_MODE_NOCHECK;
     if (!post.site || (own == its && (!own || was_known)))
         return;
-    uint64_t key =
-        rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOCHECK, window->opening_call, post.site);
+    uint64_t key = rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOCHECK, window->win,
+                                  window->opening_call, post.site);
     if (key)
         rx_finding_report(key, RX_FOUND_ASSERTION, window->win, "%s and %s: %s",
                           rx_site_describe(window->opening_call, window->win->rank).text,

@@ -5,7 +5,7 @@
 #include "observe/check/window.h"
 
 /* `*windows` is the list of all that are checked. */
-int rx_check_fence(rx_checked *window, const rx_call *call, rx_checked *const *windows);
+int rx_check_fence(rx_checked *window, const rx_call *call);
 
 int rx_check_post(rx_checked *window, const rx_call *call);
 int rx_check_start(rx_checked *window, const rx_call *call);

@@ -3,7 +3,11 @@
 #include <inttypes.h>
 
 #include "host/device.h"
+#include "host/marks.h"
 #include "observe/check/finding.h"
+#include "observe/check/loads/watchpoints.h"
+#include "observe/check/own.h"
+#include "setup/settings.h"
 
 static rx_interval *in_flight[2]; /* by whether they are results */
 
@@ -77,6 +81,40 @@ static uint64_t sum_of(const rx_watched *self)
     return mix(mix(mix(mix(0, sums[0]), sums[1]), sums[2]), sums[3]);
 }
 
+static bool can_be_read(const rx_watched *self)
+{
+    return !rx_device_holds(self->runs.low);
+}
+
+static void mark_blocks(const rx_watched *self, void (*mark)(uint64_t address, uint64_t bytes))
+{
+    for (uint64_t i = 0; self->stand_in && i < self->runs.blocks; i++)
+        mark(self->blocks[i].low, self->blocks[i].high - self->blocks[i].low);
+}
+
+/* Has the program's own accesses noticed: at the buffer's ends by watchpoints, since a loop seldom
+ * misses both, and all over a result by a tool that the program runs under. MPI has no business
+ * with a result that has a stand-in, unless it lies in a window. */
+static void guard(rx_watched *self)
+{
+    const rx_interval *first = self->blocks, *last = first + self->runs.blocks - 1;
+    rx_watchpoint_set(self, first->low, first->high,
+                      self->is_result ? RX_WATCH_RESULT : RX_WATCH_ORIGIN);
+    if (self->is_result && (last != first || last->high - last->low > sizeof(uint64_t)))
+        rx_watchpoint_set(self, last->high - 1, last->high, RX_WATCH_RESULT_END);
+    self->is_marked = !rx_own_is_exposed(self->runs.low, self->runs.high);
+    if (self->is_marked)
+        mark_blocks(self, rx_mark_forbidden);
+}
+
+static void unguard(rx_watched *self)
+{
+    rx_watchpoints_clear(self);
+    if (self->is_marked)
+        mark_blocks(self, rx_mark_allowed);
+    self->is_marked = false;
+}
+
 /* Returns whether the block meets another operation's. Neither buffer is then watched for changes,
  * which would only repeat the report. */
 static bool report_overlaps(rx_watched *self, rx_interval *set, const rx_interval *block)
@@ -89,7 +127,8 @@ static bool report_overlaps(rx_watched *self, rx_interval *set, const rx_interva
         if (first == own)
             continue;
         any = self->is_shared = other->is_shared = true;
-        uint64_t key = rx_finding_key(RX_FOUND_SHARED_BUFFER, 0, first->site, own->site);
+        unguard(other);
+        uint64_t key = rx_finding_key(RX_FOUND_SHARED_BUFFER, 0, own->win, first->site, own->site);
         if (key)
             rx_finding_report(key, RX_FOUND_SHARED_BUFFER, own->win,
                               "%s is not complete when %s uses addresses %#" PRIx64 " to %#" PRIx64
@@ -122,11 +161,6 @@ static void enter_blocks(rx_watched *self)
     }
 }
 
-static bool can_be_read(const rx_watched *self)
-{
-    return !rx_device_holds(self->runs.low);
-}
-
 size_t rx_buffer_watch(rx_watched *self, const rx_buffer_owner *owner, const rx_buffer *buffer,
                        uint64_t bytes, bool is_result)
 {
@@ -140,6 +174,8 @@ size_t rx_buffer_watch(rx_watched *self, const rx_buffer_owner *owner, const rx_
         self->stand_in = malloc(span);
     if (is_result ? self->stand_in != NULL : can_be_read(self))
         self->sum = sum_of(self);
+    if (rx_settings.check_loads && !self->is_shared && can_be_read(self))
+        guard(self);
     return self->runs.count * sizeof(rx_vector) + self->runs.blocks * sizeof(rx_interval) +
            (self->stand_in ? span : 0);
 }
@@ -149,21 +185,65 @@ uint64_t rx_buffer_redirect(const rx_watched *self, uint64_t address)
     return self->stand_in ? address - self->runs.low + rx_address(self->stand_in) : address;
 }
 
-void rx_buffer_verify(const rx_watched *self)
+static void report_touches(rx_interval *set, uint64_t address, rx_site site)
 {
+    for (const rx_interval *met = rx_intervals_meeting(set, address, address + 1); met;
+         met = met->next_found) {
+        rx_watched *self = met->owner;
+        const rx_window *win = self->owner->win;
+        uint64_t key = rx_finding_key(RX_FOUND_TOUCHED_BUFFER, 0, win, self->owner->site, site);
+        self->is_shared = true;
+        if (key)
+            rx_finding_report(
+                key, RX_FOUND_TOUCHED_BUFFER, win,
+                "%s is not complete when %s touches its %s buffer, at address %#" PRIx64
+                ". Complete it first, by a flush, a wait or the end of the epoch.",
+                rx_site_describe(self->owner->site, win->rank).text,
+                rx_site_describe(site, win->rank).text, self->is_result ? "result" : "origin",
+                address);
+    }
+}
+
+void rx_buffers_touched(uint64_t address, bool writes, rx_site site)
+{
+    report_touches(in_flight[true], address, site);
+    if (writes)
+        report_touches(in_flight[false], address, site);
+}
+
+void rx_buffer_end_access(rx_watched *self)
+{
+    if (!self->owner || self->is_entered)
+        return;
+    self->is_entered = true;
+    rx_own_enter(
+        (rx_own_access){self->owner->site, self->is_result, RX_AS_BUFFER, self->owner->issued, 0},
+        self->runs.vectors, self->runs.count, self->runs.low, self->runs.high);
+}
+
+void rx_buffer_verify(rx_watched *self)
+{
+    unguard(self);
     if (!self->owner || (self->is_result ? !self->stand_in : !can_be_read(self)) ||
         self->is_shared || self->sum == sum_of(self))
         return;
-    rx_finding_of_call(RX_FOUND_CHANGED_BUFFER, self->is_result, self->owner->win,
-                       self->owner->site,
-                       "was not complete when its %s buffer, at addresses %#" PRIx64 " to %#" PRIx64
-                       ", changed. Leave the buffer alone until a flush, a wait or the end of the "
-                       "epoch.",
-                       self->is_result ? "result" : "origin", self->runs.low, self->runs.high - 1);
+    rx_finding_of_call(
+        RX_FOUND_CHANGED_BUFFER, self->is_result, self->owner->win, self->owner->site,
+        "was not complete when its %s buffer, at addresses %#" PRIx64 " to %#" PRIx64
+        ", changed. %s the buffer alone until a flush, a wait or the end of the "
+        "epoch.",
+        self->is_result ? "result" : "origin", self->runs.low, self->runs.high - 1,
+        rx_own_is_exposed(self->runs.low, self->runs.high)
+            ? "It lies in a window, and another report names any operation that wrote "
+              "there. If none does, leave"
+            : "Leave");
 }
 
 void rx_buffer_release(rx_watched *self, bool delivers)
 {
+    unguard(self);
+    if (delivers)
+        rx_buffer_end_access(self);
     for (uint64_t i = 0; i < self->runs.blocks; i++) {
         const rx_interval *block = &self->blocks[i];
         if (delivers && self->stand_in)

@@ -7,6 +7,7 @@
 
 #include "core/intervals.h"
 #include "host/datatype.h"
+#include "observe/check/clock.h"
 #include "observe/check/site.h"
 #include "window/window.h"
 
@@ -24,6 +25,7 @@ bool rx_runs_find(rx_runs *runs, const rx_buffer *buffer, uint64_t bytes);
 typedef struct {
     const rx_window *win;
     rx_site site;
+    rx_moment *issued;
 } rx_buffer_owner;
 
 /* All zeros is one that is not watched. */
@@ -33,7 +35,9 @@ typedef struct {
     rx_interval *blocks;
     uint64_t sum;
     bool is_result;
-    bool is_shared;          /* with another operation, which has been reported */
+    bool is_shared;          /* with another operation or with the program, as has been reported */
+    bool is_entered;         /* as an access to this process's own windows */
+    bool is_marked;          /* as forbidden, for Valgrind and AddressSanitizer */
     unsigned char *stand_in; /* for the bytes from `low` to `high`, or NULL */
 } rx_watched;
 
@@ -44,9 +48,15 @@ size_t rx_buffer_watch(rx_watched *self, const rx_buffer_owner *owner, const rx_
 /* What to give the window in place of the buffer's address. */
 uint64_t rx_buffer_redirect(const rx_watched *self, uint64_t address);
 
+/* Reports a load or store of the program's, if a buffer in flight has the byte. */
+void rx_buffers_touched(uint64_t address, bool writes, rx_site site);
+
+/* MPI is done with the buffer. If that lies in a window, others may race with it there. */
+void rx_buffer_end_access(rx_watched *self);
+
 /* On completion: the first reports a change, and is called for all that complete together. The
  * second then stops watching, and hands over the result if asked to. */
-void rx_buffer_verify(const rx_watched *self);
+void rx_buffer_verify(rx_watched *self);
 void rx_buffer_release(rx_watched *self, bool delivers);
 
 #endif

@@ -5,9 +5,14 @@
 #include "observe/check/finding.h"
 #include "observe/check/flight.h"
 #include "observe/check/lifetime.h"
+#include "observe/check/loads/hits.h"
+#include "observe/check/loads/loads.h"
+#include "observe/check/loads/pages.h"
 #include "observe/check/messages.h"
 #include "observe/check/notes.h"
+#include "observe/check/own.h"
 #include "observe/check/passive.h"
+#include "observe/check/script.h"
 #include "observe/check/sends.h"
 #include "observe/check/shadow.h"
 #include "observe/check/stores.h"
@@ -16,14 +21,22 @@
 #include "window/table.h"
 #include "window/wait.h"
 
-static rx_checked *windows;
 static bool is_starting;
+
+static int begin_operation(rx_call call)
+{
+    rx_buffer compared = {rx_address(call.compare), call.compare != NULL, call.target.type};
+    call.origin.address = rx_loads_unwatched(call.origin);
+    call.result.address = rx_loads_unwatched(call.result);
+    call.compare = rx_pointer(rx_loads_unwatched(compared));
+    return rx_flight_begin(&call);
+}
 
 static int dispatch(rx_checked *window, const rx_call *call)
 {
     switch (call->action) {
     case RX_DO_FENCE:
-        return rx_check_fence(window, call, &windows);
+        return rx_check_fence(window, call);
     case RX_DO_POST:
         return rx_check_post(window, call);
     case RX_DO_START:
@@ -50,13 +63,36 @@ static int dispatch(rx_checked *window, const rx_call *call)
         rx_notes_meet(window, 0);
         return rx_pass_on(RX_CHECKER, call);
     case RX_DO_ATTACH:
+        rx_check_exposing(rx_pointer(call->origin.address), (size_t)call->origin.count);
+        return rx_pass_on(RX_CHECKER, call);
     case RX_DO_READ_COUNTER:
     case RX_DO_RESET_COUNTER:
     case RX_DO_AWAIT_COUNTER:
         return rx_pass_on(RX_CHECKER, call);
     default:
-        return rx_call_moves_data(call) ? rx_flight_begin(call) : rx_check_flush(window, call);
+        return rx_call_moves_data(call) ? begin_operation(*call) : rx_check_flush(window, call);
     }
+}
+
+/* Outside. Takes in what has happened since the program last called us. */
+static void catch_up(bool before_sync)
+{
+    rx_script_locate();
+    uint64_t hits = rx_hits_so_far();
+    rx_messages_catch_up();
+    if (!rx_hits_are_waiting())
+        return;
+    rx_clock_settle();
+    rx_check_enter();
+    rx_loads_collect(hits, before_sync);
+    rx_check_leave();
+}
+
+static void resume(void)
+{
+    rx_check_enter();
+    rx_loads_resume();
+    rx_check_leave();
 }
 
 static int check(const rx_call *call)
@@ -65,13 +101,18 @@ static int check(const rx_call *call)
     if (!window)
         return rx_pass_on(RX_CHECKER, call);
     rx_calling(call->name);
-    rx_messages_catch_up();
-    return dispatch(window, call);
+    catch_up(call->action == RX_DO_SYNC);
+    int code = dispatch(window, call);
+    resume();
+    return code;
 }
 
+/* While one thread waits in MPI, the accesses of others are judged by what has arrived so far. */
 static rx_work_state keep_up(void *unused)
 {
     (void)unused;
+    if (rx_hits_are_waiting())
+        rx_messages_judge_loads();
     rx_flights_poll();
     rx_mail_ship();
     return RX_WORK_IDLE;
@@ -82,7 +123,7 @@ void rx_check_begin(void)
     static rx_mail_reader *const readers[RX_MAIL_KINDS] = {
         [RX_MAIL_SITE] = rx_site_read,       [RX_MAIL_MOMENT] = rx_access_read_moment,
         [RX_MAIL_ACCESS] = rx_access_read,   [RX_MAIL_NOTE] = rx_note_read,
-        [RX_MAIL_FINDING] = rx_finding_read,
+        [RX_MAIL_FINDING] = rx_finding_read, [RX_MAIL_COUNTS] = rx_findings_read_counts,
     };
     if (!rx_settings.check)
         return;
@@ -97,7 +138,8 @@ void rx_check_begin(void)
     rx_progress_hold();
     rx_mail_start(readers);
     rx_messages_start();
-    if (rx_defer(&windows, keep_up, NULL, NULL))
+    rx_loads_start();
+    if (rx_defer(&rx_checked_windows, keep_up, NULL, NULL))
         rx_check_lacks_memory();
     rx_check.is_on = true;
 }
@@ -138,24 +180,36 @@ bool rx_check_owns_new_window(void)
     return is_starting;
 }
 
-void rx_check_install(rx_window *win, const char *call)
+void rx_check_exposing(const void *base, size_t size)
 {
+    rx_pages_give_up(rx_address(base), rx_address(base) + size);
+}
+
+uint64_t rx_check_install(rx_window *win, const char *call)
+{
+    uint64_t base = win->memory.exposed.base;
     if (!rx_settings.check)
-        return;
+        return base;
     if (!rx_check.is_on || spans_jobs(win)) {
         say_unchecked(win, rx_check.is_on ? "that span several jobs" : "outside MPI_Init");
-        return;
+        rx_loads_stop(); /* its buffers would reach the kernel as they are */
+        return base;
     }
+    catch_up(false);
     rx_checked *self = rx_module_of(win)->checked = checked_new(win);
     rx_epochs_of(win)->on_demand = false;
     rx_check_enter();
-    self->next = windows;
-    windows = self;
-    for (rx_checked *each = windows; each; each = each->next)
+    self->next = rx_checked_windows;
+    rx_checked_windows = self;
+    for (rx_checked *each = rx_checked_windows; each; each = each->next)
         rx_stores_forget(each);
+    rx_checked_counts.windows += win->rank == 0;
     rx_check_promises(self, call);
+    rx_loads_add(self);
+    rx_loads_resume();
     rx_check_leave();
     rx_observe(win, RX_CHECKER, check);
+    return self->alias ? self->alias : base;
 }
 
 static void wind_up(rx_checked *self, const char *call)
@@ -171,6 +225,7 @@ void rx_check_closing(rx_window *win)
     rx_checked *self = rx_module_of(win)->checked;
     if (!self)
         return;
+    catch_up(false);
     wind_up(self, "MPI_Win_free");
     rx_check_enter();
     rx_check_is_mapped(self, "MPI_Win_free", 0);
@@ -179,7 +234,7 @@ void rx_check_closing(rx_window *win)
 
 static void forget(rx_checked *self)
 {
-    rx_checked **link = &windows;
+    rx_checked **link = &rx_checked_windows;
     while (*link != self)
         link = &(*link)->next;
     *link = self->next;
@@ -204,7 +259,9 @@ void rx_check_closed(rx_window *win)
     rx_mail_drain();
     rx_notes_meet(self, 0);
     rx_check_enter();
+    rx_loads_remove(self);
     forget(self);
+    rx_loads_resume();
     rx_check_leave();
     rx_mail_ship();
 }
@@ -216,7 +273,12 @@ void rx_check_end(void)
         return;
     RX_EXCLUDE_THREAD();
     rx_calling("MPI_Finalize");
-    for (rx_checked *each = windows; each; each = each->next)
+    catch_up(false);
+    rx_loads_stop();
+    rx_check_enter();
+    rx_findings_send_counts();
+    rx_check_leave();
+    for (rx_checked *each = rx_checked_windows; each; each = each->next)
         wind_up(each, "MPI_Finalize");
     for (int round = 0; round < 2; round++) {
         rx_mail_drain();
@@ -225,15 +287,15 @@ void rx_check_end(void)
     rx_check.is_on = false;
     rx_messages_stop();
     rx_clock_stop();
-    rx_defer_cancel(&windows);
+    rx_defer_cancel(&rx_checked_windows);
     rx_mail_stop();
     rx_sends_abandon();
     rx_progress_release();
-    while (windows)
-        forget(windows);
+    while (rx_checked_windows)
+        forget(rx_checked_windows);
     rx_shadows_forget();
     rx_access_stop();
     rx_notes_forget();
-    rx_findings_forget();
+    rx_findings_conclude();
     rx_sites_forget();
 }

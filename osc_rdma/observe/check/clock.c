@@ -192,6 +192,13 @@ static int list_owed(const bool *seen, int *processes, uint64_t *counts)
     return count;
 }
 
+bool rx_clock_is_settled(void)
+{
+    int processes[LOOKS_AT_ONCE];
+    uint64_t counts[LOOKS_AT_ONCE];
+    return !list_owed(NULL, processes, counts);
+}
+
 void rx_clock_settle(void)
 {
     int processes[LOOKS_AT_ONCE];

@@ -52,6 +52,9 @@ void rx_clock_owe_always(int process);
 /* Outside. Waits for the processes that are owed a look. */
 void rx_clock_settle(void);
 
+/* Whether none is. */
+bool rx_clock_is_settled(void);
+
 typedef enum {
     RX_CELL_MEMORY,   /* from those who write to a process's windows, where anyone may read */
     RX_CELL_ANY_LOCK, /* from those who have unlocked it */

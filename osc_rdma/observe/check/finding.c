@@ -1,12 +1,14 @@
 #include "observe/check/finding.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "host/objects.h"
 #include "setup/settings.h"
 
 enum {
-    TEXT_BYTES = 1800
+    TEXT_BYTES = 2900
 };
 
 static const char *const headings[RX_FINDING_KINDS] = {
@@ -14,6 +16,7 @@ static const char *const headings[RX_FINDING_KINDS] = {
     [RX_FOUND_MIXED_OPERATIONS] = "accumulates with different operations",
     [RX_FOUND_MIXED_TYPES] = "accumulates with different elements",
     [RX_FOUND_CHANGED_BUFFER] = "a buffer changed in flight",
+    [RX_FOUND_TOUCHED_BUFFER] = "a buffer used in flight",
     [RX_FOUND_SHARED_BUFFER] = "buffers overlap in flight",
     [RX_FOUND_ASSERTION] = "a false assertion",
     [RX_FOUND_PROMISE] = "a broken promise",
@@ -22,6 +25,8 @@ static const char *const headings[RX_FINDING_KINDS] = {
 };
 
 static opal_hash_table_t *reported, *printed;
+static struct rx_checked_counts totals;
+struct rx_checked_counts rx_checked_counts;
 
 static bool is_new(opal_hash_table_t **keys, uint64_t key)
 {
@@ -31,10 +36,12 @@ static bool is_new(opal_hash_table_t **keys, uint64_t key)
     return true;
 }
 
-uint64_t rx_finding_key(rx_finding kind, unsigned detail, rx_site first, rx_site second)
+uint64_t rx_finding_key(rx_finding kind, unsigned detail, const rx_window *win, rx_site first,
+                        rx_site second)
 {
     uint64_t parts[] = {kind, detail, rx_min(first, second), rx_max(first, second)};
-    uint64_t key = rx_hash(0, parts, sizeof parts) | 1;
+    const char *name = rx_host_window_name(win->host);
+    uint64_t key = rx_hash(rx_hash(0, name, strlen(name)), parts, sizeof parts) | 1;
     return is_new(&reported, key) ? key : 0;
 }
 
@@ -62,7 +69,7 @@ void rx_finding_report(uint64_t key, rx_finding kind, const rx_window *win, cons
 void rx_finding_of_call(rx_finding kind, unsigned detail, const rx_window *win, rx_site site,
                         const char *format, ...)
 {
-    uint64_t key = rx_finding_key(kind, detail, site, site);
+    uint64_t key = rx_finding_key(kind, detail, win, site, site);
     if (!key)
         return;
     char text[TEXT_BYTES / 2];
@@ -82,8 +89,30 @@ void rx_finding_read(int source, const void *letter, size_t length)
         rx_print("%s", (const char *)(key + 1));
 }
 
-void rx_findings_forget(void)
+void rx_findings_send_counts(void)
 {
+    rx_mail_write(0, RX_MAIL_COUNTS, &rx_checked_counts, sizeof rx_checked_counts, "", 0);
+}
+
+void rx_findings_read_counts(int source, const void *letter, size_t length)
+{
+    (void)source;
+    (void)length;
+    const struct rx_checked_counts *counts = letter;
+    totals.windows += counts->windows;
+    totals.operations += counts->operations;
+    totals.loads += counts->loads;
+}
+
+void rx_findings_conclude(void)
+{
+    char loads[64] = "";
+    if (rx_settings.check_loads)
+        (void)snprintf(loads, sizeof loads, ", loads and stores %" PRIu64, totals.loads);
+    if (rx_check.rank == 0)
+        rx_print("checked ranks %d, windows %" PRIu64 ", operations %" PRIu64 "%s: faults %zu",
+                 rx_check.ranks, totals.windows, totals.operations, loads,
+                 printed ? opal_hash_table_get_size(printed) : 0);
     rx_map_clear(&reported, NULL);
     rx_map_clear(&printed, NULL);
 }

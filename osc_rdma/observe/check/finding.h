@@ -10,6 +10,7 @@ typedef enum {
     RX_FOUND_MIXED_OPERATIONS,
     RX_FOUND_MIXED_TYPES,
     RX_FOUND_CHANGED_BUFFER,
+    RX_FOUND_TOUCHED_BUFFER,
     RX_FOUND_SHARED_BUFFER,
     RX_FOUND_ASSERTION,
     RX_FOUND_PROMISE,
@@ -18,9 +19,11 @@ typedef enum {
     RX_FINDING_KINDS
 } rx_finding;
 
-/* Whether this process has yet to report such a thing of two sites, in either order. Returns 0 if
- * it has, and otherwise the key for the report. `detail` tells findings of one kind apart. */
-uint64_t rx_finding_key(rx_finding kind, unsigned detail, rx_site first, rx_site second);
+/* Whether this process has yet to report such a thing of two sites, in either order, on a window
+ * of this name. Returns 0 if it has, and otherwise the key for the report. `detail` tells findings
+ * of one kind apart. */
+uint64_t rx_finding_key(rx_finding kind, unsigned detail, const rx_window *win, rx_site first,
+                        rx_site second);
 
 /* The text has what happened, and the remedy. */
 RX_PRINTF(4, 5)
@@ -34,6 +37,14 @@ void rx_finding_of_call(rx_finding kind, unsigned detail, const rx_window *win, 
 
 rx_mail_reader rx_finding_read;
 
-void rx_findings_forget(void);
+/* What this process has checked. */
+extern struct rx_checked_counts {
+    uint64_t windows, operations, loads;
+} rx_checked_counts;
+
+/* In MPI_Finalize. The first process prints the job's totals once the mail has come. */
+void rx_findings_send_counts(void);
+rx_mail_reader rx_findings_read_counts;
+void rx_findings_conclude(void);
 
 #endif

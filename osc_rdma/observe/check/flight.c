@@ -2,6 +2,7 @@
 
 #include "host/request.h"
 #include "observe/check/finding.h"
+#include "observe/check/loads/loads.h"
 #include "observe/check/operation.h"
 #include "route/route.h"
 #include "setup/hints.h"
@@ -99,7 +100,7 @@ static void discard(rx_flight *self)
     free(self);
 }
 
-static void verify(const rx_flight *self)
+static void verify(rx_flight *self)
 {
     for (int i = 0; self->is_open && i < BUFFER_COUNT; i++)
         rx_buffer_verify(&self->buffers[i]);
@@ -168,6 +169,7 @@ void rx_flights_poll(void)
         if (!REQUEST_COMPLETE(self->request))
             continue;
         atomic_thread_fence(memory_order_acquire);
+        rx_loads_collect_for_buffers();
         verify(self);
         land(self, RX_LOCAL, fetches(self) ? rx_clock_tick() : 0);
     }
@@ -182,37 +184,51 @@ static int issue(rx_checked *window, const rx_call *call, rx_epoch_kind kind)
     return rx_pass_on(RX_CHECKER, call);
 }
 
-/* Threads take turns, so that accumulates keep their order and no flush passes one. */
-static int let_go(rx_checked *window, rx_ranks ranks)
+/* Leaves the mutex for a while. */
+static int issue_one_held(rx_flight *self)
+{
+    rx_check_leave();
+    int code = issue(self->window, &self->call, self->head.epoch_kind);
+    rx_check_enter();
+    self->is_held = false;
+    hold_types(self, false);
+    if (code)
+        release_buffers(self, false);
+    return code;
+}
+
+static bool holds_any(const rx_checked *window, rx_ranks ranks)
+{
+    bool any = false;
+    rx_check_enter();
+    for (int rank = ranks.first; !any && rank < ranks.first + ranks.count; rank++)
+        any = window->targets[rank].first_held;
+    rx_check_leave();
+    return any;
+}
+
+/* Issues the operations that are held back for some ranks, oldest first, and gives the first error.
+ * Threads take turns, so that accumulates keep their order and no flush passes one. */
+static int issue_held(rx_checked *window, rx_ranks ranks)
 {
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    int code = MPI_SUCCESS;
-    bool has_turn = false;
+    int first_error = MPI_SUCCESS;
+    if (!holds_any(window, ranks))
+        return first_error;
+    pthread_mutex_lock(&turn);
     rx_check_enter();
     for (int rank = ranks.first; rank < ranks.first + ranks.count; rank++) {
         rx_checked_target *target = &window->targets[rank];
-        while (target->first_held) {
-            rx_flight *self = target->first_held;
-            bool is_issued = self->is_held && has_turn;
-            rx_check_leave();
-            if (!has_turn)
-                pthread_mutex_lock(&turn);
-            int outcome = is_issued ? issue(window, &self->call, self->head.epoch_kind) : 0;
-            code = code ? code : outcome;
-            rx_check_enter();
-            if (is_issued)
-                hold_types(self, self->is_held = false);
-            if (is_issued && outcome)
-                release_buffers(self, false);
-            if (has_turn && target->first_held == self)
+        for (rx_flight *self; (self = target->first_held);) {
+            int code = self->is_held ? issue_one_held(self) : MPI_SUCCESS;
+            first_error = first_error ? first_error : code;
+            if (target->first_held == self)
                 target->first_held = self->next;
-            has_turn = true;
         }
     }
     rx_check_leave();
-    if (has_turn)
-        pthread_mutex_unlock(&turn);
-    return code;
+    pthread_mutex_unlock(&turn);
+    return first_error;
 }
 
 static rx_flight *first_to_land(const rx_checked *window, int rank, rx_level level)
@@ -225,8 +241,8 @@ static void land_all(rx_checked *window, rx_ranks ranks, rx_level level, uint64_
 {
     rx_time now = 0;
     for (int rank = ranks.first; rank < ranks.first + ranks.count; rank++) {
-        for (const rx_flight *self = first_to_land(window, rank, level);
-             self && self->number <= last; self = self->next) {
+        for (rx_flight *self = first_to_land(window, rank, level); self && self->number <= last;
+             self = self->next) {
             verify(self);
             if (!now && is_done_at(self, level))
                 now = rx_clock_tick();
@@ -250,12 +266,13 @@ int rx_flights_complete(rx_checked *window, rx_ranks ranks, rx_level level, cons
     bool is_fence = call && call->action == RX_DO_FENCE;
     window->all_held &= is_fence || !window->flying;
     rx_check_leave();
-    int refusal = let_go(window, ranks);
+    int refusal = issue_held(window, ranks);
     int code = call ? rx_pass_on(RX_CHECKER, call) : MPI_SUCCESS;
     /* A call that is refused may have completed nothing. */
     if (!call || code)
         rx_route_complete_all(window->win, level);
     rx_check_enter();
+    rx_loads_collect_for_buffers();
     land_all(window, ranks, level, last);
     rx_check_leave();
     rx_mail_ship();
@@ -278,7 +295,7 @@ static void watch(rx_flight *self)
     const rx_operation *operation = &self->operation;
     rx_call *call = &self->call;
     rx_buffer compared = {rx_address(call->compare), 1, call->target.type};
-    self->owner = (rx_buffer_owner){self->window->win, self->head.site};
+    self->owner = (rx_buffer_owner){self->window->win, self->head.site, self->issued};
     self->is_open = true;
     self->bytes = sizeof *self + rx_moment_bytes() + operation->target.count * sizeof(rx_vector);
     self->bytes += rx_buffer_watch(&self->buffers[ORIGIN], &self->owner, &call->origin,
@@ -312,6 +329,7 @@ static rx_flight *flight_new(rx_checked *window, const rx_call *call, const rx_o
     self->head.same_op = operation->type && rx_hints_promises(window->win).same_op;
     self->issued = rx_clock_now();
     self->is_held = is_to_be_held(self);
+    rx_checked_counts.operations++;
     check_promises(self);
     watch(self);
     if (self->is_held) {
@@ -329,7 +347,7 @@ static int issue_now(rx_checked *window, const rx_call *call, rx_epoch_kind kind
     rx_check_enter();
     window->all_held = false;
     rx_check_leave();
-    int refusal = let_go(window, (rx_ranks){call->rank, 1});
+    int refusal = issue_held(window, (rx_ranks){call->rank, 1});
     return refusal ? refusal : issue(window, call, kind);
 }
 
@@ -341,6 +359,7 @@ static int notify_apart(rx_flight *self, const rx_call *call)
     const rx_buffer nothing = {0, 0, MPI_BYTE};
     rx_route_complete(rx_peer_find(self->window->win, call->rank), RX_REMOTE);
     rx_check_enter();
+    rx_buffer_end_access(&self->buffers[ORIGIN]);
     report(self, rx_clock_tick());
     rx_check_leave();
     return issue(self->window,
@@ -379,7 +398,9 @@ static void report_stray(const rx_checked *window, const rx_call *call)
 {
     rx_check_enter();
     rx_site site = rx_site_here(call->name), fence = window->closing_fence;
-    uint64_t key = fence ? rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOSUCCEED, fence, site) : 0;
+    uint64_t key =
+        fence ? rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOSUCCEED, window->win, fence, site)
+              : 0;
     if (key)
         rx_finding_report(key, RX_FOUND_ASSERTION, window->win,
                           "%s asserts MPI_MODE_NOSUCCEED, and %s follows it. Drop the assertion.",

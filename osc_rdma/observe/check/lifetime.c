@@ -30,7 +30,7 @@ static void report_open(const rx_checked *window, const char *call, rx_site open
                         const char *closing)
 {
     rx_site site = rx_site_here(call);
-    uint64_t key = rx_finding_key(RX_FOUND_OPEN_EPOCH, 0, opening, site);
+    uint64_t key = rx_finding_key(RX_FOUND_OPEN_EPOCH, 0, window->win, opening, site);
     if (key)
         rx_finding_report(key, RX_FOUND_OPEN_EPOCH, window->win,
                           "%s has opened it, and %s comes first. Call %s before that.",

@@ -102,7 +102,7 @@ void rx_mail_write(int process, rx_mail_kind kind, const void *head, size_t head
     void *place = mempcpy(message->bytes + message->length, &letter, sizeof letter);
     memcpy(mempcpy(place, head, head_length), rest, rest_length);
     message->length += bytes;
-    message->matched |= kind == RX_MAIL_ACCESS || kind == RX_MAIL_FINDING;
+    message->matched |= kind == RX_MAIL_ACCESS || kind == RX_MAIL_FINDING || kind == RX_MAIL_COUNTS;
 }
 
 bool rx_mail_is_congested(void)

@@ -11,6 +11,7 @@ typedef enum {
     RX_MAIL_ACCESS,
     RX_MAIL_NOTE,
     RX_MAIL_FINDING,
+    RX_MAIL_COUNTS,
     RX_MAIL_KINDS
 } rx_mail_kind;
 

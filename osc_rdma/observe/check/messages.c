@@ -4,6 +4,8 @@
 #include "host/startup.h"
 #include "net/pml/tap.h"
 #include "observe/check/clock.h"
+#include "observe/check/loads/hits.h"
+#include "observe/check/loads/loads.h"
 #include "observe/check/sends.h"
 
 /* A receive that lacks its clock, or a clock that lacks its receive. */
@@ -18,12 +20,14 @@ typedef struct {
     unpaired *first, **end;
 } queue;
 
-/* It holds its communicator, and lasts while it has anything unpaired or is loose. */
+/* It holds its communicator, and lasts while it has anything unpaired or unfinished. */
 typedef struct channel {
     struct channel *next;
     ompi_communicator_t *comm;
     queue receives, clocks;
-    bool loose; /* nothing is paired */
+    bool loose;                  /* no new receive is paired, and every clock counts at once */
+    _Atomic unsigned unfinished; /* receives that were posted while it was */
+    bool may_get_clocks;         /* for those, since it was last emptied */
     unsigned users;
 } channel;
 
@@ -59,8 +63,6 @@ static bool matches(const unpaired *receive, const unpaired *clock)
 static void loosen(channel *self)
 {
     self->loose = true;
-    while (self->receives.first)
-        drop(&self->receives, &self->receives.first);
     for (; self->clocks.first; drop(&self->clocks, &self->clocks.first))
         rx_clock_merge(self->clocks.first->clock);
 }
@@ -132,8 +134,8 @@ static void receive_clocks(channel *self)
 static bool is_needed(const channel *self)
 {
     bool is_freed = ((const opal_object_t *)self->comm)->obj_reference_count == 1;
-    return self->users ||
-           (!is_freed && (self->loose || self->receives.first || self->clocks.first));
+    return self->users || self->may_get_clocks || self->unfinished ||
+           (!is_freed && (self->receives.first || self->clocks.first));
 }
 
 /* Outside. */
@@ -141,8 +143,11 @@ static void release(channel *gone)
 {
     for (channel *next; gone; gone = next) {
         next = gone->next;
+        while (gone->receives.first)
+            drop(&gone->receives, &gone->receives.first);
         OBJ_RELEASE(gone->comm);
-        free(gone);
+        if (!gone->unfinished) /* a receive that outlives MPI_Finalize may still count it down */
+            free(gone);
     }
 }
 
@@ -151,6 +156,7 @@ static void catch_up(bool is_last)
     channel *gone = NULL;
     rx_check_enter();
     for (channel *each = channels; each; each = each->next) {
+        each->may_get_clocks = each->unfinished;
         if (each->loose || each->receives.first)
             receive_clocks(each);
     }
@@ -173,6 +179,15 @@ void rx_messages_catch_up(void)
     catch_up(false);
 }
 
+void rx_messages_judge_loads(void)
+{
+    uint64_t hits = rx_hits_so_far();
+    rx_messages_catch_up();
+    rx_check_enter();
+    rx_loads_collect(hits, false);
+    rx_check_leave();
+}
+
 static channel *channel_of(ompi_communicator_t *comm)
 {
     channel *self = channels;
@@ -181,8 +196,8 @@ static channel *channel_of(ompi_communicator_t *comm)
     if (self)
         return self;
     self = rx_check_allocate(sizeof *self);
-    *self = (channel){channels, comm, {NULL, &self->receives.first}, {NULL, &self->clocks.first},
-                      false,    0};
+    *self = (channel){channels, comm, .receives.end = &self->receives.first,
+                      .clocks.end = &self->clocks.first};
     OBJ_RETAIN(comm);
     return channels = self;
 }
@@ -199,34 +214,46 @@ static int process_of(ompi_communicator_t *comm, int rank)
     return rx_world_rank_of(comm->c_remote_group, rank);
 }
 
-static void on_receiving(ompi_communicator_t *comm, int rank, int tag, rx_tap_receive how)
+static _Atomic unsigned *on_receiving(ompi_communicator_t *comm, int rank, int tag,
+                                      rx_tap_receive how)
 {
+    if (rx_hits_are_waiting())
+        rx_messages_judge_loads();
     bool is_foreign = rank >= 0 ? process_of(comm, rank) < 0 : OMPI_COMM_IS_DYNAMIC(comm);
     rx_check_enter();
     if (is_foreign)
-        owe_everyone(how >= RX_TAP_POSTED ? rx_clock_owe_always : rx_clock_owe);
+        owe_everyone(how == RX_TAP_POSTED ? rx_clock_owe_always : rx_clock_owe);
     channel *self = channel_of(comm);
     /* Threads give neither their sends nor their receives an order. */
-    if (rank == MPI_ANY_SOURCE || how == RX_TAP_PERSISTENT || rx_threaded)
+    if (rank == MPI_ANY_SOURCE || rx_threaded)
         loosen(self);
     if (how == RX_TAP_PROBED)
         receive_clocks(self);
     if (!is_foreign)
         take_receive(self, rank, tag, how != RX_TAP_PROBED);
+    _Atomic unsigned *unfinished = self->loose && how == RX_TAP_POSTED ? &self->unfinished : NULL;
+    self->unfinished += unfinished != NULL;
+    self->users++; /* or another thread could drop it before it has been emptied */
     rx_check_leave();
     rx_messages_catch_up();
+    rx_check_enter();
+    self->users--;
+    rx_loads_resume();
+    rx_check_leave();
+    return unfinished;
 }
 
 static void on_sending(ompi_communicator_t *comm, int rank, int tag)
 {
     if (process_of(comm, rank) < 0)
         return;
-    rx_messages_catch_up();
+    rx_messages_judge_loads();
     rx_sent *message = rx_check_allocate(sizeof *message + travelling_bytes());
     int64_t wide_tag = tag;
     *message = (rx_sent){.rank = rank, .length = travelling_bytes()};
     rx_check_enter();
     rx_clock_write(mempcpy(message->bytes, &wide_tag, sizeof wide_tag));
+    rx_loads_resume();
     rx_check_leave();
     rx_sends_add(comm, RX_TAG_CLOCK, message);
 }
@@ -245,7 +272,7 @@ static void on_synchronising(ompi_communicator_t *comm, int rank, bool has_ended
 
 void rx_messages_start(void)
 {
-    static const rx_tap tap = {on_sending, on_synchronising, on_receiving};
+    static const rx_tap tap = {on_sending, on_synchronising, on_receiving, rx_loads_unwatched};
     rx_tap_begin(&tap);
 }
 

@@ -13,4 +13,7 @@ void rx_messages_stop(void);
 /* Takes in the clocks of the receives that may have ended. */
 void rx_messages_catch_up(void);
 
+/* The same, and then judges the loads and stores that were made before. */
+void rx_messages_judge_loads(void);
+
 #endif

@@ -6,12 +6,21 @@
 #include "window/table.h"
 
 enum {
-    NO_PUT_EPOCHS = 16
+    NO_PUT_EPOCHS = 16,
+    OWN_ROUNDS = 7 /* a prime, since a round takes several ticks of the clock */
 };
 
-/* Reads are many and never race with each other, so they lie apart. */
+/* Most pairs of accesses cannot race, such as two reads or two sums. So each kind has a set of its
+ * own, and a block is compared only with those that matter. */
+typedef struct kind {
+    struct kind *next;
+    rx_access_head sample;
+    uint64_t phase;
+    rx_interval *blocks;
+} kind;
+
 typedef struct {
-    rx_interval *blocks[2]; /* by whether they write */
+    kind *kinds;
     struct {
         uint64_t epoch;
         rx_site site;
@@ -30,6 +39,7 @@ typedef struct remembered {
 static opal_hash_table_t *shadows; /* by window id */
 static remembered *oldest, *newest;
 static size_t used;
+static rx_written last_write;
 
 static shadow *shadow_of(uint32_t id)
 {
@@ -45,17 +55,26 @@ static size_t bytes_for(size_t blocks)
     return sizeof(remembered) + rx_moment_bytes() + blocks * sizeof(rx_interval);
 }
 
-static rx_interval **set_of(const remembered *access)
+static rx_interval **set_of(const remembered *access, const rx_interval *block)
 {
-    return &access->home->blocks[rx_access_writes(&access->seen.head) ||
-                                 access->seen.head.code >= RX_SHARED_LOCK];
+    const rx_access_head *head = &access->seen.head;
+    uint64_t phase = rx_access_phase(head, block->low);
+    kind **link = &access->home->kinds;
+    while (*link && ((*link)->sample.code != head->code || (*link)->sample.type != head->type ||
+                     (*link)->sample.same_op != head->same_op || (*link)->phase != phase))
+        link = &(*link)->next;
+    if (!*link) {
+        *link = rx_check_allocate(sizeof **link);
+        **link = (kind){.sample = *head, .phase = phase};
+    }
+    return &(*link)->blocks;
 }
 
 static void forget(remembered *access)
 {
     for (size_t i = 0; access->left && i < access->count; i++) {
         if (access->blocks[i].owner)
-            rx_intervals_remove(set_of(access), &access->blocks[i]);
+            rx_intervals_remove(set_of(access, &access->blocks[i]), &access->blocks[i]);
     }
     *(access->older ? &access->older->newer : &oldest) = access->newer;
     *(access->newer ? &access->newer->older : &newest) = access->older;
@@ -91,21 +110,26 @@ static void compare(const rx_window *win, rx_interval **set, remembered *access,
     }
 }
 
-/* A block stands in for an earlier one of the same call and origin. */
+/* A block stands in for an earlier one of the same call and origin. This process's own accesses
+ * come sooner than the others' reports, so several rounds of each are kept. */
 static void add_block(const rx_window *win, remembered *access, uint64_t low, uint64_t bytes)
 {
     const rx_access_head *head = &access->seen.head;
     rx_interval *block = &access->blocks[access->count++];
-    uint64_t kind[] = {(uint64_t)head->origin, head->code, head->type, head->unchecked};
+    uint64_t round = rx_access_is_own(head) ? head->completed % OWN_ROUNDS : 0;
+    uint64_t traits[] = {(uint64_t)head->origin, head->code, head->type, head->unchecked, round};
     *block = (rx_interval){.low = low,
                            .high = low + bytes,
-                           .tag = rx_hash(head->site, kind, sizeof kind),
+                           .tag = rx_hash(head->site, traits, sizeof traits),
                            .owner = access};
-    compare(win, &access->home->blocks[true], access, block);
-    if (rx_access_writes(head))
-        compare(win, &access->home->blocks[false], access, block);
+    for (kind *each = access->home->kinds; each; each = each->next) {
+        if (rx_kinds_may_race(head, rx_access_phase(head, low), &each->sample, each->phase))
+            compare(win, &each->blocks, access, block);
+    }
+    if (rx_access_writes(head) && !rx_access_is_own(head))
+        last_write = (rx_written){win, block->low, block->high};
     access->left++;
-    rx_interval *replaced = rx_intervals_add(set_of(access), block);
+    rx_interval *replaced = rx_intervals_add(set_of(access, block), block);
     if (replaced)
         retire(replaced, access);
 }
@@ -118,7 +142,7 @@ static void check_no_put(const rx_window *win, const shadow *self, const rx_acce
         self->no_put[by_post][place].epoch != head->epoch)
         return;
     rx_site site = self->no_put[by_post][place].site;
-    uint64_t key = rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOPUT, site, head->site);
+    uint64_t key = rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOPUT, win, site, head->site);
     if (key)
         rx_finding_report(key, RX_FOUND_ASSERTION, win,
                           "%s asserts MPI_MODE_NOPUT, and %s writes to it in that epoch. Drop the "
@@ -164,27 +188,48 @@ void rx_shadow_add(int process, const rx_access_head *head, rx_moment *issued,
     rx_windows_release(win);
 }
 
-void rx_shadow_expect_no_put(const rx_window *win, rx_epoch_kind kind, uint64_t epoch, rx_site site)
+rx_written rx_shadow_take_last_write(void)
+{
+    rx_written taken = last_write;
+    last_write = (rx_written){0};
+    return taken;
+}
+
+void rx_shadow_expect_no_put(const rx_window *win, rx_epoch_kind epoch_kind, uint64_t epoch,
+                             rx_site site)
 {
     shadow *self = shadow_of(win->id);
-    self->no_put[kind == RX_IN_PSCW][epoch % NO_PUT_EPOCHS].epoch = epoch;
-    self->no_put[kind == RX_IN_PSCW][epoch % NO_PUT_EPOCHS].site = site;
+    self->no_put[epoch_kind == RX_IN_PSCW][epoch % NO_PUT_EPOCHS].epoch = epoch;
+    self->no_put[epoch_kind == RX_IN_PSCW][epoch % NO_PUT_EPOCHS].site = site;
+}
+
+static void delete_shadow(void *value)
+{
+    shadow *self = value;
+    for (kind *each = self->kinds; each; each = each->next) {
+        while (each->blocks)
+            forget(each->blocks->owner);
+    }
+    for (kind *next; self->kinds; self->kinds = next) {
+        next = self->kinds->next;
+        free(self->kinds);
+    }
+    free(self);
 }
 
 void rx_shadow_forget(const rx_window *win)
 {
     shadow *self = rx_map_get(shadows, win->id);
-    for (int writes = 0; self && writes < 2; writes++) {
-        while (self->blocks[writes])
-            forget(self->blocks[writes]->owner);
-    }
+    if (self)
+        delete_shadow(self);
     rx_map_set(&shadows, win->id, NULL);
-    free(self);
+    if (last_write.win == win)
+        last_write = (rx_written){0};
 }
 
 void rx_shadows_forget(void)
 {
     while (oldest)
         forget(oldest);
-    rx_map_clear(&shadows, free);
+    rx_map_clear(&shadows, delete_shadow);
 }

@@ -8,6 +8,15 @@
 void rx_shadow_add(int process, const rx_access_head *head, rx_moment *issued,
                    const rx_vector *vectors, size_t count);
 
+/* Bytes of a window, as an access names them. */
+typedef struct {
+    const rx_window *win;
+    uint64_t low, high;
+} rx_written;
+
+/* The last block that an operation has been said to write since the last call, or all zeros. */
+rx_written rx_shadow_take_last_write(void);
+
 /* A call at `site` has asserted that nothing writes to the window in an epoch. */
 void rx_shadow_expect_no_put(const rx_window *win, rx_epoch_kind kind, uint64_t epoch,
                              rx_site site);

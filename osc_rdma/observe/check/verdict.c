@@ -30,17 +30,22 @@ typedef struct {
 
 static rx_site_text describe(const rx_seen *access)
 {
-    rx_site_text call = rx_site_describe(access->head.site, access->head.origin), store;
-    if (access->head.code != RX_STORE)
-        return call;
-    (void)snprintf(store.text, sizeof store.text, "a store before the %.360s", call.text);
-    return store;
+    const rx_access_head *head = &access->head;
+    rx_site_text site = rx_site_describe(head->site, head->origin), made;
+    if (!rx_access_is_own(head) || head->way == RX_BY_INSTRUCTION)
+        return site;
+    (void)snprintf(made.text, sizeof made.text, "%s %.960s",
+                   head->way == RX_BY_SNAPSHOT ? "a store before the"
+                   : head->code == RX_STORE    ? "the result buffer of"
+                                               : "the origin buffer of",
+                   site.text);
+    return made;
 }
 
 /* `how` and `remedy` are a clause and a sentence. */
 static void report(const pair *met, rx_finding kind, const char *how, const char *remedy)
 {
-    uint64_t key = rx_finding_key(kind, 0, met->first->head.site, met->second->head.site);
+    uint64_t key = rx_finding_key(kind, 0, met->win, met->first->head.site, met->second->head.site);
     if (!key)
         return;
     char bytes[96];
@@ -56,6 +61,13 @@ static void report(const pair *met, rx_finding kind, const char *how, const char
 
 static const char *remedy_for_conflict(const pair *met)
 {
+    const rx_access_head *own =
+        rx_access_is_own(&met->first->head) ? &met->first->head : &met->second->head;
+    if (rx_access_is_own(own) && own->way == RX_AS_BUFFER)
+        return "Correct the displacement, or complete one and synchronise before the other begins.";
+    if (rx_access_is_own(own) && own->way == RX_BY_INSTRUCTION)
+        return "Touch the bytes only once the operation is complete and the two ranks have "
+               "synchronised, or poll a flag with MPI_Win_sync or MPI_NO_OP.";
     if (met->first->head.epoch_kind != RX_IN_PASSIVE &&
         met->second->head.epoch_kind != RX_IN_PASSIVE)
         return "Put them in different epochs, or use accumulates for both.";
@@ -66,18 +78,11 @@ static const char *remedy_for_conflict(const pair *met)
            "exclusive lock, or accumulates for both.";
 }
 
-static void judge_conflict(const pair *met)
-{
-    if (met->first->head.code != RX_STORE || met->second->head.code != RX_STORE)
-        report(met, RX_FOUND_CONFLICT, "and nothing orders them", remedy_for_conflict(met));
-}
-
 /* One origin's keep their order. So they may differ in their operations, and in their elements if
  * one only moves bytes. */
 static void judge_accumulates(const pair *met, uint64_t shift)
 {
     const rx_access_head *first = &met->first->head, *second = &met->second->head;
-    bool reads = first->code == RX_NO_OP || second->code == RX_NO_OP;
     bool is_one_origin = met->first->process == met->second->process;
     char how[96];
     if (is_one_origin && (first->code <= RX_REPLACE || second->code <= RX_REPLACE))
@@ -88,8 +93,7 @@ static void judge_accumulates(const pair *met, uint64_t shift)
     } else if (!rx_type_is_pair(first->type) && shift % rx_type_size[first->type]) {
         report(met, RX_FOUND_MIXED_TYPES, "as elements that are shifted against each other",
                "Correct the displacements, or order them.");
-    } else if (first->code != second->code && !is_one_origin &&
-               (!reads || (first->same_op && second->same_op))) {
+    } else if (!is_one_origin) {
         (void)snprintf(how, sizeof how, "by %s and by %s", operations[first->code],
                        operations[second->code]);
         report(met, RX_FOUND_MIXED_OPERATIONS, how,
@@ -104,13 +108,35 @@ static void judge_locks(const pair *met)
     if ((!first->unchecked && !second->unchecked) || met->first->process == met->second->process ||
         (first->code == RX_SHARED_LOCK && second->code == RX_SHARED_LOCK))
         return;
-    uint64_t key = rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOCHECK, first->site, second->site);
+    uint64_t key =
+        rx_finding_key(RX_FOUND_ASSERTION, MPI_MODE_NOCHECK, met->win, first->site, second->site);
     if (key)
         rx_finding_report(key, RX_FOUND_ASSERTION, met->win,
                           "%s and %s can lock rank %d at once, though one is exclusive and %s "
                           "MPI_MODE_NOCHECK. Drop the assertion, or order the two epochs.",
                           describe(met->first).text, describe(met->second).text, met->win->rank,
                           first->unchecked && second->unchecked ? "both assert" : "one asserts");
+}
+
+uint64_t rx_access_phase(const rx_access_head *access, uint64_t low)
+{
+    bool has_phase = rx_access_is_atomic(access) && !rx_type_is_pair(access->type);
+    return has_phase ? low % rx_type_size[access->type] : 0;
+}
+
+bool rx_kinds_may_race(const rx_access_head *one, uint64_t phase, const rx_access_head *other,
+                       uint64_t other_phase)
+{
+    if (rx_access_is_lock(one) || rx_access_is_lock(other))
+        return rx_access_is_lock(one) && rx_access_is_lock(other);
+    if ((rx_access_is_own(one) && rx_access_is_own(other)) ||
+        (!rx_access_writes(one) && !rx_access_writes(other)))
+        return false;
+    if (!rx_access_is_atomic(one) || !rx_access_is_atomic(other) || one->type != other->type ||
+        phase != other_phase)
+        return true;
+    bool reads = one->code == RX_NO_OP || other->code == RX_NO_OP;
+    return one->code != other->code && (!reads || (one->same_op && other->same_op));
 }
 
 void rx_judge(const rx_window *win, rx_seen_block first, rx_seen_block second)
@@ -123,12 +149,10 @@ void rx_judge(const rx_window *win, rx_seen_block first, rx_seen_block second)
     if (met.first == met.second || rx_seen_precedes(met.first, met.second) ||
         rx_seen_precedes(met.second, met.first))
         return;
-    if (one->code >= RX_SHARED_LOCK)
+    if (rx_access_is_lock(one))
         judge_locks(&met);
-    else if (!rx_access_writes(one) && !rx_access_writes(other))
-        return;
     else if (!rx_access_is_atomic(one) || !rx_access_is_atomic(other))
-        judge_conflict(&met);
+        report(&met, RX_FOUND_CONFLICT, "and nothing orders them", remedy_for_conflict(&met));
     else
         judge_accumulates(&met, met.low - rx_min(first.low, second.low));
 }

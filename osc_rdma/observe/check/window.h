@@ -34,6 +34,7 @@ typedef struct rx_checked {
     rx_site opening_call;  /* of the last post or start */
     rx_checked_lock lock_all;
 
+    uint64_t alias;          /* see observe/check/loads/pages.h; 0 if it has none */
     unsigned char *snapshot; /* see observe/check/stores.h */
     rx_time snapshot_time;
     struct rx_checked *next;

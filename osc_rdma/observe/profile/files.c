@@ -2,11 +2,10 @@
 
 #include <errno.h>
 
-#include <ompi/mca/pml/pml.h>
-
-#include "host/host.h"
 #include "host/log.h"
+#include "net/pml/pml.h"
 #include "observe/output.h"
+#include "observe/profile/costs.h"
 
 enum {
     CHUNK_BYTES = 1 << 20
@@ -16,56 +15,70 @@ enum {
 static void send_text(rx_text text, MPI_Comm comm)
 {
     for (size_t done = 0; done <= text.length; done += CHUNK_BYTES)
-        MCA_PML_CALL(send(text.bytes + done, rx_min(text.length - done, CHUNK_BYTES), MPI_CHAR, 0,
-                          0, MCA_PML_BASE_SEND_SYNCHRONOUS, comm));
+        rx_pml_wait(rx_pml_send_matched(comm, 0, RX_TAG_MAIL, text.bytes + done,
+                                        rx_min(text.length - done, CHUNK_BYTES)));
 }
 
-static void receive_texts(FILE *file, MPI_Comm comm)
+/* Writes this process's text and then those of the others, if there is a communicator. Only its
+ * first process has a file, and even that may have none. */
+static void gather(FILE *file, rx_text text, MPI_Comm comm)
 {
     static char chunk[CHUNK_BYTES];
-    for (int rank = 1; rank < ompi_comm_size(comm); rank++) {
+    if (comm && ompi_comm_rank(comm)) {
+        send_text(text, comm);
+        return;
+    }
+    if (file)
+        (void)fwrite(text.bytes, 1, text.length, file);
+    for (int rank = 1; comm && rank < ompi_comm_size(comm); rank++) {
         for (size_t length = CHUNK_BYTES; length == CHUNK_BYTES;) {
-            MPI_Status status = {0};
-            MCA_PML_CALL(recv(chunk, CHUNK_BYTES, MPI_CHAR, rank, 0, comm, &status));
-            length = status._ucount;
+            length = rx_pml_wait(rx_pml_receive(comm, rank, RX_TAG_MAIL, chunk, CHUNK_BYTES));
             if (file)
                 (void)fwrite(chunk, 1, length, file);
         }
     }
 }
 
-static void write_file(const char *name, const char *suffix, const char *around[2], rx_text text,
-                       MPI_Comm comm)
+static void write_trace(FILE *file, const rx_profile_texts *texts, MPI_Comm comm)
 {
-    if (comm && ompi_comm_rank(comm)) {
-        send_text(text, comm);
-        return;
-    }
+    if (file)
+        (void)fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", file);
+    gather(file, texts->trace, comm);
+    if (file)
+        (void)fputs("{\"ph\":\"M\",\"name\":\"rdmax " RDMAX_VERSION "\",\"pid\":1}]}\n", file);
+}
+
+static void write_summary(FILE *file, const rx_profile_texts *texts, MPI_Comm comm)
+{
+    rx_text costs = {0};
+    FILE *lines = file ? open_memstream(&costs.bytes, &costs.length) : NULL;
+    gather(lines, texts->costs, comm);
+    if (lines && !fclose(lines))
+        rx_costs_summarise(file, costs.bytes);
+    free(costs.bytes);
+    gather(file, texts->windows, comm);
+}
+
+static void write_file(const char *name, const char *suffix, const rx_profile_texts *texts,
+                       MPI_Comm comm, void (*write)(FILE *, const rx_profile_texts *, MPI_Comm))
+{
     char pattern[PATH_MAX];
     (void)snprintf(pattern, sizeof pattern, "%s%s%s", name, comm || strstr(name, "%r") ? "" : ".%r",
                    suffix);
-    FILE *file = rx_output_open(pattern, "we");
-    if (file) {
-        (void)fputs(around[0], file);
-        (void)fwrite(text.bytes, 1, text.length, file);
-    }
-    if (comm)
-        receive_texts(file, comm);
-    bool failed = file && (fputs(around[1], file) < 0 || ferror(file));
+    FILE *file = comm && ompi_comm_rank(comm) ? NULL : rx_output_open(pattern, "we");
+    write(file, texts, comm);
+    bool failed = file && ferror(file);
     if (file && (fclose(file) || failed))
         rx_say("cannot write all of %.200s (%s). Make room there.", pattern, strerror(errno));
 }
 
-void rx_profile_write(const char *name, rx_text trace, rx_text summary, bool gathered)
+void rx_profile_write(const char *name, const rx_profile_texts *texts, bool gathered)
 {
-    const char *json[] = {"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n",
-                          "{\"ph\":\"M\",\"name\":\"rdmax " RDMAX_VERSION "\",\"pid\":1}]}\n"};
-    const char *words[] = {"", ""};
     MPI_Comm comm = NULL;
     if (gathered)
         ompi_comm_split(MPI_COMM_WORLD, 0, 0, &comm, false); /* which copies no attributes */
-    write_file(name, ".json", json, trace, comm);
-    write_file(name, ".txt", words, summary, comm);
+    write_file(name, ".json", texts, comm, write_trace);
+    write_file(name, ".txt", texts, comm, write_summary);
     if (comm)
         ompi_comm_free(&comm);
 }

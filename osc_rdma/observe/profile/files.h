@@ -10,7 +10,12 @@ typedef struct {
     size_t length;
 } rx_text;
 
+/* What one process has for them. */
+typedef struct {
+    rx_text trace, costs, windows;
+} rx_profile_texts;
+
 /* If `gathered`, this is collective on MPI_COMM_WORLD, whose first process writes for all. */
-void rx_profile_write(const char *name, rx_text trace, rx_text summary, bool gathered);
+void rx_profile_write(const char *name, const rx_profile_texts *texts, bool gathered);
 
 #endif

@@ -5,7 +5,9 @@
 #include <opal/class/opal_hash_table.h>
 
 #include "host/host.h"
+#include "host/request_waits.h"
 #include "observe/event.h"
+#include "observe/profile/costs.h"
 #include "observe/profile/files.h"
 #include "observe/profile/summary.h"
 #include "observe/profile/timeline.h"
@@ -21,14 +23,14 @@ enum {
 static struct {
     pthread_mutex_t mutex;
     rx_profiled *windows;
-    FILE *summaries; /* NULL while the profile is off */
-    rx_text summary;
+    uint64_t began; /* 0 while the profile is off */
 } self = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 /* A wait is told turn by turn, and has ended when another begins or its call returns. */
 static _Thread_local struct {
     rx_profiled *window; /* of the call that this thread is in, or NULL */
     rx_slice wait;
+    uint64_t noted_time; /* see rx_profile_note_time */
 } current;
 
 bool rx_profile_is_on(void)
@@ -53,8 +55,8 @@ static void end_wait(void)
     if (lasted) {
         rx_tally_of_peer *tally = tally_of(current.window, wait->rank);
         tally->waited[wait->awaited] += lasted;
-        bool is_late = lasted > LONG_WAIT && wait->awaited == RX_FOR_ANSWER;
-        tally->long_waits += is_late;
+        bool is_late = lasted > LONG_WAIT &&
+                       (wait->awaited == RX_FOR_ANSWER || wait->awaited == RX_FOR_REQUEST);
         tally->long_nanoseconds += is_late ? lasted : 0;
         rx_timeline_add(wait);
     }
@@ -161,6 +163,47 @@ static bool count(rx_profiled *window, const rx_call *call)
     }
 }
 
+static void charge(rx_profiled *window, const rx_slice *slice)
+{
+    rx_tally_of_call *call = window->calls;
+    while (call->name && call->name != slice->name)
+        call++;
+    if (call == window->calls + RX_MOST_CALL_NAMES)
+        return;
+    call->name = slice->name;
+    call->nanoseconds += slice->end - slice->begin;
+    call->count++;
+    if (slice->rank != RX_ANY_RANK)
+        tally_of(window, slice->rank)->spent += slice->end - slice->begin;
+}
+
+/* For a call that is no call on a window, and that ends now. */
+static rx_slice add_call(rx_profiled *window, const char *name, uint64_t began, int rank)
+{
+    rx_slice slice = {name, began, rx_nanoseconds(), window->win->number, .rank = rank};
+    charge(window, &slice);
+    rx_timeline_add(&slice);
+    return slice;
+}
+
+static void add_request_wait(const char *call, rx_request_facts request, uint64_t began)
+{
+    pthread_mutex_lock(&self.mutex);
+    rx_profiled *window = self.windows;
+    while (window && window->win->host != request.win)
+        window = window->next;
+    if (window && !current.window) {
+        current.wait = add_call(window, call, began, request.target);
+        current.wait.name = "waiting for ";
+        current.wait.kind = RX_SLICE_WAIT;
+        current.wait.awaited = RX_FOR_REQUEST;
+        current.window = window;
+        end_wait();
+        current.window = NULL;
+    }
+    pthread_mutex_unlock(&self.mutex);
+}
+
 static int profile(const rx_call *call)
 {
     rx_window *win = rx_window_of(call->host);
@@ -180,6 +223,7 @@ static int profile(const rx_call *call)
     if (count(window, call) || slice.end - slice.begin >= LONG_CALL || current.wait.begin)
         rx_timeline_add(&slice);
     end_wait();
+    charge(window, &slice);
     if (!code)
         follow_epochs(window, call, slice);
     pthread_mutex_unlock(&self.mutex);
@@ -191,14 +235,21 @@ void rx_profile_begin(void)
 {
     if (!rx_profile_is_on())
         return;
-    self.summaries = open_memstream(&self.summary.bytes, &self.summary.length);
+    self.began = rx_nanoseconds();
+    rx_request_waits_watch(add_request_wait);
     rx_waiting.watcher = watch_wait;
     rx_waiting.timed = true;
 }
 
-void rx_profile_install(rx_window *win)
+void rx_profile_note_time(void)
 {
-    rx_profiled *window = self.summaries ? calloc(1, sizeof *window) : NULL;
+    if (self.began)
+        current.noted_time = rx_nanoseconds();
+}
+
+void rx_profile_install(rx_window *win, const char *call)
+{
+    rx_profiled *window = self.began ? calloc(1, sizeof *window) : NULL;
     if (!window)
         return;
     window->win = win;
@@ -207,6 +258,8 @@ void rx_profile_install(rx_window *win)
     pthread_mutex_lock(&self.mutex);
     window->next = self.windows;
     self.windows = rx_module_of(win)->profiled = window;
+    add_call(window, call, current.noted_time, RX_ANY_RANK);
+    current.noted_time = 0;
     pthread_mutex_unlock(&self.mutex);
     rx_observe(win, RX_PROFILER, profile);
 }
@@ -223,8 +276,11 @@ void rx_profile_close(rx_window *win)
     if (rx_epochs_of(win)->access == RX_ACCESS_LOCK_ALL)
         end_epoch(&window->access_since, "lock_all",
                   (rx_slice){.end = rx_nanoseconds(), .window = win->number, .rank = RX_ANY_RANK});
+    if (current.noted_time)
+        add_call(window, "MPI_Win_free", current.noted_time, RX_ANY_RANK);
+    current.noted_time = 0;
     rx_timeline_name_window(win);
-    rx_summary_write(self.summaries, window);
+    rx_summary_add(window);
     pthread_mutex_unlock(&self.mutex);
     uint32_t rank;
     void *tally, *place = NULL;
@@ -235,24 +291,47 @@ void rx_profile_close(rx_window *win)
     rx_module_of(win)->profiled = NULL;
 }
 
+static uint64_t lost_slices;
+
+static void write_trace(FILE *file)
+{
+    lost_slices = rx_timeline_write(file);
+}
+
+static void write_windows(FILE *file)
+{
+    rx_summary_write(file);
+    if (lost_slices)
+        (void)fprintf(file, "the trace of process %u lacks its last %" PRIu64 " slices\n",
+                      rx_host_process(), lost_slices);
+}
+
+static rx_text text_of(void (*write)(FILE *file))
+{
+    rx_text text = {0};
+    FILE *file = open_memstream(&text.bytes, &text.length);
+    if (file) {
+        write(file);
+        (void)fclose(file);
+    }
+    return text;
+}
+
 void rx_profile_end(bool in_finalize)
 {
-    if (!self.summaries)
+    if (!self.began)
         return;
+    rx_request_waits_watch(NULL);
+    current.noted_time = 0;
     while (self.windows)
         rx_profile_close(self.windows->win);
-    rx_text trace = {0};
-    FILE *events = open_memstream(&trace.bytes, &trace.length);
-    uint64_t lost = events ? rx_timeline_write(events) : 0;
-    if (lost)
-        (void)fprintf(self.summaries, "the trace of process %u lacks its last %" PRIu64 " slices\n",
-                      rx_host_process(), lost);
-    if (events)
-        (void)fclose(events);
-    (void)fclose(self.summaries);
-    self.summaries = NULL;
+    rx_cost_add(RX_TOTAL_RUN, rx_nanoseconds() - self.began, 1, "-");
+    self.began = 0;
+    rx_profile_texts texts = {.trace = text_of(write_trace), .costs = text_of(rx_costs_export)};
+    texts.windows = text_of(write_windows);
     const char *name = rx_settings.profile;
-    rx_profile_write(name, trace, self.summary, in_finalize && !strstr(name, "%r"));
-    free(trace.bytes);
-    free(self.summary.bytes);
+    rx_profile_write(name, &texts, in_finalize && !strstr(name, "%r"));
+    free(texts.trace.bytes);
+    free(texts.costs.bytes);
+    free(texts.windows.bytes);
 }

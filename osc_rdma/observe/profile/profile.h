@@ -10,8 +10,11 @@ bool rx_profile_is_on(void);
 /* When components start. */
 void rx_profile_begin(void);
 
-/* For a new window, and for one that is about to go. */
-void rx_profile_install(rx_window *win);
+/* When this thread begins to make or to free a window. */
+void rx_profile_note_time(void);
+
+/* For the window that `call` has made since, and for one that is about to go. */
+void rx_profile_install(rx_window *win, const char *call);
 void rx_profile_close(rx_window *win);
 
 /* Writes the files, unless that has been done. In MPI_Finalize it is collective. */

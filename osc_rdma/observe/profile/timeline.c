@@ -27,7 +27,8 @@ void rx_timeline_add(const rx_slice *slice)
     if (!self.count)
         self.entries = malloc(MOST_SLICES * sizeof *self.entries);
     if (self.entries && self.count < MOST_SLICES)
-        self.entries[self.count] = (entry){*slice, rx_threaded ? gettid() : 0};
+        self.entries[self.count] =
+            (entry){*slice, rx_threaded && gettid() != getpid() ? gettid() : 0};
     self.count++;
 }
 
@@ -81,6 +82,11 @@ static void write_time(FILE *file, const char *key, uint64_t nanoseconds)
                   (unsigned)(nanoseconds % 1000));
 }
 
+static int track_of(const entry *each)
+{
+    return each->thread ? each->thread : (int)rx_host_process() + 1;
+}
+
 static void write_head(FILE *file, const entry *each, const char *phase, uint64_t time)
 {
     static const char *const kinds[] = {"call", "wait", "epoch"};
@@ -88,8 +94,7 @@ static void write_head(FILE *file, const entry *each, const char *phase, uint64_
     const char *title = slice->window < self.title_count ? self.titles[slice->window] : NULL;
     rx_waiter waiter = rx_waiter_for(NULL, slice->rank, slice->awaited);
     (void)fprintf(file, "{\"ph\":\"%s\",\"cat\":\"%s\",\"pid\":%u,\"tid\":%d,\"name\":\"%s%s\"",
-                  phase, kinds[slice->kind], rx_host_process() + 1,
-                  each->thread ? each->thread : (int)rx_host_process() + 1, slice->name,
+                  phase, kinds[slice->kind], rx_host_process() + 1, track_of(each), slice->name,
                   slice->kind == RX_SLICE_WAIT ? rx_waiter_describe(&waiter).text : "");
     write_time(file, "ts", time);
     (void)fputs(",\"args\":{\"window\":\"", file);
@@ -123,6 +128,20 @@ static uint64_t offset_to_wall_clock(void)
            rx_nanoseconds();
 }
 
+/* Viewers sort processes by their pid, and would otherwise show a thread's number alone. */
+static void name_threads(FILE *file, uint64_t kept)
+{
+    for (uint64_t i = 0; i < kept; i++) {
+        const entry *each = &self.entries[i];
+        if (!i || each->thread != each[-1].thread)
+            (void)fprintf(file,
+                          "{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%u,\"tid\":%d,"
+                          "\"args\":{\"name\":\"%s\"}},\n",
+                          rx_host_process() + 1, track_of(each),
+                          each->thread ? "calls of thread" : "calls");
+    }
+}
+
 uint64_t rx_timeline_write(FILE *file)
 {
     uint64_t offset = offset_to_wall_clock();
@@ -131,6 +150,7 @@ uint64_t rx_timeline_write(FILE *file)
                   rx_host_process() + 1);
     write_text(file, rx_describe_self().text);
     (void)fputs("\"}},\n", file);
+    name_threads(file, kept);
     for (uint64_t i = 0; i < kept; i++)
         write_entry(file, &self.entries[i], offset);
     for (unsigned i = 0; i < self.title_count; i++)

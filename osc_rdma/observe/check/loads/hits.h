@@ -1,0 +1,44 @@
+/* The program's accesses, from the signal that shows one until the checker next runs.
+ *
+ * Each costs some 20 microseconds, so there is a budget: a start-up allowance, and then about a
+ * third of the time. An access that goes unseen can only hide a race. */
+#ifndef RX_OBSERVE_CHECK_LOADS_HITS_H
+#define RX_OBSERVE_CHECK_LOADS_HITS_H
+
+#include "observe/check/caller.h"
+
+typedef enum {
+    RX_HIT_LOAD,
+    RX_HIT_STORE,
+    RX_HIT_EITHER /* a watchpoint cannot tell */
+} rx_hit_kind;
+
+typedef struct {
+    uint64_t address; /* of one byte that it touches */
+    rx_hit_kind kind;
+    uint64_t time; /* see rx_hits_set_time */
+    rx_stack stack;
+} rx_hit;
+
+void rx_hits_start(void);
+void rx_hits_stop(void);
+
+/* In a signal handler. `has_run` says whether the instruction is behind the interrupted thread.
+ * False if the budget or the room is used up. */
+bool rx_hit_record(uint64_t address, rx_hit_kind kind, bool has_run);
+
+/* These need no mutex. */
+bool rx_hits_are_waiting(void);
+uint64_t rx_hits_so_far(void);
+
+/* The next that is the program's own and not MPI's, among so many as there had been at some time.
+ */
+bool rx_hit_take(rx_hit *hit, uint64_t so_far);
+
+/* The time that hits get from now on. */
+void rx_hits_set_time(uint64_t time);
+
+/* Whether the budget is worth another round of watching. */
+bool rx_hits_are_affordable(void);
+
+#endif
