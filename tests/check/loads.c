@@ -1,5 +1,5 @@
 /* The program's own loads and stores, under osc_rdmax_check_loads. For two ranks or more. */
-#include <dlfcn.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../support/flags.h"
 #include "reports.h"
 
 #define CONFLICT "conflicting accesses on "
@@ -151,6 +152,54 @@ static void every_order_counts(enum flavour flavour)
     expect_no_more();
 }
 
+static void a_flag_polled_with_sync(enum flavour flavour)
+{
+    struct window *w = locked_window(flavour, WINDOW_BYTES);
+    PUT(0, &one, 1, 4);
+    MPI_Win_flush_all(w->win);
+    PUT(0, &one, 1, 8);
+    MPI_Win_flush_all(w->win);
+    for (int flag = 0; w->rank == 1 && !flag; MPI_Win_sync(w->win)) {
+        flag = *(volatile int *)own_int(w, 8);
+        serve_others();
+    }
+    check(w->rank != 1 || *own_int(w, 4) == 1, "the flag came before its data");
+    unlock_and_report(w);
+    expect_no_more();
+}
+
+static void *load_beside(void *window)
+{
+    const struct window *w = window;
+    static call load;
+    load = LOAD(1, "a load", own_int(w, 0));
+    return &load;
+}
+
+/* Another thread loads while a receive is posted, and before its message is sent. */
+static void by_another_thread(enum flavour flavour)
+{
+    struct window *w = locked_window(flavour, WINDOW_BYTES);
+    atomic_long *flags = flags_make(w->comm);
+    MPI_Request request;
+    pthread_t thread;
+    void *load;
+    call put = PUT(0, &one, 1, 0);
+    MPI_Win_flush_all(w->win);
+    MPI_Irecv(NULL, 0, MPI_INT, w->rank == 1 ? 0 : MPI_PROC_NULL, 0, w->comm, &request);
+    pthread_create(&thread, NULL, load_beside, w);
+    pthread_join(thread, &load);
+    serve_others();
+    flags[0]++;
+    flag_await(flags, w->ranks);
+    MPI_Send(NULL, 0, MPI_INT, w->rank == 0 ? 1 : MPI_PROC_NULL, 0, w->comm);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    flags_free(flags);
+    unlock_and_report(w);
+    expect_report(CONFLICT, "", put, *(call *)load);
+    expect_no_more();
+}
+
 /* All of these hand the memory to the kernel, or to another process. */
 static void mpi_still_uses_the_memory(enum flavour flavour)
 {
@@ -231,6 +280,8 @@ int main(int argc, char **argv)
         SCENARIO(window_memory_with_no_order, ON_ALLOCATED),
         SCENARIO(a_race_that_repeats, ON_CREATED),
         SCENARIO(every_order_counts, PRIVATE),
+        SCENARIO(a_flag_polled_with_sync, ON_ALLOCATED),
+        SCENARIO(by_another_thread, ON_ALLOCATED),
         SCENARIO(mpi_still_uses_the_memory, ON_ALLOCATED),
         SCENARIO(the_programs_handlers, ON_ALLOCATED),
     };

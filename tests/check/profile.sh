@@ -3,6 +3,8 @@
 # shellcheck source=tests/mpi/job.sh
 source "$(dirname "$0")/../mpi/job.sh"
 
+export LC_ALL=C # a window's name is no UTF-8
+
 summary_has() {
     grep -aqE -- "$1" "$scratch/all.txt" || fail "the summary lacks '$1': $(cat "$scratch/all.txt")"
 }

@@ -111,7 +111,7 @@ static int check(const rx_call *call)
 static rx_work_state keep_up(void *unused)
 {
     (void)unused;
-    if (rx_hits_are_waiting())
+    if (rx_hits_of_others_are_waiting())
         rx_messages_judge_loads();
     rx_flights_poll();
     rx_mail_ship();

@@ -101,6 +101,18 @@ rx_time rx_clock_tick(void)
     return self.times[rx_check.rank];
 }
 
+rx_time rx_clock_tick_in_advance(void)
+{
+    rx_time now = rx_clock_tick();
+    self.changes--;
+    return now;
+}
+
+void rx_clock_confirm(void)
+{
+    self.changes++;
+}
+
 rx_moment *rx_moment_new(const void *times)
 {
     rx_moment *moment = rx_check_allocate(sizeof *moment + rx_moment_bytes());

@@ -27,6 +27,11 @@ void rx_clock_stop(void);
 /* Marks a completion, and returns its time. */
 rx_time rx_clock_tick(void);
 
+/* The same for one that may turn out to be none. Cells are not brought up to date for it, unless it
+ * is confirmed. */
+rx_time rx_clock_tick_in_advance(void);
+void rx_clock_confirm(void);
+
 rx_moment *rx_clock_now(void);
 rx_moment *rx_moment_new(const void *times);
 void rx_moment_release(rx_moment *moment);

@@ -7,8 +7,8 @@
 
 enum {
     ROOM = 8192,
-    ALLOWANCE = 50000,
-    NANOSECONDS_FOR_A_HIT = 60000,
+    ALLOWANCE = 20000,
+    NANOSECONDS_FOR_A_HIT = 100000,
     LEAST_TO_BEGIN = 256,
     COPY_CODE_BYTES = 2048
 };
@@ -22,6 +22,7 @@ typedef struct {
 static struct {
     place *places;
     rx_word added, taken, time;
+    _Atomic pthread_t last_thread;
     _Atomic int64_t budget;
     uint64_t paid_until;
     uint64_t copy_code[3];
@@ -71,6 +72,7 @@ bool rx_hit_record(uint64_t address, rx_hit_kind kind, bool has_run)
             return false;
     } while (!atomic_compare_exchange_weak(&self.added, &number, number + 1));
     self.budget--;
+    self.last_thread = pthread_self();
     place *own = &self.places[number % ROOM];
     own->hit = (rx_hit){.address = address, .kind = kind, .time = self.time};
     _Unwind_Backtrace(visit, &(unwinding){&own->hit.stack, 0, has_run});
@@ -81,6 +83,11 @@ bool rx_hit_record(uint64_t address, rx_hit_kind kind, bool has_run)
 bool rx_hits_are_waiting(void)
 {
     return self.added != self.taken;
+}
+
+bool rx_hits_of_others_are_waiting(void)
+{
+    return rx_hits_are_waiting() && !pthread_equal(self.last_thread, pthread_self());
 }
 
 uint64_t rx_hits_so_far(void)
@@ -138,6 +145,11 @@ bool rx_hit_take(rx_hit *hit, uint64_t so_far)
             return true;
     }
     return false;
+}
+
+void rx_hits_charge(void)
+{
+    self.budget--;
 }
 
 bool rx_hits_are_affordable(void)

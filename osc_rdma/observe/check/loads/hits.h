@@ -1,7 +1,7 @@
 /* The program's accesses, from the signal that shows one until the checker next runs.
  *
  * Each costs some 20 microseconds, so there is a budget: a start-up allowance, and then about a
- * third of the time. An access that goes unseen can only hide a race. */
+ * quarter of the time. An access that goes unseen can only hide a race. */
 #ifndef RX_OBSERVE_CHECK_LOADS_HITS_H
 #define RX_OBSERVE_CHECK_LOADS_HITS_H
 
@@ -29,6 +29,7 @@ bool rx_hit_record(uint64_t address, rx_hit_kind kind, bool has_run);
 
 /* These need no mutex. */
 bool rx_hits_are_waiting(void);
+bool rx_hits_of_others_are_waiting(void); /* the last is another thread's */
 uint64_t rx_hits_so_far(void);
 
 /* The next that is the program's own and not MPI's, among so many as there had been at some time.
@@ -37,6 +38,9 @@ bool rx_hit_take(rx_hit *hit, uint64_t so_far);
 
 /* The time that hits get from now on. */
 void rx_hits_set_time(uint64_t time);
+
+/* For setting a watchpoint or closing pages, which cost about as much. */
+void rx_hits_charge(void);
 
 /* Whether the budget is worth another round of watching. */
 bool rx_hits_are_affordable(void);

@@ -99,6 +99,7 @@ static void collect(uint64_t so_far, bool with_windows, bool before_sync)
         rx_own_access access = {rx_site_of(&hit.stack, names[hit.kind]), hit.kind == RX_HIT_STORE,
                                 RX_BY_INSTRUCTION, now, hit.time};
         rx_checked_counts.loads++;
+        rx_clock_confirm();
         rx_buffers_touched(address, access.writes, access.site);
         if (before_sync && !access.writes && !rx_hits_are_waiting())
             note_flag(address);
@@ -140,10 +141,10 @@ void rx_loads_resume(void)
 {
     if (!is_on || !rx_checked_windows)
         return;
-    rx_hits_set_time(rx_clock_tick());
+    rx_hits_set_time(rx_clock_tick_in_advance());
     follow_last_write();
-    bool is_affordable = rx_hits_are_affordable();
-    rx_signals_watch(is_affordable && !rx_host_has_files(), is_affordable);
+    if (rx_hits_are_affordable())
+        rx_signals_watch(!rx_host_has_files());
 }
 
 uint64_t rx_loads_unwatched(rx_buffer buffer)

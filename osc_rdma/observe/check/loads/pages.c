@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "memory/segment.h"
+#include "observe/check/loads/hits.h"
 
 enum {
     MOST_ALIASES = 1024,
@@ -105,7 +106,7 @@ void rx_pages_open_all(void)
 }
 
 /* Another thread may have opened the alias meanwhile, and that must stand. */
-static void close_range(alias *self, uint64_t start, uint64_t length)
+static void protect(alias *self, uint64_t start, uint64_t length)
 {
     mprotect(rx_pointer(start), length, PROT_NONE);
     if (!self->is_watched || self->is_given_up)
@@ -120,7 +121,8 @@ void rx_pages_close_all(void)
     {
         if (each->length && !each->is_given_up && atomic_exchange(&each->has_open_pages, false)) {
             each->is_watched = true;
-            close_range(each, each->start, each->length);
+            rx_hits_charge();
+            protect(each, each->start, each->length);
         }
     }
 }
@@ -144,5 +146,5 @@ void rx_page_close(uint64_t address)
 {
     alias *self = alias_of(address);
     if (self && self->is_watched)
-        close_range(self, rx_round_down(address, rx_page_size()), rx_page_size());
+        protect(self, rx_round_down(address, rx_page_size()), rx_page_size());
 }

@@ -140,12 +140,12 @@ static void borrow(void)
     is_borrowed = true;
 }
 
-void rx_signals_watch(bool pages, bool watchpoints)
+void rx_signals_watch(bool pages)
 {
     begin_change();
     if (!is_borrowed || !rx_watchpoints_guard_sigaction())
         borrow();
-    rx_watchpoints_enable(watchpoints);
+    rx_watchpoints_enable();
     if (pages)
         rx_pages_close_all();
     atomic_flag_clear(&is_changing);

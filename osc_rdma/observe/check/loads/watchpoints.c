@@ -95,6 +95,7 @@ static void enable(point *self)
     if (self->is_enabled)
         return;
     struct perf_event_attr attributes = attributes_of(self, false);
+    rx_hits_charge();
     self->is_enabled = !ioctl(self->descriptor, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attributes);
 }
 
@@ -125,10 +126,10 @@ void rx_watchpoints_clear(const void *owner)
     }
 }
 
-void rx_watchpoints_enable(bool with_data)
+void rx_watchpoints_enable(void)
 {
     for (int i = 0; i < open_count; i++) {
-        if (i == GUARD || (with_data && points[i].purpose))
+        if (i == GUARD || points[i].purpose)
             enable(&points[i]);
     }
 }

@@ -27,7 +27,7 @@ void rx_watchpoint_set(const void *owner, uint64_t low, uint64_t high, rx_watch_
 void rx_watchpoints_clear(const void *owner);
 
 /* Disabling needs no mutex. */
-void rx_watchpoints_enable(bool with_data);
+void rx_watchpoints_enable(void);
 void rx_watchpoints_disable(void);
 
 /* Whether a call of sigaction would be noticed. */
