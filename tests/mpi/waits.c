@@ -282,8 +282,8 @@ static void signals_leave_with_their_call(enum flavour flavour)
     leave_after_an_unlock(flavour);
 }
 
-/* On a network that needs its target, rank 2's put to rank 1 cannot finish meanwhile. Rank 0 is late
- * enough for rank 2 to want to take its offer back. */
+/* On a network that needs its target, rank 2's put to rank 1 cannot finish meanwhile. Rank 0 is
+ * late enough for rank 2 to want to take its offer back. */
 static void a_flush_leaves_other_targets_alone(enum flavour flavour)
 {
     struct window *w = window_make(flavour, 8);
