@@ -26,7 +26,7 @@ AC_DEFUN([OSC_RDMAX_PROVE_SOURCE], [
     AC_MSG_CHECKING([whether that source fits the installation])
     AS_CASE([$host_version], [$source_version|$source_version[[a-z]]*], [probe_how=], [probe_how=live])
     probe_files="$srcdir/from-source/probe.c"
-    for unit in fit btl_versions log process; do
+    for unit in abi_check btl_versions log process; do
         probe_files="$probe_files $srcdir/osc_rdma/host/$unit.c"
     done
     AS_IF([$CC -D_GNU_SOURCE -I"$srcdir/osc_rdma" $HOST_CPPFLAGS $CPPFLAGS $probe_files $LDFLAGS \

@@ -20,7 +20,7 @@ function check_include(header,    depth, step, other) {
         refuse("core includes " header ", which belongs to MPI")
     else if (step[2] == "mca" && depth > 4 && step[4] != "base" && step[3] != "base")
         refuse(header " belongs to another component")
-    else if (header ~ /^route\/(mapped|single_copy|rdma|message)\// && layer !~ /^(route|setup)$/)
+    else if (header ~ /^route\/(mapped|single_copy|rdma|rdma_without_atomics|message)\// && layer !~ /^(route|setup)$/)
         refuse(layer " includes " header ", which belongs to one route")
     other = substr(header, 1, length(header) - 2)
     if (step[1] in height && other != unit) uses[unit] = uses[unit] " " other

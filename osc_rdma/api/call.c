@@ -263,7 +263,7 @@ RX_INLINE rx_status issue(reading *self, bool stray)
     rx_peer *peer = job->peer;
     uint64_t bytes = job->op.bytes;
     if (call->request && !stray && !completes_at_once(peer, &job->op) &&
-        !(job->op.completion = rx_request_new(call->host, call->name, call->rank)))
+        !(job->op.completion = rx_request_new(call->ompi_win, call->name, call->rank)))
         return rx_fail(self->win, RX_ERR_MEMORY, call->name, "out of memory");
     job->is_staged = RX_UNLIKELY(self->win->may_see_devices) && rx_is_staged(&job->op);
     rx_status status = rx_job_issue(job);
@@ -316,7 +316,7 @@ int rx_call_run(const rx_call *call)
 {
     rx_calling(call->name);
     reading self;
-    self.win = rx_window_of(call->host);
+    self.win = rx_window_of(call->ompi_win);
     self.call = call;
     /* In parts, for the reason that api/data.c gives. */
     rx_op *op = &self.job.op;

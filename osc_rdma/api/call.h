@@ -2,7 +2,7 @@
 #ifndef RX_API_CALL_H
 #define RX_API_CALL_H
 
-#include "host/call.h"
+#include "window/call.h"
 
 int rx_call_run(const rx_call *call);
 

@@ -4,15 +4,15 @@
 #include "api/staged.h"
 #include "api/status.h"
 #include "api/sync.h"
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "epoch/ending.h"
-#include "host/census.h"
+#include "host/abi_check.h"
 #include "host/device.h"
 #include "host/finalize.h"
-#include "host/fit.h"
-#include "host/host.h"
+#include "host/job.h"
 #include "host/kept_layouts.h"
 #include "host/name.h"
+#include "host/presence.h"
 #include "host/request.h"
 #include "memory/inboxes.h"
 #include "net/networks.h"
@@ -21,10 +21,10 @@
 #include "observe/observers.h"
 #include "progress/defer.h"
 #include "route/failures.h"
-#include "setup/bid.h"
 #include "setup/create.h"
 #include "setup/destroy.h"
-#include "setup/introduce.h"
+#include "setup/network_addresses.h"
+#include "setup/query.h"
 #include "setup/settings.h"
 #include "setup/sharing.h"
 #include "setup/spelling.h"
@@ -34,13 +34,13 @@
 
 __attribute__((visibility("default"))) extern ompi_osc_base_component_t RX_COMPONENT_SYMBOL;
 
-static int on_free(ompi_win_t *host)
+static int on_free(ompi_win_t *ompi_win)
 {
     RX_IN_CALL();
-    rx_window *win = rx_window_of(host);
+    rx_window *win = rx_window_of(ompi_win);
     rx_calling("MPI_Win_free");
-    rx_host_restore_window(host, &win->fault.spared_index);
-    if (rx_host_is_ending()) {
+    rx_ompi_restore_window(ompi_win, &win->fault.spared_index);
+    if (rx_ompi_is_ending()) {
         rx_observers_remove(win);
         rx_window_abandon(win);
         return MPI_SUCCESS;
@@ -48,7 +48,7 @@ static int on_free(ompi_win_t *host)
     rx_observers_freeing(win);
     rx_status status = rx_epochs_close(win);
     if (status) {
-        rx_host_spare_window(host, &win->fault.spared_index);
+        rx_ompi_spare_window(ompi_win, &win->fault.spared_index);
         win->fault.pending = true;
         return rx_return(status);
     }
@@ -62,7 +62,7 @@ static int on_free(ompi_win_t *host)
 /* This is our first code to run, so it must be the one to notice a wrong host. */
 static int on_register(void)
 {
-    if (!rx_host_fits())
+    if (!rx_abi_matches())
         return OMPI_ERR_NOT_AVAILABLE;
     rx_counters_register(rx_serves_window);
     return rx_settings_register(&RX_COMPONENT_SYMBOL.osc_version);
@@ -70,7 +70,7 @@ static int on_register(void)
 
 static int on_open(void)
 {
-    rx_bid_prepare();
+    rx_query_prepare();
     return OMPI_SUCCESS;
 }
 
@@ -102,18 +102,18 @@ static int on_finalize(void)
 {
     rx_thread_stop();
     RX_EXCLUDE_THREAD();
-    rx_bid_conclude();
+    rx_query_conclude();
     rx_observers_stop();
     rx_failures_forget();
     rx_windows_forget();
     rx_networks_forget();
-    rx_introductions_forget();
+    rx_network_addresses_forget();
     rx_segment_cache_forget();
     rx_sharing_stop();
     rx_inboxes_forget();
-    rx_census_forget();
+    rx_presence_forget();
     rx_kept_layouts_forget();
-    rx_host_forget();
+    rx_ompi_forget();
     rx_requests_trim();
     rx_stage_trim();
     rx_layout_trim();
@@ -129,10 +129,10 @@ static void prepare_for_windows(void)
     rx_kernels_init(rx_kernels_best());
 }
 
-static int on_query(ompi_win_t *host, void **base, size_t size, rx_unit disp_unit,
+static int on_query(ompi_win_t *ompi_win, void **base, size_t size, rx_unit disp_unit,
                     ompi_communicator_t *comm, opal_info_t *info, int flavor)
 {
-    (void)host;
+    (void)ompi_win;
     (void)base;
     (void)size;
     (void)disp_unit;
@@ -141,7 +141,7 @@ static int on_query(ompi_win_t *host, void **base, size_t size, rx_unit disp_uni
     pthread_once(&prepared, prepare_for_windows);
     RX_EXCLUDE_THREAD();
     rx_survey_configure();
-    return rx_bid(comm, flavor);
+    return rx_query_priority(comm, flavor);
 }
 
 static const char *creating_call(int flavor)
@@ -176,7 +176,7 @@ static void install_calls(rx_window *win)
     win->super.osc_free = on_free;
 }
 
-static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_unit,
+static int on_select(ompi_win_t *ompi_win, void **base, size_t size, rx_unit disp_unit,
                      ompi_communicator_t *comm, opal_info_t *info, int flavor, int *model)
 {
     /* An MPI session that began later may have raised the level. */
@@ -184,7 +184,7 @@ static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_un
         rx_biased_allow_threads();
     RX_IN_CALL();
     rx_failures_watch();
-    rx_bid_won(comm);
+    rx_query_won(comm);
     rx_calling(creating_call(flavor));
     rx_params params = {.comm = comm,
                         .flavor = flavor,
@@ -194,7 +194,7 @@ static int on_select(ompi_win_t *host, void **base, size_t size, rx_unit disp_un
                         .info = info};
     rx_window *win;
     rx_observers_creating(params.base, size);
-    rx_status status = rx_window_create(host, &params, &win);
+    rx_status status = rx_window_create(ompi_win, &params, &win);
     if (status)
         return rx_return(status);
     install_calls(win);

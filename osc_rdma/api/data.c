@@ -8,8 +8,8 @@
 
 RX_INLINE int take_general_path(const rx_call *call)
 {
-    return RX_UNLIKELY(rx_module_of(rx_window_of(call->host))->observers) ? rx_show(call)
-                                                                          : rx_call_run(call);
+    return RX_UNLIKELY(rx_module_of(rx_window_of(call->ompi_win))->observers) ? rx_show(call)
+                                                                              : rx_call_run(call);
 }
 
 /* All fields are given, since GCC would clear the rest by an instruction that takes 20 ns to start.

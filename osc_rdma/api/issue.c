@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "api/staged.h"
-#include "core/compiled.h"
+#include "core/data/compiled.h"
 #include "route/regions.h"
 #include "window/fault.h"
 

@@ -13,10 +13,10 @@ static int refuse_static(const rx_window *win, const char *call)
     return rx_return(rx_fail(win, RX_ERR_FLAVOR, call, "the window is not a dynamic one"));
 }
 
-static int on_attach(ompi_win_t *host, void *base, size_t size)
+static int on_attach(ompi_win_t *ompi_win, void *base, size_t size)
 {
     static const char call[] = "MPI_Win_attach";
-    rx_window *win = rx_window_of(host);
+    rx_window *win = rx_window_of(ompi_win);
     if (!win->memory.attached)
         return refuse_static(win, call);
     RX_IN_CALL();
@@ -35,10 +35,10 @@ static int on_attach(ompi_win_t *host, void *base, size_t size)
     return rx_return(rx_fail(win, RX_ERR_ATTACH, call, "%zu bytes at %p %s", size, base, cause));
 }
 
-static int on_detach(ompi_win_t *host, const void *base)
+static int on_detach(ompi_win_t *ompi_win, const void *base)
 {
     static const char call[] = "MPI_Win_detach";
-    rx_window *win = rx_window_of(host);
+    rx_window *win = rx_window_of(ompi_win);
     if (!win->memory.attached)
         return refuse_static(win, call);
     RX_IN_CALL();
@@ -70,10 +70,11 @@ static int first_with_memory(const rx_window *win)
 
 /* As MPI 4.1 allows, any window but a dynamic one answers: with no bytes for memory that cannot be
  * loaded from here. */
-static int on_shared_query(ompi_win_t *host, int rank, size_t *size, rx_unit *disp_unit, void *base)
+static int on_shared_query(ompi_win_t *ompi_win, int rank, size_t *size, rx_unit *disp_unit,
+                           void *base)
 {
     static const char call[] = "MPI_Win_shared_query";
-    rx_window *win = rx_window_of(host);
+    rx_window *win = rx_window_of(ompi_win);
     if (win->memory.attached)
         return rx_return(rx_fail(win, RX_ERR_FLAVOR, call, "the window is a dynamic one"));
     if (rank == MPI_PROC_NULL)

@@ -6,11 +6,11 @@
 #define RX_API_SHORTCUTS_H
 
 #include "epoch/state.h"
-#include "host/call.h"
 #include "host/kept_layouts.h"
 #include "host/request.h"
 #include "route/batch/channel.h"
 #include "route/regions.h"
+#include "window/call.h"
 
 /* From this size on, a route may have a better way than the batch. */
 enum {
@@ -38,7 +38,7 @@ RX_INLINE uint64_t rx_dense_bytes(rx_buffer buffer)
 }
 
 /* Gives 0 unless the call has one such type on all sides, and is sound. */
-RX_INLINE uint64_t rx_plain_bytes(const rx_call *call, const rx_op *op)
+RX_INLINE uint64_t rx_contig_bytes(const rx_call *call, const rx_op *op)
 {
     const rx_buffer target = call->target;
     if ((rx_source_bytes(op->code, 1) && !rx_buffers_are_alike(call->origin, target)) ||
@@ -54,9 +54,9 @@ RX_INLINE uint64_t rx_plain_bytes(const rx_call *call, const rx_op *op)
                : 0;
 }
 
-/* The operation of such a call, but for its place. The host does not check the type of an element.
+/* The operation of such a call, but for its place. Open MPI does not check the type of an element.
  */
-RX_INLINE rx_op rx_plain_op(const rx_call *call, rx_swap_values *values)
+RX_INLINE rx_op rx_contig_op(const rx_call *call, rx_swap_values *values)
 {
     rx_op op = {.code = rx_call_code(call),
                 .fetches = rx_call_fetches(call),
@@ -65,7 +65,7 @@ RX_INLINE rx_op rx_plain_op(const rx_call *call, rx_swap_values *values)
     if (call->action >= RX_DO_FETCH_AND_OP && !call->target.type)
         return op;
     op.type = rx_call_accumulates(call) ? rx_known_type(call->target.type) : RX_TYPE_NONE;
-    op.bytes = rx_plain_bytes(call, &op);
+    op.bytes = rx_contig_bytes(call, &op);
     if (call->action == RX_DO_COMPARE_AND_SWAP && op.bytes) {
         rx_copy_flat(values->bytes, rx_pointer(op.source.address), op.bytes);
         rx_copy_flat(values->bytes + op.bytes, call->compare, op.bytes);
@@ -136,7 +136,7 @@ RX_INLINE bool rx_join_batch(rx_peer *peer, const rx_call *call, rx_op op)
         rx_peer_is_idle(peer) || !rx_backlog_is_empty(peer) || rx_peer_must_serve(peer, op.bytes) ||
         (rx_call_accumulates(call) && !rx_accumulates_in_batches(peer)) ||
         (peer->win->memory.attached &&
-         !rx_regions_plainly_hold(peer, op.target.address, op.target.address + op.bytes)))
+         !rx_regions_cached_hold(peer, op.target.address, op.target.address + op.bytes)))
         return false;
     rx_channel *channel = rx_link_of(peer)->batches;
     uint64_t operations = atomic_load_explicit(&peer->operations, memory_order_relaxed);
@@ -158,7 +158,7 @@ RX_INLINE bool rx_join_batch(rx_peer *peer, const rx_call *call, rx_op op)
 /* Tries the one for dense types on mapped memory, or else the others. */
 RX_INLINE bool rx_take_shortcut(const rx_call *call, bool mapped)
 {
-    rx_peer *peer = rx_peer_if_recent(rx_window_of(call->host), call->rank);
+    rx_peer *peer = rx_peer_if_recent(rx_window_of(call->ompi_win), call->rank);
     if (peer && peer->mapped && !mapped)
         return !rx_call_accumulates(call) && rx_copy_kept(peer, call);
     /* A swap's values are read before its limit is. */
@@ -166,7 +166,7 @@ RX_INLINE bool rx_take_shortcut(const rx_call *call, bool mapped)
         (call->action == RX_DO_COMPARE_AND_SWAP && !peer->win->takes_shortcuts))
         return false;
     rx_swap_values values;
-    rx_op op = rx_plain_op(call, &values);
+    rx_op op = rx_contig_op(call, &values);
     if (!op.bytes || rx_call_accumulates(call) != rx_code_is_atomic(op.code))
         return false;
     return mapped ? rx_run_mapped(peer, call, op) : rx_join_batch(peer, call, op);

@@ -1,4 +1,4 @@
-/* What an entry point gives back to the host. */
+/* What an entry point gives back to Open MPI. */
 #ifndef RX_API_STATUS_H
 #define RX_API_STATUS_H
 

@@ -50,7 +50,7 @@ RX_INLINE bool rx_is_postponed(rx_status status)
     return status > RX_STATUS_COUNT;
 }
 
-/* A word that other threads, processes or a network card may touch. */
+/* A word that other threads, processes or a NIC may touch. */
 typedef _Atomic uint64_t rx_word;
 
 /* For a statistic or a hint, which orders nothing. */

@@ -2,9 +2,9 @@
 #ifndef RX_CORE_OP_H
 #define RX_CORE_OP_H
 
-#include "core/kernel.h"
-#include "core/layout.h"
-#include "core/mutex.h"
+#include "core/data/kernel.h"
+#include "core/data/layout.h"
+#include "core/threads/mutex.h"
 
 /* Counts the unfinished chunks of a request. Whoever drops the last one calls `complete`. */
 typedef struct rx_completion {

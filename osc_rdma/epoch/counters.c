@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/order.h"
+#include "core/threads/order.h"
 #include "epoch/epoch.h"
 #include "epoch/fence.h"
 
-/* A counter's words only ever rise, since a card's atomics need not be atomic against a store of
+/* A counter's words only ever rise, since a NIC's atomics need not be atomic against a store of
  * ours. Its value is their sum less its `zero`. */
 struct rx_counters {
     int common;                       /* how many all ranks have, or -1 */
@@ -157,7 +157,7 @@ static rx_status set_counters(rx_window *win, int64_t count, uint32_t *most)
 
 rx_status rx_counters_run(const rx_call *call)
 {
-    rx_window *win = rx_window_of(call->host);
+    rx_window *win = rx_window_of(call->ompi_win);
     int64_t value = call->result.count;
     uint32_t most = 0;
     rx_status status;

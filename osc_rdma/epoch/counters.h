@@ -4,7 +4,7 @@
 #define RX_EPOCH_COUNTERS_H
 
 #include "epoch/state.h"
-#include "host/call.h"
+#include "window/call.h"
 
 /* How many a rank has. */
 int rx_counters_count(const rx_window *win, int rank);

@@ -50,6 +50,6 @@ void rx_epochs_release(rx_window *win)
 {
     rx_group_release(&rx_epochs_of(win)->targets);
     rx_group_release(&rx_epochs_of(win)->origins);
-    free(rx_epochs_of(win)->claims);
+    free(rx_epochs_of(win)->lock_requests);
     free(rx_epochs_of(win)->counters);
 }

@@ -72,7 +72,7 @@ RX_INLINE rx_status rx_epoch_acquire(rx_peer *peer, bool lazy)
     lazy = lazy && !(peer->state && rx_epochs_of(peer->win)->queried);
     rx_status status = rx_sync_lock_slowly(peer, RX_WORD(lock), target->holder, lazy);
     target->held = status ? 0 : target->holder;
-    return status || lazy ? status : rx_sync_confirm(peer);
+    return status || lazy ? status : rx_sync_wait_for_grant(peer);
 }
 
 /* Returns whether an epoch may begin although another is `open`. A fence with no operations since

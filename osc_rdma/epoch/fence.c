@@ -22,7 +22,7 @@ static rx_status disseminate(rx_window *win, bool behind)
             status = rx_waiter_reach(rx_waiter_for(win, source, RX_FOR_ARRIVAL),
                                      &win->memory.state->barrier[round], count);
         if (!status)
-            status = rx_sync_depart(partner);
+            status = rx_sync_drain_sends(partner);
     }
     return status;
 }

@@ -18,8 +18,8 @@ static rx_status translate(rx_window *win, ompi_group_t *group, rx_peer **peers,
     int count = ompi_group_size(group), *ranks = (int *)(peers + count), *own = ranks + count;
     for (int i = 0; i < count; i++)
         ranks[i] = own[i] = i;
-    if (count && group != win->host->w_group)
-        ompi_group_translate_ranks(group, count, own, win->host->w_group, ranks);
+    if (count && group != win->ompi_win->w_group)
+        ompi_group_translate_ranks(group, count, own, win->ompi_win->w_group, ranks);
     for (int i = 0; i < count; i++) {
         if (!rx_window_has_rank(win, ranks[i]))
             return rx_fail(win, RX_ERR_GROUP, call, "member %d of the group is not in the window",

@@ -24,11 +24,11 @@ RX_NOINLINE static rx_status acquire_both(rx_peer *peer)
     rx_epochs *epochs = rx_epochs_of(peer->win);
     /* Threads that took turns at passing the queue would keep MPI_Win_lock_all out for ever. */
     bool barges = epochs->writers > 0 && pthread_equal(epochs->last_writer, pthread_self());
-    rx_claim claims[] = {{peer, RX_WORD(lock), RX_LOCK_WRITER, false, 0},
-                         {rx_peer_at(peer->win, RX_GLOBAL_RANK), RX_WORD(global_lock),
-                          RX_LOCK_ANY_WRITER, barges, 0}};
-    rx_status status = claims[1].peer ? rx_lockset_take(claims, 2, 0) : RX_ERR_MEMORY;
-    rx_target_of(peer)->held = claims[0].held;
+    rx_lock_request lock_requests[] = {{peer, RX_WORD(lock), RX_LOCK_WRITER, false, 0},
+                                       {rx_peer_at(peer->win, RX_GLOBAL_RANK), RX_WORD(global_lock),
+                                        RX_LOCK_ANY_WRITER, barges, 0}};
+    rx_status status = lock_requests[1].peer ? rx_lockset_take(lock_requests, 2, 0) : RX_ERR_MEMORY;
+    rx_target_of(peer)->held = lock_requests[0].held;
     rx_target_of(peer)->holds_global = !status;
     atomic_store_explicit(&epochs->last_writer, pthread_self(), memory_order_relaxed);
     rx_count(&epochs->writers, !status);
@@ -107,7 +107,7 @@ rx_status rx_win_lock_slowly(rx_window *win, int rank, bool exclusive, bool unch
         return rx_fail(win, RX_ERR_SYNC, call, "this rank has locked rank %d already", rank);
 
     if (earlier)
-        rx_sync_confirm(earlier);
+        rx_sync_wait_for_grant(earlier);
     rx_status status = RX_OK;
     if (!unchecked)
         status = RX_UNLIKELY(epochs->two_level) && exclusive ? acquire_both(peer)

@@ -29,7 +29,7 @@ RX_INLINE void rx_lock_discharge(rx_peer *peer)
 }
 
 /* The shortcuts are for a lock on mapped memory that is free, and that no lazy one precedes. */
-RX_INLINE bool rx_lock_is_plain(const rx_peer *peer)
+RX_INLINE bool rx_lock_takes_shortcut(const rx_peer *peer)
 {
     return peer && peer->mapped && peer->win->takes_shortcuts && rx_link_of(peer)->sync_by_cpu &&
            !rx_epochs_of(peer->win)->two_level;
@@ -39,7 +39,7 @@ RX_INLINE rx_status rx_win_lock(rx_window *win, int rank, bool exclusive, bool u
 {
     rx_epochs *epochs = rx_epochs_of(win);
     rx_peer *peer = rx_peer_if_recent(win, rank);
-    if (RX_UNLIKELY(!rx_lock_is_plain(peer) || epochs->no_locks || win->fault.broken))
+    if (RX_UNLIKELY(!rx_lock_takes_shortcut(peer) || epochs->no_locks || win->fault.broken))
         return rx_win_lock_slowly(win, rank, exclusive, unchecked);
     uint64_t holder = exclusive ? RX_LOCK_WRITER : RX_LOCK_READER;
     if (RX_UNLIKELY(!rx_mutex_try(&epochs->mutex)))
@@ -61,7 +61,7 @@ RX_INLINE rx_status rx_win_unlock(rx_window *win, int rank)
 {
     rx_epochs *epochs = rx_epochs_of(win);
     rx_peer *peer = rx_peer_if_recent(win, rank);
-    if (RX_UNLIKELY(!rx_lock_is_plain(peer) || epochs->access != RX_ACCESS_LOCK ||
+    if (RX_UNLIKELY(!rx_lock_takes_shortcut(peer) || epochs->access != RX_ACCESS_LOCK ||
                     !rx_target_is_open(peer) || !rx_peer_is_idle(peer) ||
                     !rx_mutex_try(&epochs->mutex)))
         return rx_win_unlock_slowly(win, rank);

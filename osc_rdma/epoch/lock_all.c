@@ -82,18 +82,19 @@ static bool lock_at_once(rx_window *win)
 RX_NOINLINE static rx_status lock_every_rank(rx_window *win)
 {
     rx_epochs *epochs = rx_epochs_of(win);
-    if (!epochs->claims)
-        epochs->claims = malloc((size_t)win->size * sizeof *epochs->claims);
+    if (!epochs->lock_requests)
+        epochs->lock_requests = malloc((size_t)win->size * sizeof *epochs->lock_requests);
     for (int rank = 0; rank < win->size; rank++) {
         rx_peer *peer = rx_peer_at(win, rank);
-        if (!peer || !epochs->claims)
+        if (!peer || !epochs->lock_requests)
             return RX_ERR_MEMORY;
-        epochs->claims[rank] = (rx_claim){peer, RX_WORD(lock), RX_LOCK_READER, false, 0};
+        epochs->lock_requests[rank] =
+            (rx_lock_request){peer, RX_WORD(lock), RX_LOCK_READER, false, 0};
     }
-    rx_status status = rx_lockset_take(epochs->claims, win->size, RX_ALL_ALIKE);
+    rx_status status = rx_lockset_take(epochs->lock_requests, win->size, RX_ALL_ALIKE);
     rx_mutex_enter(&epochs->mutex);
     for (int rank = 0; !status && rank < win->size; rank++)
-        open_locked(epochs->claims[rank].peer);
+        open_locked(epochs->lock_requests[rank].peer);
     rx_mutex_leave(&epochs->mutex);
     return status;
 }
@@ -151,5 +152,5 @@ rx_status rx_epoch_cover(rx_window *win, int rank)
     rx_status status = RX_OK;
     if (rx_epochs_of(win)->access == RX_ACCESS_LOCK_ALL)
         status = rx_epoch_admit(win, rank, call, &peer);
-    return status || !peer ? status : rx_window_conclude(win, call, rx_sync_confirm(peer));
+    return status || !peer ? status : rx_window_conclude(win, call, rx_sync_wait_for_grant(peer));
 }

@@ -8,13 +8,13 @@
 
 #include "route/sync/sync.h"
 
-typedef struct rx_claim {
+typedef struct rx_lock_request {
     rx_peer *peer;
     size_t word;
     uint64_t holder;
     bool barges;   /* this rank has a share of it already, which the waiters are waiting for */
     uint64_t held; /* `holder` or 0 */
-} rx_claim;
+} rx_lock_request;
 
 enum {
     RX_ALL_ALIKE = -1,
@@ -22,6 +22,6 @@ enum {
 };
 
 /* `first` is the one to queue for at once, or RX_ALL_ALIKE. On failure none is held. */
-rx_status rx_lockset_take(rx_claim *claims, int count, int first);
+rx_status rx_lockset_take(rx_lock_request *lock_requests, int count, int first);
 
 #endif

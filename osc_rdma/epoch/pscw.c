@@ -10,19 +10,20 @@
 #include "epoch/epoch.h"
 #include "epoch/group.h"
 #include "host/failures.h"
-#include "window/notice.h"
+#include "window/control_message.h"
 
 enum {
     RANKS_LISTED = 8
 };
 
-/* The lane of the posts from one of two ranks to the other, or -1 if they go as notices. */
-static int lane_of(const rx_peer *other, int rank, int local_rank)
+/* The peer slot of the posts from one of two ranks to the other, or -1 if they go as control
+ * messages. */
+static int peer_slot_of(const rx_peer *other, int rank, int local_rank)
 {
     const rx_window *win = other->win;
-    if (RX_LIKELY(win->size == win->lanes))
+    if (RX_LIKELY(win->size == win->peer_slots))
         return rank;
-    return other->state && local_rank < win->lanes ? local_rank : -1;
+    return other->state && local_rank < win->peer_slots ? local_rank : -1;
 }
 
 /* Not on this node, where the program may load from the target's memory after its start. */
@@ -37,12 +38,12 @@ static rx_status send_post(rx_peer *peer)
         rx_sync_of(peer)->post(peer);
         return RX_OK;
     }
-    int lane = lane_of(peer, peer->win->rank, peer->win->local_rank);
-    if (lane < 0)
-        return rx_notices_post(peer);
+    int peer_slot = peer_slot_of(peer, peer->win->rank, peer->win->local_rank);
+    if (peer_slot < 0)
+        return rx_control_messages_post(peer);
     bool sets = rx_target_of(peer)->posts_sent ^= true;
-    uint64_t bit = rx_set_bit(lane);
-    return rx_sync_of(peer)->notify(peer, rx_post_word(lane), sets ? bit : -bit);
+    uint64_t bit = rx_set_bit(peer_slot);
+    return rx_sync_of(peer)->notify(peer, rx_post_word(peer_slot), sets ? bit : -bit);
 }
 
 rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
@@ -62,7 +63,7 @@ rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
         status = send_post(epochs->origins.peers[i]);
     for (int i = 0; !unchecked && !status && i < epochs->origins.count; i++) {
         if (!waits_at_target(epochs->origins.peers[i]))
-            status = rx_sync_depart_notified(epochs->origins.peers[i]);
+            status = rx_sync_drain_notifications(epochs->origins.peers[i]);
     }
     status = rx_first_error(status, win->fault.broken);
     epochs->posted = !status;
@@ -71,10 +72,11 @@ rx_status rx_win_post(rx_window *win, ompi_group_t *group, bool unchecked)
 
 static bool has_posted(rx_peer *peer)
 {
-    int lane = lane_of(peer, peer->rank, (int)peer->member.local_rank);
-    if (lane < 0)
-        return rx_notices_take_post(peer->win, peer->rank);
-    bool set = *rx_state_word(peer->win->memory.state, rx_post_word(lane)) & rx_set_bit(lane);
+    int peer_slot = peer_slot_of(peer, peer->rank, (int)peer->member.local_rank);
+    if (peer_slot < 0)
+        return rx_control_messages_take_post(peer->win, peer->rank);
+    bool set =
+        *rx_state_word(peer->win->memory.state, rx_post_word(peer_slot)) & rx_set_bit(peer_slot);
     bool flipped = set != rx_target_of(peer)->posts_received;
     rx_target_of(peer)->posts_received = set;
     return flipped;
@@ -140,7 +142,7 @@ rx_status rx_win_complete(rx_window *win)
     }
     status = rx_first_error(status, rx_route_complete_all(win, RX_LOCAL));
     for (int i = 0; !status && i < targets->count; i++)
-        status = rx_sync_depart(targets->peers[i]);
+        status = rx_sync_drain_sends(targets->peers[i]);
     rx_epochs_of(win)->started = false;
     if (rx_epochs_of(win)->access == RX_ACCESS_START)
         rx_epoch_close_all(win, RX_ACCESS_NONE);

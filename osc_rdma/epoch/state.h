@@ -36,10 +36,10 @@ typedef struct {
     bool started;    /* a start awaits its complete, though a lock may have taken over the access */
     unsigned locks;  /* how many single targets are locked */
     rx_word writers; /* how many of these locks have a share of the global word */
-    _Atomic pthread_t last_writer; /* the thread that took the last of them */
-    struct rx_claim *claims;       /* lock_all's, one for each rank; made on first use */
-    rx_peer *opened;               /* those opened by a fence, start or lock_all epoch */
-    rx_peer *lazy;                 /* locked last, by `lazy_thread`, and perhaps not granted yet */
+    _Atomic pthread_t last_writer;         /* the thread that took the last of them */
+    struct rx_lock_request *lock_requests; /* lock_all's, one for each rank; made on first use */
+    rx_peer *opened;                       /* those opened by a fence, start or lock_all epoch */
+    rx_peer *lazy; /* locked last, by `lazy_thread`, and perhaps not granted yet */
     pthread_t lazy_thread;
     rx_group targets, origins; /* of the last start and post */
     bool posted;

@@ -15,7 +15,7 @@ enum {
 #define HINT "mpool=rdmax"
 
 static rx_allocator allocator;
-static void *adopted; /* the answer to the host's next request */
+static void *adopted; /* the answer to Open MPI's next request */
 static mca_base_component_list_item_t *entry;
 
 static void *on_allocate(mca_mpool_base_module_t *pool, size_t size, size_t alignment,

@@ -1,4 +1,4 @@
-/* Serving MPI_Alloc_mem to programs that ask. The host asks its memory pools for that memory, and
+/* Serving MPI_Alloc_mem to programs that ask. Open MPI asks its memory pools for that memory, and
  * we join their list, which spares users a second plug-in. */
 #ifndef RX_HOST_ALLOC_MEM_H
 #define RX_HOST_ALLOC_MEM_H
@@ -13,7 +13,7 @@ typedef struct {
 
 void rx_alloc_mem_serve(rx_allocator wanted);
 
-/* Tells the host again of a block that has outlived a session. It would take one that it does not
+/* Tells Open MPI again of a block that has outlived a session. It would take one that it does not
  * know for the C library's. */
 void rx_alloc_mem_adopt(void *block, size_t size);
 

@@ -19,7 +19,7 @@ static uint64_t address_of(const char *btl, const char *parameter)
     return rx_address(storage);
 }
 
-bool rx_btls_fit(void)
+bool rx_abi_btls_match(void)
 {
     static const char *const names[] = {"self", "tcp", "sm", "vader", "ofi", "uct"};
 #if OMPI_MAJOR_VERSION >= 5 || OPAL_CUDA_SUPPORT

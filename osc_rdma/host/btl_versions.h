@@ -1,4 +1,4 @@
-/* What differs between the versions of the host's BTL interface. */
+/* What differs between the versions of Open MPI's BTL interface. */
 #ifndef RX_HOST_BTL_VERSIONS_H
 #define RX_HOST_BTL_VERSIONS_H
 
@@ -33,8 +33,8 @@
 
 #endif
 
-/* Whether a BTL's fields lie where we take them to. That depends on the host's support for CUDA,
+/* Whether a BTL's fields lie where we take them to. That depends on Open MPI's support for CUDA,
  * and no class shows it. */
-bool rx_btls_fit(void);
+bool rx_abi_btls_match(void);
 
 #endif

@@ -42,7 +42,7 @@ RX_INLINE rx_vector vector_of(const ddt_elem_desc_t *entry)
     return (rx_vector){(uint64_t)entry->disp, entry->extent, block, entry->count};
 }
 
-/* Reads the host's committed description, which costs one step for each of its entries and none
+/* Reads Open MPI's committed description, which costs one step for each of its entries and none
  * for each element. Its displacements are from the start of the type, also inside loops. */
 static rx_status add_description(rx_layout *layout, const dt_type_desc_t *description)
 {

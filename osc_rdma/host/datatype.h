@@ -2,8 +2,8 @@
 #ifndef RX_HOST_DATATYPE_H
 #define RX_HOST_DATATYPE_H
 
-#include "core/kernel.h"
-#include "core/layout.h"
+#include "core/data/kernel.h"
+#include "core/data/layout.h"
 #include "host/ompi.h"
 
 /* A buffer as an MPI call names it. */

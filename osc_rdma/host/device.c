@@ -9,7 +9,7 @@ bool rx_devices;
 
 static _Atomic bool seen; /* the program has shown us device memory */
 
-/* CUDA's driver, if the host has loaded it. */
+/* CUDA's driver, if Open MPI has loaded it. */
 static rx_cuda_current_context *current_context;
 static rx_cuda_copy_rows *copy_rows;
 static rx_cuda_await_stream *await_stream;
@@ -27,7 +27,7 @@ static bool accelerator_is(const char *name)
     return !strcmp(opal_accelerator_base_selected_component.base_version.mca_component_name, name);
 }
 
-static bool host_has_devices(void)
+static bool has_accelerator(void)
 {
     return !accelerator_is("") && !accelerator_is("null");
 }
@@ -67,12 +67,12 @@ void rx_device_free(uint64_t address)
 
 #else
 
-/* Only a host that was built with CUDA has these two. */
+/* Only an Open MPI that was built with CUDA has these two. */
 __attribute__((weak, visibility("default"))) bool opal_cuda_check_bufs(char *dest, char *src);
 __attribute__((weak, visibility("default"))) void *
 opal_cuda_memcpy_sync(void *dest, const void *src, size_t size);
 
-static bool host_has_devices(void)
+static bool has_accelerator(void)
 {
     return opal_cuda_check_bufs && current_context;
 }
@@ -88,7 +88,7 @@ static bool locate(uint64_t address, int *device)
     return opal_cuda_check_bufs(rx_pointer(address), NULL);
 }
 
-/* The host ends the process if the copy fails. */
+/* Open MPI ends the process if the copy fails. */
 static bool copy(int target, int source, void *to, const void *from, size_t bytes)
 {
     (void)target;
@@ -114,10 +114,10 @@ void rx_devices_find(void)
     current_context = dlsym(RTLD_DEFAULT, "cuCtxGetCurrent");
     copy_rows = dlsym(RTLD_DEFAULT, "cuMemcpy2DAsync_v2");
     await_stream = dlsym(RTLD_DEFAULT, "cuStreamSynchronize");
-    rx_devices = host_has_devices();
+    rx_devices = has_accelerator();
 }
 
-/* The host's own get_device is no help: with CUDA on 6.0 it makes a context on every GPU, and with
+/* Open MPI's own get_device is no help: with CUDA on 6.0 it makes a context on every GPU, and with
  * ROCm every process has a device from the start. */
 bool rx_device_is_in_use(void)
 {
@@ -133,7 +133,7 @@ bool rx_device_locate(uint64_t address, int *device)
     return on_device;
 }
 
-/* The host's accelerator framework has no strided copy. Asking it where the memory is gives this
+/* Open MPI's accelerator framework has no strided copy. Asking it where the memory is gives this
  * thread a context. */
 bool rx_device_copy_vector(uint64_t packed, const rx_vector *vector, bool to_host)
 {

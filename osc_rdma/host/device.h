@@ -2,10 +2,10 @@
 #ifndef RX_HOST_DEVICE_H
 #define RX_HOST_DEVICE_H
 
-#include "core/layout.h"
+#include "core/data/layout.h"
 #include "host/ompi.h"
 
-/* Whether the host has an accelerator at all. Set once, before the first window. */
+/* Whether Open MPI has an accelerator at all. Set once, before the first window. */
 extern __attribute__((visibility("hidden"))) bool rx_devices;
 
 void rx_devices_find(void);

@@ -29,14 +29,14 @@ int rx_error_class(rx_status status)
     return classes[status];
 }
 
-bool rx_host_errors_are_fatal(const ompi_win_t *win)
+bool rx_ompi_errors_are_fatal(const ompi_win_t *win)
 {
     /* By name, since 4.1 lacks the symbol of the second and must still be able to load us. */
     const char *name = win->error_handler->eh_name;
     return !strcmp(name, "MPI_ERRORS_ARE_FATAL") || !strcmp(name, "MPI_ERRORS_ABORT");
 }
 
-void rx_host_spare_window(ompi_win_t *win, int *index)
+void rx_ompi_spare_window(ompi_win_t *win, int *index)
 {
     if (win->super.s_info)
         OBJ_RETAIN(win->super.s_info);
@@ -44,7 +44,7 @@ void rx_host_spare_window(ompi_win_t *win, int *index)
     win->w_f_to_c_index = -1;
 }
 
-void rx_host_restore_window(ompi_win_t *win, int *index)
+void rx_ompi_restore_window(ompi_win_t *win, int *index)
 {
     if (!*index)
         return;

@@ -1,15 +1,15 @@
-/* How the host takes an error. */
+/* How Open MPI takes an error. */
 #ifndef RX_HOST_ERRORS_H
 #define RX_HOST_ERRORS_H
 
 #include "host/ompi.h"
 
 int rx_error_class(rx_status status);
-bool rx_host_errors_are_fatal(const ompi_win_t *win);
+bool rx_ompi_errors_are_fatal(const ompi_win_t *win);
 
-/* The host releases a window's info and Fortran handle even if we refuse to free it. The first call
+/* Open MPI releases a window's info and Fortran handle even if we refuse to free it. The first call
  * protects them, and hides the handle in `*index`, which starts as 0. The second puts it back. */
-void rx_host_spare_window(ompi_win_t *win, int *index);
-void rx_host_restore_window(ompi_win_t *win, int *index);
+void rx_ompi_spare_window(ompi_win_t *win, int *index);
+void rx_ompi_restore_window(ompi_win_t *win, int *index);
 
 #endif

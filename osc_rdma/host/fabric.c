@@ -26,15 +26,15 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
-bool rx_host_allows_provider(const char *name)
+bool rx_ompi_allows_provider(const char *name)
 {
     const char *included = list_named("opal_common_ofi_provider_include");
     return *included ? is_listed(included, name)
                      : !is_listed(list_named("opal_common_ofi_provider_exclude"), name);
 }
 
-/* The function is in a library that only a host with libfabric has. */
-struct fi_info *rx_host_choose_card(struct fi_info *first)
+/* The function is in a library that only an Open MPI with libfabric has. */
+struct fi_info *rx_ompi_choose_nic(struct fi_info *first)
 {
 #if OMPI_MAJOR_VERSION >= 5
     struct fi_info *(*choose)(struct fi_info *, opal_process_info_t *) =

@@ -1,4 +1,4 @@
-/* What the host's own use of libfabric tells about ours. */
+/* What Open MPI's own use of libfabric tells about ours. */
 #ifndef RX_HOST_FABRIC_H
 #define RX_HOST_FABRIC_H
 
@@ -7,10 +7,10 @@
 struct fi_info;
 
 /* Whether the user's lists allow the MTL a provider, such as "verbs;ofi_rxm". */
-bool rx_host_allows_provider(const char *name);
+bool rx_ompi_allows_provider(const char *name);
 
-/* Of the entries from `first` on that are like it, the one whose card the host gives this process.
+/* Of the entries from `first` on that are like it, the one whose NIC Open MPI gives this process.
  */
-struct fi_info *rx_host_choose_card(struct fi_info *first);
+struct fi_info *rx_ompi_choose_nic(struct fi_info *first);
 
 #endif

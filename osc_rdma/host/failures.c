@@ -8,7 +8,7 @@
 #pragma weak ompi_group_afp_mutex
 #pragma weak ompi_group_all_failed_procs
 
-bool rx_host_tolerates_faults(void)
+bool rx_ompi_tolerates_faults(void)
 {
     return ompi_ftmpi_enabled;
 }
@@ -36,7 +36,7 @@ static bool is_revoked(ompi_communicator_t *comm)
 
 #else
 
-bool rx_host_tolerates_faults(void)
+bool rx_ompi_tolerates_faults(void)
 {
     return false;
 }
@@ -80,7 +80,7 @@ bool rx_communicator_has_failed(ompi_communicator_t *comm)
 ompi_communicator_t *rx_communicator_for_window(ompi_communicator_t *comm)
 {
     ompi_communicator_t *own;
-    if (rx_host_tolerates_faults() && !rx_communicator_has_failed(comm) &&
+    if (rx_ompi_tolerates_faults() && !rx_communicator_has_failed(comm) &&
         !ompi_comm_dup(comm, &own))
         return own;
     OBJ_RETAIN(comm);

@@ -1,14 +1,14 @@
 /* Processes that have died in a job that goes on, which takes Open MPI's fault tolerance (ULFM). In
- * any other job, and on a host without it, none ever has. */
+ * any other job, and on an Open MPI without it, none ever has. */
 #ifndef RX_HOST_FAILURES_H
 #define RX_HOST_FAILURES_H
 
 #include "host/ompi.h"
 
 /* Whether the job would outlive the death of a process. */
-bool rx_host_tolerates_faults(void);
+bool rx_ompi_tolerates_faults(void);
 
-/* How many the host knows of. It learns of more in its progress. */
+/* How many Open MPI knows of. It learns of more in its progress. */
 int rx_count_failed(void);
 
 bool rx_rank_has_failed(ompi_group_t *group, int rank);

@@ -11,7 +11,7 @@ static opal_construct_t construct_file;
 static void (*listener)(void);
 
 /* MPI_FILE_NULL is in the table too. */
-bool rx_host_has_files(void)
+bool rx_ompi_has_files(void)
 {
     return ompi_file_f_to_c_table.size - ompi_file_f_to_c_table.number_free > 1;
 }
@@ -22,8 +22,8 @@ static void on_construct(opal_object_t *file)
     listener();
 }
 
-/* The host has no hook for this, and opening a file need send no message. */
-void rx_host_watch_files(void (*opened)(void))
+/* Open MPI has no hook for this, and opening a file need send no message. */
+void rx_ompi_watch_files(void (*opened)(void))
 {
     opal_construct_t *last = OBJ_CLASS(ompi_file_t)->cls_construct_array;
     while (last[1])

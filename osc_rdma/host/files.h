@@ -5,9 +5,9 @@
 
 #include <stdbool.h>
 
-bool rx_host_has_files(void);
+bool rx_ompi_has_files(void);
 
 /* Between MPI_Init and MPI_Finalize: has each MPI_File_open call a function, or none for NULL. */
-void rx_host_watch_files(void (*opened)(void));
+void rx_ompi_watch_files(void (*opened)(void));
 
 #endif

@@ -17,41 +17,41 @@ static void note_end(void)
     ending = true;
 }
 
-/* The host runs these in reverse order, so ours comes before its own for windows. */
-void rx_host_watch_for_end(void)
+/* Open MPI runs these in reverse order, so ours comes before its own for windows. */
+void rx_ompi_watch_for_end(void)
 {
     if (!atomic_exchange(&watching, true))
         ompi_mpi_instance_append_finalize(note_end);
 }
 
-bool rx_host_is_ending(void)
+bool rx_ompi_is_ending(void)
 {
     return ending;
 }
 #else
-void rx_host_watch_for_end(void)
+void rx_ompi_watch_for_end(void)
 {
 }
 
-bool rx_host_is_ending(void)
+bool rx_ompi_is_ending(void)
 {
     return is_in_finalize();
 }
 #endif
 
-void rx_host_before_finalize(void (*function)(void))
+void rx_ompi_before_finalize(void (*function)(void))
 {
     static _Atomic bool is_asked;
     if (ompi_mpi_state == OMPI_MPI_STATE_INIT_COMPLETED && !atomic_exchange(&is_asked, true))
-        rx_host_call_in_finalize(function);
+        rx_ompi_call_in_finalize(function);
 }
 
-void rx_host_forget(void)
+void rx_ompi_forget(void)
 {
     watching = ending = false;
 }
 
-bool rx_host_is_closing(void)
+bool rx_ompi_is_closing(void)
 {
     return ending || is_in_finalize();
 }

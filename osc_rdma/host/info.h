@@ -10,13 +10,14 @@ bool rx_info_get(opal_info_t *info, const char *key, char *value, int capacity);
 /* Given a key and the value asked for, returns the value that holds from now on. */
 typedef const char *rx_info_filter(ompi_win_t *win, const char *key, const char *value);
 
-/* Drops the keys that the program gave, on a host that would show them whether or not they count.
+/* Drops the keys that the program gave, on an Open MPI that would show them whether or not they
+ * count.
  */
 void rx_info_reset(ompi_win_t *win);
 
 /* Shows `value`, unless it is empty, in MPI_Win_get_info, and passes later changes through
- * `filter`, which is the same in every call. Unless the key `may_change`, a host may leave that
- * out. */
+ * `filter`, which is the same in every call. Unless the key `may_change`, an Open MPI may leave
+ * that out. */
 void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_info_filter *filter,
                      bool may_change);
 

@@ -5,14 +5,14 @@
 
 #include <ompi/attribute/attribute.h>
 
-#include "core/biased.h"
-#include "core/compiled.h"
-#include "core/mutex.h"
+#include "core/data/compiled.h"
+#include "core/threads/biased.h"
+#include "core/threads/mutex.h"
 
 enum {
     KEPT_COUNTS = 4,
     SLOT_BITS = 8,
-    /* The host tells us nothing when a type without our attribute is freed, and the next tends to
+    /* Open MPI tells us nothing when a type without our attribute is freed, and the next tends to
      * get its address. So each attribute that has not served this many calls makes the slot wait
      * longer. */
     WORTHWHILE_USES = 4,
@@ -39,7 +39,7 @@ typedef struct {
 static slot slots[1 << SLOT_BITS];
 
 static struct {
-    pthread_mutex_t adding; /* held over the host's calls, which the other mutex is not */
+    pthread_mutex_t adding; /* held over Open MPI's calls, which the other mutex is not */
     _Atomic int key;
     rx_mutex mutex;
     note *newest, *spare;

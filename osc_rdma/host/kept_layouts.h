@@ -1,9 +1,9 @@
 /* The layouts of datatypes that are used again and again, compiled once and kept for as long as
- * their type lives. They hang on it as an attribute, which the host deletes with the type. */
+ * their type lives. They hang on it as an attribute, which Open MPI deletes with the type. */
 #ifndef RX_HOST_KEPT_LAYOUTS_H
 #define RX_HOST_KEPT_LAYOUTS_H
 
-#include "core/layout.h"
+#include "core/data/layout.h"
 #include "host/ompi.h"
 
 /* Makes the layout of `count` elements, which the caller releases unless there is an error. */

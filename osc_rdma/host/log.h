@@ -6,7 +6,7 @@
 
 #include <ompi/mca/osc/base/base.h>
 
-/* From the second on, these are the host's levels component, info, trace and debug. */
+/* From the second on, these are Open MPI's levels component, info, trace and debug. */
 typedef enum {
     RX_LOG_ERRORS = 1,
     RX_LOG_WINDOWS = 10,

@@ -24,7 +24,7 @@ static int copy_nothing(MPI_Comm comm, int key, void *extra, void *value, void *
 }
 
 /* 4.1 gives a copying function one more argument. */
-void rx_host_call_in_finalize(void (*function)(void))
+void rx_ompi_call_in_finalize(void (*function)(void))
 {
     int key;
     ompi_attribute_fn_ptr_union_t copy = {.attr_communicator_copy_fn = (void *)copy_nothing};
@@ -36,7 +36,7 @@ void rx_host_call_in_finalize(void (*function)(void))
     ompi_attr_free_keyval(COMM_ATTR, &key, false);
 }
 
-ompi_win_t *rx_host_allocate_window(size_t bytes, int unit, const char *name, void *base)
+ompi_win_t *rx_ompi_allocate_window(size_t bytes, int unit, const char *name, void *base)
 {
     ompi_win_t *win;
     if (ompi_win_allocate(bytes, unit, &MPI_INFO_NULL->super, MPI_COMM_WORLD, base, &win))

@@ -17,7 +17,7 @@
 
 #include "core/base.h"
 
-/* The host's types for a count of elements and for a displacement unit, and its osc interface. */
+/* Open MPI's types for a count of elements and for a displacement unit, and its osc interface. */
 #if OMPI_MAJOR_VERSION >= 6
 typedef size_t rx_elements;
 typedef ptrdiff_t rx_unit;

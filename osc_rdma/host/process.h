@@ -11,7 +11,7 @@ typedef struct {
 
 rx_process_text rx_describe_self(void);
 
-/* May ask the launcher for the host. */
+/* May ask the launcher for Open MPI. */
 rx_process_text rx_describe_process(ompi_group_t *group, int rank, int pid);
 
 /* Has the launcher end all processes, with a status of 1. */

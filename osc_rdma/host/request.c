@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/biased.h"
+#include "core/threads/biased.h"
 #include "host/errors.h"
 #include "host/finalize.h"
 #include "host/log.h"
@@ -14,7 +14,7 @@ enum {
 typedef struct request {
     ompi_request_t super;
     rx_completion completion;
-    rx_chore ending;
+    rx_program_callback ending;
     const char *call;
     int target;
     rx_word owners; /* the user and the operation: either may finish first */
@@ -23,7 +23,7 @@ typedef struct request {
     struct request *next, **link; /* among all that exist */
 } request;
 
-/* Unlike the host's free lists, this gives the memory of a burst back. */
+/* Unlike Open MPI's free lists, this gives the memory of a burst back. */
 static struct {
     rx_mutex mutex;
     request *first;
@@ -82,7 +82,7 @@ static void disown(request *self)
 
 static int on_free(ompi_request_t **handle)
 {
-    /* A waiter then sees the results, whatever barriers the host's wait has. */
+    /* A waiter then sees the results, whatever barriers Open MPI's wait has. */
     (void)atomic_load_explicit(&((request *)*handle)->completion.count, memory_order_acquire);
     disown((request *)*handle);
     *handle = MPI_REQUEST_NULL;
@@ -92,7 +92,7 @@ static int on_free(ompi_request_t **handle)
 static void explain(const request *self, const char *text)
 {
     const ompi_win_t *win = self->super.req_mpi_object.win;
-    if (rx_host_errors_are_fatal(win) || rx_logs(RX_LOG_ERRORS))
+    if (rx_ompi_errors_are_fatal(win) || rx_logs(RX_LOG_ERRORS))
         rx_say("%s on rank %d: its request for rank %d %s", self->call,
                ompi_group_rank(win->w_group), self->target, text);
 }
@@ -105,11 +105,11 @@ static int on_cancel(ompi_request_t *handle, int complete)
     return MPI_ERR_REQUEST;
 }
 
-static void end(rx_chore *ending)
+static void end(rx_program_callback *ending)
 {
     request *self = (request *)((char *)ending - offsetof(request, ending));
     const rx_completion *completion = &self->completion;
-    if (completion->status && !completion->explained && !rx_host_is_ending())
+    if (completion->status && !completion->explained && !rx_ompi_is_ending())
         explain(self, completion->status == RX_ERR_RANGE
                           ? "names memory that has been detached. Detach a region only once all "
                             "accesses to it are complete."

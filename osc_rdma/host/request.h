@@ -11,7 +11,7 @@ rx_completion *rx_request_new(ompi_win_t *win, const char *call, int target);
 /* Drops that hold, and gives the program its request. */
 void rx_request_hand_over(rx_completion *completion, rx_status status, ompi_request_t **handle);
 
-/* For an operation that is complete already: the host's one request for all such. */
+/* For an operation that is complete already: Open MPI's one request for all such. */
 RX_INLINE void rx_request_done(ompi_request_t **handle)
 {
     *handle = &ompi_request_empty;

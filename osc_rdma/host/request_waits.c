@@ -1,6 +1,6 @@
 #include "host/request_waits.h"
 
-#include "host/clock.h"
+#include "core/clock.h"
 
 static ompi_request_fns_t inner;
 static rx_wait_listener *listener;

@@ -20,7 +20,7 @@ static void on_started(int argc, char **argv, int requested, int *provided)
     (void)requested;
     (void)provided;
     at_begin();
-    rx_host_call_in_finalize(at_end);
+    rx_ompi_call_in_finalize(at_end);
 }
 
 static ompi_hook_base_component_t hook = {.hookm_mpi_init_bottom = on_started};
@@ -32,18 +32,18 @@ void rx_startup_join(void (*begin)(void), void (*end)(void))
     ompi_hook_base_register_callbacks(&hook);
 }
 
-static bool is_plain(const char *name)
+static bool uses_only_pml(const char *name)
 {
-    static const char *const plain[] = {"basic", "tuned",   "libnbc",      "self",       "inter",
-                                        "sync",  "ftagree", "accelerator", "monitoring", "cuda"};
-    for (size_t i = 0; i < RX_COUNT_OF(plain); i++) {
-        if (!strcmp(name, plain[i]))
+    static const char *const pml_only[] = {"basic", "tuned",   "libnbc",      "self",       "inter",
+                                           "sync",  "ftagree", "accelerator", "monitoring", "cuda"};
+    for (size_t i = 0; i < RX_COUNT_OF(pml_only); i++) {
+        if (!strcmp(name, pml_only[i]))
             return true;
     }
     return false;
 }
 
-void rx_startup_plain_collectives(void)
+void rx_startup_pml_collectives(void)
 {
     opal_list_t *all = &ompi_coll_base_framework.framework_components;
     for (opal_list_item_t *item = opal_list_get_first(all), *next; item != opal_list_get_end(all);
@@ -51,7 +51,7 @@ void rx_startup_plain_collectives(void)
         next = opal_list_get_next(item);
         const char *name =
             ((mca_base_component_list_item_t *)item)->cli_component->mca_component_name;
-        if (is_plain(name) || set_aside_count == MOST_SET_ASIDE)
+        if (uses_only_pml(name) || set_aside_count == MOST_SET_ASIDE)
             continue;
         opal_list_remove_item(all, item);
         set_aside[set_aside_count++] = item;

@@ -10,7 +10,7 @@
 void rx_startup_join(void (*begin)(void), void (*end)(void));
 
 /* While components start: leaves only the collectives that send all their data through the PML. */
-void rx_startup_plain_collectives(void);
+void rx_startup_pml_collectives(void);
 
 /* When MPI ends. Undoes both. */
 void rx_startup_forget(void);

@@ -1,12 +1,12 @@
 /* The regions that this rank has attached to a dynamic window. Peers that can read its memory learn
- * of them from core/journal.h. A buffer that the journal has outgrown stays readable until the
- * window is freed, which at most doubles its memory.
+ * of them from core/tables/journal.h. A buffer that the journal has outgrown stays readable until
+ * the window is freed, which at most doubles its memory.
  *
  * Peers that come by message read no journal: they ask for the regions at an address. */
 #ifndef RX_MEMORY_ATTACHED_H
 #define RX_MEMORY_ATTACHED_H
 
-#include "core/journal.h"
+#include "core/tables/journal.h"
 #include "memory/memory.h"
 
 RX_INLINE size_t rx_journal_record_size(const rx_memory *memory)

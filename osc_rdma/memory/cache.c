@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/mutex.h"
+#include "core/threads/mutex.h"
 
 static rx_mutex mutex;
 static rx_cached_segment kept[RX_CACHED_SEGMENTS]; /* newest first */

@@ -1,8 +1,8 @@
 /* Segments of freed windows, kept mapped for the next window of the same ranks and shape, since
  * making one costs ten times what all else in creating a window does.
  *
- * A node's ranks all keep its segment under one token. Each lists its tokens in its hello, so all
- * see alike whether one is held everywhere. */
+ * A node's ranks all keep its segment under one token. Each lists its tokens in its setup info, so
+ * all see alike whether one is held everywhere. */
 #ifndef RX_MEMORY_CACHE_H
 #define RX_MEMORY_CACHE_H
 

@@ -3,7 +3,7 @@
 #ifndef RX_MEMORY_DIRECTORY_H
 #define RX_MEMORY_DIRECTORY_H
 
-#include "core/packed.h"
+#include "core/tables/packed.h"
 #include "memory/segment.h"
 #include "net/rma.h"
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "core/debug.h"
-#include "core/regions.h"
+#include "core/tables/regions.h"
 #include "memory/segment.h"
 #include "memory/shareable.h"
 
@@ -198,7 +198,7 @@ static void give_back_block(slab *self, uint64_t index)
     }
 }
 
-/* The host gives only blocks that it has had from us. */
+/* Open MPI gives only blocks that it has had from us. */
 void rx_heap_free(void *memory)
 {
     pthread_mutex_lock(&heap.mutex);

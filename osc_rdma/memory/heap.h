@@ -1,7 +1,7 @@
 /* The memory behind MPI_Alloc_mem for programs that ask, which the node's other processes can map.
  *
  * Blocks lie in one sparse file that is in no file system, so they take no room in /dev/shm, and
- * get their pages on first use. The host's allocators are no help here: they end with a session,
+ * get their pages on first use. Open MPI's allocators are no help here: they end with a session,
  * and a block need not. */
 #ifndef RX_MEMORY_HEAP_H
 #define RX_MEMORY_HEAP_H

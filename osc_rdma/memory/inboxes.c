@@ -16,7 +16,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static rx_segment own;
 static known *others;
 
-rx_segment_key rx_inboxes_offer(void)
+rx_segment_key rx_inboxes_export(void)
 {
     pthread_mutex_lock(&mutex);
     if (!own.memory && rx_segment_create(&own, shape, false))

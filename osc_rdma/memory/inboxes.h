@@ -13,7 +13,7 @@ enum {
 };
 
 /* Makes this process's on first use. The key's pid is 0 if there is none. */
-rx_segment_key rx_inboxes_offer(void);
+rx_segment_key rx_inboxes_export(void);
 
 /* The inbox of any process of the node, or NULL if it cannot be reached. */
 void *rx_inboxes_find(rx_segment_key key);

@@ -2,7 +2,7 @@
 #ifndef RX_MEMORY_MEMORY_H
 #define RX_MEMORY_MEMORY_H
 
-#include "core/serve.h"
+#include "core/wire/serve.h"
 #include "memory/cache.h"
 #include "memory/registration.h"
 #include "memory/state.h"

@@ -13,7 +13,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "host/host.h"
+#include "host/job.h"
 
 /* From Linux 5.14. Before it the call fails, and pages are mapped at their first use. */
 #ifndef MADV_POPULATE_WRITE
@@ -105,13 +105,13 @@ static void path_of(char path[PATH_MAX], const char *directory, rx_segment_key k
         (void)snprintf(path, PATH_MAX, "%s/rdmax.%d.%lx", directory, key.pid, key.identity);
 }
 
-/* The host gets at most half of a small file system, or no window would fit in a container's. */
+/* Open MPI gets at most half of a small file system, or no window would fit in a container's. */
 static bool has_room(int descriptor, rx_segment_shape shape)
 {
     struct statvfs space;
     if (fstatvfs(descriptor, &space) || !space.f_blocks)
         return true;
-    uint64_t hosts = rx_min(rx_host_shared_bytes(), space.f_blocks * space.f_frsize / 2);
+    uint64_t hosts = rx_min(rx_ompi_shared_bytes(), space.f_blocks * space.f_frsize / 2);
     return shape.needed + (shape.last_resort ? hosts / 4 : hosts) <=
            space.f_bavail * space.f_frsize;
 }

@@ -27,12 +27,12 @@ typedef struct {
     size_t size;
     size_t alignment;
     uint64_t needed;  /* how much of the size there must be room for */
-    bool last_resort; /* nothing can stand in for it, so it may take most of the host's room */
+    bool last_resort; /* nothing can stand in for it, so it may take most of Open MPI's room */
 } rx_segment_shape;
 
 /* These return 0 or an errno value, and give memory full of zeros.
  *
- * Creating fails with ENOSPC unless the file system has room for what is needed and for the host,
+ * Creating fails with ENOSPC unless the file system has room for what is needed and for Open MPI,
  * and with E2BIG if it is in none and the machine has less than is needed.
  * Unless `named`, the file never has a name, and so cannot outlive its users. */
 int rx_segment_create(rx_segment *segment, rx_segment_shape shape, bool named);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/mutex.h"
-#include "core/regions.h"
+#include "core/tables/regions.h"
+#include "core/threads/mutex.h"
 
 static rx_mutex mutex;
 static rx_regions ranges = {.key_size = sizeof(rx_share_key)};

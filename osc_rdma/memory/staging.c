@@ -1,7 +1,7 @@
 #include "memory/staging.h"
 
-#include "core/packet.h"
-#include "core/update.h"
+#include "core/data/update.h"
+#include "core/wire/packet.h"
 #include "host/device.h"
 
 /* Adjacent regions may be separate allocations, or lie on different sides, so no copy spans two. */

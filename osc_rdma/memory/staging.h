@@ -2,7 +2,7 @@
 #ifndef RX_MEMORY_STAGING_H
 #define RX_MEMORY_STAGING_H
 
-#include "core/serve.h"
+#include "core/wire/serve.h"
 
 /* As rx_pack and rx_unpack. */
 rx_status rx_stage_in(void *packed, rx_cursor *from, uint64_t bytes);

@@ -6,18 +6,18 @@
 #ifndef RX_MEMORY_STATE_H
 #define RX_MEMORY_STATE_H
 
-#include "core/apply.h"
+#include "core/data/apply.h"
 #include "net/rma.h"
 
 enum {
     RX_BARRIER_ROUNDS = 32,
     RX_WATCH_FLAGS = 256,
-    RX_MOST_LANES = 4096,
+    RX_MOST_PEER_SLOTS = 4096,
     RX_USUAL_COUNTERS = 64,
     RX_MOST_COUNTERS = 1 << 20
 };
 
-/* Where the owner's region journal is. Written by the owner alone: see core/journal.h. */
+/* Where the owner's region journal is. Written by the owner alone: see core/tables/journal.h. */
 typedef struct {
     rx_word stamp;
     uint64_t address;
@@ -51,57 +51,58 @@ typedef struct {
     /* These stand in for the second set below where the network has no atomics. A rank puts a 1 at
      * its number modulo their count. */
     _Atomic uint8_t watch_flags[RX_WATCH_FLAGS];
-    /* Two sets with a bit for each lane, by sync. In the first, a rank flips its bit with each post
-     * to the owner. In the second it sets its bit to hear of the owner's next detach. A place for
-     * offers follows for each lane.
+    /* Two sets with a bit for each peer slot, by sync. In the first, a rank flips its bit with each
+     * post to the owner. In the second it sets its bit to hear of the owner's next detach. A place
+     * for offers follows for each peer slot.
      *
-     * Each rank has a lane of its own, up to a limit. Beyond it ranks share the bits of the second
-     * set, only those of the node use the first, and the places go to those who ask first. */
+     * Each rank has a peer slot of its own, up to a limit. Beyond it ranks share the bits of the
+     * second set, only those of the node use the first, and the places go to those who ask first.
+     */
     _Alignas(RX_CACHE_LINE) rx_word sets[];
 } rx_state;
 
 /* Words are named by their byte offset. */
 #define RX_WORD(field) offsetof(rx_state, field)
 
-RX_INLINE size_t rx_set_words(int lanes)
+RX_INLINE size_t rx_set_words(int peer_slots)
 {
-    return ((size_t)lanes + 63) / 64;
+    return ((size_t)peer_slots + 63) / 64;
 }
 
-RX_INLINE uint64_t rx_set_bit(int lane)
+RX_INLINE uint64_t rx_set_bit(int peer_slot)
 {
-    return UINT64_C(1) << lane % 64;
+    return UINT64_C(1) << peer_slot % 64;
 }
 
-/* The byte offsets, within rx_state, of the words that hold a lane's bits. */
-RX_INLINE size_t rx_post_word(int lane)
+/* The byte offsets, within rx_state, of the words that hold a peer slot's bits. */
+RX_INLINE size_t rx_post_word(int peer_slot)
 {
-    return offsetof(rx_state, sets) + (size_t)lane / 64 * sizeof(rx_word);
+    return offsetof(rx_state, sets) + (size_t)peer_slot / 64 * sizeof(rx_word);
 }
 
-RX_INLINE size_t rx_watch_word(int lanes, int lane)
+RX_INLINE size_t rx_watch_word(int peer_slots, int peer_slot)
 {
-    return rx_post_word(lane) + rx_set_words(lanes) * sizeof(rx_word);
+    return rx_post_word(peer_slot) + rx_set_words(peer_slots) * sizeof(rx_word);
 }
 
 /* What an origin and its target decide about an offer by: see route/rdma/offer.h. */
 typedef struct {
-    _Atomic uint8_t term;    /* written by the origin */
-    _Atomic uint8_t claimed; /* written by the target */
+    _Atomic uint8_t generation; /* written by the origin */
+    _Atomic uint8_t claimed;    /* written by the target */
 } rx_offer_place;
 
-RX_INLINE size_t rx_offer_place_at(int lanes, size_t place)
+RX_INLINE size_t rx_offer_place_at(int peer_slots, size_t place)
 {
-    return rx_watch_word(lanes, 0) + rx_set_words(lanes) * sizeof(rx_word) +
+    return rx_watch_word(peer_slots, 0) + rx_set_words(peer_slots) * sizeof(rx_word) +
            place * sizeof(rx_offer_place);
 }
 
-/* The notification counters come last. Each has two words, since a card's atomics need not be
+/* The notification counters come last. Each has two words, since a NIC's atomics need not be
  * atomic against a CPU's: first come all those that the CPUs of the node add to, and then the
- * card's. */
-RX_INLINE size_t rx_counter_word(int lanes, uint32_t place)
+ * NIC's. */
+RX_INLINE size_t rx_counter_word(int peer_slots, uint32_t place)
 {
-    return rx_round_up(rx_offer_place_at(lanes, (size_t)lanes), RX_CACHE_LINE) +
+    return rx_round_up(rx_offer_place_at(peer_slots, (size_t)peer_slots), RX_CACHE_LINE) +
            place * sizeof(rx_word);
 }
 
@@ -111,10 +112,11 @@ RX_INLINE rx_word *rx_state_word(rx_state *state, size_t offset)
 }
 
 /* Carries out a peer's request to add to a word. Only counters and posts may be named. */
-RX_INLINE rx_status rx_state_serve_signal(rx_state *state, int lanes, size_t word, uint64_t delta)
+RX_INLINE rx_status rx_state_serve_signal(rx_state *state, int peer_slots, size_t word,
+                                          uint64_t delta)
 {
     bool counter = word >= offsetof(rx_state, completes) && word < offsetof(rx_state, journal);
-    bool post = word >= rx_post_word(0) && word <= rx_post_word(lanes - 1);
+    bool post = word >= rx_post_word(0) && word <= rx_post_word(peer_slots - 1);
     if (word % sizeof(rx_word) || !(counter || post))
         return RX_ERR_MALFORMED;
     atomic_fetch_add(rx_state_word(state, word), delta);

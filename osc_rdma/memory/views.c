@@ -90,7 +90,7 @@ static void *map_heap(const rx_view *view, int pid, rx_share_key key)
     return mapping;
 }
 
-/* A segment's file is closed, so only a process that has it mapped can map it again. The host's
+/* A segment's file is closed, so only a process that has it mapped can map it again. Open MPI's
  * hook on mremap would take that for the end of the old mapping. */
 static void *map_segment(const rx_view *view, rx_share_key key, uint64_t size)
 {

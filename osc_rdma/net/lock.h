@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "core/biased.h"
+#include "core/threads/biased.h"
 #include "progress/sources.h"
 
 #define RX_NETWORK_LOCK PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP

@@ -1,6 +1,6 @@
 #include "net/networks.h"
 
-#include "host/contacts.h"
+#include "host/sampled_peers.h"
 #include "net/btl/bml.h"
 #include "net/btl/rma.h"
 #include "net/btl/send.h"
@@ -36,7 +36,7 @@ static bool reaches_all(const rx_rma *rma, ompi_group_t *group)
 {
     int excused = rma->can.coherent && rma->can.put_unit == 1 ? ompi_group_rank(group) : -1;
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
-        if (rank != excused && rx_is_contact(group, rank) && !rx_rma_reaches(rma, group, rank))
+        if (rank != excused && rx_is_sampled_peer(group, rank) && !rx_rma_reaches(rma, group, rank))
             return false;
     }
     return true;
@@ -62,7 +62,7 @@ const rx_rma *rx_networks_rma(int index)
     return atomic_load_explicit(&known[index], memory_order_relaxed);
 }
 
-bool rx_networks_pml_is_apart(void)
+bool rx_networks_pml_is_separate(void)
 {
     return !rx_bml_serves_pml();
 }

@@ -12,16 +12,16 @@ enum {
 /* Best first. The last reaches every rank. */
 extern const rx_carrier *const rx_carriers[RX_CARRIER_COUNT];
 
-/* Lists the RMA networks that reach our contacts in a group, and returns their number. One that the
- * CPU can stand in for need not reach this rank itself. Where UCP or libfabric serves, BTLs count
- * only if the user has named one. Not collective. */
+/* Lists the RMA networks that reach our sampled peers in a group, and returns their number. One
+ * that the CPU can stand in for need not reach this rank itself. Where UCP or libfabric serves,
+ * BTLs count only if the user has named one. Not collective. */
 size_t rx_networks_survey(ompi_group_t *group, bool btl_is_named, const rx_rma *list[RX_MOST_RMAS]);
 
 /* The network with this index, which a survey has listed. */
 const rx_rma *rx_networks_rma(int index);
 
 /* Whether the PML has a network of its own, and does not send over the BTLs. */
-bool rx_networks_pml_is_apart(void);
+bool rx_networks_pml_is_separate(void);
 
 /* Whether we drive the PML's libfabric ourselves for a group. Not collective. */
 bool rx_networks_drive_fabric(ompi_group_t *group);

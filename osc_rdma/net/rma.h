@@ -6,7 +6,7 @@
 #ifndef RX_NET_RMA_H
 #define RX_NET_RMA_H
 
-#include "core/kernel.h"
+#include "core/data/kernel.h"
 #include "progress/poll.h"
 
 enum {
@@ -21,7 +21,7 @@ typedef struct rx_rma rx_rma;
 typedef struct rx_endpoint rx_endpoint;
 typedef struct rx_registration rx_registration;
 
-/* How much a card does without its target, where its library emulates the rest. */
+/* How much a NIC does without its target, where its library emulates the rest. */
 typedef enum {
     RX_OFFLOAD_UNKNOWN,
     RX_OFFLOAD_NOTHING,
@@ -129,8 +129,8 @@ struct rx_rma {
     char title[32]; /* what messages call it */
     int index;      /* below RX_MOST_RMAS; what peers name it by */
     rx_rma_capabilities can;
-    rx_poller *progress; /* NULL if it moves with the host's event loop */
-    bool is_own;         /* it needs nothing of the host, so the progress thread may drive it */
+    rx_poller *progress; /* NULL if it moves with Open MPI's event loop */
+    bool is_own;         /* it needs nothing of Open MPI, so the progress thread may drive it */
 };
 
 RX_INLINE bool rx_rma_reaches(const rx_rma *rma, ompi_group_t *group, int rank)

@@ -1,13 +1,13 @@
 #include "net/send.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 
 static rx_work_state try_to_send(void *argument)
 {
     rx_outgoing *self = argument;
-    rx_defer_bar_errands(1);
+    rx_defer_bar_blocking_work(1);
     bool sent = self->connection->carrier->send(self);
-    rx_defer_bar_errands(-1);
+    rx_defer_bar_blocking_work(-1);
     if (sent)
         return RX_WORK_DONE;
     rx_sign_set(&rx_signs.backlog);

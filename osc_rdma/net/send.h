@@ -6,7 +6,7 @@
 #define RX_NET_SEND_H
 
 #include "core/op.h"
-#include "core/pending.h"
+#include "core/threads/pending.h"
 #include "progress/defer.h"
 #include "progress/poll.h"
 #include "progress/sources.h"
@@ -90,11 +90,13 @@ struct rx_carrier {
 
     /* Whether it is worth using for all other ranks of a group. Not collective. */
     bool (*reaches)(ompi_group_t *group);
-    /* A network that rdmax drives by itself has a book of addresses, which ranks exchange and its
+    /* A network that rdmax drives by itself has a table of addresses, which ranks exchange and its
      * rx_rma needs too. Its messages between nodes need nothing of Open MPI, so the progress thread
-     * serves them, and an `endpoint` is an entry of the book. NULL for any other network. */
-    struct rx_book *book;
-    /* Gives the length of this process's address for the book, and writes it unless given NULL. */
+     * serves them, and an `endpoint` is an entry of the address table. NULL for any other network.
+     */
+    struct rx_address_table *address_table;
+    /* Gives the length of this process's address for the address table, and writes it unless given
+     * NULL. */
     size_t (*address)(void *address);
 
     /* For each window. The receiver is the same every time. The communicator is NULL unless it

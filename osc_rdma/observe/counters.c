@@ -73,13 +73,13 @@ static counter counters[] = {
 
 static bool (*is_ours)(const ompi_win_t *win);
 
-static uint64_t value_of(const counter *self, const ompi_win_t *host)
+static uint64_t value_of(const counter *self, const ompi_win_t *ompi_win)
 {
     if (self->scope == OF_PROCESS)
         return *self->total;
-    if (!is_ours(host))
+    if (!is_ours(ompi_win))
         return 0;
-    const rx_window *win = rx_window_of(host);
+    const rx_window *win = rx_window_of(ompi_win);
     if (self->scope == OF_ROUTE)
         return rx_usage(win, self->route, self->measure);
     const rx_routing *routing = rx_routing_of(win);

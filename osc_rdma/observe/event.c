@@ -11,51 +11,51 @@ static int run(const rx_call *call)
 {
     switch (call->action) {
     case RX_DO_FENCE:
-        return inner.osc_fence(call->assertions, call->host);
+        return inner.osc_fence(call->assertions, call->ompi_win);
     case RX_DO_POST:
-        return inner.osc_post(call->group, call->assertions, call->host);
+        return inner.osc_post(call->group, call->assertions, call->ompi_win);
     case RX_DO_START:
-        return inner.osc_start(call->group, call->assertions, call->host);
+        return inner.osc_start(call->group, call->assertions, call->ompi_win);
     case RX_DO_COMPLETE:
-        return inner.osc_complete(call->host);
+        return inner.osc_complete(call->ompi_win);
     case RX_DO_WAIT:
-        return inner.osc_wait(call->host);
+        return inner.osc_wait(call->ompi_win);
     case RX_DO_TEST:
-        return inner.osc_test(call->host, call->flag);
+        return inner.osc_test(call->ompi_win, call->flag);
     case RX_DO_LOCK:
         return inner.osc_lock(call->exclusive ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, call->rank,
-                              call->assertions, call->host);
+                              call->assertions, call->ompi_win);
     case RX_DO_UNLOCK:
-        return inner.osc_unlock(call->rank, call->host);
+        return inner.osc_unlock(call->rank, call->ompi_win);
     case RX_DO_LOCK_ALL:
-        return inner.osc_lock_all(call->assertions, call->host);
+        return inner.osc_lock_all(call->assertions, call->ompi_win);
     case RX_DO_UNLOCK_ALL:
-        return inner.osc_unlock_all(call->host);
+        return inner.osc_unlock_all(call->ompi_win);
     case RX_DO_FLUSH:
-        return inner.osc_flush(call->rank, call->host);
+        return inner.osc_flush(call->rank, call->ompi_win);
     case RX_DO_FLUSH_LOCAL:
-        return inner.osc_flush_local(call->rank, call->host);
+        return inner.osc_flush_local(call->rank, call->ompi_win);
     case RX_DO_FLUSH_ALL:
-        return inner.osc_flush_all(call->host);
+        return inner.osc_flush_all(call->ompi_win);
     case RX_DO_FLUSH_LOCAL_ALL:
-        return inner.osc_flush_local_all(call->host);
+        return inner.osc_flush_local_all(call->ompi_win);
     case RX_DO_SYNC:
-        return inner.osc_sync(call->host);
+        return inner.osc_sync(call->ompi_win);
     case RX_DO_ATTACH:
-        return inner.osc_win_attach(call->host, rx_pointer(call->origin.address),
+        return inner.osc_win_attach(call->ompi_win, rx_pointer(call->origin.address),
                                     (size_t)call->origin.count);
     case RX_DO_DETACH:
-        return inner.osc_win_detach(call->host, rx_pointer(call->origin.address));
+        return inner.osc_win_detach(call->ompi_win, rx_pointer(call->origin.address));
     default:
         if (rx_call_is_on_counters(call))
             return rx_error_class(rx_counters_run(call));
-        return rx_module_of(rx_window_of(call->host))->run_data(call);
+        return rx_module_of(rx_window_of(call->ompi_win))->run_data(call);
     }
 }
 
 static int hand_to(int first, const rx_call *call)
 {
-    unsigned left = rx_module_of(rx_window_of(call->host))->observers >> first;
+    unsigned left = rx_module_of(rx_window_of(call->ompi_win))->observers >> first;
     return left ? observers[first + __builtin_ctz(left)](call) : run(call);
 }
 
@@ -89,12 +89,12 @@ static int on_start(ompi_group_t *group, int assertions, ompi_win_t *win)
 
 static int on_complete(ompi_win_t *win)
 {
-    return rx_show(&(rx_call){RX_DO_COMPLETE, "MPI_Win_complete", .host = win});
+    return rx_show(&(rx_call){RX_DO_COMPLETE, "MPI_Win_complete", .ompi_win = win});
 }
 
 static int on_wait(ompi_win_t *win)
 {
-    return rx_show(&(rx_call){RX_DO_WAIT, "MPI_Win_wait", .host = win});
+    return rx_show(&(rx_call){RX_DO_WAIT, "MPI_Win_wait", .ompi_win = win});
 }
 
 static int on_test(ompi_win_t *win, int *flag)
@@ -121,7 +121,7 @@ static int on_lock_all(int assertions, ompi_win_t *win)
 
 static int on_unlock_all(ompi_win_t *win)
 {
-    return rx_show(&(rx_call){RX_DO_UNLOCK_ALL, "MPI_Win_unlock_all", .host = win});
+    return rx_show(&(rx_call){RX_DO_UNLOCK_ALL, "MPI_Win_unlock_all", .ompi_win = win});
 }
 
 static int on_flush(int rank, ompi_win_t *win)
@@ -136,17 +136,17 @@ static int on_flush_local(int rank, ompi_win_t *win)
 
 static int on_flush_all(ompi_win_t *win)
 {
-    return rx_show(&(rx_call){RX_DO_FLUSH_ALL, "MPI_Win_flush_all", .host = win});
+    return rx_show(&(rx_call){RX_DO_FLUSH_ALL, "MPI_Win_flush_all", .ompi_win = win});
 }
 
 static int on_flush_local_all(ompi_win_t *win)
 {
-    return rx_show(&(rx_call){RX_DO_FLUSH_LOCAL_ALL, "MPI_Win_flush_local_all", .host = win});
+    return rx_show(&(rx_call){RX_DO_FLUSH_LOCAL_ALL, "MPI_Win_flush_local_all", .ompi_win = win});
 }
 
 static int on_sync(ompi_win_t *win)
 {
-    return rx_show(&(rx_call){RX_DO_SYNC, "MPI_Win_sync", .host = win});
+    return rx_show(&(rx_call){RX_DO_SYNC, "MPI_Win_sync", .ompi_win = win});
 }
 
 static int on_win_attach(ompi_win_t *win, void *base, size_t size)

@@ -1,7 +1,7 @@
 #include "observe/memcheck.h"
 
-#include "host/marks.h"
 #include "observe/event.h"
+#include "observe/marks.h"
 
 static void mark_result(const rx_call *call)
 {

@@ -1,4 +1,4 @@
-/* Under Valgrind's memcheck, which sees no write by another process or by a card: results and
+/* Under Valgrind's memcheck, which sees no write by another process or by a NIC: results and
  * window memory count as initialised. */
 #ifndef RX_OBSERVE_MEMCHECK_H
 #define RX_OBSERVE_MEMCHECK_H

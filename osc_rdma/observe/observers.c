@@ -20,7 +20,7 @@ void rx_observers_start(void)
 {
     rx_profile_begin();
     if (rx_settings.check)
-        rx_startup_plain_collectives();
+        rx_startup_pml_collectives();
     if (rx_settings.check || rx_profile_is_on())
         rx_startup_join(rx_check_begin, in_finalize);
 }

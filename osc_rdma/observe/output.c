@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "host/host.h"
+#include "host/job.h"
 #include "host/log.h"
 
 FILE *rx_output_open(const char *pattern, const char *mode)
@@ -10,7 +10,7 @@ FILE *rx_output_open(const char *pattern, const char *mode)
     char path[PATH_MAX];
     const char *mark = strstr(pattern, "%r");
     int length = mark ? snprintf(path, sizeof path, "%.*s%u%s", (int)(mark - pattern), pattern,
-                                 rx_host_process(), mark + 2)
+                                 rx_ompi_process(), mark + 2)
                       : snprintf(path, sizeof path, "%s", pattern);
     errno = ENAMETOOLONG;
     FILE *file = length < (int)sizeof path ? fopen(path, mode) : NULL;

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "host/host.h"
+#include "host/job.h"
 #include "observe/output.h"
 #include "observe/usage.h"
 #include "setup/facts.h"
@@ -81,7 +81,7 @@ static void print(const line *out)
     const char *path = rx_setting_text(rx_settings.report_file);
     if (!output.begun && *path)
         output.file = rx_output_open(path, "ae");
-    if (!output.begun && rx_host_process() == 0) {
+    if (!output.begun && rx_ompi_process() == 0) {
         line heading = {.length = 0};
         append(&heading, "report of rdmax %s, built for Open MPI %d.%d.%d", RDMAX_VERSION,
                OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION);
@@ -114,7 +114,7 @@ static void print_folded(void)
     for (kind *each = output.kinds, *next; each; each = next) {
         line out = {.length = 0};
         append(&out, "window %u of process %u: %" PRIu64 " more were served alike", each->first,
-               rx_host_process(), each->others);
+               rx_ompi_process(), each->others);
         if (each->others)
             print(&out);
         next = each->next;
@@ -146,7 +146,7 @@ void rx_report_window(const rx_window *win)
             append(&out, "; %s", obstacle_texts[obstacle]);
     }
     char title[RX_TITLE_BYTES];
-    append(&whole, "%s of process %u: %s", rx_window_title(win, title), rx_host_process(),
+    append(&whole, "%s of process %u: %s", rx_window_title(win, title), rx_ompi_process(),
            out.text);
     pthread_mutex_lock(&output.mutex);
     if (is_new_kind(win, &out))
@@ -172,7 +172,7 @@ void rx_report_summary(void)
     if (!rx_settings.report)
         return;
     line out = {.length = 0};
-    append(&out, "summary of process %u: windows %" PRIu64 ", waiting %.6f s", rx_host_process(),
+    append(&out, "summary of process %u: windows %" PRIu64 ", waiting %.6f s", rx_ompi_process(),
            (uint64_t)totals.windows, (double)totals.waited / 1e9);
     for (int route = 0; route < RX_ROUTE_COUNT; route++) {
         const rx_word *counts = totals.routes[route];

@@ -55,7 +55,7 @@ static int describe(const rx_call *call, char *text)
  * test that ends the epoch is shown. */
 static int trace(const rx_call *call)
 {
-    const rx_window *win = rx_window_of(call->host);
+    const rx_window *win = rx_window_of(call->ompi_win);
     bool shown = rx_call_moves_data(call)
                      ? rx_logs(RX_LOG_OPERATIONS)
                      : call->action != RX_DO_TEST && call->action != RX_DO_SYNC &&

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/biased.h"
+#include "core/threads/biased.h"
 
 typedef struct item {
     struct item *next;
@@ -16,7 +16,7 @@ typedef struct item {
 typedef struct {
     void (*run)(void *argument);
     void *argument;
-} errand;
+} blocking_work;
 
 /* New items wait in `fresh`, under `mutex`, until the thread that holds `running` moves them to
  * `active`. Only that thread touches the fields from there on. */
@@ -28,7 +28,7 @@ static struct {
     item *spare;
     item *active;
     item *first_parked, *last_parked;
-    errand *errand; /* where this pass takes one, or NULL */
+    blocking_work *blocking_work; /* where this pass takes one, or NULL */
 } queue;
 
 rx_word rx_defer_calls;
@@ -146,7 +146,7 @@ static void sweep(void)
     }
 }
 
-static int run_pass(errand *asked, bool needs_permit)
+static int run_pass(blocking_work *asked, bool needs_permit)
 {
     RX_ASSERT(rx_biased_is_held());
     if (!atomic_load_explicit(&queue.length, memory_order_relaxed) || !enter())
@@ -157,7 +157,7 @@ static int run_pass(errand *asked, bool needs_permit)
         unpark_all();
     else if (queue.first_parked)
         unpark_first();
-    queue.errand = asked;
+    queue.blocking_work = asked;
 
     rx_section_enter(RX_IN_CALLBACK);
     int events = 0;
@@ -178,7 +178,7 @@ static int run_pass(errand *asked, bool needs_permit)
     }
     if (cancelled)
         sweep();
-    queue.errand = NULL;
+    queue.blocking_work = NULL;
     rx_section_leave(RX_IN_CALLBACK);
     leave();
     return events;
@@ -194,9 +194,9 @@ int rx_defer_run_permitted(void)
     return run_pass(NULL, true);
 }
 
-int rx_defer_run_with_errand(void)
+int rx_defer_run_with_blocking_work(void)
 {
-    errand asked = {NULL, NULL};
+    blocking_work asked = {NULL, NULL};
     int events = run_pass(&asked, false);
     if (RX_LIKELY(!asked.run))
         return events;
@@ -204,12 +204,12 @@ int rx_defer_run_with_errand(void)
     return events + 1;
 }
 
-bool rx_defer_errand(void (*run)(void *argument), void *argument)
+bool rx_defer_blocking_work(void (*run)(void *argument), void *argument)
 {
-    if (!queue.errand || rx_defer_bar_errands(0))
+    if (!queue.blocking_work || rx_defer_bar_blocking_work(0))
         return false;
-    *queue.errand = (errand){run, argument};
-    queue.errand = NULL;
+    *queue.blocking_work = (blocking_work){run, argument};
+    queue.blocking_work = NULL;
     return true;
 }
 

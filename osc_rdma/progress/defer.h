@@ -6,7 +6,7 @@
 #ifndef RX_PROGRESS_DEFER_H
 #define RX_PROGRESS_DEFER_H
 
-#include "core/mutex.h"
+#include "core/threads/mutex.h"
 
 typedef enum {
     RX_WORK_DONE,
@@ -19,7 +19,7 @@ typedef enum {
 /* Must not wait. */
 typedef rx_work_state rx_work(void *argument);
 
-/* While it is true, the progress thread may do a piece of work: that needs nothing of the host. A
+/* While it is true, the progress thread may do a piece of work: that needs nothing of Open MPI. A
  * NULL pointer to one never permits. */
 typedef const _Atomic bool rx_permit;
 
@@ -78,21 +78,21 @@ int rx_defer_run(void);
 /* The same for the progress thread. Its passes are rare, so each runs all the parked items. */
 int rx_defer_run_permitted(void);
 
-/* The same as the first, and then the errand that an item has asked for: a function that may wait.
- * It runs outside the queue, which so goes on meanwhile. */
-int rx_defer_run_with_errand(void);
+/* The same as the first, and then the blocking work that an item has asked for: a function that may
+ * wait. It runs outside the queue, which so goes on meanwhile. */
+int rx_defer_run_with_blocking_work(void);
 
-/* For a running item. Returns false if this pass can have no errand, or no more. */
-bool rx_defer_errand(void (*errand)(void *argument), void *argument);
+/* For a running item. Returns false if this pass can have no blocking work, or no more. */
+bool rx_defer_blocking_work(void (*blocking_work)(void *argument), void *argument);
 
-/* How many reasons this thread has to run no errand. A program without threads is spared the
+/* How many reasons this thread has to run no blocking work. A program without threads is spared the
  * function call that thread-local storage costs a plug-in. */
 extern __attribute__((visibility("hidden"))) int rx_only_bars;
 extern __attribute__((visibility("hidden"))) _Thread_local int rx_thread_bars;
 
 /* Any call of ours that may run progress is such a reason, since its caller may hold a lock, or a
- * network, that the errand would wait for. Gives their number. */
-RX_INLINE int rx_defer_bar_errands(int delta)
+ * network, that the blocking work would wait for. Gives their number. */
+RX_INLINE int rx_defer_bar_blocking_work(int delta)
 {
     return RX_UNLIKELY(rx_threaded) ? (rx_thread_bars += delta) : (rx_only_bars += delta);
 }

@@ -43,11 +43,11 @@ static int look_at_sources(void)
 static int on_progress(void)
 {
     RX_EXCLUDE_THREAD();
-    if (RX_UNLIKELY(rx_tally(&rx_callback_passes, 1) % RX_PASSES_BETWEEN_CHORES == 0) &&
+    if (RX_UNLIKELY(rx_tally(&rx_callback_passes, 1) % RX_PASSES_BETWEEN_REQUEST_CHECKS == 0) &&
         rx_progress_now_and_then)
         rx_progress_now_and_then();
     int events = look_at_sources();
-    return events + rx_defer_run_with_errand();
+    return events + rx_defer_run_with_blocking_work();
 }
 
 void rx_poll_own(void)
@@ -73,26 +73,26 @@ void rx_progress_release(void)
     rx_mutex_leave(&mutex);
 }
 
-static void run_host_progress(void)
+static void run_ompi_progress(void)
 {
     RX_EXCLUDE_THREAD();
     RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
     RX_ASSERT_OUTSIDE(RX_IN_CALLBACK);
-    rx_defer_bar_errands(1);
+    rx_defer_bar_blocking_work(1);
     opal_progress();
-    rx_defer_bar_errands(-1);
+    rx_defer_bar_blocking_work(-1);
 }
 
 void rx_pause(unsigned *turns)
 {
     RX_EXCLUDE_THREAD();
     rx_thread_stand_down();
-    if (++*turns % RX_HOST_TURN && rx_source_count && rx_pace_is_hot(&pace, begin_pass())) {
+    if (++*turns % RX_OMPI_TURN && rx_source_count && rx_pace_is_hot(&pace, begin_pass())) {
         rx_sources_look();
         rx_defer_run();
         rx_sign_set(&rx_signs.polled);
     } else {
-        run_host_progress();
+        run_ompi_progress();
     }
     if (*turns > RX_TURNS_BEFORE_YIELD && *turns % RX_TURNS_BETWEEN_YIELDS == 0)
         sched_yield();
@@ -100,15 +100,15 @@ void rx_pause(unsigned *turns)
 
 void rx_pause_for(rx_poller *network, unsigned *turns)
 {
-    if (!network || *turns >= RX_TRANSFER_TURNS || (*turns + 1) % RX_TRANSFER_HOST_TURN == 0) {
+    if (!network || *turns >= RX_TRANSFER_TURNS || (*turns + 1) % RX_TRANSFER_OMPI_TURN == 0) {
         rx_pause(turns);
         return;
     }
     ++*turns;
     rx_thread_stand_down();
-    rx_defer_bar_errands(1);
+    rx_defer_bar_blocking_work(1);
     network();
-    rx_defer_bar_errands(-1);
+    rx_defer_bar_blocking_work(-1);
 }
 
 void rx_pause_briefly(unsigned *turns)
@@ -123,7 +123,7 @@ static bool poll_after(uint64_t nanoseconds)
     static rx_word last;
     if (rx_nanoseconds() < last + nanoseconds)
         return false;
-    run_host_progress();
+    run_ompi_progress();
     rx_set(&last, rx_nanoseconds());
     return true;
 }

@@ -1,6 +1,6 @@
 #include "progress/sources.h"
 
-#include "core/biased.h"
+#include "core/threads/biased.h"
 
 struct rx_signs rx_signs;
 _Atomic unsigned rx_source_count;

@@ -1,5 +1,5 @@
-/* The networks that rdmax drives by itself, so that any thread may poll them with no lock of the
- * host's. */
+/* The networks that rdmax drives by itself, so that any thread may poll them with no lock of Open
+ * MPI's. */
 #ifndef RX_PROGRESS_SOURCES_H
 #define RX_PROGRESS_SOURCES_H
 

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "host/clock.h"
+#include "core/clock.h"
 #include "host/finalize.h"
 #include "host/log.h"
 #include "progress/defer.h"
@@ -38,7 +38,7 @@ static struct {
     life life;
     pthread_t id;
     unsigned holders;
-    _Atomic unsigned host_holders;
+    _Atomic unsigned ompi_holders;
     int events, kick;    /* an epoll set, and an eventfd in it */
     unsigned known;      /* how many sources are in the set */
     unsigned hand_overs; /* that are left */
@@ -159,7 +159,7 @@ static bool drain(bool *served)
 
 static void serve(bool rung)
 {
-    if (!rx_biased_claim()) {
+    if (!rx_biased_try_take()) {
         back_off();
         return;
     }
@@ -220,7 +220,7 @@ static void ask_for_short_slices(void)
 static bool goes_on(void)
 {
     pthread_mutex_lock(&thread.mutex);
-    bool needed = thread.holders && !rx_host_is_closing();
+    bool needed = thread.holders && !rx_ompi_is_closing();
     if (!needed) {
         watch(false);
         thread.life = ENDED;
@@ -238,12 +238,12 @@ static void *run(void *unused)
         bool polled = rx_sign_take(&rx_signs.polled);
         if (woken || !polled)
             serve(rung);
-        if (thread.host_holders && !polled) {
+        if (thread.ompi_holders && !polled) {
             opal_progress();
             rx_sign_take(&rx_signs.polled);
         }
         int tick = rx_thread_is_watching ? RX_WATCHING_TICK : RX_DOZING_TICK;
-        if (rx_sign_take(&rx_signs.backlog) || thread.host_holders)
+        if (rx_sign_take(&rx_signs.backlog) || thread.ompi_holders)
             tick = RX_BACKLOG_TICK;
         rung = false;
         woken = doze(tick, &rung) > 0;
@@ -295,7 +295,7 @@ bool rx_thread_hold(rx_thread_need need)
         control(EPOLL_CTL_ADD, rx_sources[thread.known].descriptor, thread.known,
                 rx_thread_is_watching || !rx_sources[thread.known].look);
     thread.holders += runs;
-    thread.host_holders += runs && need == RX_NEEDS_HOST;
+    thread.ompi_holders += runs && need == RX_NEEDS_OMPI;
     pthread_mutex_unlock(&thread.mutex);
     return runs;
 }
@@ -304,7 +304,7 @@ void rx_thread_release(rx_thread_need need)
 {
     pthread_mutex_lock(&thread.mutex);
     thread.holders--;
-    thread.host_holders -= need == RX_NEEDS_HOST;
+    thread.ompi_holders -= need == RX_NEEDS_OMPI;
     pthread_mutex_unlock(&thread.mutex);
 }
 
@@ -313,7 +313,7 @@ void rx_thread_stop(void)
     pthread_mutex_lock(&thread.mutex);
     bool exists = thread.life == RUNNING || thread.life == ENDED;
     thread.holders = 0;
-    thread.host_holders = 0;
+    thread.ompi_holders = 0;
     pthread_mutex_unlock(&thread.mutex);
     if (exists) {
         eventfd_write(thread.kick, 1);

@@ -6,7 +6,7 @@
 #ifndef RX_PROGRESS_THREAD_H
 #define RX_PROGRESS_THREAD_H
 
-#include "core/biased.h"
+#include "core/threads/biased.h"
 #include "progress/pace.h"
 #include "progress/patience.h"
 
@@ -17,7 +17,7 @@ extern __attribute__((visibility("hidden"))) rx_launches rx_thread_launches;
 typedef enum {
     RX_NEEDS_NO_THREAD,
     RX_NEEDS_SOURCES,
-    RX_NEEDS_HOST /* the host's progress too, by the clock; only with MPI_THREAD_MULTIPLE */
+    RX_NEEDS_OMPI /* Open MPI's progress too, by the clock; only with MPI_THREAD_MULTIPLE */
 } rx_thread_need;
 
 /* The thread runs while any window holds it, and ends at its next tick after that. Holding fails,

@@ -16,7 +16,7 @@ enum {
     RX_HOT_TIME = 200000,
     RX_QUIET_LOOK_TIME = 8000,
     RX_HOT_LOOKS = 8,    /* in each pass of a wait, since the rest of a pass takes as long */
-    RX_WAIT_GAP = 2000,  /* between the passes of a wait of the host's */
+    RX_WAIT_GAP = 2000,  /* between the passes of a wait of Open MPI's */
     RX_POLL_GAP = 20000, /* between those of a program that needs no thread */
     RX_STREAK = 8        /* of such gaps, before either is believed */
 };
@@ -37,8 +37,8 @@ enum {
 
 /* The turns of our own waits. */
 enum {
-    RX_HOST_TURN = 8, /* while there is traffic, only one in so many runs the host's progress */
-    RX_TRANSFER_HOST_TURN = 32, /* the same in a wait for an RMA network, */
+    RX_OMPI_TURN = 8, /* while there is traffic, only one in so many runs Open MPI's progress */
+    RX_TRANSFER_OMPI_TURN = 32, /* the same in a wait for an RMA network, */
     RX_TRANSFER_TURNS = 512,    /* for so many turns */
     RX_BRIEF_TURNS = 4096,      /* of a wait for this node, that run none of it */
     RX_BRIEF_TURNS_PER_PASS = 4,
@@ -51,7 +51,7 @@ enum {
 
 /* Looking for requests that have stalled. */
 enum {
-    RX_PASSES_BETWEEN_CHORES = 1024,
+    RX_PASSES_BETWEEN_REQUEST_CHECKS = 1024,
     RX_REQUEST_LOOK_TIME = 50000000,
     RX_LONGEST_REQUEST_GAP = 2000000000
 };

@@ -46,7 +46,7 @@ static void end_first(rx_peer *peer, rx_status status)
 static rx_status run_first(rx_peer *peer, waiting allowed)
 {
     rx_backlog *self = backlog_of(peer);
-    if (rx_on_progress_thread() && first_task(self)->needs_host)
+    if (rx_on_progress_thread() && first_task(self)->needs_ompi)
         return RX_LATER;
     rx_status broken;
     for (rx_waiter waiter = rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);
@@ -128,7 +128,7 @@ static bool answers_soon(rx_peer *peer)
     return false;
 }
 
-static void run_errand(void *argument)
+static void run_blocking_work(void *argument)
 {
     rx_peer *peer = argument;
     rx_backlog *self = backlog_of(peer);
@@ -173,10 +173,11 @@ void rx_backlog_advance(rx_peer *peer)
     advance(peer);
 }
 
-/* An errand counts as a user of the window, which nobody frees while its deferred work runs. */
+/* A piece of blocking work counts as a user of the window, which nobody frees while its deferred
+ * work runs. */
 static void tend(rx_peer *peer)
 {
-    if (advance(peer) == RX_MUST_WAIT && rx_defer_errand(run_errand, peer))
+    if (advance(peer) == RX_MUST_WAIT && rx_defer_blocking_work(run_blocking_work, peer))
         rx_count(&peer->win->users, 1);
 }
 

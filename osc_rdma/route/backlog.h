@@ -5,9 +5,10 @@
  * the program's own count of requests. While they are stuck they are parked.
  *
  * Some work is a series of round trips that cannot be left half done, such as an accumulate under
- * the update lock. It runs as an errand (progress/defer.h), with the code of the calls that may
- * wait. An errand first reads a word of the peer, and backs out if the network does not answer that
- * soon, as a software provider does not while its target computes. */
+ * the update lock. It runs as a piece of blocking work (progress/defer.h), with the code of the
+ * calls that may wait. A piece of blocking work first reads a word of the peer, and backs out if
+ * the network does not answer that soon, as a software provider does not while its target computes.
+ */
 #ifndef RX_ROUTE_BACKLOG_H
 #define RX_ROUTE_BACKLOG_H
 
@@ -16,7 +17,7 @@
 typedef struct rx_task {
     struct rx_task *next;
     const char *call;
-    bool needs_host; /* so it is not for the progress thread */
+    bool needs_ompi; /* so it is not for the progress thread */
     rx_attempt attempt;
     /* Goes on from where it has stopped. It may wait if it is given no attempt. */
     rx_status (*run)(struct rx_task *task, rx_attempt *attempt);

@@ -30,7 +30,7 @@ static bool has_work(rx_peer *peer)
 
 static void review(rx_window *win, int failures)
 {
-    ompi_group_t *group = win->host->w_group;
+    ompi_group_t *group = win->ompi_win->w_group;
     if (win->fault.failures_seen != failures && rx_failed_rank(group) >= 0)
         win->fault.has_dead = true;
     win->fault.failures_seen = failures;
@@ -63,7 +63,7 @@ static rx_work_state watch(void *unused)
 
 void rx_failures_watch(void)
 {
-    if (!rx_host_tolerates_faults() || watching)
+    if (!rx_ompi_tolerates_faults() || watching)
         return;
     rx_mutex_holder = (uint32_t)getpid();
     rx_holder_has_died = has_died;

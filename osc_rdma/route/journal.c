@@ -124,7 +124,7 @@ static rx_status read_since(rx_peer *peer, rx_journal_reader *reader, uint64_t s
     return copy_records(peer, reader, &head, 0, rx_stamp_slots(copy->stamp), copy);
 }
 
-/* A card's acknowledgement does not show that the peer can see the flag, and a get does. */
+/* A NIC's acknowledgement does not show that the peer can see the flag, and a get does. */
 static rx_status subscribe_by_flag(rx_peer *peer)
 {
     const uint8_t set = 1;
@@ -142,12 +142,12 @@ static rx_status subscribe(rx_peer *peer)
         return RX_OK;
     if (rx_sync_of(peer)->asynchronous)
         return subscribe_by_flag(peer);
-    int lane = win->rank % win->lanes;
-    uint64_t bit = rx_set_bit(lane), seen = 0, expected;
+    int peer_slot = win->rank % win->peer_slots;
+    uint64_t bit = rx_set_bit(peer_slot), seen = 0, expected;
     rx_status status;
     do {
         expected = seen;
-        status = rx_sync_of(peer)->swap(peer, rx_watch_word(win->lanes, lane), expected,
+        status = rx_sync_of(peer)->swap(peer, rx_watch_word(win->peer_slots, peer_slot), expected,
                                         expected | bit, &seen);
     } while (!status && seen != expected && !(seen & bit));
     return status;

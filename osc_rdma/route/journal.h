@@ -1,4 +1,4 @@
-/* Following a peer's journal of regions straight from its memory: see core/journal.h. */
+/* Following a peer's journal of regions directly from its memory: see core/tables/journal.h. */
 #ifndef RX_ROUTE_JOURNAL_H
 #define RX_ROUTE_JOURNAL_H
 

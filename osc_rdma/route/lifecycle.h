@@ -6,7 +6,7 @@
 
 rx_status rx_routes_start(rx_window *win);
 
-/* Sets the alarm in every rank's state, for a window that has no notices. */
+/* Sets the alarm in every rank's state, for a window that has no control messages. */
 void rx_routes_alarm(rx_window *win);
 
 /* Waits until no transport still works for the window. */

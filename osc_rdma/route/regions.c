@@ -4,13 +4,13 @@
 #include "route/transfer/transfer.h"
 #include "window/fault.h"
 
-static void claim(rx_region_cache *cache)
+static void acquire_cache(rx_region_cache *cache)
 {
     for (unsigned turns = 0; atomic_exchange(&cache->claimed, true);)
         rx_pause(&turns);
 }
 
-/* Regions in the way are stale, and the notice of their detach is on its way. */
+/* Regions in the way are stale, and the control message of their detach is on its way. */
 rx_status rx_region_cache_learn(rx_peer *peer, rx_journal_entry entry, const void *key)
 {
     rx_regions *regions = &rx_link_of(peer)->cache.regions;
@@ -59,7 +59,7 @@ rx_status rx_regions_check_slowly(rx_peer *peer, const rx_op *op)
     if (is_known(peer, op))
         return RX_OK;
     if (!op->attempt)
-        claim(&rx_link_of(peer)->cache);
+        acquire_cache(&rx_link_of(peer)->cache);
     else if (atomic_exchange(&rx_link_of(peer)->cache.claimed, true))
         return RX_LATER;
     rx_status status = fetch(peer, op);
@@ -89,7 +89,7 @@ rx_status rx_regions_copy(rx_peer *peer, uint64_t address, bool may_wait, rx_reg
     if (!may_wait)
         return RX_MUST_WAIT;
     const rx_op byte = {.target.address = address, .bytes = 1, .low = address, .high = address + 1};
-    claim(cache);
+    acquire_cache(cache);
     rx_status status = fetch(peer, &byte);
     if (!status && !copy_if_known(cache, address, copy, key))
         status = RX_ERR_RANGE;
@@ -127,7 +127,7 @@ static rx_status notify_by_put(rx_window *win, int rank)
     return rx_transfer_write(peer, rx_peer_state_at(peer, RX_WORD(detaches)), &value, sizeof value);
 }
 
-/* All far ranks that share a flag or a lane. */
+/* All far ranks that share a flag or a peer slot. */
 static rx_status notify_sharers(rx_window *win, int first, int period,
                                 rx_status (*tell)(rx_window *win, int rank))
 {
@@ -157,16 +157,16 @@ rx_status rx_regions_announce_detach(rx_window *win)
         return RX_ERR_MEMORY;
     rx_status status = RX_OK;
     /* Or a second thread would find no subscribers left, and go on before they have been told. */
-    claim(&rx_link_of(self)->cache);
-    for (int first = 0; !status && first < win->lanes; first += 64) {
-        size_t word = rx_watch_word(win->lanes, first);
+    acquire_cache(&rx_link_of(self)->cache);
+    for (int first = 0; !status && first < win->peer_slots; first += 64) {
+        size_t word = rx_watch_word(win->peer_slots, first);
         uint64_t set = 0, seen = *rx_state_word(win->memory.state, word);
         while (!status && seen != set) {
             set = seen;
             status = rx_sync_of(self)->swap(self, word, set, 0, &seen);
         }
         for (; !status && set; set &= set - 1)
-            status = notify_sharers(win, first + __builtin_ctzl(set), win->lanes, notify);
+            status = notify_sharers(win, first + __builtin_ctzl(set), win->peer_slots, notify);
     }
     if (!status && win->memory.rma)
         status = notify_flagged(win);

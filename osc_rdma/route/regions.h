@@ -24,7 +24,7 @@ RX_INLINE bool rx_region_cache_is_fresh(const rx_peer *peer)
 }
 
 /* A quick look, which only knows the region that was used last. */
-RX_INLINE bool rx_regions_plainly_hold(rx_peer *peer, uint64_t low, uint64_t high)
+RX_INLINE bool rx_regions_cached_hold(rx_peer *peer, uint64_t low, uint64_t high)
 {
     rx_mutex_enter(&rx_link_of(peer)->cache.mutex);
     bool known = rx_regions_recent_covers(&rx_link_of(peer)->cache.regions, low, high) &&
@@ -36,8 +36,8 @@ RX_INLINE bool rx_regions_plainly_hold(rx_peer *peer, uint64_t low, uint64_t hig
 /* RX_ERR_RANGE unless attached memory holds all of an operation. */
 RX_INLINE rx_status rx_regions_check(rx_peer *peer, const rx_op *op)
 {
-    return rx_regions_plainly_hold(peer, op->low, op->high) ? RX_OK
-                                                            : rx_regions_check_slowly(peer, op);
+    return rx_regions_cached_hold(peer, op->low, op->high) ? RX_OK
+                                                           : rx_regions_check_slowly(peer, op);
 }
 
 /* Copies the region that holds an address, and its key. Any wait since an operation's check may

@@ -2,7 +2,7 @@
 #ifndef RX_ROUTE_STATE_H
 #define RX_ROUTE_STATE_H
 
-#include "core/layout_table.h"
+#include "core/wire/layout_table.h"
 #include "net/send.h"
 #include "route/sync/table.h"
 #include "route/table.h"
@@ -40,7 +40,7 @@ typedef struct {
 
     rx_word offers, offers_taken_back, offer_places; /* see route/rdma/offer.h */
 
-    rx_peer *_Atomic last_straight; /* see route/rdma/choice.h */
+    rx_peer *_Atomic last_direct; /* see route/rdma/choice.h */
 
     rx_listener listener; /* the carrier's */
     struct rx_pool *pool; /* see route/transfer/pool.h */
@@ -135,7 +135,7 @@ RX_INLINE rx_link *rx_link_of(const rx_peer *peer)
     return &((rx_peer_with_link *)peer)->link;
 }
 
-/* For deferred work that touches only the peer's route. Those of this node may need the host. */
+/* For deferred work that touches only the peer's route. Those of this node may need Open MPI. */
 RX_INLINE rx_permit *rx_permit_of(const rx_peer *peer)
 {
     return rx_link_of(peer)->is_far ? &peer->win->admits_thread : NULL;

@@ -4,8 +4,8 @@
 
 #include "setup/context.h"
 
-/* Completes this rank's card and sends it. Sets `*done` if every rank has its memory. If not, it
+/* Completes this rank's record and sends it. Sets `*done` if every rank has its memory. If not, it
  * sets what the next attempt gives up. */
-rx_status rx_exchange_addresses(rx_setup *self, rx_addresses *card, bool *done);
+rx_status rx_exchange_addresses(rx_setup *self, rx_addresses *record, bool *done);
 
 #endif

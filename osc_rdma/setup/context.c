@@ -33,7 +33,7 @@ rx_status rx_setup_fail_together(const rx_setup *self, int rank, rx_status statu
 
 rx_status rx_setup_exchanged(const rx_setup *self, rx_status status)
 {
-    int dead = status ? rx_failed_rank(self->win->host->w_group) : -1;
+    int dead = status ? rx_failed_rank(self->win->ompi_win->w_group) : -1;
     if (dead >= 0) {
         rx_say("cannot create a window: rank %d has died. Make it among the ranks that are left.",
                dead);

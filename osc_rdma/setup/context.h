@@ -1,16 +1,17 @@
-/* What the steps of set-up share: the cards that ranks exchange, and the decisions drawn from them.
- * A rank sees the cards of its node, and of the others only which bits all or any of them have. */
+/* What the steps of set-up share: the records that ranks exchange, and the decisions drawn from
+ * them. A rank sees the records of its node, and of the others only which bits all or any of them
+ * have. */
 #ifndef RX_SETUP_CONTEXT_H
 #define RX_SETUP_CONTEXT_H
 
-#include "host/contacts.h"
+#include "host/sampled_peers.h"
 #include "memory/shareable.h"
 #include "net/pml/reduce.h"
 #include "setup/module.h"
 #include "setup/params.h"
 #include "setup/settings.h"
 
-/* The low bits of a hello's flags are the allowed routes. A flag holds if all ranks set it. */
+/* The low bits of a setup info's flags are the allowed routes. A flag holds if all ranks set it. */
 enum {
     RX_FLAG_NONCONTIGUOUS = 1 << RX_ROUTE_COUNT,
     RX_FLAG_SINGLE_INTRINSIC = 2 << RX_ROUTE_COUNT,
@@ -27,7 +28,7 @@ enum {
     RX_FLAG_CARRIERS = 2048 << RX_ROUTE_COUNT /* from here, one for each that reaches all ranks */
 };
 
-/* The first card. Its size and first two fields never change, so that different builds can tell
+/* The first record. Its size and first two fields never change, so that different builds can tell
  * each other. */
 typedef struct {
     uint32_t status;
@@ -44,9 +45,9 @@ typedef struct {
     uint64_t counters;                   /* the room that it asks for; a power of two */
     uint16_t rmas[RX_MOST_RMAS];         /* signatures, best first; then zeros */
     uint64_t cached[RX_CACHED_SEGMENTS]; /* tokens */
-} rx_hello;
+} rx_setup_info;
 
-_Static_assert(sizeof(rx_hello) == 112, "a hello keeps its size");
+_Static_assert(sizeof(rx_setup_info) == 112, "a hello keeps its size");
 
 /* The second, which stays within its node. */
 typedef struct {
@@ -55,7 +56,7 @@ typedef struct {
     bool made, with_data; /* these, the next and the key are the leader's */
     bool needs_room;      /* and the cached segments may be what takes it */
     rx_segment_key key;
-} rx_offer;
+} rx_segment_info;
 
 /* Bits. */
 typedef enum {
@@ -92,14 +93,14 @@ typedef struct {
     rx_status status;
     char cause[512];
 
-    ompi_communicator_t *notice_comm; /* see rx_communicator_for_window */
+    ompi_communicator_t *control_comm; /* see rx_communicator_for_window */
     rx_team all, node;
     rx_member own;
-    rx_hello *hellos; /* these two by local rank */
-    rx_offer *offers;
-    unsigned char *cards;             /* the room for an exchange */
+    rx_setup_info *setup_infos; /* these two by local rank */
+    rx_segment_info *segment_infos;
+    unsigned char *records;           /* the room for an exchange */
     uint64_t probe;                   /* what a neighbour reads to test single-copy */
-    const rx_rma *rmas[RX_MOST_RMAS]; /* as in this rank's hello */
+    const rx_rma *rmas[RX_MOST_RMAS]; /* as in this rank's setup info */
     const rx_rma *common_rma;         /* rank 0's best that every rank has, or NULL */
     uint32_t flags;
     uint64_t alignment;

@@ -11,15 +11,15 @@
 #include "route/transfer/transfer.h"
 #include "setup/addresses.h"
 #include "setup/destroy.h"
-#include "setup/hello.h"
 #include "setup/hints.h"
 #include "setup/node.h"
 #include "setup/placement.h"
 #include "setup/plan.h"
 #include "setup/register.h"
+#include "setup/setup_info.h"
 #include "setup/sharing.h"
 #include "setup/thread.h"
-#include "window/notice.h"
+#include "window/control_message.h"
 #include "window/table.h"
 #include "window/wait.h"
 
@@ -42,11 +42,11 @@ static void start_routes(rx_setup *self)
         need_memory(self, !rx_attached_new(&win->memory));
     /* On the rdma route a rank's state must stay registered until all its peers are done with it,
      * so the last barrier cannot go through that state. */
-    bool notices =
-        plan->uses_rdma || (carrier && carrier->ends_with_window) || win->size > win->lanes;
-    if (notices)
-        need_memory(self, !rx_notices_start(win, self->notice_comm));
-    win->fault.raise_alarm = notices ? rx_notices_alarm : rx_routes_alarm;
+    bool control_messages =
+        plan->uses_rdma || (carrier && carrier->ends_with_window) || win->size > win->peer_slots;
+    if (control_messages)
+        need_memory(self, !rx_control_messages_start(win, self->control_comm));
+    win->fault.raise_alarm = control_messages ? rx_control_messages_alarm : rx_routes_alarm;
     if (plan->near == RX_SINGLE_COPY) {
         win->memory.inboxes = calloc((size_t)win->local_size, sizeof *win->memory.inboxes);
         need_memory(self, win->memory.inboxes);
@@ -66,31 +66,31 @@ static rx_status attempt(rx_setup *self, bool *done)
     RX_TRACE(RX_LOG_WINDOWS, self->win, "%d of the ranks are on this node, and rank %d leads them",
              self->win->local_size, self->win->near_ranks[0]);
     bool usable;
-    rx_status status = rx_exchange_offers(self, &usable);
+    rx_status status = rx_exchange_segment_infos(self, &usable);
     if (status)
         return status;
 
-    rx_addresses card;
-    memset(&card, 0, sizeof card);
-    card.placing = usable && !self->status ? rx_place_memory(self) : RX_UNMADE;
-    if (!rx_map_neighbours(self) && card.placing == RX_PLACED)
-        card.placing = RX_UNMAPPED;
+    rx_addresses record;
+    memset(&record, 0, sizeof record);
+    record.placing = usable && !self->status ? rx_place_memory(self) : RX_UNMADE;
+    if (!rx_map_neighbours(self) && record.placing == RX_PLACED)
+        record.placing = RX_UNMAPPED;
     rx_plan_choose(self);
-    bool placed = card.placing == RX_PLACED && !self->status;
-    card.registered = !placed || rx_register_window(self, card.keys);
-    if (placed && card.registered && !self->status)
+    bool placed = record.placing == RX_PLACED && !self->status;
+    record.registered = !placed || rx_register_window(self, record.keys);
+    if (placed && record.registered && !self->status)
         start_routes(self);
     if (self->registration_failed && self->win->memory.rma)
-        card.placing |= RX_UNREGISTERED;
+        record.placing |= RX_UNREGISTERED;
     RX_TRACE(RX_LOG_WINDOWS, self->win, "exchanging addresses");
-    return rx_exchange_addresses(self, &card, done);
+    return rx_exchange_addresses(self, &record, done);
 }
 
 static rx_status agree(rx_setup *self)
 {
     rx_window *win = self->win;
     RX_TRACE(RX_LOG_WINDOWS, win, "creating it with %d ranks", win->size);
-    rx_status status = rx_exchange_hellos(self);
+    rx_status status = rx_exchange_setup_infos(self);
     for (bool done = false; !status && !done;) {
         status = attempt(self, &done);
         rx_segment_seal(&win->memory.segment, rx_setting_text(rx_settings.backing_directory));
@@ -139,15 +139,15 @@ static rx_status set_up(rx_window *win, rx_params *params)
         return lack_memory();
     rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_CREATION);
     rx_waiter_watch(&waiter);
-    self.notice_comm = rx_communicator_for_window(params->comm);
+    self.control_comm = rx_communicator_for_window(params->comm);
     rx_status status = agree(&self);
-    OBJ_RELEASE(self.notice_comm);
+    OBJ_RELEASE(self.control_comm);
     if (!status) {
         rx_place_remark(&self);
         meet_leaders(&self);
     }
     rx_waiter_unwatch(&waiter);
-    free(self.hellos);
+    free(self.setup_infos);
     return status == RX_ERR_MEMORY && !win->near_ranks ? lack_memory() : status;
 }
 
@@ -157,25 +157,25 @@ static void open_to_peers(rx_window *win)
         free(win->data_offsets);
         win->data_offsets = NULL;
     }
-    win->host->w_osc_module = &win->super;
+    win->ompi_win->w_osc_module = &win->super;
     win->ready = true;
     rx_share_segment(win);
     rx_hire_thread(win);
     if (rx_routing_of(win)->carrier || rx_plan_of(win)->uses_rdma)
-        rx_host_before_finalize(rx_epochs_finish_all);
+        rx_ompi_before_finalize(rx_epochs_finish_all);
     rx_hints_publish(win);
     RX_TRACE(RX_LOG_WINDOWS, win, "created");
 }
 
 /* Messages can be addressed to it from here on. */
-static rx_window *new_window(ompi_win_t *host, int flavor)
+static rx_window *new_window(ompi_win_t *ompi_win, int flavor)
 {
     rx_module *module = calloc(1, sizeof *module);
     rx_window *win = (rx_window *)module;
-    if (win && rx_window_init(win, host, flavor, sizeof(rx_peer_with_target)) &&
+    if (win && rx_window_init(win, ompi_win, flavor, sizeof(rx_peer_with_target)) &&
         rx_windows_add(win)) {
         rx_progress_hold();
-        rx_host_watch_for_end();
+        rx_ompi_watch_for_end();
         return win;
     }
     if (win)
@@ -184,9 +184,9 @@ static rx_window *new_window(ompi_win_t *host, int flavor)
     return NULL;
 }
 
-rx_status rx_window_create(ompi_win_t *host, rx_params *params, rx_window **made)
+rx_status rx_window_create(ompi_win_t *ompi_win, rx_params *params, rx_window **made)
 {
-    rx_window *win = *made = new_window(host, params->flavor);
+    rx_window *win = *made = new_window(ompi_win, params->flavor);
     if (!win)
         return lack_memory();
     rx_status status = set_up(win, params);

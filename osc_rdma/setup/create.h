@@ -6,6 +6,6 @@
 #include "window/window.h"
 
 /* Collective: all ranks get a window, or all get the error. */
-rx_status rx_window_create(ompi_win_t *host, rx_params *params, rx_window **made);
+rx_status rx_window_create(ompi_win_t *ompi_win, rx_params *params, rx_window **made);
 
 #endif

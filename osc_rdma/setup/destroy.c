@@ -10,8 +10,8 @@
 #include "route/lifecycle.h"
 #include "setup/module.h"
 #include "setup/sharing.h"
+#include "window/control_message.h"
 #include "window/fault.h"
-#include "window/notice.h"
 #include "window/table.h"
 #include "window/wait.h"
 
@@ -22,7 +22,7 @@ static void await_living_neighbours(rx_window *win)
     for (int local = 0; local < win->local_size; local++) {
         int rank = win->near_ranks[local];
         for (unsigned turns = 0; !rx_window_state(win, local)->freeing &&
-                                 !rx_rank_has_failed(win->host->w_group, rank);)
+                                 !rx_rank_has_failed(win->ompi_win->w_group, rank);)
             rx_pause(&turns);
     }
 }
@@ -34,9 +34,9 @@ void rx_window_quiesce(rx_window *win)
     RX_TRACE(RX_LOG_WINDOWS, win, "freeing it");
     rx_route_complete_all(win, RX_REMOTE);
     win->memory.state->freeing = true;
-    if (win->notices.comm) {
+    if (win->control_messages.comm) {
         rx_routes_drain(win);
-        rx_notices_meet(win);
+        rx_control_messages_meet(win);
     } else if (rx_barrier(win)) {
         rx_window_raise_alarm(win);
     }
@@ -61,7 +61,7 @@ static void release_memory(rx_window *win)
     rx_segment_release(&memory->private_data);
     free((void *)memory->inboxes);
     memory->inboxes = NULL;
-    rx_notices_stop(win);
+    rx_control_messages_stop(win);
     rx_directory_release(&win->directory);
 }
 
@@ -73,7 +73,7 @@ void rx_window_undo(rx_window *win)
 
 static void withdraw(rx_window *win)
 {
-    win->host->w_osc_module = NULL;
+    win->ompi_win->w_osc_module = NULL;
     if (rx_module_of(win)->thread_need)
         rx_thread_release(rx_module_of(win)->thread_need);
     rx_windows_remove(win);
@@ -84,7 +84,7 @@ static void keep_memory(rx_window *win)
 {
     withdraw(win);
     rx_routes_stop_polling(win);
-    rx_notices_stop(win);
+    rx_control_messages_stop(win);
     rx_progress_release();
 }
 

@@ -15,7 +15,7 @@ void rx_window_destroy(rx_window *win);
  * transport still works on keeps its memory. */
 void rx_window_abandon(rx_window *win);
 
-/* Releases the routes, memory, registrations and notices, so that set-up can try again. */
+/* Releases the routes, memory, registrations and control messages, so that set-up can try again. */
 void rx_window_undo(rx_window *win);
 
 #endif

@@ -135,7 +135,8 @@ static bool publish(const rx_packed *table, rx_segment *segment, rx_segment_shap
 /* Collective on the node. A rank that gives a `copy` gets the leader's table in it. */
 static rx_status send_copies(const rx_setup *self, const rx_packed *table, void *copy, size_t size)
 {
-    bool *wants = (bool *)self->offers; /* these have served, and there is one for each rank */
+    bool *wants =
+        (bool *)self->segment_infos; /* these have served, and there is one for each rank */
     wants[self->win->local_rank] = copy;
     rx_status status = rx_allgather(&self->node, wants, sizeof *wants);
     for (int local = 1; !status && rx_setup_leads(self) && local < self->node.size; local++)

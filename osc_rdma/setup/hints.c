@@ -215,7 +215,7 @@ static void keep_what_holds(rx_window *win)
         set(win, GRANULARITY, "0");
 }
 
-/* When a key is published, the host hands our own name of it back. */
+/* When a key is published, Open MPI hands our own name of it back. */
 static int key_named(const char *name)
 {
     int which = 0;
@@ -226,9 +226,9 @@ static int key_named(const char *name)
     return which;
 }
 
-static const char *filter(ompi_win_t *host, const char *name, const char *value)
+static const char *filter(ompi_win_t *ompi_win, const char *name, const char *value)
 {
-    rx_window *win = rx_window_of(host);
+    rx_window *win = rx_window_of(ompi_win);
     int which = key_named(name);
     if (which == KEY_COUNT)
         return NULL;
@@ -247,11 +247,11 @@ void rx_hints_publish(rx_window *win)
     for (int fact = 0; fact < RX_FACT_COUNT; fact++)
         set(win, (key)(FIRST_FACT + fact),
             rx_fact_value(win, (rx_fact)fact, value_of(win, FIRST_FACT + fact)));
-    rx_info_reset(win->host);
+    rx_info_reset(win->ompi_win);
     for (int which = 0; which < KEY_COUNT; which++) {
-        /* From 6.0 on, the host shows the kinds that we have no use for. */
+        /* From 6.0 on, Open MPI shows the kinds that we have no use for. */
         if (which != MEMORY_KINDS || *value_of(win, which))
-            rx_info_publish(win->host, name_of(which), value_of(win, which), filter,
+            rx_info_publish(win->ompi_win, name_of(which), value_of(win, which), filter,
                             which < FIRST_FIXED);
     }
 }

@@ -3,7 +3,7 @@
 #define RX_SETUP_MODULE_H
 
 #include "epoch/state.h"
-#include "host/call.h"
+#include "window/call.h"
 
 /* What kept a window from a faster route. */
 typedef enum {

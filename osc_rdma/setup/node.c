@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "host/host.h"
+#include "host/job.h"
 #include "setup/placement.h"
 #include "setup/survey.h"
 
@@ -20,7 +20,7 @@ static void form_team(rx_setup *self)
 static bool is_near(const rx_window *win, const char *names, size_t stride, int rank)
 {
     if (!names)
-        return rank == win->rank || rx_shares_node(win->host->w_group, rank);
+        return rank == win->rank || rx_shares_node(win->ompi_win->w_group, rank);
     return !memcmp(names + (size_t)rank * stride, names + (size_t)win->rank * stride,
                    sizeof(uint64_t));
 }
@@ -48,12 +48,12 @@ bool rx_find_node(rx_setup *self, const void *names, size_t stride)
 /* Only ranks of different jobs have to ask each other. */
 rx_status rx_ask_for_node(rx_setup *self)
 {
-    if (rx_group_is_one_job(self->win->host->w_group))
+    if (rx_group_is_one_job(self->win->ompi_win->w_group))
         return rx_find_node(self, NULL, 0) ? RX_OK : RX_ERR_MEMORY;
     uint64_t *names = malloc((size_t)self->win->size * sizeof *names);
     if (!names)
         return RX_ERR_MEMORY;
-    names[self->win->rank] = rx_host_node();
+    names[self->win->rank] = rx_ompi_node();
     rx_status status = rx_setup_exchanged(self, rx_allgather(&self->all, names, sizeof *names));
     if (!status && !rx_find_node(self, names, sizeof *names))
         status = RX_ERR_MEMORY;
@@ -65,7 +65,7 @@ void rx_leave_node(rx_setup *self)
 {
     rx_window *win = self->win;
     self->sharing = RX_SHARE_NOTHING;
-    self->hellos[0] = self->hellos[win->local_rank];
+    self->setup_infos[0] = self->setup_infos[win->local_rank];
     win->near_ranks[0] = win->rank;
     win->local_size = 1;
     win->local_rank = 0;
@@ -80,17 +80,19 @@ static void give_back_cache(rx_setup *self)
     rx_team_barrier(&self->node);
 }
 
-static rx_status trade_offers(rx_setup *self)
+static rx_status trade_segment_infos(rx_setup *self)
 {
-    rx_offer *offer = memset(&self->offers[self->win->local_rank], 0, sizeof *offer);
-    offer->single_copy = rx_survey_single_copy(self);
+    rx_segment_info *segment_info =
+        memset(&self->segment_infos[self->win->local_rank], 0, sizeof *segment_info);
+    segment_info->single_copy = rx_survey_single_copy(self);
     if (!self->status)
-        rx_place_segment(self, offer);
-    offer->status = self->status;
-    return rx_setup_exchanged(self, rx_allgather(&self->node, self->offers, sizeof *offer));
+        rx_place_segment(self, segment_info);
+    segment_info->status = self->status;
+    return rx_setup_exchanged(self,
+                              rx_allgather(&self->node, self->segment_infos, sizeof *segment_info));
 }
 
-rx_status rx_exchange_offers(rx_setup *self, bool *usable)
+rx_status rx_exchange_segment_infos(rx_setup *self, bool *usable)
 {
     *usable = true;
     if (self->reusing)
@@ -98,16 +100,16 @@ rx_status rx_exchange_offers(rx_setup *self, bool *usable)
     self->single_copy = false;
     if (self->win->local_size == 1)
         return RX_OK;
-    rx_status status = trade_offers(self);
-    if (!status && self->offers[0].needs_room) {
+    rx_status status = trade_segment_infos(self);
+    if (!status && self->segment_infos[0].needs_room) {
         give_back_cache(self);
-        status = trade_offers(self);
+        status = trade_segment_infos(self);
     }
-    *usable = !status && self->offers[0].made;
+    *usable = !status && self->segment_infos[0].made;
     self->single_copy = true;
     for (int local = 0; !status && local < self->win->local_size; local++) {
-        *usable &= !self->offers[local].status;
-        self->single_copy &= self->offers[local].single_copy;
+        *usable &= !self->segment_infos[local].status;
+        self->single_copy &= self->segment_infos[local].single_copy;
     }
     return status;
 }

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "memory/staging.h"
 
 /* No sum of sizes goes past this, so none wraps; no system can map it either. */
@@ -19,7 +19,7 @@ static rx_segment_shape lay_out(rx_setup *self, bool with_data)
         if (!contiguous || local == 0)
             end = rx_round_up(end, self->alignment);
         win->data_offsets[local] = end;
-        uint64_t size = rx_min(self->hellos[local].size, TOO_LARGE);
+        uint64_t size = rx_min(self->setup_infos[local].size, TOO_LARGE);
         end = rx_min(end + size, TOO_LARGE);
         if (!rx_setup_is_sparse(self))
             needed = rx_min(needed + rx_round_up(size, rx_page_size()), TOO_LARGE);
@@ -89,30 +89,30 @@ static int make_segment(rx_setup *self, rx_segment_shape shape)
 static bool node_has_cached(const rx_setup *self)
 {
     for (int local = 0; !self->cache_is_given_back && local < self->win->local_size; local++) {
-        if (self->hellos[local].cached[0])
+        if (self->setup_infos[local].cached[0])
             return true;
     }
     return false;
 }
 
-void rx_place_segment(rx_setup *self, rx_offer *offer)
+void rx_place_segment(rx_setup *self, rx_segment_info *segment_info)
 {
     rx_window *win = self->win;
     if (!rx_setup_leads(self))
         return;
-    offer->with_data = rx_setup_allocates(self) && !self->crowded;
-    rx_segment_shape shape = lay_out(self, offer->with_data);
+    segment_info->with_data = rx_setup_allocates(self) && !self->crowded;
+    rx_segment_shape shape = lay_out(self, segment_info->with_data);
     int error = make_segment(self, shape);
-    offer->needs_room = (error == ENOSPC || error == ENOMEM) && node_has_cached(self);
-    if (offer->needs_room)
+    segment_info->needs_room = (error == ENOSPC || error == ENOMEM) && node_has_cached(self);
+    if (segment_info->needs_room)
         return;
     if (error && win->flavor == MPI_WIN_FLAVOR_SHARED) {
         fail_to_share(self, &shape, error);
         return;
     }
     rx_segment_shape states = lay_out(self, false);
-    if (error && offer->with_data) {
-        offer->with_data = false;
+    if (error && segment_info->with_data) {
+        segment_info->with_data = false;
         self->segment_error = error;
         error = make_segment(self, states);
     }
@@ -122,8 +122,8 @@ void rx_place_segment(rx_setup *self, rx_offer *offer)
         error = make_segment(self, states);
     if (error)
         warn_once(&shape, error, "the ranks of this node share no memory");
-    offer->made = !error;
-    offer->key = win->memory.segment.key;
+    segment_info->made = !error;
+    segment_info->key = win->memory.segment.key;
 }
 
 static void allocate_privately(rx_setup *self, rx_segment *segment, uint64_t size,
@@ -185,7 +185,7 @@ static rx_placing give_up_data(rx_setup *self, rx_segment_shape shape, int error
 static rx_placing attach(rx_setup *self, rx_segment_shape shape)
 {
     rx_window *win = self->win;
-    int error = rx_segment_attach(&win->memory.segment, shape, self->offers[0].key);
+    int error = rx_segment_attach(&win->memory.segment, shape, self->segment_infos[0].key);
     if (error == ENOMEM && self->with_data)
         return give_up_data(self, shape, error);
     if (error && self->sharing == RX_SHARE_NAMED && win->flavor == MPI_WIN_FLAVOR_SHARED)
@@ -214,7 +214,8 @@ rx_placing rx_place_memory(rx_setup *self)
 {
     rx_window *win = self->win;
     bool alone = win->local_size == 1;
-    self->with_data = alone || self->reusing ? rx_setup_allocates(self) : self->offers[0].with_data;
+    self->with_data =
+        alone || self->reusing ? rx_setup_allocates(self) : self->segment_infos[0].with_data;
     rx_segment_shape shape = lay_out(self, self->with_data);
     rx_placing placing = RX_PLACED;
     if (self->reusing)
@@ -227,13 +228,13 @@ rx_placing rx_place_memory(rx_setup *self)
         return placing;
 
     win->memory.state = rx_window_state(win, win->local_rank);
-    win->memory.exposed =
-        (rx_exposed){.base = place_data(self),
-                     .size = self->params->size,
-                     .stripes = &win->memory.state->stripes,
-                     .counters = rx_state_word(win->memory.state, rx_counter_word(win->lanes, 0)),
-                     .counter_count = win->counter_room,
-                     .indirect = self->own.on_device ? rx_stage_apply : NULL};
+    win->memory.exposed = (rx_exposed){
+        .base = place_data(self),
+        .size = self->params->size,
+        .stripes = &win->memory.state->stripes,
+        .counters = rx_state_word(win->memory.state, rx_counter_word(win->peer_slots, 0)),
+        .counter_count = win->counter_room,
+        .indirect = self->own.on_device ? rx_stage_apply : NULL};
     return RX_PLACED;
 }
 

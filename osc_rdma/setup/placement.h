@@ -7,7 +7,7 @@
 #include "setup/context.h"
 
 /* The local leader makes the node's segment, before the offers. */
-void rx_place_segment(rx_setup *self, rx_offer *offer);
+void rx_place_segment(rx_setup *self, rx_segment_info *segment_info);
 
 /* After them, every rank gets its state and data. */
 rx_placing rx_place_memory(rx_setup *self);

@@ -1,7 +1,7 @@
 #include "setup/plan.h"
 
 #include "route/message/sync.h"
-#include "route/rdma/assisted.h"
+#include "route/rdma_without_atomics/route.h"
 #include "route/single_copy/single_copy.h"
 #include "route/sync/direct.h"
 #include "setup/routes.h"
@@ -95,7 +95,7 @@ static void choose_routes(rx_setup *self)
     plan->self = RX_MAPPED;
     plan->far = rma ? RX_RDMA : RX_MESSAGE;
     plan->near = shortcut == RX_ROUTE_COUNT ? plan->far : shortcut;
-    /* The edges of unaligned puts go by the card's atomics, which a CPU's store could race. */
+    /* The edges of unaligned puts go by the NIC's atomics, which a CPU's store could race. */
     if (rma && rma->can.put_unit > 1)
         plan->self = plan->near = RX_RDMA;
     plan->uses_rdma = rma && (!self->one_node || plan->near == RX_RDMA);
@@ -120,8 +120,8 @@ static rx_path path_for(const rx_setup *self, rx_route_kind kind, bool near)
     if (kind == RX_MESSAGE)
         path.sync = &rx_message_sync;
     else if (kind == RX_RDMA && !uses_network_atomics(self))
-        path = (rx_path){&rx_assisted_route, &rx_assisted_sync};
-    /* Unless the card's atomics agree with the CPU's, even a rank's own state goes by the card. */
+        path = (rx_path){&rx_rdma_without_atomics_route, &rx_rdma_without_atomics_sync};
+    /* Unless the NIC's atomics agree with the CPU's, even a rank's own state goes by the NIC. */
     else if (state_goes_by_network(self) && !(near && self->win->memory.rma->can.coherent))
         path.sync = &rx_network_sync;
     return path;

@@ -66,7 +66,7 @@ static void warn_of_staging(const rx_rma *rma)
 bool rx_register_window(rx_setup *self, unsigned char *keys)
 {
     rx_window *win = self->win;
-    bool devices = !(self->hellos[win->local_rank].flags & RX_FLAG_HOST_ONLY);
+    bool devices = !(self->setup_infos[win->local_rank].flags & RX_FLAG_HOST_ONLY);
     if (devices && win->memory.rma && !register_device_memory(self)) {
         warn_of_staging(win->memory.rma);
         return false;

@@ -5,8 +5,8 @@
 
 #include <opal/mca/base/mca_base_vari.h>
 
-#include "host/contacts.h"
 #include "host/name.h"
+#include "host/sampled_peers.h"
 #include "net/rma.h"
 #include "setup/routes.h"
 
@@ -177,7 +177,7 @@ static const char *text_of(const mca_base_var_t *variable)
     return line ? line->mbvfv_value : NULL;
 }
 
-/* The host reads what it can of a number, and takes the rest for nothing. */
+/* Open MPI reads what it can of a number, and takes the rest for nothing. */
 static bool is_number(const char *text, mca_base_var_type_t type)
 {
     char *end;

@@ -40,7 +40,7 @@ typedef struct {
 
 extern rx_settings_type rx_settings;
 
-/* The host gives NULL for an empty text. */
+/* Open MPI gives NULL for an empty text. */
 RX_INLINE const char *rx_setting_text(const char *value)
 {
     return value ? value : "";

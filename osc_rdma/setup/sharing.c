@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "host/alloc_mem.h"
-#include "host/host.h"
+#include "host/job.h"
 #include "memory/heap.h"
 #include "memory/views.h"
 #include "setup/settings.h"
 
 void rx_sharing_start(void)
 {
-    if (!(rx_settings.routes & 1 << RX_MAPPED) || !rx_host_has_neighbours())
+    if (!(rx_settings.routes & 1 << RX_MAPPED) || !rx_ompi_has_neighbours())
         return;
     rx_alloc_mem_serve((rx_allocator){rx_heap_allocate, rx_heap_free, rx_settings.share_alloc_mem});
     rx_heap_each(rx_alloc_mem_adopt);
@@ -26,10 +26,10 @@ static bool node_is_shareable(const rx_setup *self)
 {
     bool any = false;
     for (int local = 0; local < self->win->local_size; local++) {
-        const rx_hello *hello = &self->hellos[local];
-        if (!hello->size)
+        const rx_setup_info *setup_info = &self->setup_infos[local];
+        if (!setup_info->size)
             continue;
-        if (!hello->share_key.file)
+        if (!setup_info->share_key.file)
             return false;
         any = true;
     }
@@ -48,15 +48,15 @@ bool rx_map_neighbours(rx_setup *self)
     self->mapped = true;
     memory->views = calloc((size_t)win->local_size, sizeof(rx_view *));
     for (int local = 0; memory->views && local < win->local_size; local++) {
-        const rx_hello *hello = &self->hellos[local];
-        if (local == win->local_rank || !hello->size)
+        const rx_setup_info *setup_info = &self->setup_infos[local];
+        if (local == win->local_rank || !setup_info->size)
             continue;
-        rx_view *view = rx_view_open(hello->pid, hello->share_key, hello->size);
+        rx_view *view = rx_view_open(setup_info->pid, setup_info->share_key, setup_info->size);
         if (!view)
             return false;
         memory->views[memory->view_count++] = view;
         win->data_offsets[local] =
-            rx_view_address(view, hello->share_key) - rx_address(memory->segment.memory);
+            rx_view_address(view, setup_info->share_key) - rx_address(memory->segment.memory);
     }
     return memory->views != NULL;
 }

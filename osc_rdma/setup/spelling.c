@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "host/host.h"
+#include "host/job.h"
 #include "host/log.h"
 #include "host/name.h"
 #include "setup/settings.h"
@@ -121,7 +121,7 @@ void rx_spelling_check(void)
 {
     static const char prefix[] = "OMPI_MCA_";
     static bool done; /* each MPI session initialises us */
-    if (done || rx_host_process() != 0)
+    if (done || rx_ompi_process() != 0)
         return;
     done = true;
     warnings given = {.count = 0};

@@ -2,7 +2,7 @@
 
 #include <sys/uio.h>
 
-#include "net/book.h"
+#include "net/address_table.h"
 #include "net/networks.h"
 
 /* The place of `name` in a comma list, or -1. */
@@ -33,26 +33,27 @@ static int64_t preference(const char *names, const rx_rma *rma)
     return *names ? place_in_list(names, rma->name) : (int64_t)rma->can.latency;
 }
 
-static void list_rmas(rx_setup *self, rx_hello *hello, const char *names, const rx_rma **found,
-                      size_t count)
+static void list_rmas(rx_setup *self, rx_setup_info *setup_info, const char *names,
+                      const rx_rma **found, size_t count)
 {
     const rx_window *win = self->win;
     size_t listed = 0;
-    hello->flags |= RX_FLAG_LOOPBACK;
+    setup_info->flags |= RX_FLAG_LOOPBACK;
     for (size_t i = 0; i < count; i++) {
         const rx_rma *rma = found[i];
         /* Without atomics, locks and accumulates go by message. */
-        if (preference(names, rma) < 0 || (!rma->can.atomics && !(hello->flags & 1U << RX_MESSAGE)))
+        if (preference(names, rma) < 0 ||
+            (!rma->can.atomics && !(setup_info->flags & 1U << RX_MESSAGE)))
             continue;
         size_t place = listed++;
         for (; place && preference(names, self->rmas[place - 1]) > preference(names, rma); place--)
             self->rmas[place] = self->rmas[place - 1];
         self->rmas[place] = rma;
-        if (!rx_rma_reaches(rma, win->host->w_group, win->rank))
-            hello->flags &= ~(uint32_t)RX_FLAG_LOOPBACK;
+        if (!rx_rma_reaches(rma, win->ompi_win->w_group, win->rank))
+            setup_info->flags &= ~(uint32_t)RX_FLAG_LOOPBACK;
     }
     for (size_t i = 0; i < listed; i++)
-        hello->rmas[i] = signature(self->rmas[i]);
+        setup_info->rmas[i] = signature(self->rmas[i]);
 }
 
 static uint32_t survey_carriers(ompi_group_t *group)
@@ -62,7 +63,8 @@ static uint32_t survey_carriers(ompi_group_t *group)
         if (!rx_carriers[i]->reaches(group))
             continue;
         flags |= (uint32_t)RX_FLAG_CARRIERS << i;
-        if (rx_carriers[i]->book && !rx_book_knows(rx_carriers[i]->book, group))
+        if (rx_carriers[i]->address_table &&
+            !rx_address_table_knows(rx_carriers[i]->address_table, group))
             flags &= ~(uint32_t)RX_FLAG_ACQUAINTED;
     }
     return flags;
@@ -91,24 +93,24 @@ void rx_survey_configure(void)
     });
 }
 
-void rx_survey_networks(rx_setup *self, rx_hello *hello)
+void rx_survey_networks(rx_setup *self, rx_setup_info *setup_info)
 {
-    ompi_group_t *group = self->win->host->w_group;
+    ompi_group_t *group = self->win->ompi_win->w_group;
     const char *names = rx_setting_text(rx_settings.btls);
-    hello->flags |= survey_carriers(group);
+    setup_info->flags |= survey_carriers(group);
     const rx_rma *found[RX_MOST_RMAS];
     size_t count = rx_networks_survey(group, *names && !rx_settings.btls_optional, found);
-    list_rmas(self, hello, names, found, count);
-    if (*names && !hello->rmas[0] && rx_settings.btls_optional)
-        list_rmas(self, hello, names = "", found, count);
+    list_rmas(self, setup_info, names, found, count);
+    if (*names && !setup_info->rmas[0] && rx_settings.btls_optional)
+        list_rmas(self, setup_info, names = "", found, count);
     if (!*names)
-        hello->flags |= RX_FLAG_UNNAMED;
+        setup_info->flags |= RX_FLAG_UNNAMED;
 }
 
 static const rx_rma *find_rma(const rx_setup *self, uint16_t wanted)
 {
     for (int i = 0; wanted && i < RX_MOST_RMAS; i++) {
-        if (self->hellos[self->win->local_rank].rmas[i] == wanted)
+        if (self->setup_infos[self->win->local_rank].rmas[i] == wanted)
             return self->rmas[i];
     }
     return NULL;
@@ -121,7 +123,7 @@ rx_status rx_survey_agree_on_rma(rx_setup *self, bool all_alike)
         return RX_OK;
     uint16_t wanted[RX_MOST_RMAS] = {0}, lacking[RX_MOST_RMAS], spare[RX_MOST_RMAS];
     if (self->win->rank == 0)
-        memcpy(wanted, self->hellos[0].rmas, sizeof wanted);
+        memcpy(wanted, self->setup_infos[0].rmas, sizeof wanted);
     rx_status status = rx_allreduce_bits(&self->all, wanted, spare, sizeof spare);
     for (int i = 0; i < RX_MOST_RMAS; i++)
         lacking[i] = !find_rma(self, wanted[i]);
@@ -146,13 +148,14 @@ bool rx_survey_single_copy(const rx_setup *self)
         return false;
     int next = (self->win->local_rank + 1) % self->win->local_size;
     /* The value proves that the pid names the same process here as there. */
-    const rx_hello *hello = &self->hellos[next];
-    uint64_t value = ~hello->probe_value;
+    const rx_setup_info *setup_info = &self->setup_infos[next];
+    uint64_t value = ~setup_info->probe_value;
     struct iovec local = {&value, sizeof value};
-    struct iovec remote = {rx_pointer(hello->probe_address), sizeof value};
-    if (process_vm_readv(hello->pid, &local, 1, &remote, 1, 0) != sizeof value ||
-        value != hello->probe_value)
+    struct iovec remote = {rx_pointer(setup_info->probe_address), sizeof value};
+    if (process_vm_readv(setup_info->pid, &local, 1, &remote, 1, 0) != sizeof value ||
+        value != setup_info->probe_value)
         return false;
     /* Both calls need the same rights. A filter may forbid just one, which the first probe saw. */
-    return self->reusing || process_vm_writev(hello->pid, &local, 1, &remote, 1, 0) == sizeof value;
+    return self->reusing ||
+           process_vm_writev(setup_info->pid, &local, 1, &remote, 1, 0) == sizeof value;
 }

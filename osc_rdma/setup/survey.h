@@ -8,13 +8,14 @@
 /* While components start: starts those networks that cannot be started with the first window. */
 void rx_survey_start(bool progress_threads, bool mpi_threads);
 
-/* Passes the user's settings on to the networks, before each bid for a window. */
+/* Passes the user's settings on to the networks, before each query for a window. */
 void rx_survey_configure(void);
 
-/* Fills in the networks of this rank's hello. */
-void rx_survey_networks(rx_setup *self, rx_hello *hello);
+/* Fills in the networks of this rank's setup info. */
+void rx_survey_networks(rx_setup *self, rx_setup_info *setup_info);
 
-/* After the hellos: sets `common_rma`, which is collective unless the ranks' lists are all alike.
+/* After the setup infos: sets `common_rma`, which is collective unless the ranks' lists are all
+ * alike.
  */
 rx_status rx_survey_agree_on_rma(rx_setup *self, bool all_alike);
 

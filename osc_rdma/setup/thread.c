@@ -9,7 +9,7 @@ static bool is_all_our_own(const rx_window *win)
 {
     const rx_carrier *carrier = rx_routing_of(win)->carrier;
     const rx_rma *rma = win->memory.rma;
-    return (carrier ? carrier->book != NULL : rx_plan_of(win)->uses_rdma) &&
+    return (carrier ? carrier->address_table != NULL : rx_plan_of(win)->uses_rdma) &&
            (!rma || rma->is_own) && !rx_plan_of(win)->devices;
 }
 
@@ -19,11 +19,11 @@ static rx_thread_need find_need(const rx_window *win)
     static _Atomic bool said;
     const rx_plan *plan = rx_plan_of(win);
     bool is_own = is_all_our_own(win);
-    bool needs_host = (rx_routing_of(win)->carrier || plan->uses_rdma || plan->devices) &&
+    bool needs_ompi = (rx_routing_of(win)->carrier || plan->uses_rdma || plan->devices) &&
                       (!is_own || (plan->near == RX_MESSAGE && win->local_size > 1));
-    if (needs_host && rx_settings.progress_thread_is_set) {
+    if (needs_ompi && rx_settings.progress_thread_is_set) {
         if (ompi_mpi_thread_provided == MPI_THREAD_MULTIPLE)
-            return RX_NEEDS_HOST;
+            return RX_NEEDS_OMPI;
         if (win->rank == 0 && !atomic_exchange(&said, true))
             rx_say("the progress thread cannot drive the PML, a BTL or a device unless MPI has "
                    "MPI_THREAD_MULTIPLE, so peers that need those wait until their target calls "
@@ -38,6 +38,6 @@ void rx_hire_thread(rx_window *win)
     if (!need || !rx_thread_hold(need))
         return;
     rx_module_of(win)->thread_need = need;
-    win->has_host_thread = need == RX_NEEDS_HOST;
+    win->thread_drives_ompi = need == RX_NEEDS_OMPI;
     win->admits_thread = is_all_our_own(win);
 }

@@ -49,12 +49,12 @@ void rx_window_raise_alarm(rx_window *win)
         win->fault.raise_alarm(win);
 }
 
-/* The rank whose death is behind a failure, or -1. A transport may know before the host does. */
+/* The rank whose death is behind a failure, or -1. A transport may know before Open MPI does. */
 static int find_dead_rank(rx_window *win, int suspect)
 {
-    if (!rx_host_tolerates_faults())
+    if (!rx_ompi_tolerates_faults())
         return -1;
-    ompi_group_t *group = win->host->w_group;
+    ompi_group_t *group = win->ompi_win->w_group;
     bool waits = !atomic_exchange(&win->fault.has_awaited_news, true);
     uint64_t end = rx_nanoseconds() + NEWS_NANOSECONDS;
     for (unsigned turns = 0; waits && rx_failed_rank(group) < 0 && rx_nanoseconds() < end;)
@@ -81,7 +81,7 @@ static rx_status report_broken(rx_window *win, const char *call, rx_status broke
 rx_status rx_window_report(rx_window *win, const char *call, rx_status status)
 {
     RX_EXCLUDE_THREAD();
-    rx_host_restore_window(win->host, &win->fault.spared_index);
+    rx_ompi_restore_window(win->ompi_win, &win->fault.spared_index);
     rx_status broken = win->fault.broken;
     int peer = win->fault.peer;
     if (broken)

@@ -46,7 +46,7 @@ static void link_by_network(rx_peer *peer, const void *key, const rx_peer *leade
 {
     const rx_window *win = peer->win;
     const rx_rma *rma = win->memory.rma;
-    peer->data_endpoint = rma->ops->endpoint(rma, win->host->w_group, peer->rank);
+    peer->data_endpoint = rma->ops->endpoint(rma, win->ompi_win->w_group, peer->rank);
     peer->data_btl_index = rma->index;
     peer->data_key = keep_key(peer, DATA_KEY, key);
     peer->state_link = leader ? follower_state_link(peer, leader) : leader_state_link(peer);
@@ -70,8 +70,8 @@ rx_peer *rx_peer_new(rx_window *win, int rank, const rx_peer *leader)
     peer->size = row.member.size;
     peer->on_device = row.member.on_device;
     peer->disp_unit = row.member.disp_unit;
-    peer->post_notice[0] = row.member.id;
-    peer->post_notice[1] = (uint32_t)win->rank;
+    peer->post_message[0] = row.member.id;
+    peer->post_message[1] = (uint32_t)win->rank;
     if (row.member.leader == win->near_ranks[0]) {
         peer->state = rx_window_state(win, (int)row.member.local_rank);
         peer->stripes = &peer->state->stripes;

@@ -36,8 +36,8 @@ struct rx_peer {
     rx_state_link state_link;
 
     rx_member member;
-    uint32_t post_notice[2]; /* see window/notice.c */
-    rx_peer *older;          /* see window/peer_set.h */
+    uint32_t post_message[2]; /* see window/control_message.c */
+    rx_peer *older;           /* see window/peer_set.h */
 };
 
 /* Makes a peer that nobody else can see yet, with zeros for the layers above; free() releases it.
@@ -105,7 +105,7 @@ RX_INLINE void rx_peer_tick(rx_peer *peer, rx_code code)
 RX_INLINE void rx_peer_notify_by_cpu(const rx_peer *peer, uint32_t index)
 {
     RX_ASSERT(index < peer->win->counter_room);
-    atomic_fetch_add(rx_state_word(peer->state, rx_counter_word(peer->win->lanes, index)), 1);
+    atomic_fetch_add(rx_state_word(peer->state, rx_counter_word(peer->win->peer_slots, index)), 1);
 }
 
 /* The leader whose peer a rank's needs, or -1. */

@@ -47,7 +47,7 @@ static const char *const loose_texts[RX_LOOSE_COUNT] = {
 bool rx_tolerate(const rx_window *win, rx_loose kind, const char *call)
 {
     static _Atomic bool said[RX_LOOSE_COUNT];
-    if (kind >= RX_LOOSE_NO_EPOCH && !rx_host_errors_are_fatal(win->host))
+    if (kind >= RX_LOOSE_NO_EPOCH && !rx_ompi_errors_are_fatal(win->ompi_win))
         return false;
     if (!said[kind] && !atomic_exchange(&said[kind], true))
         rx_say("%s on rank %d: MPI does not allow %s. Other MPI libraries may refuse it.", call,
@@ -57,7 +57,7 @@ bool rx_tolerate(const rx_window *win, rx_loose kind, const char *call)
 
 rx_status rx_fail(const rx_window *win, rx_status status, const char *call, const char *format, ...)
 {
-    if (!rx_host_errors_are_fatal(win->host) && !rx_logs(RX_LOG_ERRORS))
+    if (!rx_ompi_errors_are_fatal(win->ompi_win) && !rx_logs(RX_LOG_ERRORS))
         return status;
     char text[512];
     va_list arguments;

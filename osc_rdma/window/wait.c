@@ -88,7 +88,7 @@ static void report_stall(const rx_waiter *self, uint64_t nanoseconds)
 /* In a window that has lost a rank. Waits that need only the living go on. */
 static bool waits_for_the_dead(const rx_waiter *self, uint64_t nanoseconds)
 {
-    if (self->rank != RX_ANY_RANK && rx_rank_has_failed(self->win->host->w_group, self->rank))
+    if (self->rank != RX_ANY_RANK && rx_rank_has_failed(self->win->ompi_win->w_group, self->rank))
         return true;
     switch (self->what) {
     case RX_FOR_NOTIFICATION:

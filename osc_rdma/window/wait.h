@@ -80,7 +80,7 @@ rx_wait_text rx_waiter_describe(const rx_waiter *self);
 /* Traces, reports or ends a wait that has lasted long. */
 void rx_waiter_oversee(rx_waiter *self, uint64_t now);
 
-/* From the progress callback: the same for requests, whose waits are the host's. */
+/* From the progress callback: the same for requests, whose waits are Open MPI's. */
 void rx_waiter_oversee_requests(void);
 
 /* Oversees a wait, and counts the time as this thread's. */
@@ -100,10 +100,10 @@ RX_INLINE void rx_waiter_end_turn(rx_waiter *self)
         rx_waiter_look(self);
 }
 
-/* One whole turn, with the host's progress. Returns an error once waiting is pointless. */
+/* One whole turn, with Open MPI's progress. Returns an error once waiting is pointless. */
 rx_status rx_waiter_pause(rx_waiter *self);
 
-/* The same for a wait that a rank of this node should soon end. Its first turns leave the host's
+/* The same for a wait that a rank of this node should soon end. Its first turns leave Open MPI's
  * progress out. */
 rx_status rx_waiter_pause_briefly(rx_waiter *self);
 

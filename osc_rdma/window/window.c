@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "host/contacts.h"
-#include "host/host.h"
+#include "host/job.h"
+#include "host/sampled_peers.h"
 
 /* How many of each there are for each rank that a small window may have. */
 enum {
-    LANES_PER_RANK = RX_MOST_LANES / RX_DEFAULT_SMALL_RANKS,
+    PEER_SLOTS_PER_RANK = RX_MOST_PEER_SLOTS / RX_DEFAULT_SMALL_RANKS,
     ALL_PEERS_PER_RANK = 8, /* up to here the array has all peers, and beyond it only recent ones */
     RECENT_PEERS_PER_RANK = 2
 };
@@ -39,7 +39,7 @@ static const char *flavor_name(int flavor)
 
 const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES])
 {
-    const char *name = rx_host_window_name(win->host);
+    const char *name = rx_ompi_window_name(win->ompi_win);
     int length =
         snprintf(title, RX_TITLE_BYTES, "%s window %u", flavor_name(win->flavor), win->number);
     if (*name)
@@ -59,18 +59,19 @@ void rx_window_trace(const rx_window *win, const char *format, ...)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     rx_print("trace: %lld.%06ld process %u window %u rank %d: %s", (long long)now.tv_sec,
-             now.tv_nsec / 1000, rx_host_process(), win->number, win->rank, text);
+             now.tv_nsec / 1000, rx_ompi_process(), win->number, win->rank, text);
 }
 
-bool rx_window_init(rx_window *win, ompi_win_t *host, int flavor, size_t peer_bytes)
+bool rx_window_init(rx_window *win, ompi_win_t *ompi_win, int flavor, size_t peer_bytes)
 {
-    win->host = host;
+    win->ompi_win = ompi_win;
     win->flavor = flavor;
-    win->size = ompi_group_size(host->w_group);
-    win->rank = ompi_group_rank(host->w_group);
+    win->size = ompi_group_size(ompi_win->w_group);
+    win->rank = ompi_group_rank(ompi_win->w_group);
     win->peer_bytes = rx_round_up(peer_bytes, RX_CACHE_LINE);
-    uint64_t lanes = rx_min((uint64_t)rx_small_ranks * LANES_PER_RANK, RX_MOST_LANES);
-    win->lanes = (int)rx_min((uint64_t)win->size, rx_max(lanes, 1));
+    uint64_t peer_slots =
+        rx_min((uint64_t)rx_small_ranks * PEER_SLOTS_PER_RANK, RX_MOST_PEER_SLOTS);
+    win->peer_slots = (int)rx_min((uint64_t)win->size, rx_max(peer_slots, 1));
     uint64_t recent = (uint64_t)win->size <= (uint64_t)rx_small_ranks * ALL_PEERS_PER_RANK
                           ? (uint64_t)win->size
                           : (uint64_t)rx_small_ranks * RECENT_PEERS_PER_RANK;

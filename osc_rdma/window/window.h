@@ -1,7 +1,7 @@
 /* A window, as far as every layer may know it: its ranks, its memory and its faults.
  *
  * A higher layer keeps its own state in a struct that starts with the one of the layer below, as
- * the host's classes do. So no layer sees the fields of one above it, and reaching a layer's state
+ * Open MPI's classes do. So no layer sees the fields of one above it, and reaching a layer's state
  * costs no load. setup/module.h has the outermost. The same holds for a peer. */
 #ifndef RX_WINDOW_WINDOW_H
 #define RX_WINDOW_WINDOW_H
@@ -27,19 +27,19 @@ typedef struct {
     /* Under fault tolerance: see route/failures.h. */
     _Atomic bool has_dead, has_awaited_news;
     int failures_seen;
-    int spared_index; /* see rx_host_spare_window */
+    int spared_index; /* see rx_ompi_spare_window */
 } rx_faults;
 
-/* See window/notice.h. */
+/* See window/control_message.h. */
 typedef struct {
-    ompi_communicator_t *comm; /* the program's; NULL if the window has no notices */
+    ompi_communicator_t *comm; /* the program's; NULL if the window has no control messages */
     struct rx_port *port;
     rx_word unreceived;         /* messages that nobody waits for: those sent less those received */
     rx_word arrivals, sum;      /* from the ranks below this one in the tree */
     rx_word answers, totals[2]; /* the next answer can come before the last was read */
     rx_mutex mutex;
     struct opal_hash_table_t *posts; /* the ranks whose post has come and has not been taken */
-} rx_notices;
+} rx_control_messages;
 
 /* See window/peer_set.h. */
 typedef struct {
@@ -50,8 +50,8 @@ typedef struct {
     struct opal_hash_table_t *by_rank; /* only if the window has more ranks than `recent` */
 } rx_peer_set;
 
-/* A host may append calls to its module with no change of version, as the prototype of notified
- * RMA does with 13. */
+/* An Open MPI may append calls to its module with no change of version, as the prototype of
+ * notified RMA does with 13. */
 enum {
     RX_SPARE_SLOTS = 16
 };
@@ -66,25 +66,25 @@ struct rx_window {
     uint32_t poll_mask;         /* local fast paths may poll when a count has none of these bits */
     uint32_t poll_lead;         /* added to the count then, unless the calls come in a tight loop */
     bool takes_shortcuts;       /* see api/shortcuts.h */
-    bool may_see_devices;       /* the host has some, and the program has not ruled them out */
+    bool may_see_devices;       /* Open MPI has some, and the program has not ruled them out */
     bool sees_requests;         /* as for rx_poll_if_due */
     bool gets_batches;          /* peers send them, so some of their operations wait for us */
-    bool has_host_thread;       /* the progress thread runs the host's progress for it */
-    _Atomic bool admits_thread; /* an rx_permit: serving it needs nothing of the host */
+    bool thread_drives_ompi;    /* the progress thread runs Open MPI's progress for it */
+    _Atomic bool admits_thread; /* an rx_permit: serving it needs nothing of Open MPI */
     rx_word ticks;
     rx_faults fault;
 
-    ompi_win_t *host;
+    ompi_win_t *ompi_win;
     int flavor;
     size_t peer_bytes;     /* with the state of every layer */
-    int lanes;             /* see memory/state.h */
+    int peer_slots;        /* see memory/state.h */
     uint32_t counter_room; /* how many notification counters a state has room for */
     rx_directory directory;
     int local_size, local_rank; /* among the ranks of this node */
     int *near_ranks;            /* these two by local rank; the lowest leads */
     uint64_t *data_offsets; /* from our mapping of the node's segment, if the data is loadable */
     rx_memory memory;
-    rx_notices notices;
+    rx_control_messages control_messages;
     rx_word waited; /* nanoseconds; see window/wait.h */
 
     /* See window/table.h. */
@@ -107,7 +107,7 @@ RX_INLINE bool rx_window_has_rank(const rx_window *win, int rank)
 /* Whether the progress thread serves its peers. */
 RX_INLINE bool rx_window_has_thread(const rx_window *win)
 {
-    return win->admits_thread || win->has_host_thread;
+    return win->admits_thread || win->thread_drives_ompi;
 }
 
 /* A rank's place among those of this node, or -1 if it is far. */
@@ -126,7 +126,7 @@ RX_INLINE bool rx_window_is_near(const rx_window *win, int rank)
 
 RX_INLINE size_t rx_window_state_size(const rx_window *win)
 {
-    return rx_counter_word(win->lanes, 2 * win->counter_room);
+    return rx_counter_word(win->peer_slots, 2 * win->counter_room);
 }
 
 RX_INLINE rx_state *rx_window_state(const rx_window *win, int local_rank)
@@ -169,7 +169,7 @@ const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES]);
 /* Where the user finds a rank, once the window is made. */
 RX_INLINE rx_process_text rx_window_describe(const rx_window *win, int rank)
 {
-    return rx_describe_process(win->host->w_group, rank,
+    return rx_describe_process(win->ompi_win->w_group, rank,
                                rx_directory_member(&win->directory, rank).pid);
 }
 
@@ -180,7 +180,7 @@ __attribute__((cold)) void rx_window_trace(const rx_window *win, const char *for
 #define RX_TRACE(level, win, ...) (rx_logs(level) ? rx_window_trace(win, __VA_ARGS__) : (void)0)
 
 /* Starts a window in zeroed memory. False with no memory. */
-bool rx_window_init(rx_window *win, ompi_win_t *host, int flavor, size_t peer_bytes);
+bool rx_window_init(rx_window *win, ompi_win_t *ompi_win, int flavor, size_t peer_bytes);
 void rx_window_cleanup(rx_window *win);
 
 #endif

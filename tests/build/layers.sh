@@ -24,6 +24,6 @@ refuses route/rdma/move.c 'btl->btl_put(btl);' 'only net/ may'
 refuses epoch/lock.c 'if (kind == RX_MESSAGE)' 'may name a route'
 refuses epoch/lock.c '#include "route/message/wire.h"' 'belongs to one route'
 refuses net/send.c '#if OMPI_MAJOR_VERSION < 5' 'only host/ may'
-refuses core/copy.c '#include <mpi.h>' 'belongs to MPI'
+refuses core/data/copy.c '#include <mpi.h>' 'belongs to MPI'
 refuses net/send.c '#include <opal/mca/btl/tcp/btl_tcp.h>' 'belongs to another component'
 echo ok

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "core/serve.h"
+#include "core/wire/serve.h"
 #include "fuzz/input.h"
 
 #define REQUIRE(condition)                                                                         \

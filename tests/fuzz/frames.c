@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 
 enum {
     LARGEST_PUT = 1 << 18

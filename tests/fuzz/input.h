@@ -2,7 +2,7 @@
 #ifndef FUZZ_INPUT_H
 #define FUZZ_INPUT_H
 
-#include "core/apply.h"
+#include "core/data/apply.h"
 
 typedef struct {
     uint8_t dynamic : 1;     /* regions with holes, in place of one range */

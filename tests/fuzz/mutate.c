@@ -2,7 +2,7 @@
  * one near an edge of the exposed memory, which libFuzzer's own mutations then bend. */
 #include <stdlib.h>
 
-#include "core/batch.h"
+#include "core/wire/batch.h"
 #include "fuzz/input.h"
 
 enum {

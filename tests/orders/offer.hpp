@@ -93,7 +93,7 @@ static struct {
 } cpu_sync;
 
 #define rx_sync_of(peer) (&cpu_sync)
-#define rx_sync_depart(peer) RX_OK
+#define rx_sync_drain_sends(peer) RX_OK
 #define rx_serve(reader, memory, ...) update(memory)
 #define rx_peer_state_at(peer, offset) (&(peer)->win->memory.state->place)
 #define RX_WORD(field) offsetof(rx_state, field)

@@ -2,16 +2,16 @@
 // the faults that it names. All run the product's own code: see check.sh.
 #include "c11.hpp"
 
-#include "core/journal.h"
-#include "core/lockword.c"
-#include "core/mutex.c"
-#include "core/pending.h"
+#include "core/tables/journal.h"
+#include "core/threads/lockword.c"
+#include "core/threads/mutex.c"
+#include "core/threads/pending.h"
 #include "progress/defer.h"
 #include "progress/times.h"
 
 template <class self, int threads> using protocol = rl::test_suite<self, threads>;
 
-// core/mutex.h, and with it the stripes.
+// core/threads/mutex.h, and with it the stripes.
 struct mutex : protocol<mutex, 3> {
     rx_mutex guard;
     plain data;
@@ -23,7 +23,7 @@ struct mutex : protocol<mutex, 3> {
     }
 };
 
-// core/lockword.h: two writers and a reader of window memory.
+// core/threads/lockword.h: two writers and a reader of window memory.
 struct lock_word : protocol<lock_word, 3> {
     rx_word lock;
     plain data;
@@ -41,7 +41,8 @@ struct lock_word : protocol<lock_word, 3> {
     }
 };
 
-// core/pending.h: a flush sees the result of an operation that another thread has completed.
+// core/threads/pending.h: a flush sees the result of an operation that another thread has
+// completed.
 struct pending : protocol<pending, 3> {
     rx_pending count;
     plain result;

@@ -1,4 +1,4 @@
-/* The biased lock of osc_rdma/core/biased.h, and the hand-over of osc_rdma/progress/thread.c. The
+/* The biased lock of osc_rdma/core/threads/biased.h, and the hand-over of osc_rdma/progress/thread.c. The
  * program makes some calls, each of which may wait, and then computes for ever. Messages come at
  * any time. Neither the doorbell nor the thread's ticks are here, since they would hide a lost
  * hand-over: the thread begins by watching, and so must end by watching.

@@ -1,4 +1,4 @@
-/* The lock word of osc_rdma/core/lockword.c, as ranks on the rdma route see it: each decides on a
+/* The lock word of osc_rdma/core/threads/lockword.c, as ranks on the rdma route see it: each decides on a
  * stale copy, and changes the word by compare-and-swap or by adding a ticket. Time is left open, so
  * a waiter may count as overdue at any moment, unless PROMPT is defined.
  *

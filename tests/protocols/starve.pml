@@ -1,4 +1,4 @@
-/* Freedom from starvation in the lock word of osc_rdma/core/lockword.c. One rank asks once, as a writer
+/* Freedom from starvation in the lock word of osc_rdma/core/threads/lockword.c. One rank asks once, as a writer
  * or with READS as a reader, and looks at the word whenever it likes. Two others take the lock for
  * ever, and never miss their turn. Time is left open, but for this: at the top level, the patience is longer than any rank holds
  * the lock or stays away. lock.pml has the tickets' numbers, and the deadlocks that patience breaks.

@@ -129,7 +129,7 @@ rx_port *rx_port_open(ompi_communicator_t *comm, rx_tag tag, size_t capacity, rx
     }
 #define UNUSED __attribute__((unused))
 
-UNREACHED(bool, rx_networks_pml_is_apart, (void))
+UNREACHED(bool, rx_networks_pml_is_separate, (void))
 UNREACHED(bool, rx_networks_have_ucx, (void))
 UNREACHED(bool, rx_networks_pml_is_ucx, (void))
 UNREACHED(void, rx_networks_forget, (void))

@@ -26,12 +26,12 @@ static rx_window *make_window(ompi_communicator_t *comm)
     static int64_t word;
     void *base = &word;
     int model;
-    ompi_win_t *host = OBJ_NEW(ompi_win_t);
-    host->w_group = comm->c_local_group;
-    host->super.s_info = NULL;
-    EXPECT(!RX_COMPONENT_SYMBOL.osc_select(host, &base, sizeof word, 1, comm, NULL,
+    ompi_win_t *ompi_win = OBJ_NEW(ompi_win_t);
+    ompi_win->w_group = comm->c_local_group;
+    ompi_win->super.s_info = NULL;
+    EXPECT(!RX_COMPONENT_SYMBOL.osc_select(ompi_win, &base, sizeof word, 1, comm, NULL,
                                            MPI_WIN_FLAVOR_CREATE, &model));
-    return rx_window_of(host);
+    return rx_window_of(ompi_win);
 }
 
 static void check_far_peer(rx_window *win, int rank)

@@ -1,7 +1,7 @@
 /* Under ThreadSanitizer: a call that synchronises with other ranks orders the program's accesses
  * with the operations that were served before it returned, and with no others. So an operation that
- * lands after its epoch has ended is reported as a race. See osc_rdma/core/order.h. */
-#include "core/order.h"
+ * lands after its epoch has ended is reported as a race. See osc_rdma/core/threads/order.h. */
+#include "core/threads/order.h"
 
 #include <mpi.h>
 

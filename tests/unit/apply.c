@@ -1,10 +1,10 @@
 /* Operations on mapped memory: their results, and the stripes that make them atomic. */
-#include "core/apply.h"
+#include "core/data/apply.h"
 
 #include <stdlib.h>
 
 #include "check.h"
-#include "core/update.h"
+#include "core/data/update.h"
 #include "trial.h"
 
 static rx_stripes stripes;

@@ -1,11 +1,11 @@
 /* Operations that are encoded, served and replied to have the effect of the serial model. */
-#include "core/batch.h"
+#include "core/wire/batch.h"
 
 #include <stdlib.h>
 
 #include "check.h"
-#include "core/results.h"
-#include "core/serve.h"
+#include "core/wire/results.h"
+#include "core/wire/serve.h"
 #include "trial.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The biased lock between a program without threads and one other thread. */
-#include "core/biased.h"
+#include "core/threads/biased.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -26,7 +26,7 @@ static void add_to_both(void)
     halves[1] = first + 1;
 }
 
-static void run_chore(rx_chore *chore)
+static void run_chore(rx_program_callback *chore)
 {
     (void)chore;
     CHECK(!rx_on_progress_thread());
@@ -36,11 +36,11 @@ static void run_chore(rx_chore *chore)
 
 static void *claim_often(void *unused)
 {
-    static rx_chore chore = {.run = run_chore};
+    static rx_program_callback chore = {.run = run_chore};
     CHECK(rx_biased_is_possible());
     rx_biased_prepare();
     for (int claims = 0; claims < CLAIMS; sched_yield()) {
-        if (!rx_biased_claim())
+        if (!rx_biased_try_take())
             continue;
         CHECK(rx_on_progress_thread());
         add_to_both();

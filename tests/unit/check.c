@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/mutex.h"
+#include "core/threads/mutex.h"
 
 enum {
     MOST_THREADS = 8

@@ -1,5 +1,5 @@
 /* Copies between layouts move the described bytes and no others. */
-#include "core/combine.h"
+#include "core/data/combine.h"
 
 #include <stdlib.h>
 

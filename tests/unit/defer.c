@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "core/mutex.h"
+#include "core/threads/mutex.h"
 
 /* Each task is its own owner. */
 typedef struct task {
@@ -76,7 +76,7 @@ static void parked_items_take_turns(void)
 static int errands;
 
 /* The queue goes on while it waits. */
-static void run_errand(void *waited_for)
+static void run_blocking_work(void *waited_for)
 {
     add(waited_for);
     while (((task *)waited_for)->turns)
@@ -86,7 +86,7 @@ static void run_errand(void *waited_for)
 
 static rx_work_state ask_for_errand(void *waited_for)
 {
-    return rx_defer_errand(run_errand, waited_for) ? RX_WORK_DONE : RX_WORK_IDLE;
+    return rx_defer_blocking_work(run_blocking_work, waited_for) ? RX_WORK_DONE : RX_WORK_IDLE;
 }
 
 static void errands_run_only_where_they_may_wait(void)
@@ -97,12 +97,12 @@ static void errands_run_only_where_they_may_wait(void)
     CHECK_EQUAL(rx_defer(&errands, ask_for_errand, &a, NULL), RX_OK);
     CHECK_EQUAL(rx_defer(&errands, ask_for_errand, &b, NULL), RX_OK);
     rx_defer_run();
-    rx_defer_bar_errands(1);
-    rx_defer_run_with_errand();
-    rx_defer_bar_errands(-1);
+    rx_defer_bar_blocking_work(1);
+    rx_defer_run_with_blocking_work();
+    rx_defer_bar_blocking_work(-1);
     CHECK_EQUAL(errands, 0);
     for (int pass = 1; pass <= 2; pass++) {
-        rx_defer_run_with_errand();
+        rx_defer_run_with_blocking_work();
         CHECK_EQUAL(errands, pass);
     }
     CHECK(strcmp(trace, "aabb") == 0);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "unit/check.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The set of ranges, against a search of all. */
-#include "core/intervals.h"
+#include "core/tables/intervals.h"
 
 #include "check.h"
 

@@ -1,5 +1,5 @@
 /* The journal of regions: its table and its ring against a plain list, and torn records. */
-#include "core/journal.h"
+#include "core/tables/journal.h"
 
 #include <stdlib.h>
 #include <string.h>

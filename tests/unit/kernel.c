@@ -1,5 +1,5 @@
 /* Every reduction kernel, on each instruction set that this CPU has, against the reference. */
-#include "core/kernel.h"
+#include "core/data/kernel.h"
 
 #include <stdio.h>
 #include <stdlib.h>

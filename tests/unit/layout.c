@@ -1,5 +1,5 @@
 /* Layouts and cursors, against the list of every byte's place. */
-#include "core/layout.h"
+#include "core/data/layout.h"
 
 #include <stdlib.h>
 

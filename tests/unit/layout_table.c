@@ -1,10 +1,10 @@
 /* A target keeps only lists that are whole and sound, within its bound, and checks each use. */
-#include "core/layout_table.h"
+#include "core/wire/layout_table.h"
 
 #include <stdlib.h>
 
 #include "check.h"
-#include "core/serve.h"
+#include "core/wire/serve.h"
 
 static const rx_wire_vector three[] = {{0, 0, 8, 1}, {16, 16, 8, 2}, {64, 0, 8, 1}};
 

@@ -1,5 +1,5 @@
 /* The lock word: exclusion, order, and the two ways round a waiter. Time is the test's own. */
-#include "core/lockword.h"
+#include "core/threads/lockword.h"
 
 #include <sched.h>
 

@@ -1,5 +1,5 @@
 /* A packed table gives back its rows, stores only what varies, and finds a row by its start. */
-#include "core/packed.h"
+#include "core/tables/packed.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The pool never gives one packet to two holders. */
-#include "core/packet.h"
+#include "core/wire/packet.h"
 
 #include "check.h"
 

@@ -1,6 +1,6 @@
 /* A wait for pending operations covers all that had begun, and ends though others keep beginning.
  */
-#include "core/pending.h"
+#include "core/threads/pending.h"
 
 #include "check.h"
 

@@ -3,7 +3,7 @@
 #ifndef UNIT_REFERENCE_H
 #define UNIT_REFERENCE_H
 
-#include "core/kernel.h"
+#include "core/data/kernel.h"
 
 size_t reference_size(rx_type type);
 /* The bytes of a pair's value, or 0 for other types. */

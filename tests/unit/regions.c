@@ -1,5 +1,5 @@
 /* The region table, against an array that names the region of each address. */
-#include "core/regions.h"
+#include "core/tables/regions.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Replies fill the places that their batches asked for, and complete each request once. */
-#include "core/results.h"
+#include "core/wire/results.h"
 
 #include <stdlib.h>
 #include <string.h>

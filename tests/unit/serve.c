@@ -1,5 +1,5 @@
 /* What a target does with malformed records, bad ranges and control records. */
-#include "core/serve.h"
+#include "core/wire/serve.h"
 
 #include <stdlib.h>
 

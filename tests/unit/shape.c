@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "check.h"
-#include "core/compiled.h"
+#include "core/data/compiled.h"
 
 enum {
     MOST_DEPTH = 4,

@@ -2,7 +2,7 @@
 #ifndef UNIT_SHAPE_H
 #define UNIT_SHAPE_H
 
-#include "core/layout.h"
+#include "core/data/layout.h"
 
 typedef struct {
     rx_layout layout;

@@ -1,5 +1,5 @@
 /* Numbered messages reach their consumer once each, whole and in order. */
-#include "core/stream.h"
+#include "core/wire/stream.h"
 
 #include <string.h>
 
@@ -27,7 +27,7 @@ static size_t compose(uint32_t number, unsigned char message[LONGEST])
 static rx_status offer(uint32_t number)
 {
     unsigned char message[LONGEST];
-    rx_status status = rx_stream_offer(&stream, number, message, compose(number, message));
+    rx_status status = rx_stream_push(&stream, number, message, compose(number, message));
     explicit_bzero(message, sizeof message); /* a BTL's buffer lasts only for the call */
     return status;
 }

@@ -6,8 +6,8 @@
 #include <ompi/proc/proc.h>
 #include <opal/mca/btl/base/base.h>
 
-#include "core/mutex.h"
-#include "host/contacts.h"
+#include "core/threads/mutex.h"
+#include "host/sampled_peers.h"
 
 /* Only such a PML listens on them. Its name may be that of a wrapper, such as pml/monitoring. */
 bool rx_bml_serves_pml(void)
@@ -15,7 +15,7 @@ bool rx_bml_serves_pml(void)
     return mca_btl_base_active_message_trigger[MCA_BTL_TAG_PML + 1].cbfunc != NULL;
 }
 
-/* Only those later hosts have it. */
+/* Only later versions have it. */
 extern __attribute__((weak, visibility("default"))) bool
     ompi_osc_base_requires_world; // NOLINT(readability-redundant-declaration)
 
@@ -63,7 +63,7 @@ bool rx_bml_connect(ompi_group_t *group)
         return false;
     connect_node();
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
-        if (rx_is_contact(group, rank))
+        if (rx_is_sampled_peer(group, rank))
             endpoints_of(group, rank);
     }
     return true;

@@ -1,4 +1,4 @@
-/* The BTLs' endpoints, from the host's layer that manages them. */
+/* The BTLs' endpoints, from Open MPI's layer that manages them. */
 #ifndef RX_NET_BTL_BML_H
 #define RX_NET_BTL_BML_H
 
@@ -10,11 +10,11 @@ typedef struct mca_btl_base_endpoint_t rx_btl_endpoint;
 /* Whether the PML sends over BTLs, and so over no faster network than they are. */
 bool rx_bml_serves_pml(void);
 
-/* While components start. From 5.0.9 on the host leaves it to a one-sided component to start the
+/* While components start. From 5.0.9 on Open MPI leaves it to a one-sided component to start the
  * BTLs if the PML has not. Before, it would be too late. */
 void rx_bml_start(bool progress_threads, bool mpi_threads);
 
-/* Makes the endpoints of this process's contacts in a group. The lookups below make any other.
+/* Makes the endpoints of this process's sampled peers in a group. The lookups below make any other.
  * Returns false if this process has no BTLs. */
 bool rx_bml_connect(ompi_group_t *group);
 

@@ -5,9 +5,9 @@
 #include <ompi/mca/bml/base/base.h>
 #include <opal/mca/btl/base/base.h>
 
-#include "core/packet.h"
-#include "host/contacts.h"
+#include "core/wire/packet.h"
 #include "host/log.h"
+#include "host/sampled_peers.h"
 #include "net/btl/bml.h"
 
 #define TAG MCA_BTL_TAG_OSC_RDMA
@@ -183,7 +183,7 @@ static size_t send_limit_of(const rx_btl *btl)
     return rx_min(btl->btl_max_send_size, RX_PACKET_BYTES) - HEADER_ALLOWANCE;
 }
 
-/* A rank that is no contact may turn out to be out of reach, and every send to it then fails. */
+/* A rank that is not sampled may turn out to be out of reach, and every send to it then fails. */
 static void connect_peer(rx_connection *connection, const rx_listener *listener)
 {
     rx_btl_endpoint *endpoint = NULL;
@@ -208,7 +208,7 @@ static bool reaches(ompi_group_t *group)
         return false;
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
         rx_btl_endpoint *endpoint;
-        if (rank != ompi_group_rank(group) && rx_is_contact(group, rank) &&
+        if (rank != ompi_group_rank(group) && rx_is_sampled_peer(group, rank) &&
             !find_btl(group, rank, &endpoint))
             return false;
     }
@@ -221,7 +221,7 @@ size_t rx_btl_tcp_limit(ompi_group_t *group)
     if (!ompi_group_have_remote_peers(group) || !reaches(group))
         return 0;
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
-        if (rank == ompi_group_rank(group) || !rx_is_contact(group, rank) ||
+        if (rank == ompi_group_rank(group) || !rx_is_sampled_peer(group, rank) ||
             rx_shares_node(group, rank))
             continue;
         rx_btl_endpoint *endpoint;

@@ -17,7 +17,7 @@ static struct {
     _Atomic bool is_heard;
     bool tried;
     int count, sockets[RX_MOST_INTERFACES];
-    rx_doorbell card;
+    rx_doorbell address_record;
 } own = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 void rx_doorbell_configure(bool is_heard)
@@ -43,32 +43,35 @@ static void admit_only(int descriptor, uint32_t key)
 /* Without one, the thread's ticks serve. A process with no thread still rings from its sockets. */
 static void open_sockets(void)
 {
-    if (getrandom(&own.card.key, sizeof own.card.key, 0) < 0)
+    if (getrandom(&own.address_record.key, sizeof own.address_record.key, 0) < 0)
         return;
-    own.count = rx_ip_bind(SOCK_DGRAM, own.sockets, &own.card.places);
+    own.count = rx_ip_bind(SOCK_DGRAM, own.sockets, &own.address_record.places);
     for (int i = 0; i < own.count; i++) {
-        admit_only(own.sockets[i], own.card.key);
+        admit_only(own.sockets[i], own.address_record.key);
         rx_sources_add((rx_source){.descriptor = own.sockets[i]});
     }
     if (!own.is_heard)
-        own.card = (rx_doorbell){0};
+        own.address_record = (rx_doorbell){0};
 }
 
-size_t rx_doorbell_write_card(void *card, const void *address, size_t length)
+size_t rx_doorbell_write_address(void *address_record, const void *address, size_t length)
 {
     pthread_mutex_lock(&own.mutex);
     if (!own.tried)
         open_sockets();
     own.tried = true;
     pthread_mutex_unlock(&own.mutex);
-    if (card)
-        memcpy(mempcpy(rx_book_begin_card(card), &own.card, sizeof own.card), address, length);
-    return sizeof(uint64_t) + sizeof own.card + length;
+    if (address_record)
+        memcpy(mempcpy(rx_address_table_begin_record(address_record), &own.address_record,
+                       sizeof own.address_record),
+               address, length);
+    return sizeof(uint64_t) + sizeof own.address_record + length;
 }
 
-void rx_doorbell_ring(rx_book *book, const rx_entry *process, unsigned count)
+void rx_doorbell_ring(rx_address_table *address_table, const rx_entry *process, unsigned count)
 {
-    rx_doorbell *theirs = process && own.count ? rx_book_address(book, process->number) : NULL;
+    rx_doorbell *theirs =
+        process && own.count ? rx_address_table_address(address_table, process->number) : NULL;
     rx_ip_path paths[RX_MOST_INTERFACES];
     unsigned choices = theirs ? rx_ip_paths(&theirs->places, paths) : 0;
     if (choices) {
@@ -83,6 +86,6 @@ void rx_doorbell_close(void)
 {
     while (own.count)
         close(own.sockets[--own.count]);
-    own.card = (rx_doorbell){0};
+    own.address_record = (rx_doorbell){0};
     own.tried = false;
 }

@@ -3,10 +3,10 @@
 #ifndef RX_NET_IP_DOORBELL_H
 #define RX_NET_IP_DOORBELL_H
 
-#include "net/book.h"
+#include "net/address_table.h"
 #include "net/ip/interfaces.h"
 
-/* The start of an address in a book. */
+/* The start of an address in an address table. */
 typedef struct {
     rx_ip_places places;
     uint32_t key; /* the kernel drops a datagram that does not start with it */
@@ -18,10 +18,10 @@ void rx_doorbell_configure(bool is_heard);
 
 /* A carrier's `address`: our doorbell, and then its own. The first call opens the doorbell, which
  * has no places if that fails. */
-size_t rx_doorbell_write_card(void *card, const void *address, size_t length);
+size_t rx_doorbell_write_address(void *address_record, const void *address, size_t length);
 
 /* Successive rings of one wait, which `count` numbers from 1, try the places in turn. */
-void rx_doorbell_ring(rx_book *book, const rx_entry *process, unsigned count);
+void rx_doorbell_ring(rx_address_table *address_table, const rx_entry *process, unsigned count);
 
 void rx_doorbell_close(void);
 

@@ -159,7 +159,7 @@ int rx_ip_bind(int type, int descriptors[RX_MOST_INTERFACES], rx_ip_places *plac
 typedef enum {
     ON_OUR_SUBNET,
     ELSEWHERE,
-    OUR_OWN /* the same host, or a private bridge that both hosts have */
+    OUR_OWN /* the same host, or a private bridge that both versions have */
 } likelihood;
 
 static likelihood judge(uint32_t address, int *through)

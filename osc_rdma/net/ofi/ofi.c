@@ -41,7 +41,7 @@ static void stop(void)
     rx_ofi_deregister(&rx_ofi.everything);
     rx_ofi_port_close(&rx_ofi.port);
     rx_ofi_forget_receives();
-    rx_book_forget(&rx_ofi.book);
+    rx_address_table_forget(&rx_ofi.address_table);
     rx_fabric.fi_freeinfo(ofi.info);
     ofi.info = NULL;
     ofi.rma = NULL;
@@ -115,20 +115,20 @@ void rx_ofi_forget(void)
         stop();
 }
 
-static size_t write_card(void *card)
+static size_t write_address_record(void *address_record)
 {
     rx_ofi_address own = {.put_key = rx_ofi.everything.key.key};
     memcpy(own.name, rx_ofi.port.name, sizeof own.name);
-    return rx_doorbell_write_card(card, &own,
-                                  offsetof(rx_ofi_address, name) + rx_ofi.port.name_length);
+    return rx_doorbell_write_address(address_record, &own,
+                                     offsetof(rx_ofi_address, name) + rx_ofi.port.name_length);
 }
 
 const rx_carrier rx_ofi_carrier = {
     .name = "libfabric",
     .ends_with_window = true,
     .reaches = serves,
-    .book = &rx_ofi.book,
-    .address = write_card,
+    .address_table = &rx_ofi.address_table,
+    .address = write_address_record,
     .listen = rx_ofi_listen,
     .connect = rx_ofi_connect,
     .send = rx_ofi_send,

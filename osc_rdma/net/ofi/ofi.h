@@ -15,12 +15,12 @@ typedef struct {
     bool is_allowed;
     bool is_named;      /* by the user, so that it serves under any PML, and on one node too */
     bool tries_devices; /* it asks the provider to reach device memory */
-    rx_offload offload; /* what its card does by itself, if the user knows */
+    rx_offload offload; /* what its NIC does by itself, if the user knows */
 } rx_ofi_settings;
 
 void rx_ofi_configure(rx_ofi_settings settings);
 
-/* NULL unless it serves the group, with a card that does at least the transfers. */
+/* NULL unless it serves the group, with a NIC that does at least the transfers. */
 rx_rma *rx_ofi_find_rma(ompi_group_t *group);
 
 /* Whether the atomics of btl/ofi's provider, given by its fi_info, are known to need their target.

@@ -2,15 +2,15 @@
 #ifndef RX_NET_OFI_PEERS_H
 #define RX_NET_OFI_PEERS_H
 
-#include "net/book.h"
+#include "net/address_table.h"
 #include "net/lock.h"
 #include "net/ofi/port.h"
 
 typedef struct {
     pthread_mutex_t lock; /* see net/lock.h; for the port and the peers */
     rx_ofi_port port;
-    rx_book book;             /* an address in it is a doorbell, and then an rx_ofi_address */
-    rx_ofi_memory everything; /* see rx_ofi_accept_puts */
+    rx_address_table address_table; /* an address in it is a doorbell, and then an rx_ofi_address */
+    rx_ofi_memory everything;       /* see rx_ofi_accept_puts */
 } rx_ofi_state;
 
 extern __attribute__((visibility("hidden"))) rx_ofi_state rx_ofi;

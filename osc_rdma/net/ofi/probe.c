@@ -10,7 +10,7 @@ enum {
     EMULATED_ATOMICS
 };
 
-/* Two ports of their own stand for origin and target. An operation is the card's if it finishes
+/* Two ports of their own stand for origin and target. An operation is the NIC's if it finishes
  * while only the origin is polled. It is taken for the target's soon after that has got work. */
 enum {
     TRIES = 3,

@@ -1,4 +1,4 @@
-/* Finds out what a provider's card does without its target. Its progress mode does not tell. */
+/* Finds out what a provider's NIC does without its target. Its progress mode does not tell. */
 #ifndef RX_NET_OFI_PROBE_H
 #define RX_NET_OFI_PROBE_H
 

@@ -4,14 +4,14 @@
 
 #include "host/fabric.h"
 
-/* Asked for less than 1.18, EFA leaves the RDMA of its older cards off. The structures that we fill
+/* Asked for less than 1.18, EFA leaves the RDMA of its older NICs off. The structures that we fill
  * in are the same up to that version, whatever headers we were built with. */
 static uint32_t api_version(void)
 {
     return (uint32_t)rx_min(rx_fabric.fi_version(), FI_VERSION(1, 18));
 }
 
-/* The modes are all that we can obey. `like` names a provider and a card, or is NULL. */
+/* The modes are all that we can obey. `like` names a provider and a NIC, or is NULL. */
 static struct fi_info *ask_for(uint64_t capabilities, const struct fi_info *like)
 {
     struct fi_info *hints = rx_fabric.fi_dupinfo(NULL), *found = NULL;
@@ -61,9 +61,9 @@ struct fi_info *rx_ofi_find_provider(uint64_t wanted)
     static const uint64_t wishes[] = {FI_HMEM | FI_RMA | FI_ATOMIC, FI_HMEM | FI_RMA,
                                       FI_RMA | FI_ATOMIC, FI_RMA, 0};
     struct fi_info *all = ask_for(FI_MSG | FI_TAGGED | FI_DIRECTED_RECV, NULL), *theirs = all;
-    while (theirs && !rx_host_allows_provider(theirs->fabric_attr->prov_name))
+    while (theirs && !rx_ompi_allows_provider(theirs->fabric_attr->prov_name))
         theirs = theirs->next;
-    theirs = theirs ? rx_host_choose_card(theirs) : NULL;
+    theirs = theirs ? rx_ompi_choose_nic(theirs) : NULL;
     struct fi_info *ours = NULL;
     for (size_t i = 0; theirs && !ours && i < RX_COUNT_OF(wishes); i++) {
         if (!(wishes[i] & ~wanted))

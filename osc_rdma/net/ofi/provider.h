@@ -1,5 +1,5 @@
-/* Finds the provider and the card that the host's MTL has. The MTL does not tell, so this asks
- * libfabric as the MTL did, and has the host choose among the cards again. */
+/* Finds the provider and the NIC that Open MPI's MTL has. The MTL does not tell, so this asks
+ * libfabric as the MTL did, and has Open MPI choose among the NICs again. */
 #ifndef RX_NET_OFI_PROVIDER_H
 #define RX_NET_OFI_PROVIDER_H
 

@@ -4,7 +4,7 @@
 
 #include "net/rma.h"
 
-/* NULL unless the card does at least the transfers. */
+/* NULL unless the NIC does at least the transfers. */
 rx_rma *rx_ofi_describe(rx_offload offload);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "net/ofi/peers.h"
 
 /* The provider keeps what finds no receive. */

@@ -89,7 +89,7 @@ static run run_of(const rx_team *team, int64_t first, int64_t count, size_t size
 }
 
 /* Bruck's algorithm. Before each round a rank has the blocks from its own up to the distance, in a
- * ring. They go straight to their places, and so in two pieces where they wrap. */
+ * ring. They go directly to their places, and so in two pieces where they wrap. */
 static rx_status gather(const rx_team *team, char *blocks, size_t size, const uint32_t *starts)
 {
     rx_status status = RX_OK;

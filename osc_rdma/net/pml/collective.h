@@ -1,7 +1,7 @@
 /* Exchanges on the program's own communicator, through the PML alone.
  *
- * Making a communicator can deadlock with an MPI_Comm_idup that the program has under way, and the
- * host's collectives may make some on first use. So we need neither. */
+ * Making a communicator can deadlock with an MPI_Comm_idup that the program has under way, and Open
+ * MPI's collectives may make some on first use. So we need neither. */
 #ifndef RX_NET_PML_COLLECTIVE_H
 #define RX_NET_PML_COLLECTIVE_H
 

@@ -4,13 +4,13 @@
 
 #include "host/ompi.h"
 
-/* No receive of the program's matches a negative tag, and the host's own start at -7. */
+/* No receive of the program's matches a negative tag, and Open MPI's own start at -7. */
 typedef enum {
     RX_TAG_COLLECTIVE = -6,
     RX_TAG_MESSAGE,
     RX_TAG_CLOCK, /* these two are the observers' */
-    RX_TAG_MAIL,
-    RX_TAG_NOTICE
+    RX_TAG_OBSERVERS,
+    RX_TAG_CONTROL
 } rx_tag;
 
 bool rx_pml_is_ucx(void);

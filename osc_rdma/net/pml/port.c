@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/mutex.h"
+#include "core/threads/mutex.h"
 #include "progress/defer.h"
 #include "progress/poll.h"
 

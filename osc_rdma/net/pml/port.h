@@ -1,5 +1,5 @@
 /* Listening to the PML: one posted receive for each communicator and tag, whatever the number of
- * windows. Idle ports cost the host's progress nothing each. */
+ * windows. Idle ports cost Open MPI's progress nothing each. */
 #ifndef RX_NET_PML_PORT_H
 #define RX_NET_PML_PORT_H
 

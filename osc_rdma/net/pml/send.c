@@ -1,6 +1,6 @@
 #include "net/pml/send.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "net/pml/port.h"
 
 enum {

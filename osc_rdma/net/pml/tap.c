@@ -3,7 +3,7 @@
 #include <ompi/mca/pml/pml.h>
 #include <opal/class/opal_hash_table.h>
 
-#include "core/mutex.h"
+#include "core/threads/mutex.h"
 #include "net/pml/pml.h"
 
 enum {
@@ -25,7 +25,7 @@ static opal_hash_table_t destinations; /* by request */
 
 static bool is_heard(int tag)
 {
-    return tag < RX_TAG_MESSAGE || tag > RX_TAG_NOTICE;
+    return tag < RX_TAG_MESSAGE || tag > RX_TAG_CONTROL;
 }
 
 static void tell_send(ompi_communicator_t *comm, int rank, int tag)
@@ -34,7 +34,7 @@ static void tell_send(ompi_communicator_t *comm, int rank, int tag)
         listener->sending(comm, rank, tag);
 }
 
-/* The host's collectives use synchronous sends only to hold a sender back. */
+/* Open MPI's collectives use synchronous sends only to hold a sender back. */
 static void tell_mode(ompi_communicator_t *comm, int rank, int tag, mca_pml_base_send_mode_t mode,
                       bool has_ended)
 {
@@ -95,7 +95,7 @@ static int on_isend(const void *data, size_t count, ompi_datatype_t *type, int r
 
 static int on_start(size_t count, ompi_request_t **requests);
 
-/* The host recycles requests, so an entry stays until its request is set up anew. */
+/* Open MPI recycles requests, so an entry stays until its request is set up anew. */
 static void note_destination(ompi_request_t *request, const destination *noted)
 {
     void *old = NULL, *copy = malloc(sizeof *noted);

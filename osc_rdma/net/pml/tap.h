@@ -1,5 +1,5 @@
-/* Listening in on the PML: the program's messages, and those that the host's collectives and our
- * set-up are made of. The listener may be called from the host's progress. */
+/* Listening in on the PML: the program's messages, and those that Open MPI's collectives and our
+ * set-up are made of. The listener may be called from Open MPI's progress. */
 #ifndef RX_NET_PML_TAP_H
 #define RX_NET_PML_TAP_H
 

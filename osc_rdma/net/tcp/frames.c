@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/debug.h"
-#include "core/packet.h"
+#include "core/wire/packet.h"
 
 /* How far a read goes beyond the current frame. What it gets of a put has to be copied. */
 enum {

@@ -6,7 +6,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "host/clock.h"
+#include "core/clock.h"
 #include "host/finalize.h"
 #include "host/log.h"
 
@@ -39,7 +39,7 @@ typedef struct {
 } caller;
 
 static struct {
-    rx_tcp_card card;
+    rx_tcp_address address_record;
     rx_socket listeners[RX_MOST_INTERFACES];
     caller callers[MOST_CALLERS];
     unsigned waiting; /* at least as many as there are callers */
@@ -51,7 +51,7 @@ static void complain(const rx_tcp_link *link, const char *cause)
     char whom[32] = "further processes";
     if (link)
         (void)snprintf(whom, sizeof whom, "process %u", (unsigned)link->super.number);
-    if (!rx_host_is_closing() && !atomic_exchange(&said, true))
+    if (!rx_ompi_is_closing() && !atomic_exchange(&said, true))
         rx_say("has no TCP connection of its own to %s (%s), so btl/tcp carries those operations, "
                "and they wait until their target calls MPI. Check the firewall, and the limit on "
                "open files (ulimit -n).",
@@ -86,7 +86,7 @@ static bool dial(rx_tcp_link *link, const rx_ip_path *path)
 }
 
 /* Under the mutex, as are the next two. `error` is that of the last attempt. */
-static void try_next(rx_tcp_link *link, const rx_tcp_card *theirs, int error)
+static void try_next(rx_tcp_link *link, const rx_tcp_address *theirs, int error)
 {
     rx_socket_close(&link->socket);
     rx_ip_path paths[RX_MOST_INTERFACES];
@@ -100,7 +100,7 @@ static void try_next(rx_tcp_link *link, const rx_tcp_card *theirs, int error)
     complain(link, strerror(error));
 }
 
-static void say_hello(rx_tcp_link *link, const rx_tcp_card *theirs)
+static void say_hello(rx_tcp_link *link, const rx_tcp_address *theirs)
 {
     hello ours = {{theirs->secret[0], theirs->secret[1]}, rx_own_number()};
     if (send(link->socket.descriptor, &ours, sizeof ours, MSG_NOSIGNAL) == sizeof ours) {
@@ -111,7 +111,7 @@ static void say_hello(rx_tcp_link *link, const rx_tcp_card *theirs)
     }
 }
 
-static void read_answer(rx_tcp_link *link, const rx_tcp_card *theirs)
+static void read_answer(rx_tcp_link *link, const rx_tcp_address *theirs)
 {
     answer got;
     ssize_t length = recv(link->socket.descriptor, &got, sizeof got, 0);
@@ -133,7 +133,7 @@ static bool on_own_call(rx_socket *socket, uint32_t events)
 {
     (void)events;
     rx_tcp_link *link = rx_tcp_link_of(socket);
-    rx_tcp_card *theirs = rx_book_address(&rx_tcp_book, link->super.number);
+    rx_tcp_address *theirs = rx_address_table_address(&rx_tcp_addresses, link->super.number);
     rx_mutex_enter(&link->mutex);
     if (theirs && link->state == RX_TCP_CONNECTING)
         say_hello(link, theirs);
@@ -147,7 +147,8 @@ static bool on_own_call(rx_socket *socket, uint32_t events)
 bool rx_tcp_call(rx_tcp_link *link)
 {
     bool is_unused = link->state == RX_TCP_UNUSED;
-    rx_tcp_card *theirs = is_unused ? rx_book_address(&rx_tcp_book, link->super.number) : NULL;
+    rx_tcp_address *theirs =
+        is_unused ? rx_address_table_address(&rx_tcp_addresses, link->super.number) : NULL;
     uint64_t now = rx_nanoseconds();
     rx_mutex_enter(&link->mutex);
     if (is_unused && link->state == RX_TCP_UNUSED) {
@@ -173,7 +174,7 @@ static verdict judge(const rx_tcp_link *link, int descriptor)
 static void take_call(rx_tcp_link *link, rx_socket *socket)
 {
     rx_mutex_enter(&link->mutex);
-    answer ours = {own.card.proof, judge(link, socket->descriptor)};
+    answer ours = {own.address_record.proof, judge(link, socket->descriptor)};
     if (send(socket->descriptor, &ours, sizeof ours, MSG_NOSIGNAL) == sizeof ours &&
         ours.verdict == ACCEPTED) {
         rx_socket_close(&link->socket);
@@ -192,9 +193,9 @@ static bool on_hello(rx_socket *socket, uint32_t events)
     ssize_t length = recv(socket->descriptor, &got, sizeof got, 0);
     if (length < 0 && errno == EAGAIN)
         return false;
-    bool is_proven = length == sizeof got &&
-                     !((got.secret[0] ^ own.card.secret[0]) | (got.secret[1] ^ own.card.secret[1]));
-    rx_entry *entry = is_proven ? rx_book_entry(&rx_tcp_book, got.number) : NULL;
+    bool is_proven = length == sizeof got && !((got.secret[0] ^ own.address_record.secret[0]) |
+                                               (got.secret[1] ^ own.address_record.secret[1]));
+    rx_entry *entry = is_proven ? rx_address_table_entry(&rx_tcp_addresses, got.number) : NULL;
     if (entry)
         take_call((rx_tcp_link *)entry, socket);
     rx_socket_close(socket);
@@ -250,14 +251,14 @@ static bool on_call(rx_socket *listener, uint32_t events)
            on_hello(&added->socket, EPOLLIN);
 }
 
-bool rx_tcp_listen(rx_tcp_card *card)
+bool rx_tcp_listen(rx_tcp_address *address_record)
 {
-    if (getrandom(card->secret, sizeof card->secret, 0) < 0 ||
-        getrandom(&card->proof, sizeof card->proof, 0) < 0)
+    if (getrandom(address_record->secret, sizeof address_record->secret, 0) < 0 ||
+        getrandom(&address_record->proof, sizeof address_record->proof, 0) < 0)
         return false;
     int descriptors[RX_MOST_INTERFACES];
-    int count = rx_ip_bind(SOCK_STREAM, descriptors, &card->places), listening = 0;
-    own.card = *card;
+    int count = rx_ip_bind(SOCK_STREAM, descriptors, &address_record->places), listening = 0;
+    own.address_record = *address_record;
     for (int i = 0; i < count; i++) {
         avoid_pacing(descriptors[i]);
         bool listens = !listen(descriptors[i], SOMAXCONN) && rx_sockets_can_spare(descriptors[i]);

@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "host/failures.h"
 #include "host/log.h"
 #include "progress/sources.h"
@@ -25,7 +25,7 @@ typedef struct rx_tcp_piece {
     bool has_failed;
 } piece;
 
-rx_book rx_tcp_book = {.entry_bytes = sizeof(rx_tcp_link)};
+rx_address_table rx_tcp_addresses = {.entry_bytes = sizeof(rx_tcp_link)};
 
 static rx_receiver *_Atomic receive;
 static rx_tcp_link *_Atomic latest;
@@ -140,11 +140,11 @@ static void close_link(rx_tcp_link *self, rx_tcp_state next)
     finish(unsent);
 }
 
-/* Under fault tolerance the host tells of a death, and the windows go on with the living. */
+/* Under fault tolerance Open MPI tells of a death, and the windows go on with the living. */
 static void lose(rx_tcp_link *self, int error)
 {
     close_link(self, RX_TCP_FAILED);
-    if (rx_host_tolerates_faults() || self->lost_at)
+    if (rx_ompi_tolerates_faults() || self->lost_at)
         return;
     self->lost_at = rx_nanoseconds();
     self->error = error;
@@ -161,7 +161,7 @@ void rx_tcp_announce_losses(void)
         }
         *place = self->next_lost;
         self->lost_at = 0;
-        if (rx_book_lose(&rx_tcp_book, self->super.number))
+        if (rx_address_table_lose(&rx_tcp_addresses, self->super.number))
             rx_say("the TCP connection to process %u is lost (%s). Check that it is alive, and the "
                    "network up.",
                    (unsigned)self->super.number, strerror(self->error));
@@ -235,7 +235,7 @@ bool rx_tcp_read_latest(int *events)
 void rx_tcp_links_close(void)
 {
     const rx_frame bye = {.kind = RX_FRAME_BYE};
-    for (rx_entry *each = rx_tcp_book.newest; each; each = each->older) {
+    for (rx_entry *each = rx_tcp_addresses.newest; each; each = each->older) {
         rx_tcp_link *self = (rx_tcp_link *)each;
         if (self->state == RX_TCP_OPEN && !self->first)
             send(self->socket.descriptor, &bye, rx_frame_header_bytes(bye.kind), MSG_NOSIGNAL);
@@ -249,5 +249,5 @@ void rx_tcp_links_close(void)
     }
     latest = lost = NULL;
     blocked = 0;
-    rx_book_forget(&rx_tcp_book);
+    rx_address_table_forget(&rx_tcp_addresses);
 }

@@ -2,7 +2,7 @@
 #ifndef RX_NET_TCP_LINK_H
 #define RX_NET_TCP_LINK_H
 
-#include "net/book.h"
+#include "net/address_table.h"
 #include "net/tcp/frames.h"
 #include "net/tcp/sockets.h"
 
@@ -31,7 +31,7 @@ typedef struct rx_tcp_link {
     int error;
 } rx_tcp_link;
 
-extern __attribute__((visibility("hidden"))) rx_book rx_tcp_book;
+extern __attribute__((visibility("hidden"))) rx_address_table rx_tcp_addresses;
 
 RX_INLINE rx_tcp_link *rx_tcp_link_of(rx_socket *socket)
 {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/biased.h"
+#include "core/threads/biased.h"
 #include "host/log.h"
 #include "net/btl/send.h"
 #include "net/startup.h"
@@ -17,7 +17,7 @@ static struct {
     rx_startup startup;
     _Atomic bool is_allowed;
     rx_word send_limit; /* btl/tcp's, so that any message can go by that instead */
-    rx_tcp_card card;
+    rx_tcp_address address_record;
     _Atomic bool is_served; /* by some thread, which alone touches the rest */
     unsigned looks;
     uint64_t last_look;
@@ -57,7 +57,7 @@ static int look(void)
 static bool start(void)
 {
     int set = rx_sockets_start();
-    if (set >= 0 && rx_tcp_listen(&tcp.card)) {
+    if (set >= 0 && rx_tcp_listen(&tcp.address_record)) {
         rx_sources_add((rx_source){set, look, NULL});
         return true;
     }
@@ -79,10 +79,11 @@ static bool reaches(ompi_group_t *group)
     return rx_startup_try(&tcp.startup, start);
 }
 
-static size_t write_card(void *card)
+static size_t write_address_record(void *address_record)
 {
-    const size_t start = offsetof(rx_tcp_card, places);
-    return rx_doorbell_write_card(card, (const char *)&tcp.card + start, sizeof tcp.card - start);
+    const size_t start = offsetof(rx_tcp_address, places);
+    return rx_doorbell_write_address(address_record, (const char *)&tcp.address_record + start,
+                                     sizeof tcp.address_record - start);
 }
 
 static rx_status start_listening(rx_listener *listener, ompi_communicator_t *comm,
@@ -90,12 +91,12 @@ static rx_status start_listening(rx_listener *listener, ompi_communicator_t *com
 {
     rx_tcp_deliver_to(receiver);
     rx_status status = rx_btl_carrier.listen(listener, comm, receiver);
-    return status ? status : rx_book_watch(&rx_tcp_book, listener);
+    return status ? status : rx_address_table_watch(&rx_tcp_addresses, listener);
 }
 
 static void stop_listening(rx_listener *listener)
 {
-    rx_book_unwatch(&rx_tcp_book, listener);
+    rx_address_table_unwatch(&rx_tcp_addresses, listener);
 }
 
 static void connect_peer(rx_connection *connection, const rx_listener *listener)
@@ -107,7 +108,7 @@ static void connect_peer(rx_connection *connection, const rx_listener *listener)
     }
     connection->transport = listener->group;
     connection->endpoint =
-        rx_book_entry(&rx_tcp_book, rx_number_of(listener->group, connection->rank));
+        rx_address_table_entry(&rx_tcp_addresses, rx_number_of(listener->group, connection->rank));
     connection->send_limit = tcp.send_limit;
 }
 
@@ -151,8 +152,8 @@ void rx_tcp_forget(void)
 const rx_carrier rx_tcp_carrier = {
     .name = "tcp",
     .reaches = reaches,
-    .book = &rx_tcp_book,
-    .address = write_card,
+    .address_table = &rx_tcp_addresses,
+    .address = write_address_record,
     .listen = start_listening,
     .stop_listening = stop_listening,
     .connect = connect_peer,

@@ -16,16 +16,17 @@ struct rx_ucp_peer {
     rx_ucp_key *keys;
 };
 
-rx_book rx_ucp_book = {.entry_bytes = sizeof(rx_ucp_peer)};
+rx_address_table rx_ucp_addresses = {.entry_bytes = sizeof(rx_ucp_peer)};
 
-size_t rx_ucp_address(void *card)
+size_t rx_ucp_address(void *address_record)
 {
-    return rx_doorbell_write_card(card, rx_ucp.worker.address, rx_ucp.worker.address_length);
+    return rx_doorbell_write_address(address_record, rx_ucp.worker.address,
+                                     rx_ucp.worker.address_length);
 }
 
 rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank)
 {
-    return (rx_ucp_peer *)rx_book_entry(&rx_ucp_book, rx_number_of(group, rank));
+    return (rx_ucp_peer *)rx_address_table_entry(&rx_ucp_addresses, rx_number_of(group, rank));
 }
 
 /* A process that shares no window with us may just have ended. */
@@ -34,14 +35,14 @@ static void on_failure(void *argument, ucp_ep_h endpoint, ucs_status_t status)
     (void)endpoint;
     rx_ucp_peer *peer = argument;
     peer->failed = true;
-    if (rx_book_lose(&rx_ucp_book, peer->super.number))
+    if (rx_address_table_lose(&rx_ucp_addresses, peer->super.number))
         rx_say("UCX cannot reach process %u (%s). Check that it is alive, and the network up.",
                (unsigned)peer->super.number, rx_ucx.ucs_status_string(status));
 }
 
 static void make_endpoint(rx_ucp_peer *peer)
 {
-    rx_doorbell *address = rx_book_address(&rx_ucp_book, peer->super.number);
+    rx_doorbell *address = rx_address_table_address(&rx_ucp_addresses, peer->super.number);
     ucs_status_t status =
         address ? rx_ucp_endpoint_create(&rx_ucp.worker, address + 1, rx_ucp.reports_failures,
                                          (ucp_err_handler_t){on_failure, peer}, &peer->endpoint)
@@ -123,7 +124,7 @@ rx_ucp_key *rx_ucp_key_of(rx_ucp_peer *peer, const void *packed, size_t size)
 
 void rx_ucp_drop_keys(void)
 {
-    for (rx_entry *each = rx_ucp_book.newest; each; each = each->older) {
+    for (rx_entry *each = rx_ucp_addresses.newest; each; each = each->older) {
         rx_ucp_peer *peer = (rx_ucp_peer *)each;
         while (peer->keys)
             drop_key(&peer->keys);

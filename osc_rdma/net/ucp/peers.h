@@ -3,16 +3,16 @@
 #ifndef RX_NET_UCP_PEERS_H
 #define RX_NET_UCP_PEERS_H
 
-#include "net/book.h"
+#include "net/address_table.h"
 #include "net/ucp/worker.h"
 
 typedef struct rx_ucp_peer rx_ucp_peer;
 
 /* An address in it is a doorbell, and then the worker's. */
-extern __attribute__((visibility("hidden"))) rx_book rx_ucp_book;
+extern __attribute__((visibility("hidden"))) rx_address_table rx_ucp_addresses;
 
 /* The carrier's `address`. */
-size_t rx_ucp_address(void *card);
+size_t rx_ucp_address(void *address_record);
 
 /* NULL with no memory, or unless we have its address. */
 rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank);

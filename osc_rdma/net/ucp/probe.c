@@ -3,7 +3,7 @@
 #include "net/ucp/memory.h"
 #include "progress/poll.h"
 
-/* Two workers of their own stand for origin and target. An operation is the card's if it can finish
+/* Two workers of their own stand for origin and target. An operation is the NIC's if it can finish
  * while the target has nothing to do. The first tries may give it the work of connecting. */
 enum {
     TRIES = 8,

@@ -1,4 +1,4 @@
-/* Finding out what the card does by itself. UCP emulates the rest with messages, which need the
+/* Finding out what the NIC does by itself. UCP emulates the rest with messages, which need the
  * target, and does not say so. */
 #ifndef RX_NET_UCP_PROBE_H
 #define RX_NET_UCP_PROBE_H

@@ -5,7 +5,7 @@
 #include "net/ucp/peers.h"
 
 enum {
-    KEY_UNIT = 64, /* so that nodes with a card more or less still have keys of one size */
+    KEY_UNIT = 64, /* so that nodes with a NIC more or less still have keys of one size */
     LARGEST_TRANSFER = 1 << 30
 };
 
@@ -165,7 +165,7 @@ static const rx_rma_ops ops = {
     .flush = flush,
 };
 
-/* A key grows with the number of cards, and more for memory on a device. 0 if there is none. */
+/* A key grows with the number of NICs, and more for memory on a device. 0 if there is none. */
 static size_t measure_key(void)
 {
     uint64_t word = 0;

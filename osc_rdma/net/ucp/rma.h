@@ -4,7 +4,7 @@
 
 #include "net/rma.h"
 
-/* Once the worker has started. NULL unless the card does at least the transfers. */
+/* Once the worker has started. NULL unless the NIC does at least the transfers. */
 rx_rma *rx_ucp_describe(rx_offload offload);
 
 #endif

@@ -1,6 +1,6 @@
 #include "net/ucp/send.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "net/ucp/peers.h"
 
 enum {
@@ -44,12 +44,13 @@ static ucs_status_t install(rx_receiver *receiver)
 rx_status rx_ucp_listen(rx_listener *listener, ompi_communicator_t *comm, rx_receiver *receiver)
 {
     (void)comm;
-    return install(receiver) ? RX_ERR_TRANSPORT : rx_book_watch(&rx_ucp_book, listener);
+    return install(receiver) ? RX_ERR_TRANSPORT
+                             : rx_address_table_watch(&rx_ucp_addresses, listener);
 }
 
 void rx_ucp_stop_listening(rx_listener *listener)
 {
-    rx_book_unwatch(&rx_ucp_book, listener);
+    rx_address_table_unwatch(&rx_ucp_addresses, listener);
 }
 
 void rx_ucp_connect(rx_connection *connection, const rx_listener *listener)

@@ -61,7 +61,7 @@ void rx_ucp_forget(void)
     if (rx_startup_reset(&ucp.startup)) {
         rx_ucp_drop_keys();
         rx_ucp_stop();
-        rx_book_forget(&rx_ucp_book);
+        rx_address_table_forget(&rx_ucp_addresses);
         rx_ucp_forget_receiver();
     }
     ucp.rma = NULL;
@@ -71,7 +71,7 @@ const rx_carrier rx_ucp_carrier = {
     .name = "ucp",
     .ends_with_window = true,
     .reaches = serves,
-    .book = &rx_ucp_book,
+    .address_table = &rx_ucp_addresses,
     .address = rx_ucp_address,
     .listen = rx_ucp_listen,
     .stop_listening = rx_ucp_stop_listening,

@@ -11,10 +11,10 @@ extern const rx_carrier rx_ucp_carrier;
 /* Whether this build has it. */
 extern const bool rx_ucp_is_built;
 
-/* What its card does by itself, if the user knows; and whether to use it within one node too. */
+/* What its NIC does by itself, if the user knows; and whether to use it within one node too. */
 void rx_ucp_configure(rx_offload offload, bool on_one_node);
 
-/* NULL unless it serves the group, with a card that does at least the transfers. */
+/* NULL unless it serves the group, with a NIC that does at least the transfers. */
 rx_rma *rx_ucp_find_rma(ompi_group_t *group);
 
 /* When MPI ends. */

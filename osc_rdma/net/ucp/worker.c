@@ -1,6 +1,6 @@
 #include "net/ucp/worker.h"
 
-#include "host/host.h"
+#include "host/job.h"
 #include "net/lock.h"
 
 rx_ucp_state rx_ucp;
@@ -79,7 +79,7 @@ ucs_status_t rx_ucp_endpoint_create(const rx_ucp_worker *worker, const void *add
     return rx_ucx.ucp_ep_create(worker->handle, &params, endpoint);
 }
 
-/* A card must have every width of atomic that is asked for, so we ask for 64 bits alone. Sharing
+/* A NIC must have every width of atomic that is asked for, so we ask for 64 bits alone. Sharing
  * the context lets one thread register memory while another has the worker. By the estimates, which
  * are the PML's, UCX chooses a transport that scales. */
 static ucs_status_t make_context(void)
@@ -89,8 +89,8 @@ static ucs_status_t make_context(void)
                       UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
         .features = UCP_FEATURE_RMA | UCP_FEATURE_AMO64 | UCP_FEATURE_AM | UCP_FEATURE_WAKEUP,
         .mt_workers_shared = true,
-        .estimated_num_eps = rx_host_job_size(),
-        .estimated_num_ppn = rx_host_node_size(),
+        .estimated_num_eps = rx_ompi_job_size(),
+        .estimated_num_ppn = rx_ompi_node_size(),
     };
     ucp_config_t *config;
     ucs_status_t status = rx_ucx.ucp_config_read("MPI", NULL, &config); /* as the PML does */

@@ -3,12 +3,12 @@
 #ifndef RX_NET_UCP_WORKER_H
 #define RX_NET_UCP_WORKER_H
 
-#include "core/mutex.h"
+#include "core/threads/mutex.h"
 #include "net/ucp/library.h"
 
 typedef struct {
     ucp_worker_h handle;
-    ucp_address_t *address; /* of its network cards alone, so that all atomics go by one of them */
+    ucp_address_t *address; /* of its NICs alone, so that all atomics go by one of them */
     size_t address_length;
 } rx_ucp_worker;
 
@@ -40,7 +40,7 @@ void rx_ucp_leave(void);
 
 int rx_ucp_progress(void);
 
-/* Whether this UCX knows of memory other than the host's. */
+/* Whether this UCX knows of memory other than Open MPI's. */
 bool rx_ucp_has_devices(void);
 
 #endif

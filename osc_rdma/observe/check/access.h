@@ -2,7 +2,7 @@
 #ifndef RX_OBSERVE_CHECK_ACCESS_H
 #define RX_OBSERVE_CHECK_ACCESS_H
 
-#include "core/kernel.h"
+#include "core/data/kernel.h"
 #include "core/op.h"
 #include "observe/check/clock.h"
 #include "observe/check/site.h"
@@ -66,14 +66,16 @@ RX_INLINE bool rx_access_is_atomic(const rx_access_head *access)
 }
 
 /* `issued` is the origin's clock at its call. */
-void rx_access_send(int process, const rx_access_head *head, rx_moment *issued,
+void rx_access_send(int process, const rx_access_head *head, rx_clock_snapshot *issued,
                     const rx_vector *vectors, size_t count);
 
-/* The readers. The second hands each access to `take`, with the moment that came before it. */
-void rx_access_start(void (*take)(int process, const rx_access_head *head, rx_moment *issued,
-                                  const rx_vector *vectors, size_t count));
-rx_mail_reader rx_access_read_moment;
-rx_mail_reader rx_access_read;
+/* The readers. The second hands each access to `take`, with the clock snapshot that came before it.
+ */
+void rx_access_start(void (*take)(int process, const rx_access_head *head,
+                                  rx_clock_snapshot *issued, const rx_vector *vectors,
+                                  size_t count));
+rx_check_message_reader rx_access_read_clock;
+rx_check_message_reader rx_access_read;
 void rx_access_stop(void);
 
 #endif

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "observe/check/finding.h"
-#include "observe/check/flight.h"
 #include "observe/check/notes.h"
 #include "observe/check/own.h"
+#include "observe/check/pending_op.h"
 #include "observe/check/shadow.h"
 #include "observe/check/stores.h"
 #include "window/wait.h"
@@ -31,11 +31,11 @@ static void check_agreement(const rx_checked *window, const rx_call *call, rx_si
 static void check_fence_assertions(const rx_checked *window, const rx_call *call, rx_site site,
                                    uint64_t flags, rx_stores stores)
 {
-    if (call->assertions & MPI_MODE_NOPRECEDE && window->flying)
+    if (call->assertions & MPI_MODE_NOPRECEDE && window->pending)
         rx_finding_of_call(RX_FOUND_ASSERTION, MPI_MODE_NOPRECEDE, window->win, site,
                            "asserts MPI_MODE_NOPRECEDE, and completes %" PRIu64
                            " of that rank's operations. Drop the assertion.",
-                           window->flying);
+                           window->pending);
     if (call->assertions & MPI_MODE_NOSTORE && stores.count && !(flags & NOT_ALL_HELD))
         rx_finding_of_call(RX_FOUND_ASSERTION, MPI_MODE_NOSTORE, window->win, site,
                            "asserts MPI_MODE_NOSTORE, and byte %" PRIu64
@@ -64,7 +64,7 @@ int rx_check_fence(rx_checked *window, const rx_call *call)
     if (call->assertions & MPI_MODE_NOPUT)
         rx_shadow_expect_no_put(window->win, RX_IN_FENCE, window->fences + 1, site);
     rx_check_leave();
-    int code = rx_flights_complete(window, rx_all_ranks(window), RX_REMOTE, call);
+    int code = rx_pending_ops_complete(window, rx_all_ranks(window), RX_REMOTE, call);
     rx_notes_meet(window, 0);
 
     rx_check_enter();
@@ -79,12 +79,12 @@ int rx_check_fence(rx_checked *window, const rx_call *call)
 void rx_check_leave_fence(rx_checked *window)
 {
     rx_check_enter();
-    bool is_due = rx_epochs_of(window->win)->access == RX_ACCESS_FENCE && window->flying;
+    bool is_due = rx_epochs_of(window->win)->access == RX_ACCESS_FENCE && window->pending;
     window->closing_fence = 0;
     rx_stores_forget(window);
     rx_check_leave();
     if (is_due)
-        rx_flights_complete(window, rx_all_ranks(window), RX_REMOTE, NULL);
+        rx_pending_ops_complete(window, rx_all_ranks(window), RX_REMOTE, NULL);
 }
 
 static void tell(const rx_checked *window, const rx_group *ranks, rx_note_kind kind, rx_note note)
@@ -163,7 +163,7 @@ int rx_check_complete(rx_checked *window, const rx_call *call)
 {
     if (!rx_epochs_of(window->win)->started)
         return rx_pass_on(RX_CHECKER, call);
-    int code = rx_flights_complete(window, rx_all_ranks(window), RX_REMOTE, call);
+    int code = rx_pending_ops_complete(window, rx_all_ranks(window), RX_REMOTE, call);
     tell(window, &rx_epochs_of(window->win)->targets, RX_NOTE_COMPLETE, (rx_note){0});
     return code;
 }

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "host/device.h"
-#include "host/marks.h"
 #include "observe/check/finding.h"
 #include "observe/check/loads/watchpoints.h"
 #include "observe/check/own.h"
+#include "observe/marks.h"
 #include "setup/settings.h"
 
 static rx_interval *in_flight[2]; /* by whether they are results */

@@ -5,7 +5,7 @@
 #ifndef RX_OBSERVE_CHECK_BUFFER_H
 #define RX_OBSERVE_CHECK_BUFFER_H
 
-#include "core/intervals.h"
+#include "core/tables/intervals.h"
 #include "host/datatype.h"
 #include "observe/check/clock.h"
 #include "observe/check/site.h"
@@ -25,7 +25,7 @@ bool rx_runs_find(rx_runs *runs, const rx_buffer *buffer, uint64_t bytes);
 typedef struct {
     const rx_window *win;
     rx_site site;
-    rx_moment *issued;
+    rx_clock_snapshot *issued;
 } rx_buffer_owner;
 
 /* All zeros is one that is not watched. */

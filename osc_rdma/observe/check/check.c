@@ -3,7 +3,6 @@
 #include "host/startup.h"
 #include "observe/check/active.h"
 #include "observe/check/finding.h"
-#include "observe/check/flight.h"
 #include "observe/check/lifetime.h"
 #include "observe/check/loads/hits.h"
 #include "observe/check/loads/loads.h"
@@ -12,6 +11,7 @@
 #include "observe/check/notes.h"
 #include "observe/check/own.h"
 #include "observe/check/passive.h"
+#include "observe/check/pending_op.h"
 #include "observe/check/script.h"
 #include "observe/check/sends.h"
 #include "observe/check/shadow.h"
@@ -29,7 +29,7 @@ static int begin_operation(rx_call call)
     call.origin.address = rx_loads_unwatched(call.origin);
     call.result.address = rx_loads_unwatched(call.result);
     call.compare = rx_pointer(rx_loads_unwatched(compared));
-    return rx_flight_begin(&call);
+    return rx_pending_op_begin(&call);
 }
 
 static int dispatch(rx_checked *window, const rx_call *call)
@@ -97,7 +97,7 @@ static void resume(void)
 
 static int check(const rx_call *call)
 {
-    rx_checked *window = rx_checked_of(call->host);
+    rx_checked *window = rx_checked_of(call->ompi_win);
     if (!window)
         return rx_pass_on(RX_CHECKER, call);
     rx_calling(call->name);
@@ -113,17 +113,20 @@ static rx_work_state keep_up(void *unused)
     (void)unused;
     if (rx_hits_of_others_are_waiting())
         rx_messages_judge_loads();
-    rx_flights_poll();
-    rx_mail_ship();
+    rx_pending_ops_poll();
+    rx_check_message_ship();
     return RX_WORK_IDLE;
 }
 
 void rx_check_begin(void)
 {
-    static rx_mail_reader *const readers[RX_MAIL_KINDS] = {
-        [RX_MAIL_SITE] = rx_site_read,       [RX_MAIL_MOMENT] = rx_access_read_moment,
-        [RX_MAIL_ACCESS] = rx_access_read,   [RX_MAIL_NOTE] = rx_note_read,
-        [RX_MAIL_FINDING] = rx_finding_read, [RX_MAIL_COUNTS] = rx_findings_read_counts,
+    static rx_check_message_reader *const readers[RX_CHECK_MESSAGE_KINDS] = {
+        [RX_CHECK_MESSAGE_SITE] = rx_site_read,
+        [RX_CHECK_MESSAGE_CLOCK] = rx_access_read_clock,
+        [RX_CHECK_MESSAGE_ACCESS] = rx_access_read,
+        [RX_CHECK_MESSAGE_NOTE] = rx_note_read,
+        [RX_CHECK_MESSAGE_FINDING] = rx_finding_read,
+        [RX_CHECK_MESSAGE_COUNTS] = rx_findings_read_counts,
     };
     if (!rx_settings.check)
         return;
@@ -136,7 +139,7 @@ void rx_check_begin(void)
     rx_windows_renumber();
     rx_access_start(rx_shadow_add);
     rx_progress_hold();
-    rx_mail_start(readers);
+    rx_check_message_start(readers);
     rx_messages_start();
     rx_loads_start();
     if (rx_defer(&rx_checked_windows, keep_up, NULL, NULL))
@@ -158,7 +161,7 @@ static rx_checked *checked_new(rx_window *win)
     self->processes = rx_check_allocate((size_t)win->size * sizeof *self->processes);
     self->targets = rx_check_allocate((size_t)win->size * sizeof *self->targets);
     for (int rank = 0; rank < win->size; rank++)
-        self->processes[rank] = rx_world_rank_of(win->host->w_group, rank);
+        self->processes[rank] = rx_world_rank_of(win->ompi_win->w_group, rank);
     return self;
 }
 
@@ -166,11 +169,11 @@ static rx_checked *checked_new(rx_window *win)
 static bool spans_jobs(const rx_window *win)
 {
     int rank = 0;
-    while (rank < win->size && rx_world_rank_of(win->host->w_group, rank) >= 0)
+    while (rank < win->size && rx_world_rank_of(win->ompi_win->w_group, rank) >= 0)
         rank++;
     rx_check_enter();
     for (int process = 0; rank < win->size && process < rx_check.ranks; process++)
-        rx_clock_owe_always(process);
+        rx_clock_mark_always_stale(process);
     rx_check_leave();
     return rank < win->size;
 }
@@ -217,7 +220,7 @@ static void wind_up(rx_checked *self, const char *call)
     rx_check_enter();
     rx_check_epochs_are_closed(self, call);
     rx_check_leave();
-    rx_flights_complete(self, rx_all_ranks(self), RX_REMOTE, NULL);
+    rx_pending_ops_complete(self, rx_all_ranks(self), RX_REMOTE, NULL);
 }
 
 void rx_check_closing(rx_window *win)
@@ -241,29 +244,29 @@ static void forget(rx_checked *self)
     rx_module_of(self->win)->checked = NULL;
     rx_shadow_forget(self->win);
     rx_stores_forget(self);
-    rx_moment_release(self->lock_all.before);
+    rx_clock_snapshot_release(self->lock_all.before);
     for (int rank = 0; rank < self->win->size; rank++)
-        rx_moment_release(self->targets[rank].lock.before);
+        rx_clock_snapshot_release(self->targets[rank].lock.before);
     free(self->targets);
     free(self->processes);
     free(self);
 }
 
-/* A note comes behind all the mail that its reader has matched. */
+/* A note comes behind all the messages that its reader has matched. */
 void rx_check_closed(rx_window *win)
 {
     rx_checked *self = rx_module_of(win)->checked;
     if (!self)
         return;
     rx_messages_catch_up();
-    rx_mail_drain();
+    rx_check_message_drain();
     rx_notes_meet(self, 0);
     rx_check_enter();
     rx_loads_remove(self);
     forget(self);
     rx_loads_resume();
     rx_check_leave();
-    rx_mail_ship();
+    rx_check_message_ship();
 }
 
 /* The first round brings the last accesses to their targets, and the second their findings. */
@@ -281,14 +284,14 @@ void rx_check_end(void)
     for (rx_checked *each = rx_checked_windows; each; each = each->next)
         wind_up(each, "MPI_Finalize");
     for (int round = 0; round < 2; round++) {
-        rx_mail_drain();
+        rx_check_message_drain();
         rx_notes_meet(NULL, 0);
     }
     rx_check.is_on = false;
     rx_messages_stop();
     rx_clock_stop();
     rx_defer_cancel(&rx_checked_windows);
-    rx_mail_stop();
+    rx_check_message_stop();
     rx_sends_abandon();
     rx_progress_release();
     while (rx_checked_windows)

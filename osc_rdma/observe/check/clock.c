@@ -14,11 +14,12 @@ static struct {
     MPI_Win win;
     rx_word *shown; /* our part of it: the clock as a message carries it, and then the cells */
     rx_time *times;
-    uint64_t *owed;     /* counts, so that a look can tell whether another is owed since */
-    bool *always;       /* owed */
-    uint64_t changes;   /* of the times */
-    uint64_t *left;     /* by cell and process: `changes` when we last left the clock there */
-    rx_moment *current; /* or NULL */
+    uint64_t
+        *stale; /* counts, so that a look can tell whether the entry has been marked again since */
+    bool *always;     /* stale */
+    uint64_t changes; /* of the times */
+    uint64_t *left;   /* by cell and process: `changes` when we last left the clock there */
+    rx_clock_snapshot *current; /* or NULL */
 } self;
 
 static size_t ranks(void)
@@ -38,12 +39,12 @@ static ompi_osc_base_module_t *calls(void)
 
 void rx_clock_start(void)
 {
-    size_t bytes = (SHOWN_ROWS + CELL_COUNT) * rx_moment_bytes();
-    self.times = rx_check_allocate(rx_moment_bytes());
-    self.owed = rx_check_allocate(rx_moment_bytes());
+    size_t bytes = (SHOWN_ROWS + CELL_COUNT) * rx_clock_snapshot_bytes();
+    self.times = rx_check_allocate(rx_clock_snapshot_bytes());
+    self.stale = rx_check_allocate(rx_clock_snapshot_bytes());
     self.always = rx_check_allocate(ranks());
-    self.left = rx_check_allocate(CELL_COUNT * rx_moment_bytes());
-    self.win = rx_host_allocate_window(bytes, sizeof(rx_time), "the checking mode's clocks",
+    self.left = rx_check_allocate(CELL_COUNT * rx_clock_snapshot_bytes());
+    self.win = rx_ompi_allocate_window(bytes, sizeof(rx_time), "the checking mode's clocks",
                                        (void *)&self.shown);
     if (!self.win) {
         rx_say("the checking mode cannot make its own window of %zu bytes, and ends the job.",
@@ -59,9 +60,9 @@ void rx_clock_stop(void)
 {
     calls()->osc_unlock_all(self.win);
     ompi_win_free(self.win);
-    rx_moment_release(self.current);
+    rx_clock_snapshot_release(self.current);
     free(self.times);
-    free(self.owed);
+    free(self.stale);
     free(self.always);
     free(self.left);
     memset(&self, 0, sizeof self);
@@ -74,7 +75,7 @@ static void advance(size_t process, rx_time time)
     self.times[process] = time;
     atomic_store_explicit(&self.shown[process], time, memory_order_release);
     self.changes++;
-    rx_moment_release(self.current);
+    rx_clock_snapshot_release(self.current);
     self.current = NULL;
 }
 
@@ -113,46 +114,47 @@ void rx_clock_confirm(void)
     self.changes++;
 }
 
-rx_moment *rx_moment_new(const void *times)
+rx_clock_snapshot *rx_clock_snapshot_new(const void *times)
 {
-    rx_moment *moment = rx_check_allocate(sizeof *moment + rx_moment_bytes());
-    moment->holders = 1;
-    memcpy(moment->times, times, rx_moment_bytes());
-    return moment;
+    rx_clock_snapshot *clock_snapshot =
+        rx_check_allocate(sizeof *clock_snapshot + rx_clock_snapshot_bytes());
+    clock_snapshot->holders = 1;
+    memcpy(clock_snapshot->times, times, rx_clock_snapshot_bytes());
+    return clock_snapshot;
 }
 
-rx_moment *rx_clock_now(void)
+rx_clock_snapshot *rx_clock_now(void)
 {
     take_in_memory();
     if (!self.current)
-        self.current = rx_moment_new(self.times);
+        self.current = rx_clock_snapshot_new(self.times);
     self.current->holders++;
     return self.current;
 }
 
-void rx_moment_release(rx_moment *moment)
+void rx_clock_snapshot_release(rx_clock_snapshot *clock_snapshot)
 {
-    if (moment && !--moment->holders)
-        free(moment);
+    if (clock_snapshot && !--clock_snapshot->holders)
+        free(clock_snapshot);
 }
 
-static void set_owed(size_t process, uint64_t count)
+static void set_stale(size_t process, uint64_t count)
 {
-    self.owed[process] = count;
+    self.stale[process] = count;
     atomic_store_explicit(&self.shown[ranks() + process], count || self.always[process],
                           memory_order_release);
 }
 
-void rx_clock_owe(int process)
+void rx_clock_mark_stale(int process)
 {
     if (process != rx_check.rank)
-        set_owed((size_t)process, self.owed[process] + 1);
+        set_stale((size_t)process, self.stale[process] + 1);
 }
 
-void rx_clock_owe_always(int process)
+void rx_clock_mark_always_stale(int process)
 {
     self.always[process] = process != rx_check.rank;
-    rx_clock_owe(process);
+    rx_clock_mark_stale(process);
 }
 
 void rx_clock_write(void *carried)
@@ -162,28 +164,28 @@ void rx_clock_write(void *carried)
 }
 
 /* `seen`, which may be NULL, has the processes at which we have just looked. */
-static void merge_owed(const void *carried, const bool *seen)
+static void merge_stale(const void *carried, const bool *seen)
 {
     for (int process = 0; process < rx_check.ranks; process++) {
-        uint64_t owed;
-        memcpy(&owed, (const char *)carried + rx_moment_bytes() + process * sizeof owed,
-               sizeof owed);
-        if (owed && !(seen && seen[process]))
-            rx_clock_owe(process);
+        uint64_t stale;
+        memcpy(&stale, (const char *)carried + rx_clock_snapshot_bytes() + process * sizeof stale,
+               sizeof stale);
+        if (stale && !(seen && seen[process]))
+            rx_clock_mark_stale(process);
     }
 }
 
 void rx_clock_merge(const void *carried)
 {
     merge_times(carried);
-    merge_owed(carried, NULL);
+    merge_stale(carried, NULL);
 }
 
 /* Outside. The caller frees the rows. */
 static rx_time *fetch(const int *processes, int count, MPI_Aint place, size_t rows)
 {
     int words = (int)(rows * ranks());
-    rx_time *fetched = rx_check_allocate((size_t)count * rows * rx_moment_bytes());
+    rx_time *fetched = rx_check_allocate((size_t)count * rows * rx_clock_snapshot_bytes());
     for (int i = 0; i < count; i++)
         calls()->osc_get(fetched + (size_t)i * (size_t)words, words, MPI_UINT64_T, processes[i],
                          place, words, MPI_UINT64_T, self.win);
@@ -192,13 +194,13 @@ static rx_time *fetch(const int *processes, int count, MPI_Aint place, size_t ro
     return fetched;
 }
 
-static int list_owed(const bool *seen, int *processes, uint64_t *counts)
+static int list_stale(const bool *seen, int *processes, uint64_t *counts)
 {
     int count = 0;
     for (int process = 0; process < rx_check.ranks && count < LOOKS_AT_ONCE; process++) {
-        if ((!self.owed[process] && !self.always[process]) || (seen && seen[process]))
+        if ((!self.stale[process] && !self.always[process]) || (seen && seen[process]))
             continue;
-        counts[count] = self.owed[process];
+        counts[count] = self.stale[process];
         processes[count++] = process;
     }
     return count;
@@ -208,7 +210,7 @@ bool rx_clock_is_settled(void)
 {
     int processes[LOOKS_AT_ONCE];
     uint64_t counts[LOOKS_AT_ONCE];
-    return !list_owed(NULL, processes, counts);
+    return !list_stale(NULL, processes, counts);
 }
 
 void rx_clock_settle(void)
@@ -217,7 +219,7 @@ void rx_clock_settle(void)
     uint64_t counts[LOOKS_AT_ONCE];
     bool *seen = NULL;
     rx_check_enter();
-    for (int count; (count = list_owed(seen, processes, counts));) {
+    for (int count; (count = list_stale(seen, processes, counts));) {
         rx_check_leave();
         seen = seen ? seen : rx_check_allocate(ranks());
         rx_time *looks = fetch(processes, count, 0, LOOK_ROWS);
@@ -228,9 +230,9 @@ void rx_clock_settle(void)
             const rx_time *look = looks + (size_t)i * LOOK_ROWS * ranks();
             merge_times(look);
             merge_times(look + place_of(RX_CELL_MEMORY));
-            merge_owed(look, seen);
-            if (self.owed[processes[i]] == counts[i])
-                set_owed((size_t)processes[i], 0);
+            merge_stale(look, seen);
+            if (self.stale[processes[i]] == counts[i])
+                set_stale((size_t)processes[i], 0);
         }
         free(looks);
     }
@@ -242,21 +244,21 @@ void rx_clock_leave(rx_cell cell, const int *processes, int count)
 {
     uint64_t *left = self.left + cell * ranks();
     rx_check_enter();
-    rx_moment *moment = rx_clock_now();
+    rx_clock_snapshot *clock_snapshot = rx_clock_now();
     uint64_t changes = self.changes;
     bool is_stale = false;
     for (int i = 0; i < count; i++)
         is_stale |= left[processes[i]] != changes;
     rx_check_leave();
     for (int i = 0; is_stale && i < count; i++)
-        calls()->osc_accumulate(moment->times, rx_check.ranks, MPI_UINT64_T, processes[i],
+        calls()->osc_accumulate(clock_snapshot->times, rx_check.ranks, MPI_UINT64_T, processes[i],
                                 place_of(cell), rx_check.ranks, MPI_UINT64_T, MPI_MAX, self.win);
     for (int i = 0; is_stale && i < count; i++)
         calls()->osc_flush(processes[i], self.win);
     rx_check_enter();
     for (int i = 0; i < count; i++)
         left[processes[i]] = changes;
-    rx_moment_release(moment);
+    rx_clock_snapshot_release(clock_snapshot);
     rx_check_leave();
 }
 

@@ -2,8 +2,8 @@
  * before whatever this one does next. Its threads count as one.
  *
  * It may know too much, which only hides a race, but never too little. So where order may have
- * passed from a process in a way that we cannot follow, we owe that process a look at its clock,
- * and settle before the next operation.
+ * passed from a process in a way that we cannot follow, we mark its entry stale,
+ * and read its clock before the next operation.
  *
  * A window of our own shows each process's clock to the others, and has cells in which they leave
  * theirs. */
@@ -14,11 +14,11 @@
 
 typedef uint64_t rx_time;
 
-/* The clock at some moment. */
+/* The clock at some time. */
 typedef struct {
     uint64_t holders;
     rx_time times[];
-} rx_moment;
+} rx_clock_snapshot;
 
 /* Outside, and collective on MPI_COMM_WORLD. */
 void rx_clock_start(void);
@@ -32,29 +32,29 @@ rx_time rx_clock_tick(void);
 rx_time rx_clock_tick_in_advance(void);
 void rx_clock_confirm(void);
 
-rx_moment *rx_clock_now(void);
-rx_moment *rx_moment_new(const void *times);
-void rx_moment_release(rx_moment *moment);
+rx_clock_snapshot *rx_clock_now(void);
+rx_clock_snapshot *rx_clock_snapshot_new(const void *times);
+void rx_clock_snapshot_release(rx_clock_snapshot *clock_snapshot);
 
-RX_INLINE size_t rx_moment_bytes(void)
+RX_INLINE size_t rx_clock_snapshot_bytes(void)
 {
     return (size_t)rx_check.ranks * sizeof(rx_time);
 }
 
-/* As a message carries it: the times, and then for each process whether a look is owed. */
+/* As a message carries it: the times, and then for each process whether its entry is stale. */
 RX_INLINE size_t rx_clock_bytes(void)
 {
-    return 2 * rx_moment_bytes();
+    return 2 * rx_clock_snapshot_bytes();
 }
 
 void rx_clock_write(void *carried);
 void rx_clock_merge(const void *carried);
 
-/* The second owes it anew before every operation. */
-void rx_clock_owe(int process);
-void rx_clock_owe_always(int process);
+/* The first marks an entry stale, and the second does so anew before every operation. */
+void rx_clock_mark_stale(int process);
+void rx_clock_mark_always_stale(int process);
 
-/* Outside. Waits for the processes that are owed a look. */
+/* Outside. Reads the clocks of the processes whose entries are stale. */
 void rx_clock_settle(void);
 
 /* Whether none is. */

@@ -40,7 +40,7 @@ uint64_t rx_finding_key(rx_finding kind, unsigned detail, const rx_window *win, 
                         rx_site second)
 {
     uint64_t parts[] = {kind, detail, rx_min(first, second), rx_max(first, second)};
-    const char *name = rx_host_window_name(win->host);
+    const char *name = rx_ompi_window_name(win->ompi_win);
     uint64_t key = rx_hash(rx_hash(0, name, strlen(name)), parts, sizeof parts) | 1;
     return is_new(&reported, key) ? key : 0;
 }
@@ -62,8 +62,8 @@ void rx_finding_report(uint64_t key, rx_finding kind, const rx_window *win, cons
     length = (int)strlen(text);
     length +=
         snprintf(text + length, sizeof text - (size_t)length, " [%s]", rx_describe_self().text);
-    rx_mail_write(0, RX_MAIL_FINDING, &key, sizeof key, text, (size_t)length + 1);
-    rx_mail_hurry(0);
+    rx_check_message_write(0, RX_CHECK_MESSAGE_FINDING, &key, sizeof key, text, (size_t)length + 1);
+    rx_check_message_hurry(0);
 }
 
 void rx_finding_of_call(rx_finding kind, unsigned detail, const rx_window *win, rx_site site,
@@ -80,25 +80,26 @@ void rx_finding_of_call(rx_finding kind, unsigned detail, const rx_window *win, 
     rx_finding_report(key, kind, win, "%s %s", rx_site_describe(site, win->rank).text, text);
 }
 
-void rx_finding_read(int source, const void *letter, size_t length)
+void rx_finding_read(int source, const void *payload, size_t length)
 {
     (void)source;
     (void)length;
-    const uint64_t *key = letter;
+    const uint64_t *key = payload;
     if (is_new(&printed, *key))
         rx_print("%s", (const char *)(key + 1));
 }
 
 void rx_findings_send_counts(void)
 {
-    rx_mail_write(0, RX_MAIL_COUNTS, &rx_checked_counts, sizeof rx_checked_counts, "", 0);
+    rx_check_message_write(0, RX_CHECK_MESSAGE_COUNTS, &rx_checked_counts, sizeof rx_checked_counts,
+                           "", 0);
 }
 
-void rx_findings_read_counts(int source, const void *letter, size_t length)
+void rx_findings_read_counts(int source, const void *payload, size_t length)
 {
     (void)source;
     (void)length;
-    const struct rx_checked_counts *counts = letter;
+    const struct rx_checked_counts *counts = payload;
     totals.windows += counts->windows;
     totals.operations += counts->operations;
     totals.loads += counts->loads;

@@ -35,16 +35,16 @@ RX_PRINTF(5, 6)
 void rx_finding_of_call(rx_finding kind, unsigned detail, const rx_window *win, rx_site site,
                         const char *format, ...);
 
-rx_mail_reader rx_finding_read;
+rx_check_message_reader rx_finding_read;
 
 /* What this process has checked. */
 extern struct rx_checked_counts {
     uint64_t windows, operations, loads;
 } rx_checked_counts;
 
-/* In MPI_Finalize. The first process prints the job's totals once the mail has come. */
+/* In MPI_Finalize. The first process prints the job's totals once the messages have come. */
 void rx_findings_send_counts(void);
-rx_mail_reader rx_findings_read_counts;
+rx_check_message_reader rx_findings_read_counts;
 void rx_findings_conclude(void);
 
 #endif

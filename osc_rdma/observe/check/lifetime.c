@@ -50,11 +50,11 @@ void rx_check_epochs_are_closed(const rx_checked *window, const char *call)
     if (epochs->started || epochs->posted)
         report_open(window, call, window->opening_call,
                     epochs->started ? "MPI_Win_complete" : "MPI_Win_wait");
-    if (epochs->access == RX_ACCESS_FENCE && window->flying)
+    if (epochs->access == RX_ACCESS_FENCE && window->pending)
         rx_finding_of_call(RX_FOUND_OPEN_EPOCH, 0, window->win, rx_site_here(call),
                            "comes while %" PRIu64 " of its operations await a fence. Call "
                            "MPI_Win_fence before that.",
-                           window->flying);
+                           window->pending);
 }
 
 void rx_check_is_mapped(const rx_checked *window, const char *call, uint64_t region)

@@ -1,6 +1,6 @@
 #include "observe/check/messages.h"
 
-#include "core/mutex.h"
+#include "core/threads/mutex.h"
 #include "host/startup.h"
 #include "net/pml/tap.h"
 #include "observe/check/clock.h"
@@ -203,10 +203,10 @@ static channel *channel_of(ompi_communicator_t *comm)
 }
 
 /* Order can pass through another job, which has no clocks for us. */
-static void owe_everyone(void (*owe)(int process))
+static void mark_all_stale(void (*mark_stale)(int process))
 {
     for (int process = 0; process < rx_check.ranks; process++)
-        owe(process);
+        mark_stale(process);
 }
 
 static int process_of(ompi_communicator_t *comm, int rank)
@@ -222,7 +222,7 @@ static _Atomic unsigned *on_receiving(ompi_communicator_t *comm, int rank, int t
     bool is_foreign = rank >= 0 ? process_of(comm, rank) < 0 : OMPI_COMM_IS_DYNAMIC(comm);
     rx_check_enter();
     if (is_foreign)
-        owe_everyone(how == RX_TAP_POSTED ? rx_clock_owe_always : rx_clock_owe);
+        mark_all_stale(how == RX_TAP_POSTED ? rx_clock_mark_always_stale : rx_clock_mark_stale);
     channel *self = channel_of(comm);
     /* Threads give neither their sends nor their receives an order. */
     if (rank == MPI_ANY_SOURCE || rx_threaded)
@@ -260,13 +260,13 @@ static void on_sending(ompi_communicator_t *comm, int rank, int tag)
 
 static void on_synchronising(ompi_communicator_t *comm, int rank, bool has_ended)
 {
-    void (*owe)(int process) = has_ended ? rx_clock_owe : rx_clock_owe_always;
+    void (*mark_stale)(int process) = has_ended ? rx_clock_mark_stale : rx_clock_mark_always_stale;
     int process = process_of(comm, rank);
     rx_check_enter();
     if (process < 0)
-        owe_everyone(owe);
+        mark_all_stale(mark_stale);
     else
-        owe(process);
+        mark_stale(process);
     rx_check_leave();
 }
 

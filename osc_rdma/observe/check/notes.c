@@ -13,7 +13,7 @@ typedef struct {
 typedef struct arrived {
     struct arrived *next;
     int source;
-    heading heading; /* a letter is this and the clock */
+    heading heading; /* a message is this and the clock */
     rx_time clock[];
 } arrived;
 
@@ -33,22 +33,22 @@ void rx_note_send(const rx_checked *window, int rank, rx_note_kind kind, rx_note
     rx_clock_write(clock);
     if (note.site)
         rx_site_send(note.site, process_of(window, rank));
-    rx_mail_write(process_of(window, rank), RX_MAIL_NOTE, &head, sizeof head, clock,
-                  rx_clock_bytes());
-    rx_mail_hurry(process_of(window, rank));
+    rx_check_message_write(process_of(window, rank), RX_CHECK_MESSAGE_NOTE, &head, sizeof head,
+                           clock, rx_clock_bytes());
+    rx_check_message_hurry(process_of(window, rank));
     rx_check_leave();
     free(clock);
-    rx_mail_ship();
+    rx_check_message_ship();
 }
 
-void rx_note_read(int source, const void *letter, size_t length)
+void rx_note_read(int source, const void *payload, size_t length)
 {
     arrived **end = &waiting;
     while (*end)
         end = &(*end)->next;
     *end = rx_check_allocate(sizeof **end + rx_clock_bytes());
     (*end)->source = source;
-    memcpy((char *)*end + offsetof(arrived, heading), letter, length);
+    memcpy((char *)*end + offsetof(arrived, heading), payload, length);
 }
 
 static bool take(int source, uint64_t window, rx_note_kind kind, rx_note *note, bool *was_known)
@@ -62,9 +62,9 @@ static bool take(int source, uint64_t window, rx_note_kind kind, rx_note *note, 
     if (found) {
         *link = found->next;
         *note = found->heading.note;
-        rx_moment *before = rx_clock_now();
+        rx_clock_snapshot *before = rx_clock_now();
         *was_known = before->times[source] >= note->time;
-        rx_moment_release(before);
+        rx_clock_snapshot_release(before);
         rx_clock_merge(found->clock);
     }
     rx_check_leave();

@@ -27,7 +27,7 @@ rx_note rx_note_take(const rx_checked *window, int rank, rx_note_kind kind, bool
  * all, and with the flags that any has set. */
 uint64_t rx_notes_meet(const rx_checked *window, uint64_t flags);
 
-rx_mail_reader rx_note_read;
+rx_check_message_reader rx_note_read;
 void rx_notes_forget(void);
 
 #endif

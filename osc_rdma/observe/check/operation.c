@@ -28,7 +28,7 @@ static bool read_elements(rx_operation *self, const rx_call *call)
 
 bool rx_operation_read(rx_operation *self, const rx_call *call)
 {
-    const rx_window *win = rx_window_of(call->host);
+    const rx_window *win = rx_window_of(call->ompi_win);
     bool fetches = call->action != RX_DO_PUT && call->action != RX_DO_ACCUMULATE;
     uint64_t target = 0, room = 0;
     *self = (rx_operation){.code = rx_call_code(call)};

@@ -12,7 +12,7 @@ typedef struct {
     rx_site site;
     bool writes;
     rx_own_way way;
-    rx_moment *issued;
+    rx_clock_snapshot *issued;
     rx_time completed; /* 0 for now */
 } rx_own_access;
 

@@ -2,7 +2,7 @@
 
 #include "observe/check/active.h"
 #include "observe/check/finding.h"
-#include "observe/check/flight.h"
+#include "observe/check/pending_op.h"
 
 static bool is_for_all(const rx_call *call)
 {
@@ -40,13 +40,13 @@ int rx_check_lock(rx_checked *window, const rx_call *call)
     rx_ranks ranks = ranks_of(window, call);
     if (!code && !lock.unchecked && !is_for_all(call) && rx_epochs_of(window->win)->lazy_locks)
         code = rx_pass_on(RX_CHECKER,
-                          &(rx_call){RX_DO_FLUSH, call->name, call->host, .rank = call->rank});
+                          &(rx_call){RX_DO_FLUSH, call->name, call->ompi_win, .rank = call->rank});
     if (!code && !lock.unchecked)
         rx_clock_collect(lock.exclusive ? RX_CELL_ANY_LOCK : RX_CELL_EXCLUSIVE,
                          window->processes + ranks.first, ranks.count);
     rx_check_enter();
     if (code)
-        rx_moment_release(lock.before);
+        rx_clock_snapshot_release(lock.before);
     else
         *lock_of(window, call) = lock;
     rx_check_leave();
@@ -64,7 +64,7 @@ static void report_epoch(const rx_checked *window, rx_ranks ranks, rx_checked_lo
         head.completed = now;
         rx_access_send(window->processes[rank], &head, lock->before, &RX_LOCKED_BYTE, 1);
     }
-    rx_moment_release(lock->before);
+    rx_clock_snapshot_release(lock->before);
     lock->before = NULL;
 }
 
@@ -76,7 +76,7 @@ int rx_check_unlock(rx_checked *window, const rx_call *call)
         return rx_pass_on(RX_CHECKER, call);
     rx_call flush = *call;
     flush.action = is_for_all(call) ? RX_DO_FLUSH_ALL : RX_DO_FLUSH;
-    int failure = rx_flights_complete(window, ranks, RX_REMOTE, &flush);
+    int failure = rx_pending_ops_complete(window, ranks, RX_REMOTE, &flush);
     rx_check_enter();
     rx_checked_lock lock = *lock_of(window, call);
     report_epoch(window, ranks, lock_of(window, call));
@@ -92,12 +92,13 @@ int rx_check_unlock(rx_checked *window, const rx_call *call)
 int rx_check_flush(rx_checked *window, const rx_call *call)
 {
     rx_check_enter();
-    bool is_idle = !window->flying;
+    bool is_idle = !window->pending;
     rx_check_leave();
     if (is_idle)
         return rx_pass_on(RX_CHECKER, call);
     bool remote = call->action == RX_DO_FLUSH || call->action == RX_DO_FLUSH_ALL;
-    return rx_flights_complete(window, ranks_of(window, call), remote ? RX_REMOTE : RX_LOCAL, call);
+    return rx_pending_ops_complete(window, ranks_of(window, call), remote ? RX_REMOTE : RX_LOCAL,
+                                   call);
 }
 
 /* Ranks that share memory can signal by loads and stores alone. */
@@ -106,7 +107,7 @@ int rx_check_sync(rx_checked *window, const rx_call *call)
     const rx_window *win = window->win;
     rx_check_enter();
     for (int local = 0; rx_epochs_of(win)->queried && local < win->local_size; local++)
-        rx_clock_owe(window->processes[win->near_ranks[local]]);
+        rx_clock_mark_stale(window->processes[win->near_ranks[local]]);
     rx_check_leave();
     return rx_pass_on(RX_CHECKER, call);
 }

@@ -1,6 +1,6 @@
 #include "observe/check/shadow.h"
 
-#include "core/intervals.h"
+#include "core/tables/intervals.h"
 #include "observe/check/finding.h"
 #include "observe/check/verdict.h"
 #include "window/table.h"
@@ -49,10 +49,10 @@ static shadow *shadow_of(uint32_t id)
     return self;
 }
 
-/* Accesses may share a moment, and each is charged with a whole one. */
+/* Accesses may share a clock snapshot, and each is charged with a whole one. */
 static size_t bytes_for(size_t blocks)
 {
-    return sizeof(remembered) + rx_moment_bytes() + blocks * sizeof(rx_interval);
+    return sizeof(remembered) + rx_clock_snapshot_bytes() + blocks * sizeof(rx_interval);
 }
 
 static rx_interval **set_of(const remembered *access, const rx_interval *block)
@@ -79,7 +79,7 @@ static void forget(remembered *access)
     *(access->older ? &access->older->newer : &oldest) = access->newer;
     *(access->newer ? &access->newer->older : &newest) = access->older;
     used -= bytes_for(access->count);
-    rx_moment_release(access->seen.issued);
+    rx_clock_snapshot_release(access->seen.issued);
     free(access);
 }
 
@@ -168,7 +168,7 @@ static size_t make_room(const rx_vector *vectors, size_t count)
     return blocks;
 }
 
-void rx_shadow_add(int process, const rx_access_head *head, rx_moment *issued,
+void rx_shadow_add(int process, const rx_access_head *head, rx_clock_snapshot *issued,
                    const rx_vector *vectors, size_t count)
 {
     rx_window *win = rx_windows_acquire(head->window);

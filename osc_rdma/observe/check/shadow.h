@@ -5,7 +5,7 @@
 #include "observe/check/access.h"
 #include "window/window.h"
 
-void rx_shadow_add(int process, const rx_access_head *head, rx_moment *issued,
+void rx_shadow_add(int process, const rx_access_head *head, rx_clock_snapshot *issued,
                    const rx_vector *vectors, size_t count);
 
 /* Bytes of a window, as an access names them. */

@@ -27,7 +27,7 @@ typedef struct {
     frame frames[RX_STACK_FRAMES];
 } record;
 
-_Static_assert(sizeof(record) <= RX_LONGEST_LETTER, "a site is one letter");
+_Static_assert(sizeof(record) <= RX_LONGEST_CHECK_MESSAGE, "a site is one letter");
 
 typedef struct {
     record record;
@@ -114,14 +114,14 @@ void rx_site_send(rx_site site, int process)
     if (known->known_to[process])
         return;
     known->known_to[process] = true;
-    rx_mail_write(process, RX_MAIL_SITE, &known->record, offsetof(record, frames),
-                  known->record.frames, known->record.frame_count * sizeof(frame));
+    rx_check_message_write(process, RX_CHECK_MESSAGE_SITE, &known->record, offsetof(record, frames),
+                           known->record.frames, known->record.frame_count * sizeof(frame));
 }
 
-void rx_site_read(int source, const void *letter, size_t length)
+void rx_site_read(int source, const void *payload, size_t length)
 {
     (void)source;
-    enter(letter, length);
+    enter(payload, length);
 }
 
 /* Reads a whole line, however long, and keeps what fits of it before the first of `ends`. */

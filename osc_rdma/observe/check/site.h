@@ -3,7 +3,7 @@
 #define RX_OBSERVE_CHECK_SITE_H
 
 #include "observe/check/caller.h"
-#include "observe/check/mail.h"
+#include "observe/check/check_message.h"
 
 /* The same in all processes that have the same files. */
 typedef uint64_t rx_site;
@@ -16,7 +16,7 @@ rx_site rx_site_of(const rx_stack *stack, const char *what);
 
 /* Makes a site known to another process, unless it is. */
 void rx_site_send(rx_site site, int process);
-rx_mail_reader rx_site_read;
+rx_check_message_reader rx_site_read;
 
 typedef struct {
     char text[1000];

@@ -10,8 +10,8 @@
 
 #include <opal/class/opal_hash_table.h>
 
-#include "core/biased.h"
-#include "core/mutex.h"
+#include "core/threads/biased.h"
+#include "core/threads/mutex.h"
 #include "host/ompi.h"
 
 typedef struct {

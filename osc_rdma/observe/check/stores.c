@@ -63,7 +63,7 @@ rx_stores rx_stores_find(const rx_checked *window)
         else
             found.vectors[found.count++] = (rx_vector){at, 0, 1, 1};
     }
-    found.moment = found.count ? rx_clock_now() : NULL;
+    found.clock_snapshot = found.count ? rx_clock_now() : NULL;
     return found;
 }
 
@@ -74,8 +74,8 @@ void rx_stores_enter(rx_checked *window, rx_stores stores, rx_site site, bool re
     head.epoch_kind = RX_IN_FENCE;
     head.completed = window->snapshot_time;
     if (real && stores.count)
-        rx_shadow_add(rx_check.rank, &head, stores.moment, stores.vectors, stores.count);
-    rx_moment_release(stores.moment);
+        rx_shadow_add(rx_check.rank, &head, stores.clock_snapshot, stores.vectors, stores.count);
+    rx_clock_snapshot_release(stores.clock_snapshot);
     free(stores.vectors);
 }
 

@@ -11,7 +11,7 @@
 typedef struct {
     rx_vector *vectors;
     size_t count;
-    rx_moment *moment;
+    rx_clock_snapshot *clock_snapshot;
 } rx_stores;
 
 /* After a fence. `others` are all checked windows, of which none may share its memory. */

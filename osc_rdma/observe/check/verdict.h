@@ -8,7 +8,7 @@
 typedef struct {
     rx_access_head head;
     int process;
-    rx_moment *issued;
+    rx_clock_snapshot *issued;
 } rx_seen;
 
 /* Whether the first was complete before the second was issued, in every run. */

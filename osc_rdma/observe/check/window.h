@@ -5,20 +5,20 @@
 #include "observe/check/access.h"
 #include "observe/event.h"
 
-typedef struct rx_flight rx_flight;
+typedef struct rx_pending_op rx_pending_op;
 
 typedef struct {
-    rx_moment *before; /* our clock at its call; NULL unless it is held */
+    rx_clock_snapshot *before; /* our clock at its call; NULL unless it is held */
     rx_site site;
     bool exclusive, unchecked;
 } rx_checked_lock;
 
 /* A rank of the window, as our target. */
 typedef struct {
-    rx_flight *first, *last; /* the operations that are not complete there, oldest first */
-    rx_flight *first_open;   /* all before it are complete here, */
-    rx_flight *first_held;   /* and none before this is held back */
-    uint64_t post;           /* its count, for our epoch of MPI_Win_start */
+    rx_pending_op *first, *last; /* the operations that are not complete there, oldest first */
+    rx_pending_op *first_open;   /* all before it are complete here, */
+    rx_pending_op *first_held;   /* and none before this is held back */
+    uint64_t post;               /* its count, for our epoch of MPI_Win_start */
     rx_checked_lock lock;
 } rx_checked_target;
 
@@ -26,7 +26,7 @@ typedef struct rx_checked {
     rx_window *win;
     int *processes; /* by rank */
     rx_checked_target *targets;
-    uint64_t issued, flying; /* operations so far, and those that are not complete */
+    uint64_t issued, pending; /* operations so far, and those that are not complete */
 
     uint64_t fences, posts;
     bool all_held;         /* nothing has reached any target since the last fence */
@@ -40,9 +40,9 @@ typedef struct rx_checked {
     struct rx_checked *next;
 } rx_checked;
 
-RX_INLINE rx_checked *rx_checked_of(const ompi_win_t *host)
+RX_INLINE rx_checked *rx_checked_of(const ompi_win_t *ompi_win)
 {
-    return rx_module_of(rx_window_of(host))->checked;
+    return rx_module_of(rx_window_of(ompi_win))->checked;
 }
 
 /* All but its time, for an access of ours. */

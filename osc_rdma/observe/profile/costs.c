@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/host.h"
+#include "host/job.h"
 
 enum {
     TEXT_BYTES = 512,
@@ -71,7 +71,7 @@ static void forget_costs(void)
 void rx_costs_export(FILE *file)
 {
     for (const cost *each = costs; each; each = each->next)
-        (void)fprintf(file, "%u %d %" PRIu64 " %" PRIu64 " %s\n", rx_host_process(), each->kind,
+        (void)fprintf(file, "%u %d %" PRIu64 " %" PRIu64 " %s\n", rx_ompi_process(), each->kind,
                       each->nanoseconds, each->count, each->text);
     forget_costs();
 }

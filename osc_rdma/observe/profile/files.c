@@ -15,7 +15,7 @@ enum {
 static void send_text(rx_text text, MPI_Comm comm)
 {
     for (size_t done = 0; done <= text.length; done += CHUNK_BYTES)
-        rx_pml_wait(rx_pml_send_matched(comm, 0, RX_TAG_MAIL, text.bytes + done,
+        rx_pml_wait(rx_pml_send_matched(comm, 0, RX_TAG_OBSERVERS, text.bytes + done,
                                         rx_min(text.length - done, CHUNK_BYTES)));
 }
 
@@ -32,7 +32,7 @@ static void gather(FILE *file, rx_text text, MPI_Comm comm)
         (void)fwrite(text.bytes, 1, text.length, file);
     for (int rank = 1; comm && rank < ompi_comm_size(comm); rank++) {
         for (size_t length = CHUNK_BYTES; length == CHUNK_BYTES;) {
-            length = rx_pml_wait(rx_pml_receive(comm, rank, RX_TAG_MAIL, chunk, CHUNK_BYTES));
+            length = rx_pml_wait(rx_pml_receive(comm, rank, RX_TAG_OBSERVERS, chunk, CHUNK_BYTES));
             if (file)
                 (void)fwrite(chunk, 1, length, file);
         }

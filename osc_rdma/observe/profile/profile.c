@@ -4,7 +4,7 @@
 
 #include <opal/class/opal_hash_table.h>
 
-#include "host/host.h"
+#include "host/job.h"
 #include "host/request_waits.h"
 #include "observe/event.h"
 #include "observe/profile/costs.h"
@@ -190,7 +190,7 @@ static void add_request_wait(const char *call, rx_request_facts request, uint64_
 {
     pthread_mutex_lock(&self.mutex);
     rx_profiled *window = self.windows;
-    while (window && window->win->host != request.win)
+    while (window && window->win->ompi_win != request.win)
         window = window->next;
     if (window && !current.window) {
         current.wait = add_call(window, call, began, request.target);
@@ -206,7 +206,7 @@ static void add_request_wait(const char *call, rx_request_facts request, uint64_
 
 static int profile(const rx_call *call)
 {
-    rx_window *win = rx_window_of(call->host);
+    rx_window *win = rx_window_of(call->ompi_win);
     rx_profiled *window = current.window = rx_module_of(win)->profiled;
     bool has_rank = rx_call_moves_data(call) || call->action == RX_DO_LOCK ||
                     call->action == RX_DO_UNLOCK || call->action == RX_DO_FLUSH ||
@@ -303,7 +303,7 @@ static void write_windows(FILE *file)
     rx_summary_write(file);
     if (lost_slices)
         (void)fprintf(file, "the trace of process %u lacks its last %" PRIu64 " slices\n",
-                      rx_host_process(), lost_slices);
+                      rx_ompi_process(), lost_slices);
 }
 
 static rx_text text_of(void (*write)(FILE *file))

@@ -4,7 +4,7 @@
 
 #include <opal/class/opal_hash_table.h>
 
-#include "host/host.h"
+#include "host/job.h"
 #include "observe/profile/costs.h"
 #include "observe/usage.h"
 #include "setup/module.h"
@@ -72,7 +72,7 @@ static void advise_on_peer(const char *label, const rx_peer *peer, const rx_tall
                     "with flushes, MPI_MODE_NOCHECK, or rdmax_lazy_locks.",
                     label);
     if (tally->long_nanoseconds && rx_link_of(peer)->route->needs_target &&
-        !rx_permits(rx_permit_of(peer)) && !peer->win->has_host_thread)
+        !rx_permits(rx_permit_of(peer)) && !peer->win->thread_drives_ompi)
         rx_cost_add(RX_COST_OF_HABIT, tally->long_nanoseconds, 1,
                     "%s: rank %d answered late, most likely because it was outside MPI. \"--mca "
                     "osc_rdmax_progress_thread true -x OMPI_MPI_THREAD_LEVEL=3\" lets it answer "
@@ -125,7 +125,7 @@ static char *make_paragraph(const rx_profiled *window, const char *title, uint64
     FILE *file = open_memstream(&text, &length);
     if (!file)
         return NULL;
-    (void)fprintf(file, "%s of process %u, as rank %d of %d: %.6f s\n", title, rx_host_process(),
+    (void)fprintf(file, "%s of process %u, as rank %d of %d: %.6f s\n", title, rx_ompi_process(),
                   win->rank, win->size, (double)spent / 1e9);
     for (int rank = 0; rank < win->size; rank++) {
         const rx_peer *peer = rx_peer_find(win, rank);
@@ -169,7 +169,7 @@ void rx_summary_write(FILE *file)
         paragraphs[i].text = NULL;
     }
     if (window_count > MOST_PARAGRAPHS)
-        (void)fprintf(file, "process %u had %" PRIu64 " more windows\n", rx_host_process(),
+        (void)fprintf(file, "process %u had %" PRIu64 " more windows\n", rx_ompi_process(),
                       window_count - MOST_PARAGRAPHS);
     window_count = 0;
 }

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "host/host.h"
+#include "host/job.h"
 
 enum {
     MOST_SLICES = 1 << 18
@@ -84,7 +84,7 @@ static void write_time(FILE *file, const char *key, uint64_t nanoseconds)
 
 static int track_of(const entry *each)
 {
-    return each->thread ? each->thread : (int)rx_host_process() + 1;
+    return each->thread ? each->thread : (int)rx_ompi_process() + 1;
 }
 
 static void write_head(FILE *file, const entry *each, const char *phase, uint64_t time)
@@ -94,7 +94,7 @@ static void write_head(FILE *file, const entry *each, const char *phase, uint64_
     const char *title = slice->window < self.title_count ? self.titles[slice->window] : NULL;
     rx_waiter waiter = rx_waiter_for(NULL, slice->rank, slice->awaited);
     (void)fprintf(file, "{\"ph\":\"%s\",\"cat\":\"%s\",\"pid\":%u,\"tid\":%d,\"name\":\"%s%s\"",
-                  phase, kinds[slice->kind], rx_host_process() + 1, track_of(each), slice->name,
+                  phase, kinds[slice->kind], rx_ompi_process() + 1, track_of(each), slice->name,
                   slice->kind == RX_SLICE_WAIT ? rx_waiter_describe(&waiter).text : "");
     write_time(file, "ts", time);
     (void)fputs(",\"args\":{\"window\":\"", file);
@@ -137,7 +137,7 @@ static void name_threads(FILE *file, uint64_t kept)
             (void)fprintf(file,
                           "{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%u,\"tid\":%d,"
                           "\"args\":{\"name\":\"%s\"}},\n",
-                          rx_host_process() + 1, track_of(each),
+                          rx_ompi_process() + 1, track_of(each),
                           each->thread ? "calls of thread" : "calls");
     }
 }
@@ -147,7 +147,7 @@ uint64_t rx_timeline_write(FILE *file)
     uint64_t offset = offset_to_wall_clock();
     uint64_t kept = self.entries ? rx_min(self.count, MOST_SLICES) : 0, lost = self.count - kept;
     (void)fprintf(file, "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"",
-                  rx_host_process() + 1);
+                  rx_ompi_process() + 1);
     write_text(file, rx_describe_self().text);
     (void)fputs("\"}},\n", file);
     name_threads(file, kept);

@@ -7,8 +7,9 @@
 rx_status rx_carrier_start(rx_window *win)
 {
     rx_routing *routing = rx_routing_of(win);
-    routing->listener.group = win->host->w_group;
-    rx_status status = routing->carrier->listen(&routing->listener, win->notices.comm, rx_receive);
+    routing->listener.group = win->ompi_win->w_group;
+    rx_status status =
+        routing->carrier->listen(&routing->listener, win->control_messages.comm, rx_receive);
     win->fault.loss = routing->listener.loss;
     return status;
 }

@@ -1,6 +1,6 @@
 #include "route/batch/channel.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "route/batch/numbers.h"
 #include "route/busy.h"
 #include "window/fault.h"
@@ -292,7 +292,7 @@ rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta)
                    .offset = delta}};
     /* Nobody waits for these operations now, so nothing that bypasses the batches may pass them. */
     if (!rx_channel_has_reached(channel, &channel->goal[RX_REMOTE])) {
-        control.goals[0] = &channel->gate;
+        control.goals[0] = &channel->ordering_goal;
         control.goals[1] = &channel->goal[RX_REMOTE];
     }
     rx_status status = rx_channel_control(channel, &control);

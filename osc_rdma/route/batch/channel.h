@@ -8,7 +8,7 @@
 #ifndef RX_ROUTE_BATCH_CHANNEL_H
 #define RX_ROUTE_BATCH_CHANNEL_H
 
-#include "core/results.h"
+#include "core/wire/results.h"
 #include "progress/defer.h"
 #include "route/state.h"
 #include "window/wait.h"
@@ -52,10 +52,10 @@ struct rx_channel {
     rx_word shipped, finished;
     uint64_t asked;  /* the count that replies are sure to reach, where they must be asked for */
     rx_word goal[2]; /* by level, for all operations so far */
-    rx_word gate;    /* before the peer's memory may be touched by other means than a batch */
-    rx_word grant;   /* before the last lock is known to be held */
-    rx_word post;    /* before the last start is known to have met its post */
-    rx_word copies;  /* before a record may tell the peer that our operations are over */
+    rx_word ordering_goal; /* before the peer's memory may be touched by other means than a batch */
+    rx_word grant;         /* before the last lock is known to be held */
+    rx_word post;          /* before the last start is known to have met its post */
+    rx_word copies;        /* before a record may tell the peer that our operations are over */
     rx_layout_table *table; /* NULL, or the start of an rx_numbers: see route/batch/numbers.h */
     _Atomic bool queued, parked;
     unsigned idle_passes;

@@ -31,8 +31,8 @@ typedef struct rx_header {
         uint8_t declined;    /* of an answer */
     };
     union {
-        uint8_t status; /* of a reply or an answer */
-        uint8_t term;   /* of an offer */
+        uint8_t status;     /* of a reply or an answer */
+        uint8_t generation; /* of an offer */
     };
 } rx_header;
 

@@ -1,9 +1,9 @@
-/* The origin's choice of the lists that its target keeps: see core/layout_table.h. All of it is
- * under the channel's mutex. */
+/* The origin's choice of the lists that its target keeps: see core/wire/layout_table.h. All of it
+ * is under the channel's mutex. */
 #ifndef RX_ROUTE_BATCH_NUMBERS_H
 #define RX_ROUTE_BATCH_NUMBERS_H
 
-#include "core/batch.h"
+#include "core/wire/batch.h"
 
 typedef struct {
     uint64_t kept;     /* the target's answer to the last part */

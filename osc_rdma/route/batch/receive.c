@@ -7,16 +7,16 @@
 #include "window/fault.h"
 #include "window/table.h"
 
-static rx_status serve_apart(rx_window *win, const rx_header *header, const void *payload,
-                             size_t length)
+static rx_status serve_out_of_band(rx_window *win, const rx_header *header, const void *payload,
+                                   size_t length)
 {
     uint64_t delta;
-    rx_count(&win->notices.unreceived, -1);
+    rx_count(&win->control_messages.unreceived, -1);
     if (length != sizeof delta)
         return RX_ERR_MALFORMED;
     memcpy(&delta, payload, sizeof delta);
     if (header->kind == RX_SIGNAL)
-        return rx_state_serve_signal(win->memory.state, win->lanes, header->number, delta);
+        return rx_state_serve_signal(win->memory.state, win->peer_slots, header->number, delta);
     win->memory.state->alarm = true;
     return RX_OK;
 }
@@ -30,8 +30,8 @@ static void dispatch(rx_window *win, const void *message, size_t length)
     rx_header_trace(win, "from", header.source, &header, length - sizeof header);
     rx_status status = RX_ERR_MEMORY;
     if (header.kind >= RX_ALARM) {
-        status = serve_apart(win, &header, (const char *)message + sizeof header,
-                             length - sizeof header);
+        status = serve_out_of_band(win, &header, (const char *)message + sizeof header,
+                                   length - sizeof header);
     } else {
         rx_peer *peer = rx_peer_at(win, header.source);
         if (peer)
@@ -72,7 +72,7 @@ static void put_off(rx_window *win, const void *message, size_t length)
     }
 }
 
-/* A message for a window that is gone is an unlock or a notice that nobody waits for. */
+/* A message for a window that is gone is an unlock or a control message that nobody waits for. */
 void rx_receive(const void *message, size_t length)
 {
     rx_header header;

@@ -1,6 +1,6 @@
 #include "route/message/lookup.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "route/batch/channel.h"
 #include "route/message/origin.h"
 #include "route/regions.h"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "route/batch/carrier.h"
 #include "route/message/lookup.h"
 #include "route/message/origin.h"
@@ -12,7 +12,7 @@
 
 /* From here on, landing in place saves more than it costs to wait for the target's post first. */
 enum {
-    GATED_IN_PLACE_BYTES = 256 * 1024
+    IN_PLACE_BYTES_BEHIND_GOAL = 256 * 1024
 };
 
 static bool is_by_message(const rx_window *win, int rank)
@@ -25,7 +25,7 @@ static void send_alarms(rx_window *win)
     for (int rank = 0; rank < win->size; rank++) {
         rx_peer *peer = is_by_message(win, rank) ? rx_peer_at(win, rank) : NULL;
         if (peer)
-            rx_message_send_apart(peer, (rx_header){.kind = RX_ALARM}, 0);
+            rx_message_send_out_of_band(peer, (rx_header){.kind = RX_ALARM}, 0);
     }
 }
 
@@ -77,8 +77,8 @@ static rx_status receive(rx_peer *peer, const rx_header *header, const void *mes
     rx_wire *wire = rx_wire_of(peer);
     if (header->kind > RX_REPLY)
         return RX_ERR_MALFORMED;
-    return rx_stream_offer(header->kind == RX_REPLY ? &wire->replies : &wire->requests,
-                           header->number, message, length);
+    return rx_stream_push(header->kind == RX_REPLY ? &wire->replies : &wire->requests,
+                          header->number, message, length);
 }
 
 /* The next batch follows the put in the stream, so its reply covers the put too. */
@@ -86,7 +86,7 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
     rx_channel *channel = &wire->channel;
-    rx_status status = rx_message_reach_for(peer, &channel->gate, op);
+    rx_status status = rx_message_reach_for(peer, &channel->ordering_goal, op);
     if (!status && rx_pending_count(&wire->connection.unsent) >= 2 * (uint64_t)RX_CREDITS)
         status = op->attempt ? RX_LATER : rx_carrier_await_sends(&wire->connection);
     if (status)
@@ -118,7 +118,7 @@ static rx_status submit_large(rx_peer *peer, const rx_op *op)
     if (op->bytes < wire->connection.least_put || rx_code_is_atomic(op->code) ||
         !rx_op_is_flat(op) || !rx_connection_can_put(&wire->connection) || peer->on_device)
         return rx_channel_submit(&wire->channel, op);
-    if (op->code == RX_PUT && op->bytes < GATED_IN_PLACE_BYTES &&
+    if (op->code == RX_PUT && op->bytes < IN_PLACE_BYTES_BEHIND_GOAL &&
         !rx_channel_has_reached(&wire->channel, &wire->channel.post))
         return rx_channel_submit(&wire->channel, op);
     if (op->code == RX_PUT)

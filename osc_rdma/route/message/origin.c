@@ -1,6 +1,6 @@
 #include "route/message/origin.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "net/ip/doorbell.h"
 #include "route/batch/carrier.h"
 #include "window/fault.h"
@@ -57,7 +57,7 @@ static bool ring_if_overdue(rx_channel *channel)
 {
     rx_wire *wire = (rx_wire *)channel;
     const rx_connection *connection = &wire->connection;
-    if (!connection->carrier->book)
+    if (!connection->carrier->address_table)
         return false;
     uint64_t now = rx_signs.pass_time;
     rx_mutex_enter(&channel->mutex);
@@ -69,7 +69,7 @@ static bool ring_if_overdue(rx_channel *channel)
     rx_mutex_leave(&channel->mutex);
     if (rings) {
         rx_tally(&rx_routing_of(connection->owner)->rings, 1);
-        rx_doorbell_ring(connection->carrier->book, connection->endpoint, patience.rings);
+        rx_doorbell_ring(connection->carrier->address_table, connection->endpoint, patience.rings);
     }
     return waits && now < patience.since + RX_EAGER_TIME;
 }
@@ -142,14 +142,14 @@ rx_status rx_message_reach_for(rx_peer *peer, const rx_word *goal, const rx_op *
     return RX_LATER;
 }
 
-rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payload)
+rx_status rx_message_send_out_of_band(rx_peer *peer, rx_header header, uint64_t payload)
 {
     rx_window *win = peer->win;
     unsigned char *packet = rx_packet_for(RX_CHANNEL_HEADROOM + sizeof payload);
     if (!packet)
         return RX_ERR_MEMORY;
     memcpy(packet + RX_CHANNEL_HEADROOM, &payload, sizeof payload);
-    rx_count(&win->notices.unreceived, 1);
+    rx_count(&win->control_messages.unreceived, 1);
     rx_envelope_send(rx_connection_count(&rx_wire_of(peer)->connection), header, packet,
                      sizeof payload);
     return RX_OK;

@@ -20,6 +20,6 @@ rx_status rx_message_reach(rx_peer *peer, const rx_word *goal);
 rx_status rx_message_reach_for(rx_peer *peer, const rx_word *goal, const rx_op *op);
 
 /* Sends a signal or an alarm, ahead of any batch. Never waits. */
-rx_status rx_message_send_apart(rx_peer *peer, rx_header header, uint64_t payload);
+rx_status rx_message_send_out_of_band(rx_peer *peer, rx_header header, uint64_t payload);
 
 #endif

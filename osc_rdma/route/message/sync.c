@@ -16,7 +16,7 @@ rx_status rx_message_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, u
                    .bytes = (uint32_t)(attempt.timeout / 1000),
                    .offset = attempt.holder},
         .result = {.address = rx_address(held), .bytes = attempt.timeout ? sizeof *held : 0},
-        .goals = {&channel->gate, &channel->grant,
+        .goals = {&channel->ordering_goal, &channel->grant,
                   attempt.lazy ? &channel->goal[RX_REMOTE] : NULL}};
     *held = attempt.timeout ? 0 : attempt.holder;
     rx_status status = rx_channel_control(channel, &control);
@@ -25,12 +25,12 @@ rx_status rx_message_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, u
     return rx_message_ask(rx_wire_of(peer), rx_channel_get(&channel->grant));
 }
 
-rx_status rx_message_confirm(rx_peer *peer)
+rx_status rx_message_wait_for_grant(rx_peer *peer)
 {
-    return rx_message_reach(peer, &rx_channel_of(peer)->gate);
+    return rx_message_reach(peer, &rx_channel_of(peer)->ordering_goal);
 }
 
-/* A get that the peer sends straight from its window reads it until the get is complete. */
+/* A get that the peer sends directly from its window reads it until the get is complete. */
 static rx_status unlock(rx_peer *peer, size_t word, uint64_t holder)
 {
     RX_ASSERT(word == RX_WORD(lock));
@@ -41,7 +41,7 @@ static rx_status unlock(rx_peer *peer, size_t word, uint64_t holder)
 }
 
 /* A transfer that lands in place is no record, and so is waited for. After bulk data a round trip
- * costs little, and spares the next transfer the gate. */
+ * costs little, and spares the next transfer a wait for the ordering goal. */
 static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta)
 {
     rx_wire *wire = rx_wire_of(peer);
@@ -55,11 +55,11 @@ static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta)
 rx_status rx_message_notify(rx_peer *peer, size_t word, uint64_t delta)
 {
     rx_header header = {.kind = RX_SIGNAL, .number = (uint32_t)word};
-    rx_status status = rx_message_send_apart(peer, header, delta);
+    rx_status status = rx_message_send_out_of_band(peer, header, delta);
     return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
 }
 
-rx_status rx_message_depart(rx_peer *peer, bool only_notified)
+rx_status rx_message_drain_sends(rx_peer *peer, bool only_notified)
 {
     rx_wire *wire = rx_wire_of(peer);
     rx_status status = only_notified ? RX_OK : rx_message_ask(wire, 0);
@@ -70,7 +70,7 @@ static rx_status start(rx_peer *peer)
 {
     rx_channel *channel = rx_channel_of(peer);
     rx_control_record control = {.record = {.kind = RX_RECORD_START},
-                                 .goals = {&channel->gate, &channel->post}};
+                                 .goals = {&channel->ordering_goal, &channel->post}};
     return rx_channel_control(channel, &control);
 }
 
@@ -80,8 +80,8 @@ const rx_sync rx_message_sync = {
     .unlock = unlock,
     .signal = signal_in_batch,
     .notify = rx_message_notify,
-    .confirm = rx_message_confirm,
-    .depart = rx_message_depart,
+    .wait_for_grant = rx_message_wait_for_grant,
+    .drain_sends = rx_message_drain_sends,
     .start = start,
     .post = rx_message_post,
 };

@@ -10,7 +10,7 @@ extern const rx_sync rx_message_sync;
 /* Its functions, for a table that differs only in the unlock and the signal. */
 rx_status rx_message_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held);
 rx_status rx_message_notify(rx_peer *peer, size_t word, uint64_t delta);
-rx_status rx_message_confirm(rx_peer *peer);
-rx_status rx_message_depart(rx_peer *peer, bool only_notified);
+rx_status rx_message_wait_for_grant(rx_peer *peer);
+rx_status rx_message_drain_sends(rx_peer *peer, bool only_notified);
 
 #endif

@@ -1,6 +1,6 @@
 #include "route/message/target.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "memory/attached.h"
 #include "route/message/wire.h"
 #include "window/fault.h"
@@ -79,12 +79,12 @@ static rx_status serve_start(rx_wire *wire, bool *stall)
 static rx_status serve_regions(const rx_wire *wire, const rx_decoded *decoded)
 {
     rx_window *win = rx_wire_window(wire);
-    int rank = wire->connection.rank, lane = rank % win->lanes;
+    int rank = wire->connection.rank, peer_slot = rank % win->peer_slots;
     if (!win->memory.attached || decoded->op.bytes < sizeof(rx_region_page))
         return RX_ERR_MALFORMED;
     if (!rx_window_is_near(win, rank))
-        atomic_fetch_or(rx_state_word(win->memory.state, rx_watch_word(win->lanes, lane)),
-                        rx_set_bit(lane));
+        atomic_fetch_or(rx_state_word(win->memory.state, rx_watch_word(win->peer_slots, peer_slot)),
+                        rx_set_bit(peer_slot));
     rx_attached_look_up(&win->memory, decoded->record.offset, rx_pointer(decoded->op.sink.address),
                         decoded->op.bytes);
     return RX_OK;
@@ -104,7 +104,7 @@ static rx_status serve_push(rx_wire *wire, const rx_op *op, bool *stall)
 static rx_status give_signal(rx_wire *wire, uint32_t word, uint64_t delta)
 {
     const rx_window *win = rx_wire_window(wire);
-    return rx_state_serve_signal(win->memory.state, win->lanes, word, delta);
+    return rx_state_serve_signal(win->memory.state, win->peer_slots, word, delta);
 }
 
 /* Signals keep their order, so one waits for another that is held. */

@@ -7,8 +7,8 @@
 #ifndef RX_ROUTE_MESSAGE_WIRE_H
 #define RX_ROUTE_MESSAGE_WIRE_H
 
-#include "core/lockword.h"
-#include "core/stream.h"
+#include "core/threads/lockword.h"
+#include "core/wire/stream.h"
 #include "route/batch/envelope.h"
 
 /* An origin has at most this many unanswered requests at a target, which answers unasked in time

@@ -4,7 +4,7 @@
 
 enum {
     /* About as many transfers as take the time of an offer. One over another network, such as TCP
-     * beside a card, takes longer to pay. */
+     * beside a NIC, takes longer to pay. */
     BUDGET = 4,
     BUDGET_BESIDE = 48,
     WELL_BEYOND = 4, /* budgets */
@@ -15,7 +15,7 @@ enum {
     /* Up to here, a notified operation is faster as one message than as a transfer, a wait for that
      * and an atomic. */
     LARGE_NOTIFIED = 16 * 1024,
-    HULL_BYTES = 16 * 1024 /* reading this much of a vector with its gaps counts as one transfer */
+    SPAN_BYTES = 16 * 1024 /* reading this much of a vector with its gaps counts as one transfer */
 };
 
 /* How many bytes a transfer would have, roughly: each vector counts once, whatever loop it is in.
@@ -32,7 +32,7 @@ static uint64_t bytes_per_transfer(const rx_op *op)
         uint64_t step = rx_vector_step(vector);
         bytes += vector.block * vector.count;
         transfers +=
-            reads && step <= RX_DENSE_STRIDE ? 1 + step * vector.count / HULL_BYTES : vector.count;
+            reads && step <= RX_DENSE_STRIDE ? 1 + step * vector.count / SPAN_BYTES : vector.count;
     }
     return transfers ? rx_max(bytes / transfers, 1) : op->bytes;
 }
@@ -58,7 +58,7 @@ static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
         rx_pending_is_empty(&rx_link_of(peer)->rdma->traffic.unfinished[RX_REMOTE]))
         rx_offers_renew_budget(offers);
     uint64_t cost = (each < op->bytes ? op->bytes / each : 1) + (updates ? LOCKING : 0);
-    /* An attempt's accumulate does not go straight. It comes again, from a caller that may wait. */
+    /* An attempt's accumulate does not go directly. It comes again, from a caller that may wait. */
     if (updates && op->attempt)
         return offers->spent + cost > budget_of(offers);
     return rx_tally(&offers->spent, cost) > budget_of(offers);
@@ -66,7 +66,7 @@ static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
 
 bool rx_would_queue_behind_another(const rx_peer *peer)
 {
-    const rx_peer *last = rx_routing_of(peer->win)->last_straight;
+    const rx_peer *last = rx_routing_of(peer->win)->last_direct;
     return RX_UNLIKELY(last) && last != peer &&
            !rx_pending_is_empty(&rx_link_of(last)->rdma->traffic.unfinished[RX_REMOTE]);
 }
@@ -74,11 +74,11 @@ bool rx_would_queue_behind_another(const rx_peer *peer)
 bool rx_offer_pays(rx_offers *offers, const rx_op *op)
 {
     rx_peer *peer = offers->channel.peer;
-    if (!peer->on_device && ((!offers->lapsed && is_cheaper_as_offer(offers, op)) ||
+    if (!peer->on_device && ((!offers->unresponsive && is_cheaper_as_offer(offers, op)) ||
                              rx_would_queue_behind_another(peer)))
         return true;
     if (RX_UNLIKELY(peer->win->memory.rma->can.finishes_in_order))
-        rx_routing_of(peer->win)->last_straight = peer;
+        rx_routing_of(peer->win)->last_direct = peer;
     return false;
 }
 

@@ -1,6 +1,6 @@
-/* Whether an operation goes straight to the network, or into an offer.
+/* Whether an operation goes directly to the network, or into an offer.
  *
- * A few small operations are soonest done straight, and large blocks always are. So each peer has a
+ * A few small operations are soonest done directly, and large blocks always are. So each peer has a
  * small budget of network operations from one flush to the next, and what exceeds it is batched.
  *
  * On a network that finishes its operations in order, only one peer at a time has any that went
@@ -18,7 +18,7 @@ bool rx_offer_pays(rx_offers *offers, const rx_op *op);
 bool rx_would_queue_behind_another(const rx_peer *peer);
 
 /* After a flush. Programs repeat themselves, so one that has gone well beyond its budget gets none
- * until the next flush: its first operations would go straight only to wait for the offer. */
+ * until the next flush: its first operations would go directly only to wait for the offer. */
 void rx_offers_renew_budget(rx_offers *offers);
 
 #endif

@@ -1,6 +1,6 @@
 #include "route/rdma/claim.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "route/sync/update.h"
 #include "window/fault.h"
 
@@ -13,7 +13,7 @@ static rx_offer_place *place_of(const rx_offers *self)
 {
     const rx_window *win = window_of(self);
     return (rx_offer_place *)((char *)win->memory.state +
-                              rx_offer_place_at(win->lanes, self->given_place));
+                              rx_offer_place_at(win->peer_slots, self->given_place));
 }
 
 static rx_status refuse_control(void *context, const rx_decoded *decoded, bool *stall)
@@ -31,7 +31,8 @@ static bool greet(rx_offers *self, const rx_header *offer)
     if (!packet)
         return false;
     uint64_t place = rx_count(&rx_routing_of(win)->offer_places, 1) - 1;
-    bool usable = place < (uint64_t)win->lanes && rx_greeting_bytes(win) <= self->channel.capacity;
+    bool usable =
+        place < (uint64_t)win->peer_slots && rx_greeting_bytes(win) <= self->channel.capacity;
     self->given_place = usable ? (uint32_t)place : RX_NO_PLACE;
     self->greeted = true;
     if (usable)
@@ -52,11 +53,11 @@ static bool claim_and_apply(rx_offers *self, const rx_header *offer, rx_batch_re
 {
     rx_memory *memory = &window_of(self)->memory;
     rx_offer_place *place = place_of(self);
-    bool enters = offer->updates && place->term == offer->term;
+    bool enters = offer->updates && place->generation == offer->generation;
     if (enters && !rx_serving_enter(memory->state))
         return false;
     place->claimed = (uint8_t)(offer->number + 1);
-    answer->declined = place->term != offer->term;
+    answer->declined = place->generation != offer->generation;
     RX_ASSERT(answer->declined || enters || !offer->updates);
     if (!answer->declined)
         answer->status = (uint8_t)rx_serve(reader, &memory->exposed, refuse_control, NULL);
@@ -88,7 +89,8 @@ static bool serve(rx_offers *self, const rx_header *offer, const unsigned char *
         return true;
     }
     rx_header answer = {.kind = RX_ANSWER, .number = offer->number, .reply = offer->reply};
-    bool fits = offer->reply <= self->channel.capacity && place_of(self)->term == offer->term;
+    bool fits =
+        offer->reply <= self->channel.capacity && place_of(self)->generation == offer->generation;
     size_t room = fits ? offer->reply : 0;
     rx_stash *stash = rx_stash_of(window_of(self));
     int slot = rx_stash_reserve(stash, sizeof answer + room);

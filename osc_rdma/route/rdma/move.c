@@ -87,12 +87,12 @@ void rx_rdma_read_back(rx_peer *peer)
     mover self;
     mover_init(&self, peer, NULL, NULL);
     self.area.key = channel->key;
-    channel->doubted = false;
+    channel->needs_read_back = false;
     read_back(&self, channel->address);
 }
 
 /* A put that finishes while it is posted has not been heard of from the target. Where the flush is
- * no proof either, a get follows, which the card keeps behind the put. Each thread may have its own
+ * no proof either, a get follows, which the NIC keeps behind the put. Each thread may have its own
  * queue, and reads back at once; if it cannot, the put counts as not made. */
 static void post(mover *self, rx_transfer *transfer, bool writing, uint64_t remote, uint64_t bytes)
 {
@@ -104,7 +104,7 @@ static void post(mover *self, rx_transfer *transfer, bool writing, uint64_t remo
         return;
     }
     rx_rdma_channel *channel = rx_link_of(self->peer)->rdma;
-    channel->doubted = true;
+    channel->needs_read_back = true;
     channel->address = remote;
     if (self->area.key)
         memcpy(channel->key, self->area.key, self->rma->can.key_size);
@@ -117,7 +117,7 @@ static bool is_unusable_source(const rx_rma *rma, uint64_t address, uint64_t byt
            (rx_memory_is_read_only(address) || rx_memory_is_read_only(address + bytes - 1));
 }
 
-/* Moves the start of a contiguous run straight from or to the user's buffer, if that is allowed
+/* Moves the start of a contiguous run directly from or to the user's buffer, if that is allowed
  * and worth it. Returns the bytes, or 0. */
 static uint64_t move_directly(mover *self, bool writing, uint64_t remote, uint64_t bytes)
 {

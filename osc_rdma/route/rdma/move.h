@@ -14,7 +14,7 @@ typedef struct rx_rdma_channel {
     rx_traffic traffic;
     struct rx_offers *offers; /* NULL if the window makes none */
     /* The last put that needs reading back. Only without threads. */
-    bool doubted;
+    bool needs_read_back;
     uint64_t address;
     _Alignas(uint64_t) unsigned char key[];
 } rx_rdma_channel;
@@ -25,7 +25,7 @@ rx_status rx_rdma_move(rx_peer *peer, bool writing, rx_cursor *remote, rx_cursor
 /* The same for a whole operation. */
 rx_status rx_rdma_put_or_get(rx_peer *peer, const rx_op *op);
 
-/* Follows the last doubted put with a get. */
+/* Follows the last put that needs a read-back with a get. */
 void rx_rdma_read_back(rx_peer *peer);
 
 #endif

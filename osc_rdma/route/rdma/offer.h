@@ -6,28 +6,29 @@
  * origin a place in the target's state, with two bytes that decide who applies an offer. Neither
  * side needs an atomic:
  *
- *   target   stores the offer's number + 1 in `claimed`, fences, and loads `term`. It applies the
- *            offer if that is the offer's own term, and otherwise declines it.
- *   origin   puts the next `term`, and gets both bytes until it sees that term there. The offers
- *            beyond `claimed` are the origin's. The others are answered before the target leaves
- *            MPI, and an answer that its carrier has yet to send is in the target's stash.
+ *   target   stores the offer's number + 1 in `claimed`, fences, and loads `generation`. It applies
+ * the offer if that is the offer's own generation, and otherwise declines it. origin   puts the
+ * next `generation`, and gets both bytes until it sees that generation there. The offers beyond
+ * `claimed` are the origin's. The others are answered before the target leaves MPI, and an answer
+ * that its carrier has yet to send is in the target's stash.
  *
  * An origin that has taken offers back makes no more until all are answered. So declined offers are
  * always the last, which keeps accumulates in order, and a byte is enough for either count.
  *
  * Memory order: each side's write is visible before its read begins, so one sees the other. A
- * card's acknowledgement does not show that, so the origin reads its own term in the same get. */
+ * NIC's acknowledgement does not show that, so the origin reads its own generation in the same get.
+ */
 #ifndef RX_ROUTE_RDMA_OFFER_H
 #define RX_ROUTE_RDMA_OFFER_H
 
-#include "core/stream.h"
+#include "core/wire/stream.h"
 #include "route/backlog.h"
 #include "route/batch/envelope.h"
 #include "route/transfer/pool.h"
 
 enum {
     RX_OFFER_CREDITS = 8, /* the most that are unsettled */
-    RX_NO_PLACE = RX_MOST_LANES
+    RX_NO_PLACE = RX_MOST_PEER_SLOTS
 };
 
 typedef struct {
@@ -47,14 +48,14 @@ typedef struct rx_offers {
     uint64_t settled; /* carried out, by either side */
     rx_sent_offer sent[RX_OFFER_CREDITS];
     uint32_t place;
-    uint8_t term;
-    _Atomic bool lapsed; /* the peer has left us waiting, and has not answered since */
-    bool taking_back;    /* one thread is */
+    uint8_t generation;
+    _Atomic bool unresponsive; /* the peer has left us waiting, and has not answered since */
+    bool taking_back;          /* one thread is */
     struct {
         uint64_t answered, since, nanoseconds;
         unsigned looks;
     } patience;
-    /* What has gone straight since the last flush, and what in offers: see route/rdma/choice.h. */
+    /* What has gone directly since the last flush, and what in offers: see route/rdma/choice.h. */
     rx_word spent, effort_offered;
     /* Only a wait takes offers back. So if requests that fetch are not answered, this task waits.
      */

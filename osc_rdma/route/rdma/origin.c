@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "route/batch/carrier.h"
 #include "route/busy.h"
 #include "route/rdma/move.h"
@@ -11,7 +11,8 @@
 
 static bool can_ship(const rx_offers *self)
 {
-    return self->answered && !self->lapsed && self->offered - self->settled < RX_OFFER_CREDITS;
+    return self->answered && !self->unresponsive &&
+           self->offered - self->settled < RX_OFFER_CREDITS;
 }
 
 static bool ship(rx_channel *channel)
@@ -28,7 +29,7 @@ static bool ship(rx_channel *channel)
                         .number = (uint32_t)number,
                         .reply = channel->batch.reply,
                         .updates = channel->effort.updates,
-                        .term = self->term};
+                        .generation = self->generation};
     rx_effort effort = channel->effort;
     rx_tally(&self->effort_offered, effort.transfers);
     rx_batch batch = rx_channel_take(channel);
@@ -98,7 +99,7 @@ static rx_status read_answer(rx_offers *self, const rx_header *answer, const voi
     rx_sent_offer *offer = &self->sent[number % RX_OFFER_CREDITS];
     if (answer->declined) {
         offer->ours |= number >= self->settled;
-        return self->lapsed ? RX_OK : RX_ERR_MALFORMED;
+        return self->unresponsive ? RX_OK : RX_ERR_MALFORMED;
     }
     if (number != self->settled || offer->ours)
         return RX_ERR_MALFORMED;

@@ -6,9 +6,9 @@
 #include "route/journal.h"
 #include "route/rdma/choice.h"
 #include "route/rdma/claim.h"
+#include "route/rdma/direct.h"
 #include "route/rdma/move.h"
 #include "route/rdma/origin.h"
-#include "route/rdma/straight.h"
 #include "route/rdma/stuck.h"
 
 static rx_status start(rx_window *win)
@@ -77,7 +77,7 @@ static rx_status receive(rx_peer *peer, const rx_header *header, const void *mes
     if (!offers || header->kind < RX_OFFER)
         return RX_ERR_MALFORMED;
     if (header->kind == RX_OFFER)
-        return rx_stream_offer(&offers->incoming, header->number, message, length);
+        return rx_stream_push(&offers->incoming, header->number, message, length);
     return rx_offers_receive_answer(offers, header->number, message, length);
 }
 
@@ -96,15 +96,15 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     bool taken = false;
     rx_status status = rx_code_is_atomic(op->code) ? RX_OK : offer(peer, op, &taken);
-    return taken ? status : rx_straight_submit(peer, op);
+    return taken ? status : rx_direct_rdma_submit(peer, op);
 }
 
 static rx_status notify(rx_peer *peer, const rx_op *op)
 {
     rx_offers *offers = offers_of(peer);
     if (!offers || rx_offers_are_finished(offers))
-        return rx_straight_notify(peer, rx_notified_index(op->notifies), op->attempt);
-    rx_status status = rx_straight_land(peer, op->attempt);
+        return rx_direct_rdma_notify(peer, rx_notified_index(op->notifies), op->attempt);
+    rx_status status = rx_direct_rdma_flush(peer, op->attempt);
     return status ? status : rx_offers_notify(offers, op);
 }
 
@@ -112,7 +112,7 @@ static rx_status push(rx_peer *peer, rx_level level)
 {
     if (offers_of(peer))
         rx_offers_push(offers_of(peer), level);
-    return rx_straight_push(peer, level);
+    return rx_direct_rdma_push(peer, level);
 }
 
 static rx_status wait_for_peer(rx_peer *peer, rx_level level)
@@ -121,13 +121,13 @@ static rx_status wait_for_peer(rx_peer *peer, rx_level level)
     rx_status status = offers ? rx_offers_reach(offers, level) : RX_OK;
     if (offers)
         rx_offers_renew_budget(offers);
-    return rx_first_error(status, rx_straight_wait(peer, level));
+    return rx_first_error(status, rx_direct_rdma_wait(peer, level));
 }
 
 static bool is_idle(rx_peer *peer)
 {
     const rx_offers *offers = offers_of(peer);
-    return (!offers || rx_offers_are_finished(offers)) && rx_straight_is_idle(peer);
+    return (!offers || rx_offers_are_finished(offers)) && rx_direct_rdma_is_idle(peer);
 }
 
 static rx_status read_journal(rx_peer *peer, uint64_t address, const void *key, void *data,

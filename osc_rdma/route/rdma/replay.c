@@ -1,7 +1,7 @@
 #include "route/rdma/replay.h"
 
 #include "progress/poll.h"
-#include "route/rdma/straight.h"
+#include "route/rdma/direct.h"
 #include "route/regions.h"
 #include "route/sync/update.h"
 #include "window/fault.h"
@@ -37,7 +37,7 @@ static void note_speed(uint64_t cost, uint64_t nanoseconds)
 static rx_status replay_operation(rx_peer *peer, const rx_op *op)
 {
     rx_status status = peer->win->memory.attached ? rx_regions_check(peer, op) : RX_OK;
-    return status ? status : rx_straight_submit(peer, op);
+    return status ? status : rx_direct_rdma_submit(peer, op);
 }
 
 static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader)
@@ -52,7 +52,7 @@ static rx_status replay_records(rx_peer *peer, rx_batch_reader *reader)
         rx_status status =
             decoded.record.kind != RX_RECORD_NOTIFY ? replay_operation(peer, &decoded.op)
             : refusal                               ? RX_OK
-                      : rx_straight_notify(peer, (uint32_t)decoded.record.offset, NULL);
+                      : rx_direct_rdma_notify(peer, (uint32_t)decoded.record.offset, NULL);
         if (status && status != RX_ERR_RANGE)
             return status;
         refusal = rx_first_error(refusal, status);
@@ -73,8 +73,8 @@ rx_status rx_replay(rx_channel *channel, const rx_batch *batch, rx_effort effort
     reader.reply = reply;
     reader.reply_end = reply + batch->reply;
     status = replay_records(peer, &reader);
-    rx_straight_push(peer, RX_REMOTE);
-    rx_straight_wait(peer, RX_REMOTE);
+    rx_direct_rdma_push(peer, RX_REMOTE);
+    rx_direct_rdma_wait(peer, RX_REMOTE);
     note_speed(cost_of(batch, effort), rx_nanoseconds() - start);
     if (effort.updates)
         rx_update_unlock(peer);

@@ -1,13 +1,13 @@
 #include "route/rdma/stuck.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "route/transfer/transfer.h"
 #include "window/fault.h"
 
 rx_status rx_offers_receive_answer(rx_offers *self, uint32_t number, const void *message,
                                    size_t length)
 {
-    rx_status status = rx_stream_offer(&self->answers, number, message, length);
+    rx_status status = rx_stream_push(&self->answers, number, message, length);
     if (status != RX_ERR_MALFORMED)
         return status;
     return rx_count(&self->repeated, 1) <= self->fetched ? RX_OK : RX_ERR_MALFORMED;

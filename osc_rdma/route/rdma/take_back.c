@@ -1,6 +1,6 @@
 #include "route/rdma/take_back.h"
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "progress/poll.h"
 #include "route/rdma/choice.h"
 #include "route/rdma/replay.h"
@@ -25,7 +25,7 @@ void rx_offers_settle(rx_offers *self)
 void rx_offers_review(rx_offers *self)
 {
     if (self->answered == self->offered && !self->taking_back)
-        self->lapsed = self->place == RX_NO_PLACE;
+        self->unresponsive = self->place == RX_NO_PLACE;
 }
 
 /* Under the mutex. Each answer starts it again. */
@@ -58,7 +58,7 @@ static bool patience_is_over(rx_offers *self, bool first_turn)
 /* Under the mutex. */
 static bool should_take_back(rx_offers *self, bool first_turn)
 {
-    return !self->taking_back && (self->lapsed || patience_is_over(self, first_turn)) &&
+    return !self->taking_back && (self->unresponsive || patience_is_over(self, first_turn)) &&
            !rx_would_queue_behind_another(self->channel.peer);
 }
 
@@ -70,15 +70,15 @@ bool rx_offers_are_overdue(rx_offers *self)
     return overdue;
 }
 
-/* Sets `*claimed` to what the peer had claimed when it could see the new term. */
-static rx_status end_term(rx_offers *self, uint8_t *claimed)
+/* Sets `*claimed` to what the peer had claimed when it could see the new generation. */
+static rx_status end_generation(rx_offers *self, uint8_t *claimed)
 {
     _Static_assert(offsetof(rx_offer_place, claimed) == 1, "one get reads the term and the claim");
     rx_peer *peer = self->channel.peer;
-    rx_remote place = rx_peer_state_at(peer, rx_offer_place_at(peer->win->lanes, self->place));
-    uint8_t term = ++self->term, seen[2] = {(uint8_t)~term, 0};
-    rx_status status = rx_transfer_write(peer, place, &term, sizeof term);
-    while (!status && seen[0] != term)
+    rx_remote place = rx_peer_state_at(peer, rx_offer_place_at(peer->win->peer_slots, self->place));
+    uint8_t generation = ++self->generation, seen[2] = {(uint8_t)~generation, 0};
+    rx_status status = rx_transfer_write(peer, place, &generation, sizeof generation);
+    while (!status && seen[0] != generation)
         status = rx_transfer_read(peer, place, seen, sizeof seen);
     *claimed = seen[1];
     return status;
@@ -89,7 +89,7 @@ static rx_status withdraw(rx_offers *self, uint64_t first)
 {
     rx_peer *peer = self->channel.peer;
     uint8_t claimed;
-    rx_status status = end_term(self, &claimed);
+    rx_status status = end_generation(self, &claimed);
     if (status)
         return status;
     uint64_t unclaimed = first + (uint8_t)(claimed - first);
@@ -188,7 +188,7 @@ rx_status rx_offers_pause(rx_channel *channel, rx_waiter *waiter)
     rx_mutex_enter(&channel->mutex);
     bool takes = !status && should_take_back(self, !waiter->turns);
     if (takes)
-        self->lapsed = self->taking_back = true;
+        self->unresponsive = self->taking_back = true;
     uint64_t first = self->settled;
     bool any_out = first < self->offered;
     rx_mutex_leave(&channel->mutex);

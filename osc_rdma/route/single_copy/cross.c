@@ -2,8 +2,8 @@
 
 #include <sys/uio.h>
 
-#include "core/packet.h"
-#include "core/update.h"
+#include "core/data/update.h"
+#include "core/wire/packet.h"
 
 enum {
     PIECES = 256,
@@ -11,7 +11,7 @@ enum {
     /* The kernel pins pages anew for each piece, which costs as much as copying this many bytes.
      * It is less than a page, so the gaps that we read are always mapped. */
     DENSE_STRIDE = 1024,
-    HULL_BYTES = 32 * 1024,
+    SPAN_BYTES = 32 * 1024,
     STAGE_BYTES = 64 * 1024,
     TIMED_CALLS = 8,
 };
@@ -31,7 +31,7 @@ typedef struct {
     uint64_t bytes;
     piece_list local, remote;
     rx_decoded decoded;
-    _Alignas(RX_CACHE_LINE) unsigned char hull[HULL_BYTES], stage[STAGE_BYTES];
+    _Alignas(RX_CACHE_LINE) unsigned char bounding_span[SPAN_BYTES], stage[STAGE_BYTES];
 } mover;
 
 _Static_assert(sizeof(mover) <= RX_PACKET_BYTES, "a mover fits in a packet");
@@ -93,14 +93,14 @@ static void mover_add(mover *self, bool writing, uint64_t local, uint64_t remote
 }
 
 /* Reads many blocks with their gaps in one piece. Returns how many it took. */
-static uint64_t read_hull(mover *self, rx_vector local, rx_vector remote)
+static uint64_t read_span(mover *self, rx_vector local, rx_vector remote)
 {
-    unsigned char *hull = self->hull;
+    unsigned char *bounding_span = self->bounding_span;
     uint64_t step = rx_vector_step(remote);
-    local.count = remote.count = rx_min(remote.count, HULL_BYTES / rx_max(step, remote.block));
+    local.count = remote.count = rx_min(remote.count, SPAN_BYTES / rx_max(step, remote.block));
     uint64_t low = rx_vector_low(remote);
-    mover_add(self, false, rx_address(hull), low, rx_vector_high(remote) - low);
-    remote.start += rx_address(hull) - low;
+    mover_add(self, false, rx_address(bounding_span), low, rx_vector_high(remote) - low);
+    remote.start += rx_address(bounding_span) - low;
     if (!mover_flush(self))
         rx_copy_vector(&local, &remote);
     return local.count;
@@ -118,7 +118,7 @@ static void move(mover *self, bool writing, rx_cursor *local, rx_cursor *remote,
         rx_vector here = rx_cursor_peek(local, bytes), there = rx_cursor_peek(remote, bytes);
         rx_vector_match(&here, &there);
         if (!writing && is_dense(there)) {
-            here.count = read_hull(self, here, there);
+            here.count = read_span(self, here, there);
         } else {
             for (uint64_t i = 0; i < here.count; i++)
                 mover_add(self, writing, here.start + i * (uint64_t)here.stride,
@@ -194,7 +194,8 @@ rx_status rx_cross_serve(const rx_peer *peer, rx_batch_reader *reader)
             mover_add(self, record->kind == RX_RECORD_PULL, op->source.address,
                       peer->base + record->offset, record->bytes);
         else if (record->kind == RX_RECORD_SIGNAL && !mover_flush(self))
-            rx_state_serve_signal(peer->state, peer->win->lanes, record->bytes, record->offset);
+            rx_state_serve_signal(peer->state, peer->win->peer_slots, record->bytes,
+                                  record->offset);
         else if (record->kind == RX_RECORD_NOTIFY && !mover_flush(self))
             rx_peer_notify_by_cpu(peer, (uint32_t)record->offset);
     }

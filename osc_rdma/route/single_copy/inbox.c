@@ -26,7 +26,8 @@ static rx_status serve_control(void *context, const rx_decoded *decoded, bool *s
     const rx_record *record = &decoded->record;
     *stall = false;
     if (record->kind == RX_RECORD_SIGNAL)
-        return rx_state_serve_signal(win->memory.state, win->lanes, record->bytes, record->offset);
+        return rx_state_serve_signal(win->memory.state, win->peer_slots, record->bytes,
+                                     record->offset);
     if (record->kind != RX_RECORD_PUSH && record->kind != RX_RECORD_PULL)
         return RX_ERR_MALFORMED;
     rx_member origin = rx_directory_member(&win->directory, win->near_ranks[from->origin]);
@@ -111,7 +112,7 @@ static rx_work_state poll(void *unused)
 /* A process that could make no inbox gets no batches: its peers use the kernel. */
 rx_status rx_inbox_start(rx_window *win)
 {
-    rx_inbox *inbox = rx_inboxes_find(rx_inboxes_offer());
+    rx_inbox *inbox = rx_inboxes_find(rx_inboxes_export());
     if (!inbox)
         return RX_OK;
     rx_status status = RX_OK;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/packet.h"
+#include "core/wire/packet.h"
 #include "route/single_copy/cross.h"
 #include "route/single_copy/inbox.h"
 #include "window/fault.h"
@@ -35,7 +35,7 @@ typedef struct {
     unsigned looks;        /* at the oldest while it was unclaimed, or for a free slot */
     uint64_t deadline;     /* for the owner to claim it */
     rx_word lent_bytes;    /* of the copies that it was asked for since the last wait */
-    rx_word shunned_until; /* or 0 */
+    rx_word backoff_until; /* or 0 */
 } outbox;
 
 /* Stands for an inbox that cannot be reached. */
@@ -55,7 +55,7 @@ static bool owner_is_absent(const outbox *self)
 bool rx_outbox_is_unattended(const rx_channel *channel)
 {
     const outbox *self = (const outbox *)channel;
-    uint64_t until = atomic_load_explicit(&self->shunned_until, memory_order_relaxed);
+    uint64_t until = atomic_load_explicit(&self->backoff_until, memory_order_relaxed);
     return owner_is_absent(self) || (until && can_stand_in(self) && rx_nanoseconds() < until);
 }
 
@@ -227,7 +227,7 @@ static bool ship(rx_channel *channel)
     return gone;
 }
 
-/* The wait is short and needs nothing of the host, unless that knows why it is not. */
+/* The wait is short and needs nothing of Open MPI, unless that knows why it is not. */
 static rx_status pause_briefly(rx_channel *channel, rx_waiter *waiter)
 {
     return can_stand_in((outbox *)channel) ? rx_waiter_pause_briefly(waiter)
@@ -285,7 +285,7 @@ static void judge_wait(outbox *self, const rx_waiter *waiter)
     atomic_store_explicit(&self->lent_bytes, 0, memory_order_relaxed);
     uint64_t now = waiter->since ? rx_nanoseconds() : 0, waited = now - waiter->since;
     if (waited > STALL_NANOSECONDS + lent)
-        self->shunned_until = now + rx_min(STALL_PENALTY * waited, LONGEST_PENALTY);
+        self->backoff_until = now + rx_min(STALL_PENALTY * waited, LONGEST_PENALTY);
 }
 
 /* A look takes the slot's cache line from the owner, who cannot have finished so soon. */

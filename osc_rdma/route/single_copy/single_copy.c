@@ -26,7 +26,7 @@ static rx_status submit_directly(rx_channel *channel, const rx_op *op)
     rx_peer *peer = channel->peer;
     bool atomic = rx_code_is_atomic(op->code);
     rx_status status =
-        rx_outbox_reach(channel, atomic ? &channel->goal[RX_REMOTE] : &channel->gate);
+        rx_outbox_reach(channel, atomic ? &channel->goal[RX_REMOTE] : &channel->ordering_goal);
     rx_op ours = *op;
     if (!status && !atomic && op->bytes >= SHARED_BYTES && rx_op_is_flat(op) &&
         !rx_outbox_is_unattended(channel)) {

@@ -1,5 +1,5 @@
 /* The single-copy route, to the private memory of a rank on this node: batches go to its inbox,
- * and bulk data straight through the kernel. */
+ * and bulk data directly through the kernel. */
 #ifndef RX_ROUTE_SINGLE_COPY_SINGLE_COPY_H
 #define RX_ROUTE_SINGLE_COPY_SINGLE_COPY_H
 

@@ -127,7 +127,7 @@ static rx_status unlock_by_network(rx_peer *peer, size_t word, uint64_t holder)
     return rx_first_error(status, rx_transfers_await_signals(peer));
 }
 
-static rx_status depart_by_network(rx_peer *peer, bool only_notified)
+static rx_status drain_network_sends(rx_peer *peer, bool only_notified)
 {
     (void)only_notified;
     return rx_transfers_await_signals(peer);
@@ -138,6 +138,6 @@ const rx_sync rx_network_sync = {
     .unlock = unlock_by_network,
     .signal = flush_and_notify,
     .notify = add_by_network,
-    .depart = depart_by_network,
+    .drain_sends = drain_network_sends,
     .swap = swap_by_network,
 };

@@ -13,5 +13,5 @@ rx_status rx_sync_finish_release_slowly(rx_peer *peer, uint64_t holder)
     if (holder && !sync->asynchronous)
         return sync->unlock(peer, RX_WORD(lock), holder);
     rx_status status = rx_route_flush(peer, RX_REMOTE);
-    return rx_first_error(status, rx_sync_depart(peer));
+    return rx_first_error(status, rx_sync_drain_sends(peer));
 }

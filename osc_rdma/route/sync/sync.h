@@ -18,7 +18,7 @@ RX_INLINE bool rx_sync_lock_at_once(rx_peer *peer, size_t word, uint64_t holder)
 
 rx_status rx_sync_lock_slowly(rx_peer *peer, size_t word, uint64_t holder, bool lazy);
 
-/* Asks for a lock with no limit of time. It is held once it is confirmed. */
+/* Asks for a lock with no limit of time. It is held once rx_sync_wait_for_grant has returned. */
 RX_INLINE rx_status rx_sync_lock(rx_peer *peer, size_t word, uint64_t holder)
 {
     return rx_sync_lock_at_once(peer, word, holder)
@@ -26,19 +26,19 @@ RX_INLINE rx_status rx_sync_lock(rx_peer *peer, size_t word, uint64_t holder)
                : rx_sync_lock_slowly(peer, word, holder, false);
 }
 
-RX_INLINE rx_status rx_sync_confirm(rx_peer *peer)
+RX_INLINE rx_status rx_sync_wait_for_grant(rx_peer *peer)
 {
-    return rx_sync_of(peer)->asynchronous ? rx_sync_of(peer)->confirm(peer) : RX_OK;
+    return rx_sync_of(peer)->asynchronous ? rx_sync_of(peer)->wait_for_grant(peer) : RX_OK;
 }
 
-RX_INLINE rx_status rx_sync_depart(rx_peer *peer)
+RX_INLINE rx_status rx_sync_drain_sends(rx_peer *peer)
 {
-    return rx_sync_of(peer)->depart ? rx_sync_of(peer)->depart(peer, false) : RX_OK;
+    return rx_sync_of(peer)->drain_sends ? rx_sync_of(peer)->drain_sends(peer, false) : RX_OK;
 }
 
-RX_INLINE rx_status rx_sync_depart_notified(rx_peer *peer)
+RX_INLINE rx_status rx_sync_drain_notifications(rx_peer *peer)
 {
-    return rx_sync_of(peer)->depart ? rx_sync_of(peer)->depart(peer, true) : RX_OK;
+    return rx_sync_of(peer)->drain_sends ? rx_sync_of(peer)->drain_sends(peer, true) : RX_OK;
 }
 
 /* Releases the window lock of a peer that has no work, if that takes no call. */

@@ -4,14 +4,14 @@
 #ifndef RX_ROUTE_SYNC_TABLE_H
 #define RX_ROUTE_SYNC_TABLE_H
 
-#include "core/lockword.h"
+#include "core/threads/lockword.h"
 #include "window/peer.h"
 
 typedef struct {
     /* The words lie in this process, and change by its own atomics. */
     bool by_cpu;
     /* Requests travel with the peer's operations, in order. A lock then has its outcome only once
-     * it is confirmed, and an unlock leaves only with the next flush or departure. */
+     * it is confirmed, and an unlock leaves only with the next flush or rx_sync_drain_sends. */
     bool asynchronous;
 
     /* Sets `*held` to the attempt's holder, or to 0 if its time ran out. That must last until the
@@ -27,11 +27,11 @@ typedef struct {
     rx_status (*notify)(rx_peer *peer, size_t word, uint64_t delta);
 
     /* Only if asynchronous. Waits for the outcome of a lock. */
-    rx_status (*confirm)(rx_peer *peer);
+    rx_status (*wait_for_grant)(rx_peer *peer);
     /* Waits until the signals and unlocks so far need this process no more, so that it may leave
      * MPI. NULL if they never do. With `only_notified` it leaves out what travels with the
      * operations, and so never waits behind a lock. */
-    rx_status (*depart)(rx_peer *peer, bool only_notified);
+    rx_status (*drain_sends)(rx_peer *peer, bool only_notified);
 
     /* Both or neither. The first holds back the operations that follow it, at the peer, until that
      * has called the second once more. So a post needs no message, and a start no wait. */

@@ -53,5 +53,5 @@ rx_status rx_update_unlock(rx_peer *peer)
     if (peer->exclusive)
         return RX_OK;
     rx_status status = rx_sync_of(peer)->notify(peer, RX_WORD(update_lock), -RX_LOCK_WRITER);
-    return rx_first_error(status, rx_sync_depart(peer));
+    return rx_first_error(status, rx_sync_drain_sends(peer));
 }

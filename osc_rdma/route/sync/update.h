@@ -6,11 +6,11 @@
  * the lock and then waits for `serving` to be zero. tests/protocols/offer.pml is the model.
  *
  * Memory order: each side's write is visible before its read begins, so one sees the other. A
- * card's acknowledgement does not show that, so the holder reads its own lock in the same get. */
+ * NIC's acknowledgement does not show that, so the holder reads its own lock in the same get. */
 #ifndef RX_ROUTE_SYNC_UPDATE_H
 #define RX_ROUTE_SYNC_UPDATE_H
 
-#include "core/lockword.h"
+#include "core/threads/lockword.h"
 #include "route/state.h"
 
 /* Nothing is taken while the peer is `exclusive`. On failure the lock is not held. */

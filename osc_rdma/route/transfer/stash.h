@@ -8,7 +8,7 @@
 #ifndef RX_ROUTE_TRANSFER_STASH_H
 #define RX_ROUTE_TRANSFER_STASH_H
 
-#include "core/pending.h"
+#include "core/threads/pending.h"
 #include "net/rma.h"
 
 enum {

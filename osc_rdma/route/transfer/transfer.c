@@ -12,7 +12,7 @@ static rx_waiter waiter_for(const rx_peer *peer)
     return rx_waiter_for(peer->win, peer->rank, RX_FOR_TRANSFERS);
 }
 
-/* Most turns ask only our network, since the host's progress may make a system call for another. */
+/* Most turns ask only our network, since Open MPI's progress may make a system call for another. */
 void rx_transfers_pause(rx_waiter *waiter)
 {
     rx_waiter_begin_turn(waiter);
@@ -93,7 +93,7 @@ static bool is_for_the_dead(const rx_transfer *transfer)
 {
     const rx_peer *peer = transfer->peer;
     bool to_leader = transfer->request.remote.endpoint != peer->data_endpoint;
-    return rx_rank_has_failed(peer->win->host->w_group,
+    return rx_rank_has_failed(peer->win->ompi_win->w_group,
                               to_leader ? peer->member.leader : peer->rank);
 }
 
@@ -148,13 +148,13 @@ static void prepare_request(rx_transfer *transfer, const rx_rma *rma, rx_remote 
                      ? memcpy(transfer->key, remote.key, rma->can.key_size)
                      : NULL;
     transfer->request = (rx_rma_request){
-        .complete = rx_host_tolerates_faults() ? complete_unless_given_up : complete,
+        .complete = rx_ompi_tolerates_faults() ? complete_unless_given_up : complete,
         .remote = remote,
         .local = transfer->direct ? rx_pointer(transfer->direct) : transfer->bounce,
         .registration = transfer->direct ? transfer->registration : transfer->bounce_registration,
         .bytes = bytes,
     };
-    if (rx_host_tolerates_faults())
+    if (rx_ompi_tolerates_faults())
         transfer->posted = true;
 }
 
@@ -167,10 +167,10 @@ static bool post(rx_transfer *transfer, const rx_rma *rma, poster *plain, const 
     rx_posting posting;
     rx_waiter waiter = waiter_for(transfer->peer);
     do {
-        rx_defer_bar_errands(1);
+        rx_defer_bar_blocking_work(1);
         posting = atomic ? rma->ops->atomic(rma, &transfer->request, atomic)
                          : plain(rma, &transfer->request);
-        rx_defer_bar_errands(-1);
+        rx_defer_bar_blocking_work(-1);
         if (posting == RX_POSTED)
             return true;
         if (posting == RX_BUSY && !atomic && transfer->request.bytes)
@@ -246,7 +246,7 @@ bool rx_transfer_notify(rx_peer *peer, uint32_t index, rx_traffic *traffic, bool
         return false;
     transfer->traffic = traffic;
     count_as_traffic(transfer);
-    size_t word = rx_counter_word(peer->win->lanes, peer->win->counter_room + index);
+    size_t word = rx_counter_word(peer->win->peer_slots, peer->win->counter_room + index);
     return post_atomic(transfer, rx_peer_state_at(peer, word),
                        (rx_atomic){.code = RX_SUM, .operand = 1});
 }

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <unwind.h>
 
-#include "host/clock.h"
+#include "core/clock.h"
 
 enum {
     ROOM = 8192,

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "host/files.h"
-#include "host/marks.h"
 #include "observe/check/buffer.h"
 #include "observe/check/finding.h"
 #include "observe/check/loads/pages.h"
@@ -11,6 +10,7 @@
 #include "observe/check/loads/watchpoints.h"
 #include "observe/check/own.h"
 #include "observe/check/shadow.h"
+#include "observe/marks.h"
 #include "setup/settings.h"
 
 enum {
@@ -46,7 +46,7 @@ void rx_loads_start(void)
                 ? "perf_event_open is forbidden, as by kernel.perf_event_paranoid above 2"
                 : "the kernel has no four watchpoints that raise a signal");
     rx_hits_start();
-    rx_host_watch_files(rx_pages_open_all);
+    rx_ompi_watch_files(rx_pages_open_all);
     rx_segments_can_be_aliased = is_on = true;
 }
 
@@ -57,7 +57,7 @@ void rx_loads_stop(void)
     rx_segments_can_be_aliased = is_on = false;
     rx_signals_give_back();
     rx_watchpoints_close();
-    rx_host_watch_files(NULL);
+    rx_ompi_watch_files(NULL);
     rx_hits_stop();
     rx_map_clear(&flags, NULL);
 }
@@ -93,7 +93,7 @@ static void collect(uint64_t so_far, bool with_windows, bool before_sync)
 {
     static const char *const names[] = {
         [RX_HIT_LOAD] = "a load", [RX_HIT_STORE] = "a store", [RX_HIT_EITHER] = "a load or store"};
-    rx_moment *now = with_windows ? rx_clock_now() : NULL;
+    rx_clock_snapshot *now = with_windows ? rx_clock_now() : NULL;
     for (rx_hit hit; rx_hit_take(&hit, so_far);) {
         uint64_t address = hit.address + rx_pages_shift(hit.address, hit.address + 1);
         rx_own_access access = {rx_site_of(&hit.stack, names[hit.kind]), hit.kind == RX_HIT_STORE,
@@ -106,7 +106,7 @@ static void collect(uint64_t so_far, bool with_windows, bool before_sync)
         if (with_windows && (access.writes || !rx_map_get(flags, address)))
             rx_own_enter(access, &(rx_vector){address, 0, 1, 1}, 1, address, address + 1);
     }
-    rx_moment_release(now);
+    rx_clock_snapshot_release(now);
 }
 
 void rx_loads_collect(uint64_t so_far, bool before_sync)
@@ -144,7 +144,7 @@ void rx_loads_resume(void)
     rx_hits_set_time(rx_clock_tick_in_advance());
     follow_last_write();
     if (rx_hits_are_affordable())
-        rx_signals_watch(!rx_host_has_files());
+        rx_signals_watch(!rx_ompi_has_files());
 }
 
 uint64_t rx_loads_unwatched(rx_buffer buffer)

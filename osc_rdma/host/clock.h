@@ -1,9 +1,0 @@
-/* The monotonic clock. */
-#ifndef RX_HOST_CLOCK_H
-#define RX_HOST_CLOCK_H
-
-#include <stdint.h>
-
-uint64_t rx_nanoseconds(void);
-
-#endif

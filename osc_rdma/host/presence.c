@@ -1,0 +1,116 @@
+#include "host/presence.h"
+
+#include "host/sampled_peers.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include <opal/class/opal_hash_table.h>
+#if OMPI_MAJOR_VERSION >= 5
+#include <opal/mca/pmix/pmix-internal.h>
+#define EVERYWHERE PMIX_GLOBAL
+#else
+#include <opal/mca/pmix/pmix.h>
+#define EVERYWHERE OPAL_PMIX_GLOBAL
+/* 5.0 lacks these, and must still be able to load us and hear that we do not fit. */
+#pragma weak opal_pmix
+#pragma weak opal_value_t_class
+#endif
+
+#define KEY "osc.rdmax"
+
+enum {
+
+    FIRST_PLACES = 64
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static opal_hash_table_t *known; /* entries, by process name */
+static uint64_t own_entry;
+
+/* An entry is a priority, and above it these. 0 stands for a process without rdmax. */
+#define PRESENT (UINT64_C(1) << 32)
+#define HAS_UCX (UINT64_C(2) << 32)
+
+/* The rest says from which size on its groups are large, since the two kinds cannot work together.
+ */
+enum {
+    SMALL_SHIFT = 34
+};
+
+void rx_presence_announce(int priority, bool has_ucx)
+{
+    int code;
+    own_entry = (uint32_t)priority | PRESENT | (has_ucx ? HAS_UCX : 0) |
+                (uint64_t)(rx_small_ranks ^ RX_DEFAULT_SMALL_RANKS) << SMALL_SHIFT;
+    OPAL_MODEX_SEND_STRING(code, EVERYWHERE, KEY, &own_entry, sizeof own_entry);
+    (void)code;
+}
+
+static uint64_t ask_launcher(const opal_process_name_t *name)
+{
+    int code;
+    uint64_t entry = 0;
+    uint8_t *answer = NULL;
+    size_t length;
+    OPAL_MODEX_RECV_STRING(code, KEY, name, &answer, &length);
+    if (!code) {
+        /* Another build may say less, and must get as far as being told that it differs. */
+        memcpy(&entry, answer, rx_min(length, sizeof entry));
+        entry |= PRESENT;
+    }
+    free(answer);
+    return entry >> SMALL_SHIFT == own_entry >> SMALL_SHIFT ? entry : 0;
+}
+
+static uint64_t entry_of(opal_process_name_t name)
+{
+    uint64_t key = (uint64_t)name.jobid << 32 | name.vpid;
+    void *found;
+    if (!known) {
+        known = OBJ_NEW(opal_hash_table_t);
+        opal_hash_table_init(known, FIRST_PLACES);
+    }
+    if (opal_hash_table_get_value_uint64(known, key, &found) != OPAL_SUCCESS) {
+        found = rx_pointer(ask_launcher(&name));
+        opal_hash_table_set_value_uint64(known, key, found);
+    }
+    return rx_address(found);
+}
+
+/* It stops at the first without, since the launcher may take seconds to give up on each. */
+rx_presence rx_presence_gather(ompi_group_t *group)
+{
+    int size = ompi_group_size(group);
+    rx_presence presence = {-1, (int)(uint32_t)own_entry, own_entry & HAS_UCX};
+    pthread_mutex_lock(&mutex);
+    for (int step = 1; step < size && presence.without < 0; step++) {
+        int rank = (ompi_group_rank(group) + size - step) % size;
+        if (!rx_is_sampled_peer(group, rank))
+            continue;
+        uint64_t entry = entry_of(ompi_group_get_proc_name(group, rank));
+        int priority = (int)(uint32_t)entry;
+        presence.have_ucx = presence.have_ucx && entry & HAS_UCX;
+        if (!entry)
+            presence.without = rank;
+        if (priority > presence.priority)
+            presence.priority = priority;
+    }
+    pthread_mutex_unlock(&mutex);
+    return presence;
+}
+
+bool rx_presence_has(ompi_group_t *group, int rank)
+{
+    pthread_mutex_lock(&mutex);
+    bool has = entry_of(ompi_group_get_proc_name(group, rank));
+    pthread_mutex_unlock(&mutex);
+    return has;
+}
+
+void rx_presence_forget(void)
+{
+    if (known)
+        OBJ_RELEASE(known);
+    known = NULL;
+}
