@@ -90,8 +90,9 @@ typedef struct {
     char btl[TEXT_SIZE], carrier[TEXT_SIZE];
 } findings;
 
-/* main.c */
+/* support.c */
 extern int world_rank, world_size;
+extern unsigned time_limit; /* of each stage, in seconds */
 __attribute__((format(printf, 1, 2))) void say(const char *pattern, ...);
 void *allocate(size_t bytes);
 bool on_any_rank(bool mine);

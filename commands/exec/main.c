@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,29 +17,6 @@ static const char help[] =
     "The exit status is PROGRAM's, or 125 if rdmax-exec failed, 126 if PROGRAM could not\n"
     "be run, and 127 if it was not found. To test an installation:\n"
     "  mpirun -n 4 rdmax-exec rdmax-check\n";
-
-void quit(int status, const char *pattern, ...)
-{
-    char text[2048];
-    va_list arguments;
-    va_start(arguments, pattern);
-    (void)vsnprintf(text, sizeof text, pattern, arguments);
-    va_end(arguments);
-    (void)fprintf(stderr, "rdmax-exec: %s\n", text);
-    exit(status);
-}
-
-char *format(const char *pattern, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, pattern);
-    int length = vasprintf(&text, pattern, arguments);
-    va_end(arguments);
-    if (length < 0)
-        quit(EXIT_OWN_FAILURE, "out of memory");
-    return text;
-}
 
 /* Like mpirun, it looks in the current folder after PATH. Its own folder comes last, for
  * rdmax-check: a prefix is seldom on the PATH of other hosts. */

@@ -72,7 +72,7 @@ RX_NOINLINE static rx_status reconcile_types(reading *self)
 {
     const rx_call *call = self->call;
     rx_op *op = &self->job.op;
-    bool computes = op->code > RX_CAS && self->source_bytes;
+    bool computes = rx_code_computes(op->code) && self->source_bytes;
     if ((computes && (!op->type || element_of(call->origin.type) != op->type)) ||
         !rx_tolerate(self->win, RX_LOOSE_MIXED_TYPES, call->name))
         return rx_fail(self->win, RX_ERR_TYPE, call->name,
@@ -105,9 +105,9 @@ RX_INLINE rx_status check_elements(reading *self)
 {
     const rx_call *call = self->call;
     ompi_datatype_t *target = call->target.type;
-    if (self->job.op.code < RX_NO_OP)
+    if (!rx_code_is_atomic(self->job.op.code))
         return rx_fail(self->win, RX_ERR_OP, call->name, "the operation is not a predefined one");
-    bool derived_element = call->action >= RX_DO_FETCH_AND_OP && !rx_datatype_is_predefined(target);
+    bool derived_element = rx_call_has_one_element(call) && !rx_datatype_is_predefined(target);
     if (derived_element)
         rx_tolerate(self->win, RX_LOOSE_DERIVED_ELEMENT, call->name);
     if (!self->job.op.bytes)

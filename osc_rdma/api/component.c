@@ -1,35 +1,25 @@
 /* The component: being loaded, and making and freeing a window. */
 #include "api/data.h"
 #include "api/memory.h"
-#include "api/staged.h"
 #include "api/status.h"
 #include "api/sync.h"
-#include "core/wire/packet.h"
+#include "core/part.h"
 #include "epoch/ending.h"
 #include "host/abi_check.h"
 #include "host/device.h"
 #include "host/finalize.h"
 #include "host/job.h"
-#include "host/kept_layouts.h"
 #include "host/name.h"
-#include "host/presence.h"
-#include "host/request.h"
-#include "memory/inboxes.h"
-#include "net/networks.h"
 #include "observe/check/check.h"
 #include "observe/counters.h"
 #include "observe/observers.h"
-#include "progress/defer.h"
 #include "route/failures.h"
 #include "setup/create.h"
 #include "setup/destroy.h"
-#include "setup/network_addresses.h"
 #include "setup/query.h"
 #include "setup/settings.h"
-#include "setup/sharing.h"
 #include "setup/spelling.h"
 #include "setup/survey.h"
-#include "window/table.h"
 #include "window/wait.h"
 
 __attribute__((visibility("default"))) extern ompi_osc_base_component_t RX_COMPONENT_SYMBOL;
@@ -92,9 +82,8 @@ static int on_init(bool progress_threads, bool mpi_threads)
     rx_serve_takes_shortcuts = rx_settings.shortcuts;
     rx_spelling_check();
     set_up_waiting();
-    rx_sharing_start();
     rx_survey_start(progress_threads, mpi_threads);
-    rx_observers_start();
+    rx_parts_start();
     return OMPI_SUCCESS;
 }
 
@@ -102,23 +91,7 @@ static int on_finalize(void)
 {
     rx_thread_stop();
     RX_EXCLUDE_THREAD();
-    rx_query_conclude();
-    rx_observers_stop();
-    rx_failures_forget();
-    rx_windows_forget();
-    rx_networks_forget();
-    rx_network_addresses_forget();
-    rx_segment_cache_forget();
-    rx_sharing_stop();
-    rx_inboxes_forget();
-    rx_presence_forget();
-    rx_kept_layouts_forget();
-    rx_ompi_forget();
-    rx_requests_trim();
-    rx_stage_trim();
-    rx_layout_trim();
-    rx_packet_trim();
-    rx_defer_trim();
+    rx_parts_stop();
     return OMPI_SUCCESS;
 }
 

@@ -62,7 +62,7 @@ RX_INLINE rx_op rx_contig_op(const rx_call *call, rx_swap_values *values)
                 .fetches = rx_call_fetches(call),
                 .source.address = call->origin.address,
                 .sink.address = call->result.address};
-    if (call->action >= RX_DO_FETCH_AND_OP && !call->target.type)
+    if (rx_call_has_one_element(call) && !call->target.type)
         return op;
     op.type = rx_call_accumulates(call) ? rx_known_type(call->target.type) : RX_TYPE_NONE;
     op.bytes = rx_contig_bytes(call, &op);

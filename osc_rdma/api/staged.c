@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/part.h"
 #include "host/device.h"
 #include "memory/staging.h"
 #include "window/fault.h"
@@ -38,7 +39,8 @@ static void keep_stage(rx_completion *completion)
     free(atomic_exchange(&spare, (rx_stage *)completion));
 }
 
-void rx_stage_trim(void)
+/* Frees the buffer that is kept for the next operation. */
+static void stop_part(void)
 {
     keep_stage(NULL);
 }
@@ -115,3 +117,5 @@ rx_status rx_issue_staged(rx_peer *peer, const rx_op *op, rx_stage **stage)
     }
     return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
 }
+
+RX_PART(RX_STAGE_SPARES, NULL, stop_part);

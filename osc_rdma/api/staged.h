@@ -16,7 +16,4 @@ rx_status rx_issue_staged(rx_peer *peer, const rx_op *op, rx_stage **stage);
 /* Takes NULL too. */
 void rx_stage_drop(rx_stage *stage);
 
-/* Frees the buffer that is kept for the next operation. */
-void rx_stage_trim(void);
-
 #endif

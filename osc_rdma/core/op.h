@@ -85,11 +85,6 @@ RX_INLINE rx_status rx_op_stop(const rx_op *op, uint64_t issued, rx_status statu
     return status;
 }
 
-RX_INLINE bool rx_code_is_atomic(rx_code code)
-{
-    return code >= RX_NO_OP;
-}
-
 /* How many bytes of source go with `bytes` of target. */
 RX_INLINE uint64_t rx_source_bytes(rx_code code, uint64_t bytes)
 {

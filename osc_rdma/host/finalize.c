@@ -2,6 +2,7 @@
 
 #include <ompi/runtime/mpiruntime.h>
 
+#include "core/part.h"
 #include "host/objects.h"
 
 static bool is_in_finalize(void)
@@ -46,7 +47,7 @@ void rx_ompi_before_finalize(void (*function)(void))
         rx_ompi_call_in_finalize(function);
 }
 
-void rx_ompi_forget(void)
+static void stop_part(void)
 {
     watching = ending = false;
 }
@@ -55,3 +56,5 @@ bool rx_ompi_is_closing(void)
 {
     return ending || is_in_finalize();
 }
+
+RX_PART(RX_STAGE_SPARES, NULL, stop_part);

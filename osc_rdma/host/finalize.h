@@ -8,7 +8,6 @@
  * rank by itself. The answer needs rx_ompi_watch_for_end, after MPI has started. */
 bool rx_ompi_is_ending(void);
 void rx_ompi_watch_for_end(void);
-void rx_ompi_forget(void);
 
 /* Has MPI_Finalize call a function first, while every rank still makes progress. Only the first
  * request counts. A program that has only sessions has no such moment. */

@@ -6,6 +6,7 @@
 #include <ompi/attribute/attribute.h>
 
 #include "core/data/compiled.h"
+#include "core/part.h"
 #include "core/threads/biased.h"
 #include "core/threads/mutex.h"
 
@@ -208,7 +209,8 @@ const rx_compiled *rx_recent_layout(const ompi_datatype_t *type, int64_t count)
     return first && self->kept[0].count == count ? first : NULL;
 }
 
-void rx_kept_layouts_forget(void)
+/* When MPI ends, since types may outlive the plug-in. */
+static void stop_part(void)
 {
     int key = atomic_exchange(&notes.key, MPI_KEYVAL_INVALID);
     for (note *self = notes.newest, *older; self; self = older) {
@@ -223,3 +225,5 @@ void rx_kept_layouts_forget(void)
     if (key != MPI_KEYVAL_INVALID)
         ompi_attr_free_keyval(TYPE_ATTR, &key, false);
 }
+
+RX_PART(RX_STAGE_TYPES, NULL, stop_part);

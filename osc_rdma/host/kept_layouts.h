@@ -17,7 +17,4 @@ const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, unsigned u
 /* A quick look, which may miss one, and makes none. */
 const rx_compiled *rx_recent_layout(const ompi_datatype_t *type, int64_t count);
 
-/* When MPI ends, since types may outlive the plug-in. */
-void rx_kept_layouts_forget(void);
-
 #endif

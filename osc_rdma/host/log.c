@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "host/process.h"
 
@@ -25,6 +26,20 @@ void rx_print(const char *format, ...)
     va_start(arguments, format);
     write_line(format, arguments, NULL);
     va_end(arguments);
+}
+
+/* The time is the wall clock's, so that the lines of several nodes can be sorted together. */
+void rx_trace(const char *format, ...)
+{
+    char text[LINE_BYTES / 4];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    rx_print("trace: %lld.%06ld process %u %s", (long long)now.tv_sec, now.tv_nsec / 1000,
+             OPAL_PROC_MY_NAME.vpid, text);
 }
 
 void rx_say(const char *format, ...)

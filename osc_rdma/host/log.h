@@ -25,4 +25,11 @@ RX_INLINE bool rx_logs(rx_log_level level)
 RX_PRINTF(1, 2) void rx_print(const char *format, ...);
 RX_PRINTF(1, 2) void rx_say(const char *format, ...);
 
+/* Writes a line of the trace, after the time and this process's number. */
+RX_PRINTF(1, 2) __attribute__((cold)) void rx_trace(const char *format, ...);
+
+/* For what a network does, which belongs to no one window. */
+#define RX_TRACE_NETWORK(name, format, ...)                                                        \
+    (rx_logs(RX_LOG_TRANSPORT) ? rx_trace("network %s: " format, name, __VA_ARGS__) : (void)0)
+
 #endif

@@ -1,11 +1,12 @@
 #include "host/presence.h"
 
+#include "core/part.h"
+#include "host/map.h"
 #include "host/sampled_peers.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-#include <opal/class/opal_hash_table.h>
 #if OMPI_MAJOR_VERSION >= 5
 #include <opal/mca/pmix/pmix-internal.h>
 #define EVERYWHERE PMIX_GLOBAL
@@ -25,7 +26,7 @@ enum {
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static opal_hash_table_t *known; /* entries, by process name */
+static rx_map *known; /* entries plus 1, by process name */
 static uint64_t own_entry;
 
 /* An entry is a priority, and above it these. 0 stands for a process without rdmax. */
@@ -66,16 +67,10 @@ static uint64_t ask_launcher(const opal_process_name_t *name)
 static uint64_t entry_of(opal_process_name_t name)
 {
     uint64_t key = (uint64_t)name.jobid << 32 | name.vpid;
-    void *found;
-    if (!known) {
-        known = OBJ_NEW(opal_hash_table_t);
-        opal_hash_table_init(known, FIRST_PLACES);
-    }
-    if (opal_hash_table_get_value_uint64(known, key, &found) != OPAL_SUCCESS) {
-        found = rx_pointer(ask_launcher(&name));
-        opal_hash_table_set_value_uint64(known, key, found);
-    }
-    return rx_address(found);
+    void *found = rx_map_get(known, key);
+    if (!found)
+        rx_map_set(&known, key, found = rx_pointer(ask_launcher(&name) + 1));
+    return rx_address(found) - 1;
 }
 
 /* It stops at the first without, since the launcher may take seconds to give up on each. */
@@ -108,9 +103,9 @@ bool rx_presence_has(ompi_group_t *group, int rank)
     return has;
 }
 
-void rx_presence_forget(void)
+static void stop_part(void)
 {
-    if (known)
-        OBJ_RELEASE(known);
-    known = NULL;
+    rx_map_clear(&known, NULL);
 }
+
+RX_PART(RX_STAGE_MEMORY, NULL, stop_part);

@@ -23,6 +23,4 @@ rx_presence rx_presence_gather(ompi_group_t *group);
 /* Whether one other rank has rdmax. */
 bool rx_presence_has(ompi_group_t *group, int rank);
 
-void rx_presence_forget(void);
-
 #endif

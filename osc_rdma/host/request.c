@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/part.h"
 #include "core/threads/biased.h"
 #include "host/errors.h"
 #include "host/finalize.h"
@@ -205,8 +206,11 @@ void rx_requests_age(uint64_t added, uint64_t limit,
     rx_mutex_leave(&spares.mutex);
 }
 
-void rx_requests_trim(void)
+/* Frees the spare requests. */
+static void stop_part(void)
 {
     for (request *self; (self = take_spare());)
         destroy(self);
 }
+
+RX_PART(RX_STAGE_SPARES, NULL, stop_part);

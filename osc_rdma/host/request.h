@@ -31,7 +31,4 @@ bool rx_request_is_under_way(const ompi_request_t *handle, rx_request_facts *fac
 void rx_requests_age(uint64_t added, uint64_t limit,
                      void (*tell)(rx_request_facts request, uint64_t before, uint64_t age));
 
-/* Frees the spare requests. */
-void rx_requests_trim(void);
-
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/part.h"
 #include "core/threads/mutex.h"
 
 static rx_mutex mutex;
@@ -35,3 +36,5 @@ void rx_segment_cache_forget(void)
     for (int i = 0; i < RX_CACHED_SEGMENTS; i++)
         rx_segment_release(&segments[i].segment);
 }
+
+RX_PART(RX_STAGE_SEGMENTS, NULL, rx_segment_cache_forget);

@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "core/part.h"
+
 typedef struct known {
     struct known *next;
     rx_segment segment;
@@ -81,7 +83,7 @@ void *rx_inboxes_find(rx_segment_key key)
     return memory;
 }
 
-void rx_inboxes_forget(void)
+static void stop_part(void)
 {
     while (others)
         drop(&others);
@@ -89,3 +91,5 @@ void rx_inboxes_forget(void)
     rx_segment_release(&own);
     own = (rx_segment){0};
 }
+
+RX_PART(RX_STAGE_MEMORY, NULL, stop_part);

@@ -18,6 +18,4 @@ rx_segment_key rx_inboxes_export(void);
 /* The inbox of any process of the node, or NULL if it cannot be reached. */
 void *rx_inboxes_find(rx_segment_key key);
 
-void rx_inboxes_forget(void);
-
 #endif

@@ -3,13 +3,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
-#include <opal/class/opal_hash_table.h>
-
 #include "host/finalize.h"
-
-enum {
-    FIRST_PLACES = 64
-};
 
 typedef struct rx_address_table_page {
     struct rx_address_table_page *next;
@@ -95,7 +89,7 @@ static rx_entry *add_entry(rx_address_table *self, uint64_t number)
 {
     int64_t index;
     rx_entry *entry = look_up(self, number, &index) ? calloc(1, self->entry_bytes) : NULL;
-    if (!entry || opal_hash_table_set_value_uint64(self->by_number, number, entry)) {
+    if (!entry || !rx_map_set(&self->by_number, number, entry)) {
         free(entry);
         return NULL;
     }
@@ -105,13 +99,9 @@ static rx_entry *add_entry(rx_address_table *self, uint64_t number)
 
 rx_entry *rx_address_table_entry(rx_address_table *self, uint64_t number)
 {
-    void *entry;
     rx_mutex_enter(&self->mutex);
-    if (!self->by_number) {
-        self->by_number = OBJ_NEW(opal_hash_table_t);
-        opal_hash_table_init(self->by_number, FIRST_PLACES);
-    }
-    if (opal_hash_table_get_value_uint64(self->by_number, number, &entry))
+    rx_entry *entry = rx_map_get(self->by_number, number);
+    if (!entry)
         entry = add_entry(self, number);
     rx_mutex_leave(&self->mutex);
     return entry;
@@ -182,7 +172,5 @@ void rx_address_table_forget(rx_address_table *self)
         self->pages = first->next;
         free(first);
     }
-    if (self->by_number)
-        OBJ_RELEASE(self->by_number);
-    self->by_number = NULL;
+    rx_map_clear(&self->by_number, NULL);
 }

@@ -5,6 +5,7 @@
 #define RX_NET_ADDRESS_TABLE_H
 
 #include "core/tables/packed.h"
+#include "host/map.h"
 #include "host/ompi.h"
 #include "net/send.h"
 
@@ -19,7 +20,7 @@ typedef struct rx_address_table {
     size_t entry_bytes;
     rx_mutex mutex;
     struct rx_address_table_page *pages;
-    struct opal_hash_table_t *by_number;
+    rx_map *by_number;
     rx_entry *newest;
     struct rx_address_table_watcher *watchers;
 } rx_address_table;

@@ -1,5 +1,6 @@
 #include "net/networks.h"
 
+#include "core/part.h"
 #include "host/sampled_peers.h"
 #include "net/btl/bml.h"
 #include "net/btl/rma.h"
@@ -99,7 +100,7 @@ void rx_networks_configure(rx_network_settings settings)
     rx_doorbell_configure(settings.progress_thread);
 }
 
-void rx_networks_forget(void)
+static void stop_part(void)
 {
     for (int index = 0; index < RX_MOST_RMAS; index++)
         known[index] = NULL;
@@ -111,3 +112,5 @@ void rx_networks_forget(void)
     rx_doorbell_close();
     rx_ip_forget();
 }
+
+RX_PART(RX_STAGE_NETWORKS, NULL, stop_part);

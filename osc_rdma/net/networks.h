@@ -42,7 +42,4 @@ typedef struct {
 /* Passes on the user's settings, before a survey. */
 void rx_networks_configure(rx_network_settings settings);
 
-/* When MPI ends. */
-void rx_networks_forget(void);
-
 #endif

@@ -1,6 +1,7 @@
 #include "net/send.h"
 
 #include "core/wire/packet.h"
+#include "host/log.h"
 
 static rx_work_state try_to_send(void *argument)
 {
@@ -28,6 +29,8 @@ void rx_connection_send(rx_unsent *unsent, unsigned char *packet, size_t length)
     rx_connection *connection = rx_connection_of(unsent);
     RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
     RX_ASSERT(length <= connection->send_limit);
+    RX_TRACE_NETWORK(connection->carrier->name, "message of %zu bytes to rank %d", length,
+                     connection->rank);
     rx_outgoing *self = (rx_outgoing *)packet;
     *self = (rx_outgoing){connection, unsent, length, NULL};
     if (try_to_send(self) != RX_WORK_DONE &&
@@ -39,8 +42,11 @@ bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remot
                        rx_completion *completion)
 {
     RX_ASSERT_OUTSIDE(RX_IN_MUTEX);
+    RX_ASSERT(connection->carrier->put && bytes);
     rx_unsent *unsent = rx_connection_count(connection);
     bool posted = connection->carrier->put(unsent, local, remote, bytes, completion);
+    RX_TRACE_NETWORK(connection->carrier->name, "put of %u bytes to rank %d%s", bytes,
+                     connection->rank, posted ? "" : " must wait");
     if (!posted)
         rx_connection_sent(unsent, true);
     return posted;

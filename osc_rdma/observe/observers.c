@@ -1,5 +1,6 @@
 #include "observe/observers.h"
 
+#include "core/part.h"
 #include "host/startup.h"
 #include "observe/check/check.h"
 #include "observe/memcheck.h"
@@ -16,7 +17,7 @@ static void in_finalize(void)
     rx_profile_end(true);
 }
 
-void rx_observers_start(void)
+static void start_part(void)
 {
     rx_profile_begin();
     if (rx_settings.check)
@@ -25,7 +26,7 @@ void rx_observers_start(void)
         rx_startup_join(rx_check_begin, in_finalize);
 }
 
-void rx_observers_stop(void)
+static void stop_part(void)
 {
     rx_profile_end(false);
     rx_report_summary();
@@ -67,3 +68,5 @@ void rx_observers_remove(rx_window *win)
     rx_profile_close(win);
     rx_report_count(win);
 }
+
+RX_PART(RX_STAGE_OBSERVERS, start_part, stop_part);

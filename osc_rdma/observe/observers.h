@@ -5,10 +5,6 @@
 
 #include "window/window.h"
 
-/* When the component starts, and when it ends. */
-void rx_observers_start(void);
-void rx_observers_stop(void);
-
 /* Before a window is made, with the program's memory if it has any. */
 void rx_observers_creating(const void *base, size_t size);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/part.h"
 #include "core/threads/biased.h"
 
 typedef struct item {
@@ -240,3 +241,5 @@ void rx_defer_trim(void)
     }
     rx_mutex_leave(&queue.mutex);
 }
+
+RX_PART(RX_STAGE_SPARES, NULL, rx_defer_trim);

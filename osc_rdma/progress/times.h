@@ -74,8 +74,9 @@ enum {
     RX_INBOX_LOOKS_BETWEEN_CLOCKS = 16,
     RX_OFFER_PATIENCE = 50000,
     RX_OFFER_PATIENCE_BESIDE = 200000, /* over another network than the RMA one */
-    RX_OFFER_LOOKS = 128,              /* at least, which counts where the peer needs our core */
-    RX_STASH_TIME = 1000000,           /* between looks for an answer that is stuck */
+    RX_OFFER_LOOKS =
+        128, /* before the clock counts, since on a shared core only looks let the peer run */
+    RX_STASH_TIME = 1000000, /* between looks for an answer that is stuck */
     /* For a probe. It doubles with each that fails, so that ranks which seldom call MPI do meet. */
     RX_PROBE_PATIENCE = 1000000,
     RX_PROBE_DOUBLINGS = 20

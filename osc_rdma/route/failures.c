@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "core/part.h"
 #include "host/failures.h"
 #include "progress/defer.h"
 #include "route/route.h"
@@ -70,8 +71,10 @@ void rx_failures_watch(void)
     rx_defer_once(&watching, &watching, watch, NULL);
 }
 
-void rx_failures_forget(void)
+static void stop_part(void)
 {
     if (atomic_exchange(&watching, false))
         rx_defer_cancel(&watching);
 }
+
+RX_PART(RX_STAGE_FAILURES, NULL, stop_part);

@@ -5,8 +5,7 @@
 #ifndef RX_ROUTE_FAILURES_H
 #define RX_ROUTE_FAILURES_H
 
-/* Before the first window, and when MPI ends. Both do nothing in any other job. */
+/* Before the first window. It does nothing in any other job. */
 void rx_failures_watch(void);
-void rx_failures_forget(void);
 
 #endif

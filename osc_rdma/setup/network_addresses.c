@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/part.h"
 #include "net/address_table.h"
 #include "setup/gather.h"
 #include "setup/survey.h"
@@ -62,7 +63,7 @@ rx_status rx_network_addresses_exchange(rx_setup *self)
     return status;
 }
 
-void rx_network_addresses_forget(void)
+static void stop_part(void)
 {
     for (address_exchange *each = atomic_exchange(&all, NULL), *next; each; each = next) {
         next = each->next;
@@ -70,3 +71,5 @@ void rx_network_addresses_forget(void)
         free(each);
     }
 }
+
+RX_PART(RX_STAGE_SEGMENTS, NULL, stop_part);

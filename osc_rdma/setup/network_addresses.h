@@ -7,7 +7,4 @@
 /* Collective. Does nothing if all ranks have them. */
 rx_status rx_network_addresses_exchange(rx_setup *self);
 
-/* When MPI ends, after the networks. */
-void rx_network_addresses_forget(void);
-
 #endif

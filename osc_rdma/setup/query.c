@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/part.h"
 #include "host/abi_check.h"
 #include "host/job.h"
 #include "host/log.h"
@@ -39,7 +40,7 @@ void rx_query_won(ompi_communicator_t *comm)
 }
 
 /* A user who has lowered the priority knows. */
-void rx_query_conclude(void)
+static void stop_part(void)
 {
     uint64_t lost = atomic_exchange(&priorities.lost, 0);
     if (lost && rx_settings.priority >= RX_DEFAULT_PRIORITY)
@@ -122,3 +123,5 @@ int rx_query_priority(ompi_communicator_t *comm, int flavor)
     priorities.yielded |= yields;
     return yields ? BELOW_UCX : presence.priority;
 }
+
+RX_PART(RX_STAGE_OBSERVERS, NULL, stop_part);

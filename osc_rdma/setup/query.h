@@ -12,8 +12,7 @@ void rx_query_prepare(void);
 int rx_query_priority(ompi_communicator_t *comm, int flavor);
 
 /* Open MPI has chosen us. It tells the others nothing, so only the end of MPI shows how many
- * windows have passed us by, and the second function then says so. */
+ * windows have passed us by, and a line then says so. */
 void rx_query_won(ompi_communicator_t *comm);
-void rx_query_conclude(void);
 
 #endif

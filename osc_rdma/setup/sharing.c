@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
+#include "core/part.h"
 #include "host/alloc_mem.h"
 #include "host/job.h"
 #include "memory/heap.h"
 #include "memory/views.h"
 #include "setup/settings.h"
 
-void rx_sharing_start(void)
+static void start_part(void)
 {
     if (!(rx_settings.routes & 1 << RX_MAPPED) || !rx_ompi_has_neighbours())
         return;
@@ -16,7 +17,8 @@ void rx_sharing_start(void)
     rx_heap_each(rx_alloc_mem_adopt);
 }
 
-void rx_sharing_stop(void)
+/* When MPI starts and ends: serves MPI_Alloc_mem to those who ask, if a neighbour could map it. */
+static void stop_part(void)
 {
     rx_alloc_mem_forget(rx_heap_trim());
     rx_views_forget();
@@ -81,3 +83,5 @@ void rx_unshare(rx_window *win)
     free((void *)memory->views);
     memory->views = NULL;
 }
+
+RX_PART(RX_STAGE_MEMORY, start_part, stop_part);

@@ -5,10 +5,6 @@
 
 #include "setup/context.h"
 
-/* When MPI starts and ends: serves MPI_Alloc_mem to those who ask, if a neighbour could map it. */
-void rx_sharing_start(void);
-void rx_sharing_stop(void);
-
 /* After placement. Sets `mapped` if it has mapped the neighbours' memory, and returns false if it
  * should have and could not. */
 bool rx_map_neighbours(rx_setup *self);

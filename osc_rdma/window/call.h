@@ -70,6 +70,11 @@ RX_INLINE bool rx_call_accumulates(const rx_call *call)
     return call->action >= RX_DO_ACCUMULATE;
 }
 
+RX_INLINE bool rx_call_has_one_element(const rx_call *call)
+{
+    return call->action == RX_DO_FETCH_AND_OP || call->action == RX_DO_COMPARE_AND_SWAP;
+}
+
 RX_INLINE bool rx_call_fetches(const rx_call *call)
 {
     return call->action != RX_DO_PUT && call->action != RX_DO_ACCUMULATE;

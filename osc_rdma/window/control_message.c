@@ -1,15 +1,12 @@
 #include "window/control_message.h"
 
-#include <opal/class/opal_hash_table.h>
-
 #include "net/pml/port.h"
 #include "window/fault.h"
 #include "window/table.h"
 #include "window/wait.h"
 
 enum {
-    ROOTS = 2,
-    FIRST_PLACES = 16
+    ROOTS = 2
 };
 
 /* Nobody waits for an alarm to leave, or for a post in a broken window, so they are sent from
@@ -28,11 +25,7 @@ static void note_post(rx_window *win, uint32_t poster)
 {
     rx_control_messages *self = &win->control_messages;
     rx_mutex_enter(&self->mutex);
-    if (!self->posts) {
-        self->posts = OBJ_NEW(opal_hash_table_t);
-        opal_hash_table_init(self->posts, FIRST_PLACES);
-    }
-    bool lost = opal_hash_table_set_value_uint32(self->posts, poster, NULL);
+    bool lost = !rx_map_set(&self->posts, poster, self);
     rx_mutex_leave(&self->mutex);
     if (lost)
         rx_window_break(win, (int)poster, RX_ERR_MEMORY);
@@ -42,7 +35,8 @@ bool rx_control_messages_take_post(rx_window *win, int rank)
 {
     rx_control_messages *self = &win->control_messages;
     rx_mutex_enter(&self->mutex);
-    bool came = self->posts && !opal_hash_table_remove_value_uint32(self->posts, (uint32_t)rank);
+    bool came = rx_map_get(self->posts, (uint32_t)rank);
+    rx_map_set(&self->posts, (uint32_t)rank, NULL);
     rx_mutex_leave(&self->mutex);
     return came;
 }
@@ -87,9 +81,7 @@ void rx_control_messages_stop(rx_window *win)
     if (win->control_messages.comm)
         OBJ_RELEASE(win->control_messages.comm);
     win->control_messages.comm = NULL;
-    if (win->control_messages.posts)
-        OBJ_RELEASE(win->control_messages.posts);
-    win->control_messages.posts = NULL;
+    rx_map_clear(&win->control_messages.posts, NULL);
 }
 
 static ompi_request_t *send_unanswered(rx_window *win, int rank, const void *message, size_t length)

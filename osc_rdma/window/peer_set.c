@@ -1,11 +1,5 @@
 #include "window/peer_set.h"
 
-#include <opal/class/opal_hash_table.h>
-
-enum {
-    FIRST_PLACES = 32
-};
-
 static bool all_are_recent(const rx_window *win)
 {
     return (unsigned)win->size - 1 <= win->peers.mask;
@@ -21,8 +15,7 @@ static void make_recent(rx_peer_set *set, rx_peer *peer)
 static rx_peer *look_up(rx_window *win, int rank)
 {
     void *peer = rx_peer_if_recent(win, rank);
-    if (!peer && win->peers.by_rank &&
-        !opal_hash_table_get_value_uint32(win->peers.by_rank, (uint32_t)rank, &peer))
+    if (!peer && (peer = rx_map_get(win->peers.by_rank, (uint32_t)rank)))
         make_recent(&win->peers, peer);
     return peer;
 }
@@ -39,11 +32,7 @@ rx_peer *rx_peer_find_slowly(rx_window *win, int rank)
 
 static bool add_to_table(rx_peer_set *set, rx_peer *peer)
 {
-    if (!set->by_rank) {
-        set->by_rank = OBJ_NEW(opal_hash_table_t);
-        opal_hash_table_init(set->by_rank, FIRST_PLACES);
-    }
-    return !opal_hash_table_set_value_uint32(set->by_rank, (uint32_t)peer->rank, peer);
+    return rx_map_set(&set->by_rank, (uint32_t)peer->rank, peer);
 }
 
 rx_peer *rx_peer_enter(rx_peer *peer)
@@ -68,8 +57,6 @@ rx_peer *rx_peer_set_clear(rx_window *win)
     for (const rx_peer *peer = newest; peer; peer = peer->older)
         atomic_store_explicit(&set->recent[(unsigned)peer->rank & set->mask], NULL,
                               memory_order_relaxed);
-    if (set->by_rank)
-        OBJ_RELEASE(set->by_rank);
-    set->by_rank = NULL;
+    rx_map_clear(&set->by_rank, NULL);
     return newest;
 }

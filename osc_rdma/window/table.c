@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/part.h"
 #include "progress/defer.h"
 
 /* An id is a place in the table and, above it, how often that place has been used, so that a late
@@ -101,7 +102,7 @@ void rx_windows_each(void (*function)(rx_window *))
     }
 }
 
-void rx_windows_forget(void)
+static void stop_part(void)
 {
     free(table.places);
     table.places = NULL;
@@ -112,3 +113,5 @@ void rx_windows_renumber(void)
 {
     table.made = 0;
 }
+
+RX_PART(RX_STAGE_WINDOWS, NULL, stop_part);

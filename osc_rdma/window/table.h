@@ -27,7 +27,4 @@ void rx_windows_each(void (*function)(rx_window *));
 /* Gives the next window the number 0 again. */
 void rx_windows_renumber(void);
 
-/* When MPI ends. */
-void rx_windows_forget(void);
-
 #endif

@@ -48,7 +48,6 @@ const char *rx_window_title(const rx_window *win, char title[RX_TITLE_BYTES])
     return title;
 }
 
-/* The time is the wall clock's, so that the lines of several hosts can be sorted together. */
 void rx_window_trace(const rx_window *win, const char *format, ...)
 {
     char text[512];
@@ -56,10 +55,7 @@ void rx_window_trace(const rx_window *win, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    rx_print("trace: %lld.%06ld process %u window %u rank %d: %s", (long long)now.tv_sec,
-             now.tv_nsec / 1000, rx_ompi_process(), win->number, win->rank, text);
+    rx_trace("window %u rank %d: %s", win->number, win->rank, text);
 }
 
 bool rx_window_init(rx_window *win, ompi_win_t *ompi_win, int flavor, size_t peer_bytes)

@@ -7,6 +7,7 @@
 #define RX_WINDOW_WINDOW_H
 
 #include "host/log.h"
+#include "host/map.h"
 #include "host/process.h"
 #include "memory/directory.h"
 #include "memory/memory.h"
@@ -38,7 +39,7 @@ typedef struct {
     rx_word arrivals, sum;      /* from the ranks below this one in the tree */
     rx_word answers, totals[2]; /* the next answer can come before the last was read */
     rx_mutex mutex;
-    struct opal_hash_table_t *posts; /* the ranks whose post has come and has not been taken */
+    rx_map *posts; /* the ranks whose post has come and has not been taken */
 } rx_control_messages;
 
 /* See window/peer_set.h. */
@@ -47,7 +48,7 @@ typedef struct {
     unsigned mask;
     rx_mutex mutex;
     rx_peer *_Atomic newest;
-    struct opal_hash_table_t *by_rank; /* only if the window has more ranks than `recent` */
+    rx_map *by_rank; /* only if the window has more ranks than `recent` */
 } rx_peer_set;
 
 /* An Open MPI may append calls to its module with no change of version, as the prototype of

@@ -1,7 +1,7 @@
 #!/bin/bash
 # What osc_base_verbose traces at each level, and that a hang can be read from it.
 #
-#   trace.sh TRANSPORT      a pattern for what rank 0's route sends
+#   trace.sh TRANSPORT [NETWORK]   patterns for what rank 0's route sends, and for its network's line
 # shellcheck source=tests/mpi/job.sh
 source "$(dirname "$0")/job.sh"
 
@@ -32,6 +32,8 @@ at_level trace
 has '0: MPI_Put\(rank 1, displacement [0-9]+, [0-9]+ of MPI_[A-Z0-9_]+\)$' && lacks "0: $1"
 at_level debug
 has "0: $1"
+[ -z "${2:-}" ] || grep -aqE "^rdmax: trace: [0-9.]+ process 0 network $2" "$output" ||
+    fail "the network's operations are not traced"
 
 # The last rank stays out of a fence until rank 0 has stalled in it.
 RDMAX_TEST_RANKS=3 job --mca osc_base_verbose info --mca osc_rdmax_stall_seconds 0.1 -- \

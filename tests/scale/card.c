@@ -132,7 +132,6 @@ rx_port *rx_port_open(ompi_communicator_t *comm, rx_tag tag, size_t capacity, rx
 UNREACHED(bool, rx_networks_pml_is_separate, (void))
 UNREACHED(bool, rx_networks_have_ucx, (void))
 UNREACHED(bool, rx_networks_pml_is_ucx, (void))
-UNREACHED(void, rx_networks_forget, (void))
 UNREACHED(void, rx_port_close, (UNUSED rx_port * port))
 UNREACHED(const rx_loss *, rx_port_loss, (UNUSED const rx_port *port))
 UNREACHED(ompi_communicator_t *, rx_port_communicator, (UNUSED const rx_port *port))

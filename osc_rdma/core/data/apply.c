@@ -27,7 +27,7 @@ void rx_apply_any_element(rx_code code, rx_type type, void *target, const void *
     unsigned char old[RX_LARGEST_ELEMENT];
     if (sink || code == RX_CAS)
         rx_copy_piece(old, target, size);
-    if (code > RX_CAS)
+    if (rx_code_computes(code))
         rx_kernels[type][code](target, source, size, 1, 0, 0);
     else if (code == RX_REPLACE || (code == RX_CAS && !memcmp(old, (char *)source + size, size)))
         rx_copy_piece(target, source, size);

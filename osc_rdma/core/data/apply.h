@@ -36,7 +36,7 @@ RX_INLINE bool rx_is_word_operation(rx_code code, rx_type type)
 {
     const uint64_t types = 1U << RX_INT32 | 1U << RX_UINT32 | 1U << RX_FLOAT | 1U << RX_INT64 |
                            1U << RX_UINT64 | 1U << RX_DOUBLE;
-    return code <= RX_SUM && types >> type & 1;
+    return (!rx_code_computes(code) || code == RX_SUM) && types >> type & 1;
 }
 
 /* Only for the types of those. */
@@ -112,7 +112,7 @@ RX_INLINE void rx_apply_elements(rx_code code, rx_type type, void *target, const
 {
     if (sink)
         rx_copy_flat(sink, target, bytes);
-    if (code > RX_CAS)
+    if (rx_code_computes(code))
         rx_kernels[type][code](target, source, bytes, 1, 0, 0);
     else if (code == RX_REPLACE)
         rx_copy_flat(target, source, bytes);

@@ -26,6 +26,24 @@ typedef enum {
     RX_CODE_COUNT
 } rx_code;
 
+/* Only these three know the order of the codes. */
+RX_INLINE bool rx_code_is_atomic(rx_code code)
+{
+    return code >= RX_NO_OP;
+}
+
+/* It reads or writes elements, and never looks at their values. */
+RX_INLINE bool rx_code_only_moves(rx_code code)
+{
+    return code <= RX_REPLACE;
+}
+
+/* It is a reduction, which needs a kernel. */
+RX_INLINE bool rx_code_computes(rx_code code)
+{
+    return code > RX_CAS;
+}
+
 /* Pairs are handled packed, with no padding between or after value and index. */
 typedef enum {
     RX_TYPE_NONE,
@@ -99,7 +117,7 @@ RX_INLINE bool rx_type_is_pair(rx_type type)
 /* Whether an atomic operation is defined on a type. */
 RX_INLINE bool rx_code_accepts(rx_code code, rx_type type)
 {
-    if (code > RX_CAS)
+    if (rx_code_computes(code))
         return rx_kernels[type][code] != NULL;
     return type != RX_TYPE_NONE && (code != RX_CAS || type <= RX_INT128);
 }

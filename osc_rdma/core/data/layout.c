@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/part.h"
+
 /* The C library may give a large block back to the system, and its pages then cost more than the
  * call that uses them. So one is kept, with its capacity in place of its first node's body. */
 enum {
@@ -52,7 +54,8 @@ void rx_layout_release(rx_layout *layout)
     free(nodes);
 }
 
-void rx_layout_trim(void)
+/* Frees the room that is kept for the next long layout. */
+static void stop_part(void)
 {
     free(atomic_exchange(&spare, NULL));
 }
@@ -190,3 +193,5 @@ void rx_cursor_turn(rx_cursor *cursor)
         cursor->end = cursor->next + loop->body;
     }
 }
+
+RX_PART(RX_STAGE_SPARES, NULL, stop_part);

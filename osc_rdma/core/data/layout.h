@@ -57,9 +57,6 @@ typedef struct rx_compiled {
 /* Makes room for `capacity` nodes: the builder calls below add at most one each. */
 rx_status rx_layout_init(rx_layout *layout, size_t capacity);
 void rx_layout_release(rx_layout *layout);
-/* Frees the room that is kept for the next long layout. */
-void rx_layout_trim(void);
-
 /* Inlined, as much else here is: a struct that is passed in memory stalls its reader. */
 RX_INLINE void rx_layout_add(rx_layout *layout, rx_vector vector)
 {

@@ -1,4 +1,9 @@
-/* A treap whose priorities are a hash of the base, so that it needs no random state. */
+/* A treap whose priorities are a hash of the base, so that it needs no random state.
+ *
+ * Open MPI's red-black tree has no search by range, and its interval tree defers its frees to an
+ * epoch scheme that the progress thread could not join. core/tables/intervals.h would do, but its
+ * nodes are twice as large and a search visits every match, where each access to a dynamic window
+ * wants one. */
 #include "core/tables/regions.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/part.h"
 #include "core/threads/biased.h"
 
 enum {
@@ -87,3 +88,5 @@ void rx_packet_trim(void)
         free(pool.spare[--pool.count]);
     rx_mutex_leave(&pool.mutex);
 }
+
+RX_PART(RX_STAGE_SPARES, NULL, rx_packet_trim);

@@ -1,14 +1,10 @@
 #include "net/pml/tap.h"
 
 #include <ompi/mca/pml/pml.h>
-#include <opal/class/opal_hash_table.h>
 
 #include "core/threads/mutex.h"
+#include "host/map.h"
 #include "net/pml/pml.h"
-
-enum {
-    FIRST_PLACES = 32
-};
 
 /* A persistent send or receive is started through its request. */
 typedef struct {
@@ -21,7 +17,7 @@ static const rx_tap *listener;
 static mca_pml_base_module_t inner;
 static ompi_request_start_fn_t inner_start;
 static rx_mutex mutex;
-static opal_hash_table_t destinations; /* by request */
+static rx_map *destinations; /* by request */
 
 static bool is_heard(int tag)
 {
@@ -98,11 +94,11 @@ static int on_start(size_t count, ompi_request_t **requests);
 /* Open MPI recycles requests, so an entry stays until its request is set up anew. */
 static void note_destination(ompi_request_t *request, const destination *noted)
 {
-    void *old = NULL, *copy = malloc(sizeof *noted);
+    void *copy = malloc(sizeof *noted);
     rx_mutex_enter(&mutex);
-    opal_hash_table_get_value_uint64(&destinations, rx_address(request), &old);
-    opal_hash_table_set_value_uint64(&destinations, rx_address(request),
-                                     copy ? memcpy(copy, noted, sizeof *noted) : NULL);
+    void *old = rx_map_get(destinations, rx_address(request));
+    rx_map_set(&destinations, rx_address(request),
+               copy ? memcpy(copy, noted, sizeof *noted) : NULL);
     if (copy && request->req_start != on_start) {
         inner_start = request->req_start;
         request->req_start = on_start;
@@ -116,10 +112,8 @@ static int on_start(size_t count, ompi_request_t **requests)
 {
     int code = OMPI_SUCCESS;
     for (size_t i = 0; i < count && !code; i++) {
-        void *found = NULL;
         rx_mutex_enter(&mutex);
-        if (listener)
-            opal_hash_table_get_value_uint64(&destinations, rx_address(requests[i]), &found);
+        void *found = rx_map_get(destinations, rx_address(requests[i]));
         destination to = found ? *(destination *)found : (destination){0};
         rx_mutex_leave(&mutex);
         const ompi_request_t *before = requests[i];
@@ -222,8 +216,6 @@ static int on_improbe(int rank, int tag, ompi_communicator_t *comm, int *matched
 
 void rx_tap_begin(const rx_tap *tap)
 {
-    OBJ_CONSTRUCT(&destinations, opal_hash_table_t);
-    opal_hash_table_init(&destinations, FIRST_PLACES);
     listener = tap;
     inner = mca_pml;
     mca_pml.pml_send = on_send;
@@ -244,9 +236,5 @@ void rx_tap_end(void)
 {
     mca_pml = inner;
     listener = NULL;
-    uint64_t key;
-    void *value, *place = NULL;
-    while (!opal_hash_table_get_next_key_uint64(&destinations, &key, &value, place, &place))
-        free(value);
-    OBJ_DESTRUCT(&destinations);
+    rx_map_clear(&destinations, free);
 }

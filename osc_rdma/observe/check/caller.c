@@ -40,7 +40,7 @@ typedef struct {
     const uint64_t *inner_slot;
 } unwinding;
 
-static opal_hash_table_t *frames; /* by return address */
+static rx_map *frames; /* by return address */
 
 static rx_code_owner find_owner(uint64_t address)
 {

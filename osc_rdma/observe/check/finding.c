@@ -24,11 +24,11 @@ static const char *const headings[RX_FINDING_KINDS] = {
     [RX_FOUND_OPEN_EPOCH] = "an epoch left open",
 };
 
-static opal_hash_table_t *reported, *printed;
+static rx_map *reported, *printed;
 static struct rx_checked_counts totals;
 struct rx_checked_counts rx_checked_counts;
 
-static bool is_new(opal_hash_table_t **keys, uint64_t key)
+static bool is_new(rx_map **keys, uint64_t key)
 {
     if (rx_map_get(*keys, key))
         return false;
@@ -112,8 +112,7 @@ void rx_findings_conclude(void)
         (void)snprintf(loads, sizeof loads, ", loads and stores %" PRIu64, totals.loads);
     if (rx_check.rank == 0)
         rx_print("checked ranks %d, windows %" PRIu64 ", operations %" PRIu64 "%s: faults %zu",
-                 rx_check.ranks, totals.windows, totals.operations, loads,
-                 printed ? opal_hash_table_get_size(printed) : 0);
+                 rx_check.ranks, totals.windows, totals.operations, loads, rx_map_size(printed));
     rx_map_clear(&reported, NULL);
     rx_map_clear(&printed, NULL);
 }

@@ -24,7 +24,7 @@ void rx_note_send(const rx_checked *window, int rank, rx_note_kind kind, rx_note
 rx_note rx_note_take(const rx_checked *window, int rank, rx_note_kind kind, bool *was_known);
 
 /* Collective on the window, or on MPI_COMM_WORLD if that is NULL. All end up with the clocks of
- * all, and with the flags that any has set. */
+ * all, and with the flags that any has set. No other barrier carries the clocks. */
 uint64_t rx_notes_meet(const rx_checked *window, uint64_t flags);
 
 rx_check_message_reader rx_note_read;

@@ -18,8 +18,8 @@ static bool measure(const rx_buffer *buffer, uint64_t *bytes)
 static bool read_elements(rx_operation *self, const rx_call *call)
 {
     self->type = rx_element_type(call->target.type);
-    return self->code >= RX_NO_OP &&
-           (call->action < RX_DO_FETCH_AND_OP || rx_datatype_is_predefined(call->target.type)) &&
+    return rx_code_is_atomic(self->code) &&
+           (!rx_call_has_one_element(call) || rx_datatype_is_predefined(call->target.type)) &&
            rx_code_accepts(self->code, self->type) &&
            (self->code != RX_NO_OP || self->result_bytes) &&
            (!self->source_bytes || rx_element_type(call->origin.type) == self->type) &&
@@ -29,7 +29,7 @@ static bool read_elements(rx_operation *self, const rx_call *call)
 bool rx_operation_read(rx_operation *self, const rx_call *call)
 {
     const rx_window *win = rx_window_of(call->ompi_win);
-    bool fetches = call->action != RX_DO_PUT && call->action != RX_DO_ACCUMULATE;
+    bool fetches = rx_call_fetches(call);
     uint64_t target = 0, room = 0;
     *self = (rx_operation){.code = rx_call_code(call)};
     if (!measure(&call->target, &target) || (fetches && !measure(&call->result, &room)) ||
@@ -38,7 +38,7 @@ bool rx_operation_read(rx_operation *self, const rx_call *call)
         return false;
     self->result_bytes = fetches ? target : 0;
     uint64_t bytes = rx_max(self->source_bytes, self->result_bytes);
-    if (!bytes || (call->action >= RX_DO_ACCUMULATE && !read_elements(self, call)))
+    if (!bytes || (rx_call_accumulates(call) && !read_elements(self, call)))
         return false;
 
     rx_member member = rx_directory_member(&win->directory, call->rank);

@@ -36,7 +36,7 @@ typedef struct remembered {
     rx_interval blocks[];
 } remembered;
 
-static opal_hash_table_t *shadows; /* by window id */
+static rx_map *shadows; /* by window id */
 static remembered *oldest, *newest;
 static size_t used;
 static rx_written last_write;

@@ -34,8 +34,8 @@ typedef struct {
     bool known_to[]; /* by process */
 } entry;
 
-static opal_hash_table_t *sites; /* entries, by key */
-static opal_hash_table_t *calls; /* entries, by this process's own addresses */
+static rx_map *sites; /* entries, by key */
+static rx_map *calls; /* entries, by this process's own addresses */
 
 static entry *enter(const record *added, size_t length)
 {

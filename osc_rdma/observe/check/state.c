@@ -5,8 +5,7 @@
 #include "setup/settings.h"
 
 enum {
-    USERS_OF_MEMORY = 4,
-    FIRST_PLACES = 32
+    USERS_OF_MEMORY = 4
 };
 
 rx_check_type rx_check = {.mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -38,34 +37,4 @@ void rx_check_forgets(void)
         rx_say("the checking mode has had to forget some accesses, so it may miss a race with "
                "them. Raise osc_rdmax_check_memory from %zu to keep more.",
                rx_settings.check_memory);
-}
-
-void *rx_map_get(opal_hash_table_t *map, uint64_t key)
-{
-    void *value;
-    return map && !opal_hash_table_get_value_uint64(map, key, &value) ? value : NULL;
-}
-
-void rx_map_set(opal_hash_table_t **map, uint64_t key, void *value)
-{
-    if (!*map) {
-        *map = OBJ_NEW(opal_hash_table_t);
-        opal_hash_table_init(*map, FIRST_PLACES);
-    }
-    if (value)
-        opal_hash_table_set_value_uint64(*map, key, value);
-    else
-        opal_hash_table_remove_value_uint64(*map, key);
-}
-
-void rx_map_clear(opal_hash_table_t **map, void (*release)(void *value))
-{
-    if (!*map)
-        return;
-    uint64_t key;
-    void *value, *place = NULL;
-    while (release && !opal_hash_table_get_next_key_uint64(*map, &key, &value, place, &place))
-        release(value);
-    OBJ_RELEASE(*map);
-    *map = NULL;
 }

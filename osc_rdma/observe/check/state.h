@@ -8,10 +8,9 @@
 
 #include <pthread.h>
 
-#include <opal/class/opal_hash_table.h>
-
 #include "core/threads/biased.h"
 #include "core/threads/mutex.h"
+#include "host/map.h"
 #include "host/ompi.h"
 
 typedef struct {
@@ -47,12 +46,5 @@ size_t rx_check_share(void);
 
 /* Says, once, that the limit has cost us some knowledge. */
 void rx_check_forgets(void);
-
-/* A table by 64-bit keys that starts as NULL. */
-void *rx_map_get(opal_hash_table_t *map, uint64_t key);
-void rx_map_set(opal_hash_table_t **map, uint64_t key, void *value);
-
-/* `release` may be NULL. */
-void rx_map_clear(opal_hash_table_t **map, void (*release)(void *value));
 
 #endif

@@ -85,7 +85,7 @@ static void judge_accumulates(const pair *met, uint64_t shift)
     const rx_access_head *first = &met->first->head, *second = &met->second->head;
     bool is_one_origin = met->first->process == met->second->process;
     char how[96];
-    if (is_one_origin && (first->code <= RX_REPLACE || second->code <= RX_REPLACE))
+    if (is_one_origin && (rx_code_only_moves(first->code) || rx_code_only_moves(second->code)))
         return;
     if (first->type != second->type) {
         report(met, RX_FOUND_MIXED_TYPES, "as different basic types",

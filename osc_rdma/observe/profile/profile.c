@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include <opal/class/opal_hash_table.h>
-
 #include "host/job.h"
 #include "host/request_waits.h"
 #include "observe/event.h"
@@ -14,7 +12,6 @@
 #include "setup/settings.h"
 
 enum {
-    FIRST_PLACES = 8,
     LONG_WAIT = 1000000,
     LONG_CALL = 10000 /* shorter data calls and idle flushes would only fill the trace */
 };
@@ -41,10 +38,9 @@ bool rx_profile_is_on(void)
 static rx_tally_of_peer *tally_of(rx_profiled *window, int rank)
 {
     static rx_tally_of_peer lost;
-    void *tally;
-    if (opal_hash_table_get_value_uint32(window->peers, (uint32_t)rank, &tally) &&
-        (tally = calloc(1, sizeof lost)))
-        opal_hash_table_set_value_uint32(window->peers, (uint32_t)rank, tally);
+    void *tally = rx_map_get(window->peers, (uint32_t)rank);
+    if (!tally && (tally = calloc(1, sizeof lost)))
+        rx_map_set(&window->peers, (uint32_t)rank, tally);
     return tally ? tally : &lost;
 }
 
@@ -253,8 +249,6 @@ void rx_profile_install(rx_window *win, const char *call)
     if (!window)
         return;
     window->win = win;
-    window->peers = OBJ_NEW(opal_hash_table_t);
-    opal_hash_table_init(window->peers, FIRST_PLACES);
     pthread_mutex_lock(&self.mutex);
     window->next = self.windows;
     self.windows = rx_module_of(win)->profiled = window;
@@ -282,11 +276,7 @@ void rx_profile_close(rx_window *win)
     rx_timeline_name_window(win);
     rx_summary_add(window);
     pthread_mutex_unlock(&self.mutex);
-    uint32_t rank;
-    void *tally, *place = NULL;
-    while (!opal_hash_table_get_next_key_uint32(window->peers, &rank, &tally, place, &place))
-        free(tally);
-    OBJ_RELEASE(window->peers);
+    rx_map_clear(&window->peers, free);
     free(window);
     rx_module_of(win)->profiled = NULL;
 }

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include <opal/class/opal_hash_table.h>
-
 #include "host/job.h"
 #include "observe/profile/costs.h"
 #include "observe/usage.h"
@@ -26,9 +24,8 @@ static uint64_t window_count;
 static const rx_tally_of_peer *tally_of(const rx_profiled *window, int rank)
 {
     static const rx_tally_of_peer nothing;
-    void *found;
-    bool has = !opal_hash_table_get_value_uint32(window->peers, (uint32_t)rank, &found);
-    return has ? found : &nothing;
+    const rx_tally_of_peer *found = rx_map_get(window->peers, (uint32_t)rank);
+    return found ? found : &nothing;
 }
 
 static void write_waits(FILE *file, const rx_profiled *window, int rank)

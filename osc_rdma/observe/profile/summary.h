@@ -6,6 +6,8 @@
 
 #include "window/wait.h"
 
+#include "host/map.h"
+
 /* What the window's own counters lack. */
 typedef struct {
     uint64_t flushes; /* that had operations to complete */
@@ -29,7 +31,7 @@ enum {
 
 typedef struct rx_profiled {
     rx_tally_of_call calls[RX_MOST_CALL_NAMES + 1]; /* up to one with no name */
-    struct opal_hash_table_t *peers;                /* tallies, by rank or RX_ANY_RANK */
+    rx_map *peers;                                  /* tallies, by rank or RX_ANY_RANK */
     uint64_t access_since, exposure_since;          /* when the epochs began, or 0 */
     struct rx_profiled *next;
     rx_window *win;

@@ -33,8 +33,9 @@ typedef struct {
      * operations, and so never waits behind a lock. */
     rx_status (*drain_sends)(rx_peer *peer, bool only_notified);
 
-    /* Both or neither. The first holds back the operations that follow it, at the peer, until that
-     * has called the second once more. So a post needs no message, and a start no wait. */
+    /* Both are NULL, or neither is. `start` sends a record that makes the peer hold back our later
+     * operations until it has called `post` for us. So MPI_Win_post sends no message, and
+     * MPI_Win_start does not wait. */
     rx_status (*start)(rx_peer *peer);
     void (*post)(rx_peer *peer);
 

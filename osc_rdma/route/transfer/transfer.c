@@ -160,17 +160,24 @@ static void prepare_request(rx_transfer *transfer, const rx_rma *rma, rx_remote 
 
 typedef rx_posting poster(const rx_rma *rma, rx_rma_request *request);
 
-/* Posts `atomic` if there is one, and otherwise calls `plain`. Returns false if the transfer was
+/* Posts `atomic` if there is one, and otherwise calls `other`. Returns false if the transfer was
  * withdrawn. Once posted, it may be another thread's already. */
-static bool post(rx_transfer *transfer, const rx_rma *rma, poster *plain, const rx_atomic *atomic)
+static bool post(rx_transfer *transfer, const rx_rma *rma, poster *other, const rx_atomic *atomic)
 {
+    static const char *const outcomes[] = {[RX_POSTED] = "posted",
+                                           [RX_FINISHED] = "finished",
+                                           [RX_BUSY] = "busy",
+                                           [RX_FAILED] = "failed"};
+    uint64_t bytes = transfer->request.bytes;
     rx_posting posting;
     rx_waiter waiter = waiter_for(transfer->peer);
     do {
         rx_defer_bar_blocking_work(1);
         posting = atomic ? rma->ops->atomic(rma, &transfer->request, atomic)
-                         : plain(rma, &transfer->request);
+                         : other(rma, &transfer->request);
         rx_defer_bar_blocking_work(-1);
+        RX_TRACE_NETWORK(rma->title, "%" PRIu64 " bytes with rank %d: %s", bytes, waiter.rank,
+                         outcomes[posting]);
         if (posting == RX_POSTED)
             return true;
         if (posting == RX_BUSY && !atomic && transfer->request.bytes)

@@ -18,7 +18,7 @@ enum {
 };
 
 static bool is_on;
-static opal_hash_table_t *flags; /* by address */
+static rx_map *flags; /* by address */
 
 static void say_once(const char *what, const char *why)
 {
@@ -84,7 +84,7 @@ void rx_loads_remove(rx_checked *window)
 
 static void note_flag(uint64_t address)
 {
-    if (flags && opal_hash_table_get_size(flags) == MOST_FLAGS)
+    if (rx_map_size(flags) == MOST_FLAGS)
         rx_map_clear(&flags, NULL);
     rx_map_set(&flags, address, (void *)&flags);
 }
