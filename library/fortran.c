@@ -52,6 +52,7 @@ void rdmax_f08_win_wait_notify_value(const MPI_Fint *win, const MPI_Fint *index,
 }
 
 /* The parts of an operation, as parameters and as arguments for C. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name
 #define SIDE(side) descriptor *side, const MPI_Fint *side##_count, const MPI_Fint *side##_type
 #define TARGET                                                                                     \
     const MPI_Fint *rank, const MPI_Aint *displacement, const MPI_Fint *target_count,              \

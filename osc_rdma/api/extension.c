@@ -72,7 +72,7 @@ static int use_counter(const rx_window *win, const rdmax_call *given, rx_action 
         return rx_return(status);
     return run(win,
                &(rx_call){action, given->name, given->win, .notifies = rx_notifying(given->index),
-                          .result = {rx_address(given->output), given->value}});
+                          .result = {rx_address(given->output), given->value, NULL}});
 }
 
 static bool lacks_output(const rdmax_call *given)

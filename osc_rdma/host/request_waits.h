@@ -9,6 +9,6 @@
 typedef void rx_wait_listener(const char *call, rx_request_facts request, uint64_t began);
 
 /* NULL stops it. Only while no other thread is in MPI. */
-void rx_request_waits_watch(rx_wait_listener *listener);
+void rx_request_waits_watch(rx_wait_listener *wanted);
 
 #endif

@@ -38,7 +38,7 @@ is_reported host.c 'return 0x7fffffff + n' || fail "an overflow went unreported"
 # A debug build checks assertions, and any other does not even evaluate them.
 printf '#include "core/threads/mutex.h"\nint main(void) { rx_mutex m = {0}; %s }\n' \
     'rx_mutex_enter(&m); RX_ASSERT_OUTSIDE(RX_IN_MUTEX);' >asserts.c
-asserts=(cc -I"$top/osc_rdma" -o asserts asserts.c "$top"/osc_rdma/core/{debug,mutex}.c)
+asserts=(cc -I"$top/osc_rdma" -o asserts asserts.c "$top"/osc_rdma/core/{debug,threads/mutex}.c)
 succeeds "${asserts[@]}" -DRX_DEBUG
 fails ./asserts
 says 'asserts.c:2: assertion failed'

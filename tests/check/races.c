@@ -250,7 +250,7 @@ __attribute__((noinline)) static call put_of_a_library(const struct window *w, s
 static void behind_a_library(enum flavour flavour)
 {
     char callers[2][64];
-    call put;
+    call put = {0};
     volatile int rounds = 3;
     int round = 0;
     do {

@@ -14,8 +14,9 @@ to_relacy() {
         s/SPINS_BEFORE_YIELD = [0-9]+/SPINS_BEFORE_YIELD = 0/'
 }
 
-mkdir "$work"/{core,progress}
-for file in core/{base.h,debug.h,journal.h,lockword.{c,h},mutex.{c,h},pending.h} progress/{defer,times}.h; do
+mkdir -p "$work"/{core/{tables,threads},progress}
+for file in core/{base.h,debug.h,tables/journal.h,threads/{lockword.{c,h},mutex.{c,h},pending.h}} \
+    progress/{defer,times}.h; do
     to_relacy <"$top/osc_rdma/$file" >"$work/$file"
 done
 sed -n 's/^#include "\(.*:.*\)"/\1/p' "$top"/tests/orders/*.hpp | while read -r wanted; do

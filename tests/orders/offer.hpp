@@ -2,7 +2,7 @@ namespace offer
 {
 
 struct rx_offer_place {
-    word<uint8_t> term, claimed;
+    word<uint8_t> generation, claimed;
 };
 
 struct rx_state {
@@ -17,7 +17,7 @@ struct rx_memory {
 
 struct rx_window {
     rx_memory memory;
-    int lanes;
+    int peer_slots;
     bool makes_offers = true;
 };
 
@@ -31,13 +31,13 @@ struct rx_offers {
     struct {
         rx_peer *peer;
     } channel;
-    uint8_t term;
+    uint8_t generation;
     uint32_t place;
 };
 
 struct rx_header {
     uint32_t number;
-    uint8_t updates, term, declined, status;
+    uint8_t updates, generation, declined, status;
 };
 
 struct rx_batch_reader;
@@ -65,15 +65,15 @@ static rx_status update(plain *memory)
 }
 
 // The network. It promises no more than that a get which sees a put comes after it.
-static rx_status rx_transfer_write(rx_peer *, rx_remote place, const uint8_t *term, size_t)
+static rx_status rx_transfer_write(rx_peer *, rx_remote place, const uint8_t *generation, size_t)
 {
-    place->term = *term;
+    place->generation = *generation;
     return RX_OK;
 }
 
 static rx_status rx_transfer_read(rx_peer *, rx_remote place, void *seen, size_t)
 {
-    ((uint8_t *)seen)[0] = place->term;
+    ((uint8_t *)seen)[0] = place->generation;
     ((uint8_t *)seen)[1] = place->claimed;
     return RX_OK;
 }
@@ -102,7 +102,7 @@ static struct {
 #include "route/sync/update.h:rx_serving_enter,rx_serving_leave"
 
 #include "route/rdma/claim.c:claim_and_apply"
-#include "route/rdma/take_back.c:end_term"
+#include "route/rdma/take_back.c:end_generation"
 #include "route/sync/update.c:look_at_owner,await_owner,rx_update_unlock,rx_update_lock"
 #undef static_assert
 
@@ -122,7 +122,7 @@ struct one_side_applies : two_ranks<one_side_applies> {
         if (index)
             claim_and_apply(&offers, &offer, nullptr, &answer);
         else
-            end_term(&offers, &claimed);
+            end_generation(&offers, &claimed);
     }
     void after()
     {

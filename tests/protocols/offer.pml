@@ -8,8 +8,8 @@
  * A put to the target may become visible long after the card has acknowledged it, and an answer may
  * stay unsent for good.
  *
- * Planted faults: 1, the target looks at the term before it claims. 2, the origin trusts a claim that
- * it has read beside the old term. 3, it offers again before all are answered. 4, a holder of the lock
+ * Planted faults: 1, the target looks at the generation before it claims. 2, the origin trusts a claim that
+ * it has read beside the old generation. 3, it offers again before all are answered. 4, a holder of the lock
  * does not wait for the target. 5, the target looks at the lock before it counts itself. 6, the origin
  * does not look in the stash. */
 #ifndef FAULT
@@ -19,11 +19,11 @@
 #define CREDITS 2
 #define TERMS 2
 
-chan offers = [BATCHES] of { byte, byte, byte }; /* number, term, batch */
+chan offers = [BATCHES] of { byte, byte, byte }; /* number, generation, batch */
 chan answers = [BATCHES] of { byte, bool };      /* number, declined */
 chan unsent = [BATCHES] of { byte, bool };       /* the same, in the stash */
-byte own_term; /* the origin's; `term` is what the target sees */
-byte term, claimed, serving, updating, done;
+byte own_term; /* the origin's; `generation` is what the target sees */
+byte generation, claimed, serving, updating, done;
 bool locked;
 
 inline update() {
@@ -49,19 +49,19 @@ end:
     :: break
     :: atomic { unsent ? number, declined; answers ! number, declined; number = 0; declined = 0 }
     :: offers ? number, its_term, batch;
-retry: enters = term == its_term;
+retry: enters = generation == its_term;
        if
        :: enters && FAULT != 5 ->
            serving++;
            if
-           :: locked -> serving--; if :: goto gone :: !locked || term != its_term -> goto retry fi
+           :: locked -> serving--; if :: goto gone :: !locked || generation != its_term -> goto retry fi
            :: else
            fi
        :: enters && FAULT == 5 -> if :: goto gone :: !locked -> serving++ fi
        :: else
        fi;
        claimed = number + 1;
-       declined = (FAULT == 1 -> !enters : term != its_term);
+       declined = (FAULT == 1 -> !enters : generation != its_term);
        if :: !declined -> carry_out(batch) :: else fi;
        if :: enters -> serving-- :: else fi;
        atomic { unsent ! number, declined; number = 0; its_term = 0; batch = 0; enters = 0; declined = 0 }
@@ -105,7 +105,7 @@ active proctype origin() {
     :: settled < offered ->
        lapsed = true;
        own_term = (own_term + 1) % TERMS;
-       atomic { term == own_term || FAULT == 2 -> seen = claimed }
+       atomic { generation == own_term || FAULT == 2 -> seen = claimed }
        d_step { do :: seen < offered -> ours[seen] = true; seen++ :: else -> break od; seen = 0 }
        do
        :: settled == offered -> break
@@ -119,7 +119,7 @@ active proctype origin() {
 
 active proctype card() {
 end:
-    do :: atomic { term != own_term -> term = own_term } od
+    do :: atomic { generation != own_term -> generation = own_term } od
 }
 
 active proctype other() {

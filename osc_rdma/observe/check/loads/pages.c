@@ -23,8 +23,6 @@ static alias aliases[MOST_ALIASES];
 static _Atomic unsigned alias_count;
 static _Atomic unsigned steps[STEP_COUNTERS]; /* by page number */
 
-#define FOR_EACH_ALIAS(each) for (alias *each = aliases; (each) < aliases + alias_count; (each)++)
-
 static bool meets(const alias *self, uint64_t low, uint64_t high)
 {
     uint64_t length = self->length;
@@ -33,8 +31,7 @@ static bool meets(const alias *self, uint64_t low, uint64_t high)
 
 static alias *alias_of(uint64_t address)
 {
-    FOR_EACH_ALIAS(each)
-    {
+    for (alias *each = aliases; each < aliases + alias_count; each++) {
         if (meets(each, address, address + 1))
             return each;
     }
@@ -78,8 +75,7 @@ static void open_alias(alias *self)
 
 void rx_pages_give_up(uint64_t low, uint64_t high)
 {
-    FOR_EACH_ALIAS(each)
-    {
+    for (alias *each = aliases; each < aliases + alias_count; each++) {
         if (meets(each, low, high)) {
             each->is_given_up = true;
             open_alias(each);
@@ -98,8 +94,7 @@ uint64_t rx_pages_shift(uint64_t low, uint64_t high)
 
 void rx_pages_open_all(void)
 {
-    FOR_EACH_ALIAS(each)
-    {
+    for (alias *each = aliases; each < aliases + alias_count; each++) {
         if (each->length)
             open_alias(each);
     }
@@ -117,8 +112,7 @@ void rx_pages_close_all(void)
 {
     for (size_t i = 0; i < STEP_COUNTERS; i++)
         atomic_store_explicit(&steps[i], 0, memory_order_relaxed);
-    FOR_EACH_ALIAS(each)
-    {
+    for (alias *each = aliases; each < aliases + alias_count; each++) {
         if (each->length && !each->is_given_up && atomic_exchange(&each->has_open_pages, false)) {
             each->is_watched = true;
             rx_hits_charge();

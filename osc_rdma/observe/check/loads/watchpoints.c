@@ -17,10 +17,10 @@ enum {
 };
 
 typedef struct {
-    int descriptor;
     const void *owner;
-    rx_watch_purpose purpose;
     uint64_t address, bytes;
+    int descriptor;
+    rx_watch_purpose purpose;
     unsigned type;
     _Atomic bool is_enabled;
     _Atomic unsigned hits;
