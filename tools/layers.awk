@@ -1,4 +1,4 @@
-# Checks the files under osc_rdma/ that are given to it against the rules in docs/design.md.
+# Checks the files under osc_rdma/ that are given to it against the rules in docs/dev/design.md.
 # A unit is a header together with the source of the same name.
 BEGIN {
     count = split("core host progress net memory window route accumulate epoch setup observe api", order)

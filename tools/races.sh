@@ -10,7 +10,7 @@ send_reports_to() {
     TSAN_OPTIONS+=":history_size=7:stack_trace_format='  #%n %f %S (%m)'"
 }
 
-# The sanitizer cannot see order that Open MPI or another process makes. docs/testing.md lists the
+# The sanitizer cannot see order that Open MPI or another process makes. docs/dev/testing.md lists the
 # races that are left out for that reason.
 findings() {
     awk -v RS='==================\n' '

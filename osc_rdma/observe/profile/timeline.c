@@ -128,7 +128,7 @@ static uint64_t offset_to_wall_clock(void)
            rx_nanoseconds();
 }
 
-/* Viewers sort processes by their pid, and would otherwise show a thread's number alone. */
+/* Viewers would otherwise show a thread's number alone. */
 static void name_threads(FILE *file, uint64_t kept)
 {
     for (uint64_t i = 0; i < kept; i++) {
@@ -149,7 +149,11 @@ uint64_t rx_timeline_write(FILE *file)
     (void)fprintf(file, "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"",
                   rx_ompi_process() + 1);
     write_text(file, rx_describe_self().text);
-    (void)fputs("\"}},\n", file);
+    /* Perfetto appends the pid, which cannot be 0. */
+    (void)fprintf(file,
+                  ", track\"}},\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":%u,"
+                  "\"args\":{\"sort_index\":%u}},\n",
+                  rx_ompi_process() + 1, rx_ompi_process());
     name_threads(file, kept);
     for (uint64_t i = 0; i < kept; i++)
         write_entry(file, &self.entries[i], offset);
