@@ -12,6 +12,6 @@ readelf -W --dyn-syms "$1/mca_osc_rdmax.so" |
     awk '$4 == "OBJECT" && $5 == "GLOBAL" && $7 == "UND" { sub(/@.*/, "", $8); print $8 }' |
     sort -u >"$work/needed"
 grep -qx ompi_mpi_comm_world "$work/needed" || fail "the plug-in's variables were not found"
-missing=$(comm -13 "$work/defined" "$work/needed")
-[ -z "$missing" ] || fail "Open MPI $version lacks: $missing"
+lacking=$(comm -13 "$work/defined" "$work/needed")
+[ -z "$lacking" ] || fail "Open MPI $version lacks: $lacking"
 echo ok
