@@ -45,9 +45,13 @@ static _Atomic unsigned *tell_receive(ompi_communicator_t *comm, int rank, int t
                                                   : NULL;
 }
 
+/* pml/ucx recycles requests as they are, and takes any data in one for a persistent request of its
+ * own. */
 static int count_down(ompi_request_t *request)
 {
-    --*(_Atomic unsigned *)request->req_complete_cb_data;
+    _Atomic unsigned *count = request->req_complete_cb_data;
+    request->req_complete_cb_data = NULL;
+    --*count;
     return 0;
 }
 
