@@ -240,6 +240,17 @@ static const char *filter(ompi_win_t *ompi_win, const char *name, const char *va
     return *value_of(win, which) ? value_of(win, which) : NULL;
 }
 
+/* Each key takes time and memory. One with no value matters only if it may get one, or if the
+ * program has given one that must be hidden. Open MPI itself shows the memory kinds that we have no
+ * use for. */
+static bool needs_publishing(const rx_window *win, int which)
+{
+    char given[2];
+    return *value_of(win, which) || which < FIRST_FIXED ||
+           (which != MEMORY_KINDS &&
+            rx_info_get(win->ompi_win->super.s_info, name_of(which), given, sizeof given));
+}
+
 void rx_hints_publish(rx_window *win)
 {
     keep_what_holds(win);
@@ -249,8 +260,7 @@ void rx_hints_publish(rx_window *win)
             rx_fact_value(win, (rx_fact)fact, value_of(win, FIRST_FACT + fact)));
     rx_info_reset(win->ompi_win);
     for (int which = 0; which < KEY_COUNT; which++) {
-        /* From 6.0 on, Open MPI shows the kinds that we have no use for. */
-        if (which != MEMORY_KINDS || *value_of(win, which))
+        if (needs_publishing(win, which))
             rx_info_publish(win->ompi_win, name_of(which), value_of(win, which), filter,
                             which < FIRST_FIXED);
     }

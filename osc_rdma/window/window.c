@@ -14,7 +14,7 @@
 enum {
     PEER_SLOTS_PER_RANK = RX_MOST_PEER_SLOTS / RX_DEFAULT_SMALL_RANKS,
     ALL_PEERS_PER_RANK = 8, /* up to here the array has all peers, and beyond it only recent ones */
-    RECENT_PEERS_PER_RANK = 2
+    RECENT_PEERS_PER_RANK = 1
 };
 
 void rx_window_poll(const rx_window *win, rx_word *counter)

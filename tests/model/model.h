@@ -266,7 +266,7 @@ void execute(struct program *p, MPI_Comm comm);
 /* notify.c: an area whose operations are notified has the counter of its own index. */
 
 enum {
-    COUNTERS = 64
+    COUNTERS = 32
 };
 
 bool area_is_notified(const struct round *round, size_t area);

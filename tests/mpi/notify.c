@@ -227,7 +227,7 @@ static void ranks_may_differ_in_their_counters(enum flavour flavour)
     MPI_Info_free(&info);
     if (w->ranks == world_ranks)
         check_info(w->win, "rdmax_max_num_notify", "1024");
-    for (int turn = 0, most = w->ranks == world_ranks ? 1024 : 64; turn < 3; turn++) {
+    for (int turn = 0, most = w->ranks == world_ranks ? 1024 : 32; turn < 3; turn++) {
         int step = turn % 2 ? 0 : 1, count;
         MPIX_Win_set_num_notify(w->win, MPI_INFO_NULL, most - step * w->rank);
         check_equal(value_of(w, most - step * w->rank - 1), 0);
