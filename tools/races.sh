@@ -20,7 +20,7 @@ findings() {
                 if (frames[i] ~ /^ *#/ && frames[i] !~ /\/lib(tsan|c)\.so/) return frames[i]
         }
         function is_hosts(frame) {
-            return frame ~ /\/include\/openmpi\/| on_packet_sent / ||
+            return frame ~ /\/include\/openmpi\// ||
                 (frame ~ /\.so[.0-9]*\)$/ && frame !~ /mca_osc_rdmax|mca_btl_strict/)
         }
         /WARNING: ThreadSanitizer: data race/ {

@@ -23,10 +23,13 @@ enum {
     HEAD_BYTES = 16 /* of a lent message, in place of the header that BTLs expect */
 };
 
-/* Another thread may have sent the message. It has touched the count after the packet. */
-static void follow_sender(const rx_unsent *unsent)
+/* A BTL may report a send on another thread than the one that made it. The sender adds to this word
+ * last and the callback reads it first, which orders the two whatever the BTL does. */
+static rx_word sends_made;
+
+static void follow_sender(void)
 {
-    (void)atomic_load_explicit(rx_connection_of(unsent)->total, memory_order_acquire);
+    (void)atomic_load_explicit(&sends_made, memory_order_acquire);
 }
 
 static void on_copy_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
@@ -35,7 +38,7 @@ static void on_copy_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
     (void)btl;
     (void)endpoint;
     RX_EXCLUDE_THREAD();
-    follow_sender(descriptor->des_cbdata);
+    follow_sender();
     rx_connection_sent(descriptor->des_cbdata, status == OPAL_SUCCESS);
 }
 
@@ -45,9 +48,9 @@ static void on_packet_sent(rx_btl *btl, rx_btl_endpoint *endpoint,
     (void)btl;
     (void)endpoint;
     RX_EXCLUDE_THREAD();
+    follow_sender();
     rx_outgoing *outgoing = descriptor->des_cbdata;
     rx_unsent *unsent = outgoing->unsent;
-    follow_sender(unsent);
     rx_packet_free(outgoing);
     rx_connection_sent(unsent, status == OPAL_SUCCESS);
 }
@@ -114,8 +117,7 @@ static bool send_by(rx_btl *btl, rx_btl_endpoint *endpoint, rx_outgoing *outgoin
     mca_btl_base_descriptor_t *descriptor = copy ? copy : lend_message(btl, endpoint, outgoing);
     if (!descriptor)
         return false;
-    if (!copy)
-        rx_count(outgoing->connection->total, 0);
+    rx_count(&sends_made, 1);
     int code = btl->btl_send(btl, endpoint, descriptor, TAG);
     if (code >= 0 || code == OPAL_ERR_RESOURCE_BUSY) {
         rx_packet_free(copy ? outgoing : NULL);
