@@ -12,6 +12,7 @@
 
 enum {
     DEFAULT_CHECK_MEMORY = 128 << 20,
+    DEFAULT_CHECK_PAUSE = 10,
     DEFAULT_STALL_SECONDS = 60
 };
 
@@ -71,6 +72,9 @@ static const parameter parameters[] = {
      "Check, and also watch the program's own loads and stores"},
     {"check_memory", MCA_BASE_VAR_TYPE_SIZE_T, OPAL_INFO_LVL_5, &rx_settings.check_memory,
      "Bytes that checking may use in each process, after which it forgets the oldest accesses"},
+    {"check_pause", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_5, &rx_settings.check_pause,
+     "Milliseconds for which check_loads pauses a thread at each new place, to see whether the "
+     "others wait for it. 0: never"},
     {"profile", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_1, (void *)&rx_settings.profile,
      "Write a trace for Perfetto to NAME.json, and a summary of each window to NAME.txt. With %r "
      "for the world rank, each process writes its own"},
@@ -239,6 +243,7 @@ int rx_settings_register(const mca_base_component_t *component)
         .report_file = "",
         .profile = "",
         .check_memory = DEFAULT_CHECK_MEMORY,
+        .check_pause = DEFAULT_CHECK_PAUSE,
         .backing_directory = RX_DEFAULT_DIRECTORY,
         .btls_optional = rx_is_renamed() && !getenv("OMPI_MCA_osc_" RX_OWN_NAME "_btls"),
         .stall_seconds = DEFAULT_STALL_SECONDS,

@@ -25,6 +25,7 @@ typedef struct {
     char *report_file, *profile;
     bool check, check_aborts, check_delay, check_loads;
     size_t check_memory;
+    int check_pause;
     bool progress_thread, tcp, libfabric, report, stall_aborts, disable_hmem;
     double stall_seconds;
     bool share_alloc_mem, reuse_segments, reserve_memory, no_locks, lazy_locks,

@@ -7,6 +7,7 @@
 #include "observe/check/loads/hits.h"
 #include "observe/check/loads/loads.h"
 #include "observe/check/loads/pages.h"
+#include "observe/check/loads/pauses.h"
 #include "observe/check/messages.h"
 #include "observe/check/notes.h"
 #include "observe/check/own.h"
@@ -101,6 +102,8 @@ static int check(const rx_call *call)
     if (!window)
         return rx_pass_on(RX_CHECKER, call);
     rx_calling(call->name);
+    if (!rx_call_moves_data(call))
+        rx_pause_before_call();
     catch_up(call->action == RX_DO_SYNC);
     int code = dispatch(window, call);
     resume();

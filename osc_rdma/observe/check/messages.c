@@ -6,6 +6,7 @@
 #include "observe/check/clock.h"
 #include "observe/check/loads/hits.h"
 #include "observe/check/loads/loads.h"
+#include "observe/check/loads/pauses.h"
 #include "observe/check/sends.h"
 
 /* A receive that lacks its clock, or a clock that lacks its receive. */
@@ -217,6 +218,7 @@ static int process_of(ompi_communicator_t *comm, int rank)
 static _Atomic unsigned *on_receiving(ompi_communicator_t *comm, int rank, int tag,
                                       rx_tap_receive how)
 {
+    rx_pause_before_call();
     if (rx_hits_are_waiting())
         rx_messages_judge_loads();
     bool is_foreign = rank >= 0 ? process_of(comm, rank) < 0 : OMPI_COMM_IS_DYNAMIC(comm);

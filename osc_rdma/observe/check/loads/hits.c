@@ -4,6 +4,7 @@
 #include <unwind.h>
 
 #include "core/clock.h"
+#include "observe/check/loads/pauses.h"
 
 enum {
     ROOM = 8192,
@@ -64,19 +65,32 @@ void rx_hits_stop(void)
     memset(&self, 0, sizeof self);
 }
 
-bool rx_hit_record(uint64_t address, rx_hit_kind kind, bool has_run)
+/* Gives the hit the present time. False if the ring is full. */
+static bool add(const rx_hit *hit)
 {
     uint64_t number = self.added;
     do {
-        if (number - self.taken >= ROOM || self.budget <= 0)
+        if (number - self.taken >= ROOM)
             return false;
     } while (!atomic_compare_exchange_weak(&self.added, &number, number + 1));
-    self.budget--;
-    self.last_thread = pthread_self();
     place *own = &self.places[number % ROOM];
-    own->hit = (rx_hit){.address = address, .kind = kind, .time = self.time};
-    _Unwind_Backtrace(visit, &(unwinding){&own->hit.stack, 0, has_run});
+    own->hit = *hit;
+    own->hit.time = self.time;
     own->is_ready = true;
+    return true;
+}
+
+bool rx_hit_record(uint64_t address, rx_hit_kind kind, bool has_run)
+{
+    if (self.budget <= 0)
+        return false;
+    self.budget--;
+    rx_hit hit = {.address = address, .kind = kind};
+    _Unwind_Backtrace(visit, &(unwinding){&hit.stack, 0, has_run});
+    self.last_thread = pthread_self();
+    if (!add(&hit))
+        return false;
+    rx_pause_at_access(&hit);
     return true;
 }
 
@@ -97,7 +111,10 @@ uint64_t rx_hits_so_far(void)
 
 void rx_hits_set_time(uint64_t time)
 {
+    rx_hit held;
     self.time = time;
+    if (rx_paused_access(&held))
+        add(&held);
 }
 
 /* The C library's string functions read beyond their strings, but its copies keep to their bytes.

@@ -5,26 +5,13 @@
 #ifndef RX_OBSERVE_CHECK_LOADS_HITS_H
 #define RX_OBSERVE_CHECK_LOADS_HITS_H
 
-#include "observe/check/caller.h"
-
-typedef enum {
-    RX_HIT_LOAD,
-    RX_HIT_STORE,
-    RX_HIT_EITHER /* a watchpoint cannot tell */
-} rx_hit_kind;
-
-typedef struct {
-    uint64_t address; /* of one byte that it touches */
-    rx_hit_kind kind;
-    uint64_t time; /* see rx_hits_set_time */
-    rx_stack stack;
-} rx_hit;
+#include "observe/check/loads/hit.h"
 
 void rx_hits_start(void);
 void rx_hits_stop(void);
 
 /* In a signal handler. `has_run` says whether the instruction is behind the interrupted thread.
- * False if the budget or the room is used up. */
+ * It may pause the thread. False if the budget or the room is used up. */
 bool rx_hit_record(uint64_t address, rx_hit_kind kind, bool has_run);
 
 /* These need no mutex. */
@@ -36,7 +23,7 @@ uint64_t rx_hits_so_far(void);
  */
 bool rx_hit_take(rx_hit *hit, uint64_t so_far);
 
-/* The time that hits get from now on. */
+/* The time that hits get from now on. An access at which a thread is paused counts again then. */
 void rx_hits_set_time(uint64_t time);
 
 /* For setting a watchpoint or closing pages, which cost about as much. */

@@ -6,6 +6,7 @@
 #include "observe/check/buffer.h"
 #include "observe/check/finding.h"
 #include "observe/check/loads/pages.h"
+#include "observe/check/loads/pauses.h"
 #include "observe/check/loads/signals.h"
 #include "observe/check/loads/watchpoints.h"
 #include "observe/check/own.h"
@@ -46,6 +47,7 @@ void rx_loads_start(void)
                 ? "perf_event_open is forbidden, as by kernel.perf_event_paranoid above 2"
                 : "the kernel has no four watchpoints that raise a signal");
     rx_hits_start();
+    rx_pauses_start();
     rx_ompi_watch_files(rx_pages_open_all);
     rx_segments_can_be_aliased = is_on = true;
 }
@@ -55,6 +57,7 @@ void rx_loads_stop(void)
     if (!is_on)
         return;
     rx_segments_can_be_aliased = is_on = false;
+    rx_pauses_stop();
     rx_signals_give_back();
     rx_watchpoints_close();
     rx_ompi_watch_files(NULL);

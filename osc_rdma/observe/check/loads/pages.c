@@ -121,19 +121,24 @@ void rx_pages_close_all(void)
     }
 }
 
-rx_page_state rx_page_open(uint64_t address)
+bool rx_page_is_in_an_alias(uint64_t address)
+{
+    return alias_of(address);
+}
+
+bool rx_page_open(uint64_t address)
 {
     alias *self = alias_of(address);
     if (!self)
-        return RX_PAGE_FOREIGN;
+        return false;
     uint64_t page = address / rx_page_size();
     /* It fails if the process has too many mappings, and opening all of it merges them. */
     if (mprotect(rx_pointer(page * rx_page_size()), rx_page_size(), PROT_READ | PROT_WRITE))
         open_alias(self);
     if (self->is_watched && ++steps[page % STEP_COUNTERS] < STEPS_IN_A_PAGE)
-        return RX_PAGE_LENT;
+        return true;
     self->has_open_pages = true;
-    return RX_PAGE_OPEN;
+    return false;
 }
 
 void rx_page_close(uint64_t address)

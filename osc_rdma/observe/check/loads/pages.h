@@ -24,14 +24,11 @@ void rx_pages_give_up(uint64_t low, uint64_t high);
 void rx_pages_close_all(void);
 void rx_pages_open_all(void);
 
-typedef enum {
-    RX_PAGE_FOREIGN,
-    RX_PAGE_OPEN, /* until all are next closed */
-    RX_PAGE_LENT  /* to one instruction, after which it should be closed again */
-} rx_page_state;
+bool rx_page_is_in_an_alias(uint64_t address);
 
-/* After a fault: opens the page, if it is ours. */
-rx_page_state rx_page_open(uint64_t address);
+/* After a fault. Returns true if the page is lent to one instruction, and should then be closed.
+ * Otherwise it stays open until all are next closed. */
+bool rx_page_open(uint64_t address);
 void rx_page_close(uint64_t address);
 
 #endif

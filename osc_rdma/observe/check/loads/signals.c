@@ -79,12 +79,15 @@ static void end_step(ucontext_t *thread)
 
 static bool handle_fault(uint64_t address, ucontext_t *thread)
 {
-    rx_page_state state = rx_page_open(address);
-    if (state == RX_PAGE_FOREIGN)
+    if (!rx_page_is_in_an_alias(address))
         return false;
-    if (!rx_hit_record(address, fault_is_a_store(thread) ? RX_HIT_STORE : RX_HIT_LOAD, false)) {
+    /* The page stays closed to other threads while this one is paused. */
+    bool is_recorded =
+        rx_hit_record(address, fault_is_a_store(thread) ? RX_HIT_STORE : RX_HIT_LOAD, false);
+    bool is_lent = rx_page_open(address);
+    if (!is_recorded) {
         rx_pages_open_all();
-    } else if (state == RX_PAGE_LENT && lent.count < PAGES_OF_A_STEP) {
+    } else if (is_lent && lent.count < PAGES_OF_A_STEP) {
         stepping_threads += !lent.count;
         lent.addresses[lent.count++] = address;
         set_stepping(thread, true);
