@@ -1,24 +1,56 @@
 #include "core/data/copy.h"
 
-/* At other offsets that instruction is the fastest way, but the library may give it up at the size
- * of the second-level cache. Beyond the longest here, it does better by avoiding the caches. */
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+/* Between these lengths the two sides overflow the first-level cache and fit in the last. There
+ * `rep movsb` is up to twice as fast as a loop at all other offsets, yet glibc 2.41 avoids it on
+ * AMD's processors. */
 enum {
-    LONG_PIECE = 256 * 1024,
-    LONGEST_IN_PIECES = 8 * 1024 * 1024
+    SHORTEST_STRING = 28 * 1024,
+    LONGEST_STRING = 8 * 1024 * 1024
 };
 
-void rx_copy_long(void *to, const void *from, size_t bytes)
+#ifdef __x86_64__
+
+static bool has_fast_strings;
+
+__attribute__((constructor)) static void ask_processor(void)
+{
+    const unsigned erms = 1U << 9;
+    unsigned unused, features;
+    has_fast_strings =
+        __get_cpuid_count(7, 0, &unused, &features, &unused, &unused) && features & erms;
+}
+
+static void copy_string(void *to, const void *from, size_t bytes)
+{
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+}
+
+#else
+
+static const bool has_fast_strings = false;
+#define copy_string memmove
+
+#endif
+
+void rx_copy_part(void *to, const void *from, size_t bytes, size_t whole)
 {
     uint64_t distance = rx_address(to) - rx_address(from);
-    bool awkward = (distance - 1) % 4096 < 31;
-    if (distance < bytes || (!awkward && (bytes <= LONG_PIECE || bytes > LONGEST_IN_PIECES))) {
+    bool overlaps = distance < bytes || -distance < bytes;
+    if (!overlaps && (distance - 1) % 4096 < 31) {
+        /* A size that the compiler knew would make it use that instruction itself. */
+        volatile size_t piece = RX_COPY_PIECE;
+        for (size_t done = 0; done < bytes; done += piece)
+            memmove((char *)to + done, (const char *)from + done, rx_min(piece, bytes - done));
+    } else if (!overlaps && has_fast_strings && whole >= SHORTEST_STRING &&
+               bytes <= LONGEST_STRING) {
+        copy_string(to, from, bytes);
+    } else {
         memmove(to, from, bytes);
-        return;
     }
-    /* A size that the compiler knew would make it use that instruction itself. */
-    volatile size_t piece = awkward ? RX_COPY_PIECE : LONG_PIECE;
-    for (size_t done = 0; done < bytes; done += piece)
-        memmove((char *)to + done, (const char *)from + done, rx_min(piece, bytes - done));
 }
 
 typedef struct {

@@ -58,8 +58,16 @@ const uint8_t rx_type_size[RX_TYPE_COUNT] = {
 
 /* A vector loop takes longer to set out than fewer bytes take one by one. */
 enum {
-    SHORT_BLOCK = 32
+    SHORT_BLOCK = 32,
+    LONG_BLOCK = 1024
 };
+
+/* Vectors that span two cache lines take up to twice as long. So in a long block, the bytes before
+ * the target's first whole line get a pass of their own. */
+RX_INLINE size_t unaligned_head(uint64_t target, size_t block)
+{
+    return block < LONG_BLOCK ? 0 : -target % RX_CACHE_LINE;
+}
 
 /* Types and attributes cannot stand in parentheses. */
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -111,10 +119,13 @@ enum {
             }                                                                                      \
         }                                                                                          \
         for (; count; count--, to += target_stride, from += source_stride) {                       \
-            element *restrict t = rx_pointer(to);                                                  \
-            const element *restrict s = rx_pointer(from);                                          \
-            _Pragma("GCC unroll 4") for (size_t i = 0; i < block / sizeof(element); i++)           \
-                step(t[i], s[i]);                                                                  \
+            size_t head = unaligned_head(to, block) / sizeof(element) * sizeof(element);           \
+            for (size_t at = 0, end = head ? head : block; at < block; at = end, end = block) {    \
+                element *restrict t = rx_pointer(to + at);                                         \
+                const element *restrict s = rx_pointer(from + at);                                 \
+                _Pragma("GCC unroll 4") for (size_t i = 0; i < (end - at) / sizeof(element); i++)  \
+                    step(t[i], s[i]);                                                              \
+            }                                                                                      \
         }                                                                                          \
     }
 
