@@ -60,6 +60,15 @@ class Time:
     median: float
     fastest: float
     slowest: float
+    # A cache line's round trip between the two cores, before and after; 0 if it was not timed.
+    distance_before: float = 0
+    distance_after: float = 0
+
+    def is_comparable_to(self, other: "Time") -> bool:
+        """Whether the cores stayed about equally far apart through both."""
+        distances = [self.distance_before, self.distance_after,
+                     other.distance_before, other.distance_after]
+        return max(distances) <= 2 * min(distances)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from statistics import geometric_mean, median
 
 from .cells import Cell, format_size
@@ -16,9 +17,11 @@ CLIFF_ABOVE = 2.5
 
 @dataclass(frozen=True)
 class Ratio:
-    """Best round over best round, with the lowest and highest ratio inside one round."""
+    """Best round over best round, with the lowest and highest ratio inside one round. Only rounds
+    with the cores equally far apart are compared, unless there are no two such."""
 
     peer: Contender
+    own_time: float
     peer_time: float
     value: float
     low: float
@@ -51,9 +54,13 @@ def ratio_against(
     ours, theirs = results.times(subject, cell), results.times(peer, cell)
     if not theirs:
         return None
-    value = min(theirs.values()) / min(ours.values())
-    rounds = [value] + [theirs[number] / ours[number] for number in theirs if number in ours]
-    return Ratio(peer, min(theirs.values()), value, min(rounds), max(rounds))
+    pairs = list(product(ours, theirs))
+    pairs = [(one, other) for one, other in pairs
+             if ours[one].is_comparable_to(theirs[other])] or pairs
+    own_time, peer_time = min((ours[one].median, theirs[other].median) for one, other in pairs)
+    rounds = [peer_time / own_time]
+    rounds += [theirs[one].median / ours[one].median for one, other in pairs if one == other]
+    return Ratio(peer, own_time, peer_time, rounds[0], min(rounds), max(rounds))
 
 
 def peers_of(subject: Contender, contenders: list[Contender], any_install: bool) -> list[Contender]:
@@ -80,7 +87,8 @@ def compare(
         yardstick = results.best(subject, cell.yardstick) if cell.yardstick else None
         if cell.is_mix and subject.place not in ("node", "ofi"):
             yardstick = None  # a loop by hand is a floor only for mapped memory
-        rows.append(Row(cell, time, best, against_stock, time / yardstick if yardstick else None))
+        rows.append(Row(cell, best.own_time if best else time, best, against_stock,
+                        time / yardstick if yardstick else None))
     return Comparison(subject, stock, rows)
 
 

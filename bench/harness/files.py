@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from dataclasses import astuple
 from pathlib import Path
 
 from .cells import Time
@@ -18,14 +19,14 @@ def write_csv(path: Path, lines: Iterable[Line]) -> None:
 
 def time_lines(results: Results) -> Iterator[Line]:
     yield ["place", "contender", "operation", "bytes", "window", "round", "outcome",
-           "median_ns", "fastest_ns", "slowest_ns"]
+           "median_ns", "fastest_ns", "slowest_ns", "distance_before_ns", "distance_after_ns"]
     for (contender, cell), rounds in results.outcomes.items():
         for number, outcome in rounds.items():
             start: Line = [contender.place, contender, cell.label, cell.size, cell.flavour, number]
             if isinstance(outcome, Time):
-                yield [*start, "ok", outcome.median, outcome.fastest, outcome.slowest]
+                yield [*start, "ok", *astuple(outcome)]
             else:
-                yield [*start, outcome.reason, "", "", ""]
+                yield [*start, outcome.reason, *[""] * 5]
 
 
 def ratio_fields(ratio: Ratio | None) -> Line:

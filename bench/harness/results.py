@@ -31,12 +31,12 @@ class Results:
         failures = self.failures(contender, cell)
         return len(failures) >= MOST_FAILURES or any(failure.final for failure in failures)
 
-    def times(self, contender: Contender, cell: Cell) -> dict[int, float]:
-        """The median of each round. A contender that once moved wrong data has none."""
+    def times(self, contender: Contender, cell: Cell) -> dict[int, Time]:
+        """By round. A contender that once moved wrong data has none."""
         if any(failure.final for failure in self.failures(contender, cell)):
             return {}
         rounds = self.outcomes.get((contender, cell), {})
-        return {number: time.median for number, time in rounds.items() if isinstance(time, Time)}
+        return {number: time for number, time in rounds.items() if isinstance(time, Time)}
 
     def best(self, contender: Contender, cell: Cell) -> float | None:
-        return min(self.times(contender, cell).values(), default=None)
+        return min((time.median for time in self.times(contender, cell).values()), default=None)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from .cells import Cell, Failure, Outcome, Time
-from .contenders import Contender
+from .contenders import Contender, usable_cores
 from .installs import PYTHON, TOP, Install, output_of
 from .job import Job
 from .options import Options
@@ -21,10 +21,10 @@ def read_outcome(job: Job, contender: Contender, cell: Cell, line: str) -> Outco
     status, *fields = line.split()[2:]
     if status != "ok":
         return job.failure({"wrong": "wrong data", "refused": "no window"}[status], final=True)
-    served, expected = tuple(fields[3:]), contender.expected_service(cell)
+    served, expected = tuple(fields[5:]), contender.expected_service(cell)
     if served != expected:
         return job.failure(f"served by '{' '.join(served)}', not '{' '.join(expected)}'", True)
-    return Time(*map(float, fields[:3]))
+    return Time(*map(float, fields[:5]))
 
 
 @dataclass(frozen=True)
@@ -56,19 +56,24 @@ class Rmabench:
         crowded = cell.ranks > 2 or (cell.threads and not cell.is_mix)
         return self.options.batch_ms or (40 if crowded else self.usual_batch_ms)
 
-    def program(self, install: Install, cells: list[Cell]) -> list[str]:
-        language = self.options.language
+    def program(self, contender: Contender, cells: list[Cell]) -> list[str]:
+        install, language = contender.install, self.options.language
         words = [PYTHON, str(TOP / "bench/mix_loop.py")] if language == "python" else []
         words += [str(install.rmabench_in(language)), "-b", str(self.options.batches)]
         words += ["-u", str(round(self.batch_ms(cells[0]) * 1000))]
         words += ["-t", str(cells[0].threads)] if cells[0].threads else []
+        if cells[0].ranks == 2 <= len(usable_cores()) and not contender.mpirun:
+            baton = TOP / "build/bench/baton"
+            baton.parent.mkdir(parents=True, exist_ok=True)
+            baton.write_bytes(bytes(4))
+            words += ["-d", str(baton)]
         return words + [argument_for(cell) for cell in cells]
 
     def run_job(self, contender: Contender, cells: list[Cell]) -> Iterator[tuple[Cell, Outcome]]:
         """Yields at least one outcome, and stops at the cell that ends the job."""
         planned = self.batch_ms(cells[0]) * self.options.batches / 1000
         limit = (self.options.limit or self.limit) + 5 * planned
-        with Job(contender.command(cells[0], self.program(contender.install, cells))) as job:
+        with Job(contender.command(cells[0], self.program(contender, cells))) as job:
             if job.wait_for("ready", START_SECONDS) is None:
                 yield from ((cell, job.failure("did not start")) for cell in cells)
                 return

@@ -194,6 +194,11 @@ struct timing trial_time(struct trial *trial, const struct plan *plan);
 bool trial_verify(struct trial *trial);
 void trial_close(struct trial *trial);
 
+/* For two ranks that both see the file. The second is collective, and gives the seconds of a cache
+ * line's round trip between them, or 0 without the first. */
+bool distance_start(const char *path);
+double distance_now(int rank);
+
 /* The program, for a language that has loaded it as a library. */
 int bench_main(int argc, char **argv);
 

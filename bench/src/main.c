@@ -1,9 +1,11 @@
 /*
  * rmabench times the cells named on its command line. Rank 0 prints `ready`, then for each cell:
  *
- *   cell CELL ok MEDIAN FASTEST SLOWEST COMPONENT ROUTES BTL     (times in nanoseconds)
- *   cell CELL wrong                                              (the data check failed)
- *   cell CELL refused                                            (MPI gave no window)
+ *   cell CELL ok MEDIAN FASTEST SLOWEST BEFORE AFTER COMPONENT ROUTES BTL
+ *   cell CELL wrong       (the data check failed)
+ *   cell CELL refused     (MPI gave no window)
+ *
+ * Times are in nanoseconds. BEFORE and AFTER are the distance between the cores, or 0 without -d.
  */
 #include "mix.h"
 
@@ -18,12 +20,13 @@ enum {
 };
 
 static const char usage[] =
-    "usage: rmabench [-b BATCHES] [-u MICROSECONDS_A_BATCH] [-t THREADS] "
+    "usage: rmabench [-b BATCHES] [-u MICROSECONDS_A_BATCH] [-t THREADS] [-d FILE] "
     "OPERATION[+OFFSET]:BYTES:FLAVOUR...\n"
     "  FLAVOUR is allocated, created, dynamic or alloc-mem, or none for send and receive.\n"
     "  An OPERATION with slashes is a mix: see bench/src/mix.h.\n"
     "  OFFSET is where the origin's buffer starts in its page.\n"
-    "  The last rank is the target. -t starts MPI with MPI_THREAD_MULTIPLE.\n";
+    "  The last rank is the target. -t starts MPI with MPI_THREAD_MULTIPLE.\n"
+    "  -d names a file of four zero bytes, by which two ranks time a cache line's round trip.\n";
 
 struct settings {
     struct plan plan;
@@ -48,7 +51,9 @@ static long parse_count(const char *text, long most)
 
 static bool parse_options(int argc, char **argv, struct settings *settings)
 {
-    for (int option; (option = getopt(argc, argv, "b:u:t:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "b:u:t:d:")) != -1;) {
+        if (option == 'd' && distance_start(optarg))
+            continue;
         long value = option == '?' ? 0 : parse_count(optarg, 100000000);
         if (value == 0)
             return false;
@@ -101,16 +106,21 @@ static const char *objection(const struct cell *cell, const struct settings *set
     return NULL;
 }
 
-static void describe(const struct trial *trial, struct timing timing, char *outcome, size_t size)
+static void time_and_describe(struct trial *trial, const struct plan *plan, char *outcome,
+                              size_t size)
 {
+    double before = distance_now(trial->rank);
+    struct timing timing = trial_time(trial, plan);
+    double after = distance_now(trial->rank);
     char component[TEXT];
     char routes[TEXT];
     char btl[TEXT];
     window_info(&trial->window, "osc_component", component, TEXT);
     window_info(&trial->window, "rdmax_routes", routes, TEXT);
     window_info(&trial->window, "rdmax_btl", btl, TEXT);
-    snprintf(outcome, size, "ok %.3f %.3f %.3f %s %s %s", timing.median * 1e9, timing.fastest * 1e9,
-             timing.slowest * 1e9, component, routes, btl);
+    snprintf(outcome, size, "ok %.3f %.3f %.3f %.0f %.0f %s %s %s", timing.median * 1e9,
+             timing.fastest * 1e9, timing.slowest * 1e9, before * 1e9, after * 1e9, component,
+             routes, btl);
 }
 
 static bool run_cell(const struct cell *cell, const struct settings *settings, char *outcome,
@@ -127,7 +137,7 @@ static bool run_cell(const struct cell *cell, const struct settings *settings, c
         snprintf(outcome, size, "refused");
         return false;
     }
-    describe(&trial, trial_time(&trial, &settings->plan), outcome, size);
+    time_and_describe(&trial, &settings->plan, outcome, size);
     bool right = trial_verify(&trial);
     if (!right)
         snprintf(outcome, size, "wrong");

@@ -55,6 +55,16 @@ class Arithmetic(unittest.TestCase):
             best = comparison((OURS, PUT, [10, 10]), (STOCK, PUT, [8, second_round])).rows[0].best
             self.assertEqual(best and best.lost, lost)
 
+    def test_rounds_are_compared_only_with_the_cores_equally_far_apart(self) -> None:
+        near, far, moving = (70, 80), (300, 320), (70, 300)
+        for their_distances, value in (((near, far), 3), ((moving, far), 3), ((near, near), 0.5)):
+            results = Results()
+            for number, (time, distance) in enumerate(zip((15, 90), their_distances)):
+                results.add(OURS, PUT, number, Time(30, 30, 30, *far))
+                results.add(STOCK, PUT, number, Time(time, time, time, *distance))
+            best = compare(results, OURS, [STOCK], [PUT]).rows[0].best
+            self.assertEqual(best and best.value, value)
+
     def test_wrong_data_voids_a_peers_times_but_a_crash_does_not(self) -> None:
         for failure, peer in ((Failure("wrong data", final=True), STOCK), (Failure("hung"), PT2PT)):
             best = comparison(
