@@ -91,14 +91,9 @@ void rx_reduce_flat(rx_stripes *stripes, uint64_t offset, rx_code code, rx_type 
     for (uint64_t done = 0, chunk; done < bytes; done += chunk) {
         chunk = chunk_in_stripe(offset + done, bytes - done, rx_type_size[type]);
         rx_mutex *stripe = rx_stripe_of(stripes, offset + done);
-        void *place = (char *)target + done, *operands = rx_pointer(rx_address(source) + done);
         rx_spin_enter(stripe);
-        if (sink)
-            rx_copy_part((char *)sink + done, place, chunk, bytes);
-        if (code == RX_REPLACE)
-            rx_copy_part(place, operands, chunk, bytes);
-        else
-            rx_apply_elements(code, type, place, operands, NULL, chunk);
+        rx_apply_elements(code, type, (char *)target + done, rx_pointer(rx_address(source) + done),
+                          sink ? (char *)sink + done : NULL, chunk);
         rx_spin_leave(stripe);
     }
 }

@@ -4,11 +4,10 @@
 #include <cpuid.h>
 #endif
 
-/* Between these lengths the two sides overflow the first-level cache and fit in the last. There
- * `rep movsb` is up to twice as fast as a loop at all other offsets, yet glibc 2.41 avoids it on
- * AMD's processors. */
+/* At all other offsets `rep movsb` is up to 2.5 times as fast as a loop, unless both sides are in
+ * the first-level cache. Yet glibc 2.41 avoids it on AMD's processors. Beyond this length, the
+ * library does better by avoiding the caches. */
 enum {
-    SHORTEST_STRING = 28 * 1024,
     LONGEST_STRING = 8 * 1024 * 1024
 };
 
@@ -36,7 +35,7 @@ static const bool has_fast_strings = false;
 
 #endif
 
-void rx_copy_part(void *to, const void *from, size_t bytes, size_t whole)
+void rx_copy_long(void *to, const void *from, size_t bytes)
 {
     uint64_t distance = rx_address(to) - rx_address(from);
     bool overlaps = distance < bytes || -distance < bytes;
@@ -45,8 +44,7 @@ void rx_copy_part(void *to, const void *from, size_t bytes, size_t whole)
         volatile size_t piece = RX_COPY_PIECE;
         for (size_t done = 0; done < bytes; done += piece)
             memmove((char *)to + done, (const char *)from + done, rx_min(piece, bytes - done));
-    } else if (!overlaps && has_fast_strings && whole >= SHORTEST_STRING &&
-               bytes <= LONGEST_STRING) {
+    } else if (!overlaps && has_fast_strings && bytes <= LONGEST_STRING) {
         copy_string(to, from, bytes);
     } else {
         memmove(to, from, bytes);

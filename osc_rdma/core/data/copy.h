@@ -13,8 +13,7 @@ enum {
     RX_COPY_PIECE = 2048
 };
 
-/* Copies `bytes` of a transfer that has `whole` bytes. The sides may overlap. */
-void rx_copy_part(void *to, const void *from, size_t bytes, size_t whole);
+void rx_copy_long(void *to, const void *from, size_t bytes);
 
 /* Single elements are the common case, and are not worth a call. The sides may overlap. */
 RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
@@ -24,7 +23,7 @@ RX_INLINE void rx_copy_flat(void *to, const void *from, size_t bytes)
     else if (bytes == sizeof(uint32_t))
         memmove(to, from, sizeof(uint32_t));
     else if (RX_UNLIKELY(bytes > RX_COPY_PIECE))
-        rx_copy_part(to, from, bytes, bytes);
+        rx_copy_long(to, from, bytes);
     else
         memmove(to, from, bytes);
 }
