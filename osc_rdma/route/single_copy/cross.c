@@ -13,7 +13,6 @@ enum {
     DENSE_STRIDE = 1024,
     SPAN_BYTES = 32 * 1024,
     STAGE_BYTES = 64 * 1024,
-    TIMED_CALLS = 8,
 };
 
 typedef struct {
@@ -200,16 +199,4 @@ rx_status rx_cross_serve(const rx_peer *peer, rx_batch_reader *reader)
             rx_peer_notify_by_cpu(peer, (uint32_t)record->offset);
     }
     return mover_finish(self);
-}
-
-uint64_t rx_cross_time_call(int pid, uint64_t remote)
-{
-    uint64_t least = UINT64_MAX;
-    for (int i = 0; i < TIMED_CALLS; i++) {
-        char byte;
-        uint64_t start = rx_nanoseconds();
-        (void)rx_cross_copy(pid, false, rx_address(&byte), remote, 1);
-        least = rx_min(least, rx_nanoseconds() - start);
-    }
-    return rx_max(least, 1);
 }

@@ -7,9 +7,6 @@
 /* One contiguous copy, with addresses as each process sees its own. */
 rx_status rx_cross_copy(int pid, bool writing, uint64_t local, uint64_t remote, uint64_t bytes);
 
-/* The nanoseconds that it takes to read one byte, at the best of a few tries. At least 1. */
-uint64_t rx_cross_time_call(int pid, uint64_t remote);
-
 rx_status rx_cross_apply(const rx_peer *peer, const rx_op *op);
 
 /* Does what the peer would have done with one of our own batches. */

@@ -36,6 +36,7 @@ typedef struct {
     uint64_t deadline;     /* for the owner to claim it */
     rx_word lent_bytes;    /* of the copies that it was asked for since the last wait */
     rx_word backoff_until; /* or 0 */
+    rx_break_even break_even;
 } outbox;
 
 /* Stands for an inbox that cannot be reached. */
@@ -57,6 +58,11 @@ bool rx_outbox_is_unattended(const rx_channel *channel)
     const outbox *self = (const outbox *)channel;
     uint64_t until = atomic_load_explicit(&self->backoff_until, memory_order_relaxed);
     return owner_is_absent(self) || (until && can_stand_in(self) && rx_nanoseconds() < until);
+}
+
+rx_break_even *rx_outbox_break_even(rx_channel *channel)
+{
+    return &((outbox *)channel)->break_even;
 }
 
 rx_status rx_outbox_lend_copy(rx_channel *channel, const rx_op *op, uint64_t from)

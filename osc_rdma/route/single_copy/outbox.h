@@ -13,6 +13,13 @@ void rx_outbox_close(rx_peer *peer);
  * place. */
 bool rx_outbox_is_unattended(const rx_channel *channel);
 
+/* The peer's state for route/single_copy/break_even.h. Racing threads may lose an update. */
+typedef struct {
+    rx_word bytes, uses;
+} rx_break_even;
+
+rx_break_even *rx_outbox_break_even(rx_channel *channel);
+
 /* Has the peer copy the rest of a flat put or get, from a byte on. */
 rx_status rx_outbox_lend_copy(rx_channel *channel, const rx_op *op, uint64_t from);
 

@@ -1,6 +1,7 @@
 #include "route/single_copy/single_copy.h"
 
 #include "route/journal.h"
+#include "route/single_copy/break_even.h"
 #include "route/single_copy/cross.h"
 #include "route/single_copy/inbox.h"
 #include "route/single_copy/outbox.h"
@@ -8,14 +9,7 @@
 #include "window/fault.h"
 
 enum {
-    /* From a size between these, one copy through the kernel beats the inbox's two for a contiguous
-     * transfer. It grows by so much for each nanosecond that the kernel's call takes beyond a round
-     * trip through the inbox. */
-    LEAST_DIRECT_BYTES = 4 * 1024,
-    SURELY_DIRECT_BYTES = 128 * 1024,
-    BYTES_FOR_A_NANOSECOND = 40,
-    ROUND_TRIP_NANOSECONDS = 250,
-    /* From this size, it is faster still if each side copies half. */
+    /* From this size, a copy through the kernel is faster if each side does half. */
     SHARED_BYTES = 32 * 1024,
     /* With the owner away, batching only pays for operations below this size. */
     UNATTENDED_BYTES = 1024,
@@ -38,17 +32,6 @@ static rx_status submit_directly(rx_channel *channel, const rx_op *op)
     return status ? rx_window_break(peer->win, peer->rank, status) : RX_OK;
 }
 
-/* Security modules and a hypervisor can make the call five times as slow, so it is timed once. */
-static bool repays_a_call(const rx_peer *peer, const rx_op *op)
-{
-    static rx_word nanoseconds;
-    if (op->bytes < LEAST_DIRECT_BYTES || op->bytes >= SURELY_DIRECT_BYTES)
-        return op->bytes >= SURELY_DIRECT_BYTES;
-    if (!nanoseconds)
-        nanoseconds = rx_cross_time_call(peer->member.pid, peer->base + op->target.address);
-    return op->bytes / BYTES_FOR_A_NANOSECOND + ROUND_TRIP_NANOSECONDS >= nanoseconds;
-}
-
 static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     rx_channel *channel = rx_channel_of(peer);
@@ -56,8 +39,8 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
         return RX_MUST_WAIT;
     if (RX_LIKELY(op->bytes < UNATTENDED_BYTES) || peer->on_device)
         return rx_channel_submit(channel, op);
-    bool bulk = !rx_code_is_atomic(op->code) && rx_op_is_flat(op) && repays_a_call(peer, op);
-    if (bulk || rx_outbox_is_unattended(channel))
+    bool is_plain_copy = !rx_code_is_atomic(op->code) && rx_op_is_flat(op);
+    if (rx_outbox_is_unattended(channel) || (is_plain_copy && rx_kernel_is_faster(channel, op)))
         return submit_directly(channel, op);
     return rx_channel_submit(channel, op);
 }
