@@ -5,13 +5,6 @@
 
 #include "host/kept_layouts.h"
 
-/* An attribute costs as much as making a type of about this many entries. A shorter one gets it
- * only after some uses. */
-enum {
-    ENTRIES_OF_A_LONG_TYPE = 32,
-    USES_OF_A_SHORT_TYPE = 8
-};
-
 _Atomic uint8_t rx_known_types[RX_NAMED_TYPES];
 
 const uint8_t rx_codes[OMPI_OP_BASE_FORTRAN_OP_MAX] = {
@@ -91,8 +84,7 @@ static rx_status make_layout(const ompi_datatype_t *type, int64_t count, rx_layo
 
 rx_status rx_describe_spread(ompi_datatype_t *type, int64_t count, rx_layout *layout, rx_span *span)
 {
-    unsigned uses = description_of(type)->used < ENTRIES_OF_A_LONG_TYPE ? USES_OF_A_SHORT_TYPE : 0;
-    const rx_layout *found = rx_kept_layout(type, count, uses, make_layout);
+    const rx_layout *found = rx_kept_layout(type, count, description_of(type)->used, make_layout);
     rx_status status = found ? RX_OK : make_layout(type, count, layout);
     if (status)
         return status;

@@ -13,11 +13,15 @@
 enum {
     KEPT_COUNTS = 4,
     SLOT_BITS = 8,
+    /* A type gets our attribute once its uses have cost as much as that does. The unit is the
+     * reading of one entry of a type's description. */
+    COST_OF_AN_ATTRIBUTE = 32,
+    LEAST_COST_OF_A_USE = 4,
     /* Open MPI tells us nothing when a type without our attribute is freed, and the next tends to
-     * get its address. So each attribute that has not served this many calls makes the slot wait
-     * longer. */
+     * get its address. So each attribute that has not served this many calls doubles the cost that
+     * the slot's next type must reach. */
     WORTHWHILE_USES = 4,
-    LONGEST_DELAY = 1023
+    LONGEST_DELAY = 127
 };
 
 /* The attribute's value. It is reused and not freed, so any thread may look at its `type`. */
@@ -34,7 +38,7 @@ typedef struct note {
 /* For the types whose addresses hash to it. All are hints, which racing threads may get wrong. */
 typedef struct {
     note *_Atomic recent;
-    rx_word candidate, sightings, delay;
+    rx_word candidate, spent, delay;
 } slot;
 
 static slot slots[1 << SLOT_BITS];
@@ -133,29 +137,32 @@ static note *add_note(ompi_datatype_t *type)
 }
 
 /* A candidate gives way only by chance, so that types which share a slot get their turns. */
-static bool has_been_seen(slot *hints, const ompi_datatype_t *type, unsigned times)
+static bool deserves_note(slot *hints, const ompi_datatype_t *type, uint64_t cost)
 {
     static rx_word misses;
+    uint64_t needed = COST_OF_AN_ATTRIBUTE * (1 + hints->delay);
+    if (cost >= needed)
+        return true;
     if (hints->candidate != rx_address(type)) {
         if (hints->candidate && rx_mix(rx_tally(&misses, 1)) & 1)
             return false;
         set_hint(&hints->candidate, rx_address(type));
-        set_hint(&hints->sightings, 0);
+        set_hint(&hints->spent, 0);
     }
-    if (rx_tally(&hints->sightings, 1) <= times + hints->delay)
+    if (rx_tally(&hints->spent, cost) <= needed)
         return false;
     set_hint(&hints->candidate, 0);
     return true;
 }
 
-static note *note_for(ompi_datatype_t *type, unsigned uses)
+static note *note_for(ompi_datatype_t *type, size_t entries)
 {
     slot *hints = slot_of(type);
     note *self = hints->recent;
     if (RX_LIKELY(self && self->type == type))
         return self;
     self = find_note(type);
-    if (!self && (!uses || has_been_seen(hints, type, uses)))
+    if (!self && deserves_note(hints, type, rx_max(entries, LEAST_COST_OF_A_USE)))
         self = add_note(type);
     if (self)
         atomic_store_explicit(&hints->recent, self, memory_order_release);
@@ -180,10 +187,10 @@ RX_NOINLINE static const rx_layout *keep(note *self, int place, int64_t count,
     return kept ? &made->layout : NULL;
 }
 
-const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, unsigned uses,
+const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, size_t entries,
                                 rx_layout_maker *make)
 {
-    note *self = note_for(type, uses);
+    note *self = note_for(type, entries);
     if (!self)
         return NULL;
     if (self->uses < WORTHWHILE_USES)

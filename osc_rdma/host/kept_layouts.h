@@ -9,9 +9,10 @@
 /* Makes the layout of `count` elements, which the caller releases unless there is an error. */
 typedef rx_status rx_layout_maker(const ompi_datatype_t *type, int64_t count, rx_layout *layout);
 
-/* NULL until the type has been used `uses` times, and then with one count twice in a row; so a type
- * that is made for one call pays next to nothing. A type keeps the layouts of a few counts. */
-const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, unsigned uses,
+/* NULL until the type has been used often enough for the `entries` of its description, and then
+ * with one count twice in a row; so a type that is made for one call pays next to nothing. A type
+ * keeps the layouts of a few counts. */
+const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, size_t entries,
                                 rx_layout_maker *make);
 
 /* A quick look, which may miss one, and makes none. */
