@@ -29,6 +29,8 @@ PEERS = {
              mca=(("osc_rdmax_progress_thread", "true"),)),
         Peer("rdmax-no-thread", ("node", "tcp", "ofi", "ucx", "cm"), osc="rdmax",
              mca=(("osc_rdmax_progress_thread", "false"),)),
+        Peer("rdmax-libfabric", ("ofi",), osc="rdmax", mca=(("osc_rdmax_btls", "libfabric"),
+             ("osc_rdmax_libfabric_offload", "atomics"))),
         Peer("rdma", ("node", "tcp", "ofi"), osc="rdma"),
         Peer("sm", ("node",), osc="sm"),
         Peer("pt2pt", ("node", "tcp", "cm"), osc="pt2pt"),
@@ -85,7 +87,8 @@ class Contender:
             routes.append("rdma" if self.place == "ofi" else "single-copy")
         if self.place in ON_TWO_HOSTS:
             routes.append("message")
-        btl = "ofi" if self.place == "ofi" else "none"
+        named = dict(self.peer.mca).get("osc_rdmax_btls", "ofi")
+        btl = named if self.place == "ofi" else "none"
         return ("rdmax", self.routes or ",".join(routes), self.btl or btl)
 
     def command(self, cell: Cell, program: list[str]) -> list[str]:

@@ -133,25 +133,20 @@ void rx_ofi_deregister(rx_ofi_memory *memory)
     *memory = (rx_ofi_memory){0};
 }
 
-static ssize_t move(rx_ofi_port *self, const rx_ofi_transfer *what, rx_ofi_operation *operation,
-                    bool writes)
+ssize_t rx_ofi_write(rx_ofi_port *self, const rx_ofi_transfer *what, rx_ofi_operation *operation)
 {
     void *descriptor = what->descriptor;
     struct iovec local = {what->local, what->bytes};
     struct fi_rma_iov remote = {what->address - what->key.base, what->bytes, what->key.key};
     struct fi_msg_rma message = {&local, &descriptor, 1, what->peer, &remote, 1, operation, 0};
-    return writes ? fi_writemsg(self->endpoint, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE)
-                  : fi_readmsg(self->endpoint, &message, FI_COMPLETION);
+    return fi_writemsg(self->endpoint, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
 }
 
-ssize_t rx_ofi_write(rx_ofi_port *self, const rx_ofi_transfer *what, rx_ofi_operation *operation)
-{
-    return move(self, what, operation, true);
-}
-
+/* This form has the endpoint's flags. Without those, shm makes a system call for each read. */
 ssize_t rx_ofi_read(rx_ofi_port *self, const rx_ofi_transfer *what, rx_ofi_operation *operation)
 {
-    return move(self, what, operation, false);
+    return fi_read(self->endpoint, what->local, what->bytes, what->descriptor, what->peer,
+                   what->address - what->key.base, what->key.key, operation);
 }
 
 /* Not with FI_INJECT, with which ofi_rxm reports no completion. */

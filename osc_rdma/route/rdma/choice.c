@@ -1,6 +1,8 @@
 #include "route/rdma/choice.h"
 
 #include "route/rdma/move.h"
+#include "route/sync/sync.h"
+#include "route/transfer/element.h"
 
 enum {
     /* About as many transfers as take the time of an offer. One over another network, such as TCP
@@ -42,6 +44,16 @@ static uint64_t budget_of(const rx_offers *offers)
     return offers->same_network ? BUDGET : BUDGET_BESIDE;
 }
 
+/* An accumulate that needs one of the NIC's atomics, and no round trip for its lock, is as fast as
+ * an offer. So one such fits in the budget. */
+static uint64_t cost_of_locking(const rx_peer *peer, const rx_op *op)
+{
+    bool is_one_atomic = !op->attempt && op->bytes == rx_type_size[op->type] &&
+                         rx_element_is_single(peer, op) &&
+                         (peer->exclusive || rx_sync_of(peer)->by_cpu);
+    return is_one_atomic ? BUDGET - 1 : LOCKING;
+}
+
 static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
 {
     if (op->notifies && offers->same_network && op->bytes <= LARGE_NOTIFIED)
@@ -57,7 +69,8 @@ static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
     if (op->attempt && op->fetches && rx_backlog_is_empty(peer) &&
         rx_pending_is_empty(&rx_link_of(peer)->rdma->traffic.unfinished[RX_REMOTE]))
         rx_offers_renew_budget(offers);
-    uint64_t cost = (each < op->bytes ? op->bytes / each : 1) + (updates ? LOCKING : 0);
+    uint64_t cost =
+        (each < op->bytes ? op->bytes / each : 1) + (updates ? cost_of_locking(peer, op) : 0);
     /* An attempt's accumulate does not go directly. It comes again, from a caller that may wait. */
     if (updates && op->attempt)
         return offers->spent + cost > budget_of(offers);

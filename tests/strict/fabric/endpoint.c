@@ -84,9 +84,13 @@ static ssize_t transfer(struct fid_ep *endpoint, const struct fi_msg_rma *messag
     return (access == FI_READ ? real_rma.readmsg : real_rma.writemsg)(endpoint, &plain, flags);
 }
 
-static ssize_t post_read(struct fid_ep *endpoint, const struct fi_msg_rma *message, uint64_t flags)
+static ssize_t post_read(struct fid_ep *endpoint, void *local, size_t bytes, void *descriptor,
+                         fi_addr_t peer, uint64_t address, uint64_t key, void *context)
 {
-    return transfer(endpoint, message, flags, FI_READ);
+    struct iovec here = {local, bytes};
+    struct fi_rma_iov there = {address, bytes, key};
+    struct fi_msg_rma message = {&here, &descriptor, 1, peer, &there, 1, context, 0};
+    return transfer(endpoint, &message, FI_COMPLETION, FI_READ);
 }
 
 static ssize_t post_write(struct fid_ep *endpoint, const struct fi_msg_rma *message, uint64_t flags)
@@ -141,7 +145,7 @@ void filter_endpoint(struct fid_ep *endpoint)
     endpoint->msg = &msg_table;
 
     real_rma = *endpoint->rma;
-    rma_table = (struct fi_ops_rma){sizeof rma_table, .readmsg = post_read, .writemsg = post_write};
+    rma_table = (struct fi_ops_rma){sizeof rma_table, .read = post_read, .writemsg = post_write};
     endpoint->rma = &rma_table;
 
     if (!endpoint->atomic)
