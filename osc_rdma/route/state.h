@@ -3,6 +3,7 @@
 #define RX_ROUTE_STATE_H
 
 #include "core/wire/layout_table.h"
+#include "host/smsc.h"
 #include "net/send.h"
 #include "route/sync/table.h"
 #include "route/table.h"
@@ -121,6 +122,7 @@ typedef struct {
     struct rx_channel *batches;          /* whose open batch takes any word operation; or NULL */
     rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */
     rx_pending signals;                  /* atomics on its state that may still need this process */
+    rx_smsc_peer smsc;                   /* the single-copy route's */
     rx_backlog backlog;
     rx_region_cache cache;
 } rx_link;

@@ -32,8 +32,7 @@ static void get_by_inbox(rx_channel *channel, uint64_t offset)
 
 static void call_kernel(rx_channel *channel, uint64_t offset)
 {
-    const rx_peer *peer = channel->peer;
-    (void)rx_cross_copy(peer->member.pid, false, rx_address(scratch), peer->base + offset, 1);
+    (void)rx_cross_copy_window(channel->peer, false, rx_address(scratch), offset, 1);
 }
 
 static uint64_t least_time(void (*way)(rx_channel *, uint64_t), rx_channel *channel,

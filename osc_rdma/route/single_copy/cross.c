@@ -4,6 +4,7 @@
 
 #include "core/data/update.h"
 #include "core/wire/packet.h"
+#include "route/state.h"
 
 enum {
     PIECES = 256,
@@ -166,8 +167,21 @@ rx_status rx_cross_copy(int pid, bool writing, uint64_t local, uint64_t remote, 
     return RX_OK;
 }
 
+rx_status rx_cross_copy_window(const rx_peer *peer, bool writing, uint64_t local, uint64_t offset,
+                               uint64_t bytes)
+{
+    rx_smsc_peer *smsc = &rx_link_of(peer)->smsc;
+    if (rx_smsc_reaches(smsc, peer->win->ompi_win->w_group, peer->rank))
+        return rx_smsc_copy(smsc, writing, local, peer->base + offset, bytes);
+    return rx_cross_copy(peer->member.pid, writing, local, peer->base + offset, bytes);
+}
+
 rx_status rx_cross_apply(const rx_peer *peer, const rx_op *op)
 {
+    bool writing = op->code == RX_PUT;
+    if (!rx_code_is_atomic(op->code) && rx_op_is_flat(op))
+        return rx_cross_copy_window(peer, writing, writing ? op->source.address : op->sink.address,
+                                    op->target.address, op->bytes);
     mover *self = mover_new(peer);
     if (!self)
         return RX_ERR_MEMORY;

@@ -278,6 +278,7 @@ static void withdraw(outbox *self)
 void rx_outbox_close(rx_peer *peer)
 {
     withdraw(rx_link_of(peer)->channel);
+    rx_smsc_close(&rx_link_of(peer)->smsc);
     rx_channel_close(rx_channel_of(peer));
     free(rx_link_of(peer)->channel);
 }
