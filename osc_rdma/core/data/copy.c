@@ -4,23 +4,28 @@
 #include <cpuid.h>
 #endif
 
-/* At all other offsets `rep movsb` is up to 2.5 times as fast as a loop, unless both sides are in
- * the first-level cache. Yet glibc 2.41 avoids it on AMD's processors. Beyond this length, the
- * library does better by avoiding the caches. */
+/* Where the offset is not awkward (see core/data/copy.h), `rep movsb` is up to 2.5 times as fast as
+ * a loop, unless both sides are in the first-level cache. Yet glibc 2.41 avoids it on AMD's
+ * processors. Beyond this length, the library does better by avoiding the caches. */
 enum {
     LONGEST_STRING = 8 * 1024 * 1024
 };
 
 #ifdef __x86_64__
 
-static bool has_fast_strings;
-
-__attribute__((constructor)) static void ask_processor(void)
+static bool has_fast_strings(void)
 {
-    const unsigned erms = 1U << 9;
-    unsigned unused, features;
-    has_fast_strings =
-        __get_cpuid_count(7, 0, &unused, &features, &unused, &unused) && features & erms;
+    enum {
+        ASKED = 1,
+        ERMS = 1 << 9
+    };
+    static _Atomic unsigned features;
+    if (RX_UNLIKELY(!features)) {
+        unsigned unused, found = 0;
+        __get_cpuid_count(7, 0, &unused, &found, &unused, &unused);
+        features = found | ASKED;
+    }
+    return features & ERMS;
 }
 
 static void copy_string(void *to, const void *from, size_t bytes)
@@ -30,7 +35,7 @@ static void copy_string(void *to, const void *from, size_t bytes)
 
 #else
 
-static const bool has_fast_strings = false;
+#define has_fast_strings() false
 #define copy_string memmove
 
 #endif
@@ -40,11 +45,11 @@ void rx_copy_long(void *to, const void *from, size_t bytes)
     uint64_t distance = rx_address(to) - rx_address(from);
     bool overlaps = distance < bytes || -distance < bytes;
     if (!overlaps && (distance - 1) % 4096 < 31) {
-        /* A size that the compiler knew would make it use that instruction itself. */
+        /* With a size that it knew, the compiler would use `rep movsb` itself. */
         volatile size_t piece = RX_COPY_PIECE;
         for (size_t done = 0; done < bytes; done += piece)
             memmove((char *)to + done, (const char *)from + done, rx_min(piece, bytes - done));
-    } else if (!overlaps && has_fast_strings && bytes <= LONGEST_STRING) {
+    } else if (!overlaps && has_fast_strings() && bytes <= LONGEST_STRING) {
         copy_string(to, from, bytes);
     } else {
         memmove(to, from, bytes);
