@@ -62,6 +62,7 @@ static bool take_message(rx_port *self)
     size_t length = self->request->req_status._ucount;
     bool cancelled = self->request->req_status._cancelled;
     self->request->req_complete_cb = NULL;
+    self->request->req_complete_cb_data = NULL; /* see count_down in net/pml/tap.c */
     bool well = !rx_pml_finish(self->request);
     self->request = NULL;
     if (well && !cancelled)
