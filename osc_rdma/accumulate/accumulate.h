@@ -40,7 +40,7 @@ RX_INLINE bool rx_accumulates_in_batches(const rx_peer *peer)
  * in order. */
 rx_status rx_accumulate_by_network(rx_peer *peer, const rx_op *op);
 
-/* Any operation that has been checked. */
+/* Issues an operation of any kind, whose arguments, epoch and range have been checked. */
 RX_INLINE rx_status rx_issue(rx_peer *peer, const rx_op *op)
 {
     if (RX_LIKELY(!rx_code_is_atomic(op->code) || rx_accumulates_by_cpu(peer->win)))

@@ -83,7 +83,8 @@ RX_NOINLINE static rx_status reconcile_types(reading *self)
     return RX_OK;
 }
 
-/* Anything but one integer is compared as an integer of its size, if there is one. */
+/* A compare-and-swap on anything but one predefined integer compares the bits, as an integer of the
+ * same size. Other sizes are refused. */
 RX_NOINLINE static rx_status reconcile_swap(reading *self)
 {
     const rx_call *call = self->call;
@@ -178,7 +179,8 @@ RX_INLINE rx_status describe_own(reading *self, const rx_buffer *buffer, rx_layo
     return RX_OK;
 }
 
-/* The target's span starts as an offset from the displacement. */
+/* Checks the range, and turns the target's span from an offset from the displacement into one from
+ * the start of the window. */
 RX_INLINE rx_status place_target(reading *self)
 {
     const rx_peer *peer = self->job.peer;
@@ -211,7 +213,8 @@ static rx_status join_values(reading *self)
     return RX_OK;
 }
 
-/* Makes the operation, but for its place. It has no bytes if there is nothing to do. */
+/* Fills in all of the operation but its place in the window. It has no bytes if there is nothing to
+ * do. */
 RX_INLINE rx_status read_types(reading *self)
 {
     const rx_call *call = self->call;
@@ -318,7 +321,8 @@ int rx_call_run(const rx_call *call)
     reading self;
     self.win = rx_window_of(call->ompi_win);
     self.call = call;
-    /* In parts, for the reason that api/data.c gives. */
+    /* Field by field, since GCC would clear a whole struct by an instruction that takes 20 ns to
+     * start. */
     rx_op *op = &self.job.op;
     op->code = rx_call_code(call);
     op->type = RX_TYPE_NONE;

@@ -95,7 +95,7 @@ static int on_finalize(void)
     return OMPI_SUCCESS;
 }
 
-/* What only a program with windows should pay for. */
+/* Set-up that is put off until the first window, so that other programs do not pay for it. */
 static void prepare_for_windows(void)
 {
     rx_devices_find();
@@ -152,7 +152,7 @@ static void install_calls(rx_window *win)
 static int on_select(ompi_win_t *ompi_win, void **base, size_t size, rx_unit disp_unit,
                      ompi_communicator_t *comm, opal_info_t *info, int flavor, int *model)
 {
-    /* An MPI session that began later may have raised the level. */
+    /* An MPI session that began later may have raised the thread level. */
     if (opal_using_threads() && !rx_threaded)
         rx_biased_allow_threads();
     RX_IN_CALL();

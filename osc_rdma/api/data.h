@@ -7,7 +7,7 @@
 
 void rx_install_data_calls(rx_window *win);
 
-/* Whether a window, which may be NULL, has them. */
+/* Whether a window, which may be NULL, is served by rdmax. */
 bool rx_serves_window(const ompi_win_t *win);
 
 #endif

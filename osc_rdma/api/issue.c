@@ -68,7 +68,7 @@ static rx_status carry_on(rx_job *job, rx_attempt *attempt)
     return status || !job->op.notifies ? status : rx_route_notify(job->peer, &job->op);
 }
 
-/* It holds its layouts and its completion. */
+/* An operation that was put off. It holds references to its layouts and its completion. */
 typedef struct {
     rx_task super;
     rx_job job;
@@ -90,7 +90,8 @@ static void end_task(rx_task *self, rx_status status)
     free(self);
 }
 
-/* Part of the operation may be under way, so a lack of memory breaks the window. */
+/* Makes a task of the rest of a job. Part of the operation may be under way, so a lack of memory
+ * breaks the window. */
 static rx_status put_off(const rx_job *job, rx_attempt attempt)
 {
     rx_peer *peer = job->peer;

@@ -4,20 +4,21 @@
 
 #include "accumulate/accumulate.h"
 
-/* All is checked, but for the regions of a dynamic window. */
+/* An operation on its way down. All has been checked, except perhaps the regions of a dynamic
+ * window. */
 typedef struct {
     rx_peer *peer;
     const char *call;
     rx_op op;           /* what is left of it */
     uint64_t only_read; /* the last bytes, where the origin describes less than the target */
-    bool in_regions;    /* that is known */
+    bool in_regions;    /* attached memory is known to hold it */
     bool is_staged;
     struct rx_stage *stage; /* the chunk that is under way, or NULL */
 } rx_job;
 
 rx_status rx_job_issue_in_parts(rx_job *job);
 
-/* One that has a completion waits for no other rank. */
+/* A job with a completion belongs to a request, and is issued without waiting for another rank. */
 RX_INLINE rx_status rx_job_issue(rx_job *job)
 {
     if (job->op.completion || job->op.notifies || job->only_read || !job->in_regions ||

@@ -85,8 +85,8 @@ static int on_shared_query(ompi_win_t *ompi_win, int rank, size_t *size, rx_unit
     RX_IN_CALL();
     bool loadable = is_loadable(win, rank);
     rx_member member = rx_directory_member(&win->directory, rank);
-    /* In a contiguous window even a rank with no bytes has a place, which programs take for the
-     * next's. */
+    /* In a contiguous window even a rank with no bytes has an address. Programs use it as the start
+     * of the next rank's memory. */
     bool placed = loadable && (member.size || win->memory.contiguous);
     void *memory = placed ? rx_pointer(rx_window_mapping(win, (int)member.local_rank)) : NULL;
     memcpy(base, &memory, sizeof memory);

@@ -37,7 +37,8 @@ RX_INLINE uint64_t rx_dense_bytes(rx_buffer buffer)
     return (type->flags & dense) == dense && !oddities ? (uint64_t)buffer.count * type->size : 0;
 }
 
-/* Gives 0 unless the call has one such type on all sides, and is sound. */
+/* The bytes of a call that has the same dense type and count on all sides, and valid arguments.
+ * Otherwise 0. */
 RX_INLINE uint64_t rx_contig_bytes(const rx_call *call, const rx_op *op)
 {
     const rx_buffer target = call->target;
@@ -54,8 +55,8 @@ RX_INLINE uint64_t rx_contig_bytes(const rx_call *call, const rx_op *op)
                : 0;
 }
 
-/* The operation of such a call, but for its place. Open MPI does not check the type of an element.
- */
+/* Makes the operation of a contiguous call, except for its place. It has no bytes if the call is
+ * not one. The type of a single element may be NULL, since Open MPI does not check it. */
 RX_INLINE rx_op rx_contig_op(const rx_call *call, rx_swap_values *values)
 {
     rx_op op = {.code = rx_call_code(call),
@@ -99,7 +100,8 @@ RX_INLINE bool rx_run_mapped(rx_peer *peer, const rx_call *call, rx_op op)
     return true;
 }
 
-/* The other side has the same layout, or is dense. */
+/* A put or get of mapped memory through a kept layout. The other side must have the same layout, or
+ * be dense. */
 RX_INLINE bool rx_copy_kept(rx_peer *peer, const rx_call *call)
 {
     bool gets = rx_call_fetches(call);
@@ -127,8 +129,8 @@ RX_INLINE bool rx_copy_kept(rx_peer *peer, const rx_call *call)
     return true;
 }
 
-/* The source is copied, so a request that does not fetch is complete. It leaves it to the general
- * path to poll. */
+/* Adds a small operation to the peer's open batch. The source is copied, so a request that does not
+ * fetch is complete at once. When a poll is due, it leaves the call to the general path. */
 RX_INLINE bool rx_join_batch(rx_peer *peer, const rx_call *call, rx_op op)
 {
     if ((call->request && op.fetches) || op.bytes > RX_MOST_JOINED_BYTES ||
@@ -155,13 +157,15 @@ RX_INLINE bool rx_join_batch(rx_peer *peer, const rx_call *call, rx_op op)
     return true;
 }
 
-/* Tries the one for dense types on mapped memory, or else the others. */
+/* With `mapped`, tries the shortcut for dense types on mapped memory. Without, it tries the other
+ * shortcuts. */
 RX_INLINE bool rx_take_shortcut(const rx_call *call, bool mapped)
 {
     rx_peer *peer = rx_peer_if_recent(rx_window_of(call->ompi_win), call->rank);
     if (peer && peer->mapped && !mapped)
         return !rx_call_accumulates(call) && rx_copy_kept(peer, call);
-    /* A swap's values are read before its limit is. */
+    /* rx_contig_op reads a swap's values before any limit is checked, and they may be on a
+     * device. */
     if (!peer || peer->mapped != mapped ||
         (call->action == RX_DO_COMPARE_AND_SWAP && !peer->win->takes_shortcuts))
         return false;

@@ -11,17 +11,18 @@ enum {
     CHUNK_BYTES = 8 << 20
 };
 
-/* It lasts until the routes have let go of its completion too. */
+/* A buffer in host memory for one chunk. It lasts until the routes have dropped their holds on its
+ * completion too. */
 struct rx_stage {
     rx_completion completion;
     uint64_t capacity, bytes, issued;
     unsigned char buffer[]; /* the source, and then the result */
 };
 
-/* The last one that ended. A new one would have to fault its pages in. */
+/* The stage of the last operation, kept since a new one would have to fault its pages in. */
 static rx_stage *_Atomic spare;
 
-/* The first byte tells, since a buffer lies on one side as a whole. */
+/* A buffer lies wholly on a device or wholly in host memory, so its first byte decides. */
 static bool is_on_device(rx_span span)
 {
     rx_cursor cursor;

@@ -92,8 +92,8 @@ RX_INLINE uint64_t rx_address(const void *pointer)
     return (uintptr_t)pointer;
 }
 
-/* Before looking at a word that we will change if it is our turn: one transfer between caches
- * then does for both. */
+/* For a word that we are about to read and perhaps change. Its cache line then moves to this core
+ * once, and not twice. */
 RX_INLINE void rx_prefetch_to_write(const void *address)
 {
 #ifdef __x86_64__

@@ -8,7 +8,8 @@
 #include "epoch/fence.h"
 
 /* A counter's words only ever rise, since a NIC's atomics need not be atomic against a store of
- * ours. Its value is their sum less its `zero`. */
+ * ours. A reset therefore notes their sum in `zeros`, and the counter's value is the sum less
+ * that. */
 struct rx_counters {
     int common;                       /* how many all ranks have, or -1 */
     uint64_t read[RX_BARRIER_ROUNDS]; /* what we have taken from the state's `exchange` */
@@ -66,7 +67,8 @@ static rx_status await_counter(rx_window *win, uint32_t index, int64_t value)
     return status;
 }
 
-/* These two pass a value other than 0 through a word of the state's `exchange`. */
+/* This and the next pass a value other than 0 from one rank to another, through a word of the
+ * state's `exchange`. */
 static rx_status tell(rx_window *win, int64_t rank, int place, uint64_t value)
 {
     rx_peer *peer = rx_peer_at(win, (int)rank);
@@ -89,7 +91,8 @@ static rx_status hear(rx_window *win, int64_t rank, int place, uint64_t *value)
     return status;
 }
 
-/* In each round a rank tells the one at twice the last distance. */
+/* Finds the least and the greatest of the ranks' values by dissemination: in each round a rank
+ * tells the one at twice the last distance. */
 static rx_status find_extremes(rx_window *win, uint32_t *least, uint32_t *most)
 {
     rx_status status = RX_OK;
@@ -105,8 +108,8 @@ static rx_status find_extremes(rx_window *win, uint32_t *least, uint32_t *most)
     return status;
 }
 
-/* As many ranks at a time as there are words tell all. Each turn starts with a barrier, by which
- * all have emptied the words. */
+/* Tells every rank the count of every other. The state has words for RX_BARRIER_ROUNDS senders at a
+ * time. Each turn starts with a barrier, which shows that all ranks have emptied those words. */
 static rx_status gather_counts(rx_window *win, uint32_t own)
 {
     rx_status status = RX_OK;
@@ -136,8 +139,9 @@ static rx_status allocate(rx_window *win)
     return RX_OK;
 }
 
-/* Nobody has the extremes before all have come, with their notifications complete. The barrier
- * keeps new ones back until all counters are zero. */
+/* Finding the extremes acts as a barrier: no rank has them before all have come, with their
+ * notifications complete. The last barrier keeps new notifications back until all counters are
+ * zero. */
 static rx_status set_counters(rx_window *win, int64_t count, uint32_t *most)
 {
     uint32_t own = *most = (uint32_t)rx_min((uint64_t)count, win->counter_room + UINT64_C(1));

@@ -9,8 +9,8 @@
 #include "epoch/pscw.h"
 #include "window/table.h"
 
-/* Other ranks may be waiting for the locks or the complete. An open post needs nothing, since the
- * last barrier waits for its origins. */
+/* Other ranks may be waiting for our locks or our MPI_Win_complete. An open post needs nothing,
+ * since the barrier in MPI_Win_free waits for its origins. */
 rx_status rx_epochs_close(rx_window *win)
 {
     static const char call[] = "MPI_Win_free";
@@ -32,7 +32,8 @@ rx_status rx_epochs_close(rx_window *win)
     return RX_OK;
 }
 
-/* What is behind a lock that has yet to be granted may never complete. */
+/* A window with lazy locks is left out, since operations behind a lock that is not yet granted may
+ * never complete. */
 static void finish(rx_window *win)
 {
     if (!rx_epochs_of(win)->lazy && !rx_epochs_of(win)->locks_on_use)

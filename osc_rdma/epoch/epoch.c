@@ -47,7 +47,7 @@ rx_status rx_epoch_admit_slowly(rx_window *win, int rank, const char *call, rx_p
 
     if (closed && !opens)
         return RX_ERR_SYNC;
-    /* A failure has broken the window, and the next synchronisation reports it. */
+    /* If taking the lock fails, the window is broken, and the next synchronisation reports that. */
     if (locks) {
         rx_epoch_acquire(peer, true);
         rx_epoch_set_phase(peer, RX_TARGET_OPEN);
@@ -79,7 +79,8 @@ void rx_epoch_close_all(rx_window *win, rx_access next)
     rx_mutex_leave(&rx_epochs_of(win)->mutex);
 }
 
-/* Threads that lock different targets may do this at once, and the first one's lock must stay. */
+/* Ends an open epoch that is in a new one's way, if that is tolerated. Threads that lock different
+ * targets may get here at once, and a later one must not undo the first one's lock. */
 bool rx_epoch_make_way(rx_window *win, rx_access open, const char *call)
 {
     rx_epochs *epochs = rx_epochs_of(win);
@@ -91,7 +92,7 @@ bool rx_epoch_make_way(rx_window *win, rx_access open, const char *call)
     rx_loose kind = open == RX_ACCESS_START ? RX_LOOSE_LOCK_AND_START : RX_LOOSE_AFTER_FENCE;
     if (open > RX_ACCESS_START || !rx_tolerate(win, kind, call))
         return false;
-    /* A failure has broken the window, which the new epoch's call reports. */
+    /* If this fails, the window is broken, and the call that opens the new epoch reports that. */
     rx_route_complete_all(win, RX_REMOTE);
     rx_mutex_enter(&epochs->mutex);
     if (epochs->access == open)

@@ -2,8 +2,11 @@
 
 #include "epoch/epoch.h"
 
-/* In each round a rank signals the one at twice the last distance. The signal goes behind the
- * operations to that rank if `behind`. */
+/* A dissemination barrier: in each round a rank signals the one at twice the last distance. With
+ * `behind`, a signal follows the earlier operations to its rank.
+ *
+ * It runs on counters in the window's state, since a window has no communicator of its own, and
+ * Open MPI's barriers cannot order a signal behind our operations. */
 static rx_status disseminate(rx_window *win, bool behind)
 {
     uint64_t count = ++rx_epochs_of(win)->fences;
@@ -34,8 +37,9 @@ rx_status rx_barrier(rx_window *win)
 
 static rx_status complete_and_meet(rx_window *win, bool alone)
 {
-    /* With no third rank, only our own next operations could overtake these, and they queue behind
-     * them. So nobody needs to hear that they have landed, unless results are due anyway. */
+    /* With two ranks, only our own next operations could overtake this epoch's, and they queue
+     * behind them. So the signal can follow the operations, with no wait for their completion
+     * unless results are due. */
     bool pair = alone && win->size == 2 && !rx_epochs_of(win)->queried;
     rx_status status = pair ? rx_sync_prepare_signals(win) : rx_route_complete_all(win, RX_REMOTE);
     return status ? status : disseminate(win, pair);

@@ -12,7 +12,8 @@ void rx_group_release(rx_group *set)
     *set = (rx_group){NULL, NULL, 0};
 }
 
-/* `peers` has room for two ranks behind it, for each member. */
+/* Finds the peer of each member of a group. Behind the array `peers` there is room for two ints for
+ * each member. */
 static rx_status translate(rx_window *win, ompi_group_t *group, rx_peer **peers, const char *call)
 {
     int count = ompi_group_size(group), *ranks = (int *)(peers + count), *own = ranks + count;

@@ -3,9 +3,10 @@
 #include "epoch/flush.h"
 #include "epoch/lockset.h"
 
-/* Even lazy locks must be granted in the order in which a thread asked, or programs that order them
- * to avoid deadlock would meet one. So at most one is left on its way, and its thread waits for it
- * before asking for the next. Called under the mutex; returns the lock to wait for first. */
+/* Lazy locks must be granted in the order in which a thread asked for them, or a program that
+ * orders its locks to avoid deadlock would still meet one. So at most one lock is left on its way,
+ * and its thread waits for that before asking for the next. Called under the mutex. Returns the
+ * peer whose lock to wait for first. */
 static rx_peer *order_locks(rx_epochs *epochs, rx_peer *peer, bool *lazy)
 {
     bool ours = !epochs->lazy || !rx_threaded || pthread_equal(epochs->lazy_thread, pthread_self());
@@ -22,7 +23,8 @@ static rx_peer *order_locks(rx_epochs *epochs, rx_peer *peer, bool *lazy)
 RX_NOINLINE static rx_status acquire_both(rx_peer *peer)
 {
     rx_epochs *epochs = rx_epochs_of(peer->win);
-    /* Threads that took turns at passing the queue would keep MPI_Win_lock_all out for ever. */
+    /* A thread that holds an exclusive lock passes the global word's queue, which may be waiting
+     * for it. Other threads do not: taking turns, they would keep MPI_Win_lock_all out for ever. */
     bool barges = epochs->writers > 0 && pthread_equal(epochs->last_writer, pthread_self());
     rx_lock_request lock_requests[] = {{peer, RX_WORD(lock), RX_LOCK_WRITER, false, 0},
                                        {rx_peer_at(peer->win, RX_GLOBAL_RANK), RX_WORD(global_lock),

@@ -7,7 +7,8 @@
 rx_status rx_win_lock_slowly(rx_window *win, int rank, bool exclusive, bool unchecked);
 rx_status rx_win_unlock_slowly(rx_window *win, int rank);
 
-/* The epoch's state for one lock, before it is taken and after it is released. Under the mutex. */
+/* This and the next record one lock in the epoch's state, before it is taken and after it is
+ * released. Under the mutex. */
 RX_INLINE void rx_lock_enlist(rx_peer *peer, uint64_t holder)
 {
     rx_epochs *epochs = rx_epochs_of(peer->win);

@@ -61,7 +61,8 @@ RX_INLINE void open_locked(rx_peer *peer)
     rx_epoch_set_phase(peer, RX_TARGET_OPEN);
 }
 
-/* For a window on one node, if no rank has an exclusive lock or waits for one. */
+/* Takes all ranks' locks with no wait. It succeeds only in a window on one node, where no rank
+ * holds an exclusive lock or waits for one. */
 static bool lock_at_once(rx_window *win)
 {
     if (rx_threaded || win->local_size != win->size)

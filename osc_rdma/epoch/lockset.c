@@ -1,7 +1,8 @@
 #include "epoch/lockset.h"
 
-/* In nanoseconds. The time doubles with each try. If the first lock took longer than that, the
- * others will too, and it grows faster. */
+/* The first timeout for the other locks, in nanoseconds. It doubles with each try. If the first
+ * lock took longer than that, the others will too, and the timeout grows faster, by up to
+ * FASTEST_GROWTH. */
 enum {
     FIRST_TIMEOUT = RX_LOCK_MOMENT / 4,
     FASTEST_GROWTH = 32
@@ -20,7 +21,8 @@ static rx_status ask(rx_lock_request *request, uint64_t timeout)
     return rx_sync_of(request->peer)->lock(request->peer, request->word, attempt, &request->held);
 }
 
-/* The asynchronous ones are all under way at once. Sets `*missed` to one that is not held. */
+/* Asks for the locks that are not held yet. Those that go by message are all under way at once.
+ * Sets `*missed` to the index of one that was not granted in time. */
 static rx_status ask_for_the_rest(rx_lock_request *lock_requests, int count, uint64_t timeout,
                                   int *missed)
 {

@@ -1,6 +1,6 @@
-/* A target cannot post to an origin again before that origin has completed, so one bit for each
- * pair holds every post that can be early. Likewise no complete can come before its post, so one
- * running count of them is enough.
+/* Post, start, complete and wait. A target cannot post to an origin again before that origin has
+ * completed, so one bit for each pair of ranks holds every post that can be early. Likewise no
+ * complete can come before its post, so one running count of completes is enough.
  *
  * Where operations go to another node as messages, they wait for the post at their target. */
 #include "epoch/pscw.h"
@@ -26,7 +26,8 @@ static int peer_slot_of(const rx_peer *other, int rank, int local_rank)
     return other->state && local_rank < win->peer_slots ? local_rank : -1;
 }
 
-/* Not on this node, where the program may load from the target's memory after its start. */
+/* Whether a start need not wait, because its operations wait at the target for the post. That is
+ * never so on this node, where the program may load from the target's memory after its start. */
 static bool waits_at_target(const rx_peer *peer)
 {
     return !peer->state && rx_sync_of(peer)->start;

@@ -22,7 +22,7 @@ typedef struct {
     int count;
 } rx_group;
 
-/* `mutex` guards the changes. */
+/* A window's epochs. Changes are made under `mutex`. */
 typedef struct {
     bool on_demand; /* MPI_Win_lock_all locks a rank on first use */
     bool two_level; /* it takes one global word, as each exclusive lock must too */

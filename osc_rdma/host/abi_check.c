@@ -8,7 +8,7 @@
 #include "host/btl_versions.h"
 #include "host/log.h"
 
-/* Each gives the name of the first thing that does not fit, or NULL. */
+/* The functions that use these return the name of the first thing that does not fit, or NULL. */
 #define CHECK(condition, what)                                                                     \
     do {                                                                                           \
         if (!(condition))                                                                          \

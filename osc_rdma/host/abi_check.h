@@ -5,7 +5,8 @@
 
 #include "host/ompi.h"
 
-/* Its series, and the sizes of its classes. Safe in any Open MPI, before anything else of ours. */
+/* Checks Open MPI's series and the sizes of its classes. It is safe in any Open MPI, and runs
+ * before anything else of ours. */
 bool rx_abi_matches(void);
 
 /* Once MPI has started: the fields and constants that we use, on objects whose contents are known.

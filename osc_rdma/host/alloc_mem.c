@@ -34,8 +34,8 @@ static void on_free(mca_mpool_base_module_t *pool, void *block)
 
 static mca_mpool_base_module_t module = {.mpool_alloc = on_allocate, .mpool_free = on_free};
 
-/* Any other hint asks for some other pool's memory. While MPI starts, it is a BTL that asks, for
- * buffers that outlast us. */
+/* Whether an MPI_Alloc_mem is ours to serve. Any other hint asks for some other pool's memory.
+ * While MPI starts, the caller is a BTL, whose buffers would outlast the plug-in. */
 static bool is_asked_for(const char *hints)
 {
     if (hints && *hints)

@@ -9,7 +9,8 @@
 #define LAST_PARAMETER "cuda_max_send_size"
 #endif
 
-/* A BTL's parameters are stored in its fields. 0 if it has no such parameter. */
+/* The address of a BTL's parameter, which is a field of its module; 0 if it has no such
+ * parameter. */
 static uint64_t address_of(const char *btl, const char *parameter)
 {
     const void *storage = NULL;

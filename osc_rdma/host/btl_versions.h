@@ -10,7 +10,7 @@
 
 #if OMPI_MAJOR_VERSION >= 5
 
-/* Of a callback for messages, which reads only `descriptor`. */
+/* The parameters of a callback for messages. It may read only `descriptor`. */
 #define RX_BTL_RECEIVE_PARAMETERS                                                                  \
     RX_UNUSED mca_btl_base_module_t *btl, const mca_btl_base_receive_descriptor_t *descriptor
 

@@ -28,7 +28,7 @@ RX_INLINE bool rx_datatype_is_predefined(const ompi_datatype_t *type)
 /* Keeps a datatype that the program may free, or lets it go. */
 void rx_datatype_hold(ompi_datatype_t *type, bool hold);
 
-/* Adds to the span's address. */
+/* The part of rx_describe for a type that is not dense. The span must have the buffer's address. */
 rx_status rx_describe_spread(ompi_datatype_t *type, int64_t count, rx_layout *layout,
                              rx_span *span);
 

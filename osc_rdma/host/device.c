@@ -18,7 +18,8 @@ static rx_cuda_await_stream *await_stream;
 #include <opal/mca/accelerator/accelerator.h>
 #include <opal/mca/accelerator/base/base.h>
 
-/* 4.1 lacks these, and must still be able to load us and hear that we do not fit. */
+/* Open MPI 4.1 lacks these symbols. They are weak so that it can still load a plug-in for 5.0,
+ * which then says that it does not fit. */
 #pragma weak opal_accelerator
 #pragma weak opal_accelerator_base_selected_component
 
@@ -46,7 +47,7 @@ static bool locate(uint64_t address, int *device)
     return opal_accelerator.check_addr(rx_pointer(address), device, &flags) > 0;
 }
 
-/* Given a direction, ROCm makes small copies with the CPU. */
+/* The direction is left open, since ROCm would otherwise make small copies with the CPU. */
 static bool copy(int target, int source, void *to, const void *from, size_t bytes)
 {
     return opal_accelerator.mem_copy(target, source, to, from, bytes,

@@ -31,7 +31,8 @@ int rx_error_class(rx_status status)
 
 bool rx_ompi_errors_are_fatal(const ompi_win_t *win)
 {
-    /* By name, since 4.1 lacks the symbol of the second and must still be able to load us. */
+    /* The handlers are told by name, since Open MPI 4.1 lacks the symbol of MPI_ERRORS_ABORT and
+     * must still be able to load a plug-in for 5.0. */
     const char *name = win->error_handler->eh_name;
     return !strcmp(name, "MPI_ERRORS_ARE_FATAL") || !strcmp(name, "MPI_ERRORS_ABORT");
 }

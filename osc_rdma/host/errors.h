@@ -1,4 +1,4 @@
-/* How Open MPI takes an error. */
+/* Working with the way that Open MPI handles errors. */
 #ifndef RX_HOST_ERRORS_H
 #define RX_HOST_ERRORS_H
 
@@ -7,8 +7,9 @@
 int rx_error_class(rx_status status);
 bool rx_ompi_errors_are_fatal(const ompi_win_t *win);
 
-/* Open MPI releases a window's info and Fortran handle even if we refuse to free it. The first call
- * protects them, and hides the handle in `*index`, which starts as 0. The second puts it back. */
+/* MPI_Win_free releases a window's info and Fortran handle even if we refuse the call.
+ * rx_ompi_spare_window protects them, and hides the handle in `*index`, which starts as 0.
+ * rx_ompi_restore_window puts it back. */
 void rx_ompi_spare_window(ompi_win_t *win, int *index);
 void rx_ompi_restore_window(ompi_win_t *win, int *index);
 

@@ -33,7 +33,8 @@ bool rx_ompi_allows_provider(const char *name)
                      : !is_listed(list_named("opal_common_ofi_provider_exclude"), name);
 }
 
-/* The function is in a library that only an Open MPI with libfabric has. */
+/* Open MPI's function for this is looked up at run time, since only a build with libfabric has
+ * it. */
 struct fi_info *rx_ompi_choose_nic(struct fi_info *first)
 {
 #if OMPI_MAJOR_VERSION >= 5

@@ -9,8 +9,8 @@ struct fi_info;
 /* Whether the user's lists allow the MTL a provider, such as "verbs;ofi_rxm". */
 bool rx_ompi_allows_provider(const char *name);
 
-/* Of the entries from `first` on that are like it, the one whose NIC Open MPI gives this process.
- */
+/* Gives the entry whose NIC Open MPI assigns to this process, among those from `first` on that have
+ * the same provider. */
 struct fi_info *rx_ompi_choose_nic(struct fi_info *first);
 
 #endif

@@ -3,7 +3,8 @@
 #if OPAL_ENABLE_FT_MPI
 #include <ompi/runtime/params.h>
 
-/* 4.1 lacks these, and must still be able to load us and hear that we do not fit. */
+/* Open MPI 4.1 lacks these symbols. They are weak so that it can still load a plug-in for 5.0,
+ * which then says that it does not fit. */
 #pragma weak ompi_ftmpi_enabled
 #pragma weak ompi_group_afp_mutex
 #pragma weak ompi_group_all_failed_procs
@@ -76,7 +77,8 @@ bool rx_communicator_has_failed(ompi_communicator_t *comm)
     return is_revoked(comm) || rx_failed_rank(comm->c_local_group) >= 0;
 }
 
-/* Duplicating fails only if the communicator has, and creation then fails on that by itself. */
+/* Duplicating fails only if the communicator has failed, and then the window's creation fails by
+ * itself. */
 ompi_communicator_t *rx_communicator_for_window(ompi_communicator_t *comm)
 {
     ompi_communicator_t *own;

@@ -8,12 +8,12 @@
 /* Whether the job would outlive the death of a process. */
 bool rx_ompi_tolerates_faults(void);
 
-/* How many Open MPI knows of. It learns of more in its progress. */
+/* How many dead processes Open MPI knows of. It learns of more in its progress. */
 int rx_count_failed(void);
 
 bool rx_rank_has_failed(ompi_group_t *group, int rank);
 
-/* The lowest, or -1. */
+/* The lowest dead rank of a group, or -1. */
 int rx_failed_rank(ompi_group_t *group);
 
 /* Whether it has a dead rank, or has been revoked. */

@@ -18,7 +18,8 @@ static void note_end(void)
     ending = true;
 }
 
-/* Open MPI runs these in reverse order, so ours comes before its own for windows. */
+/* Open MPI runs its finalizers in reverse order, so ours comes before the one that frees
+ * windows. */
 void rx_ompi_watch_for_end(void)
 {
     if (!atomic_exchange(&watching, true))

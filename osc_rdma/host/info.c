@@ -48,7 +48,8 @@ void rx_info_reset(ompi_win_t *win)
 }
 
 #if OMPI_MAJOR_VERSION < 5
-/* For a new key. opal_info_set would search the list, which takes a tenth of a creation. */
+/* Adds a key that is known to be new. opal_info_set would search the list, which takes a tenth of a
+ * window's creation. */
 static void append_info(opal_info_t *info, const char *key, const char *value)
 {
     opal_info_entry_t *entry = OBJ_NEW(opal_info_entry_t);
@@ -66,7 +67,8 @@ void rx_info_publish(ompi_win_t *win, const char *key, const char *value, rx_inf
 {
     info_filter = filter;
 #if OMPI_MAJOR_VERSION < 5
-    /* Subscribing is slow, and on 4.1 cannot keep a value from being overwritten. */
+    /* Keys that cannot change get no subscription. Subscribing is slow, and on 4.1 it cannot keep a
+     * value from being overwritten. */
     if (*value && !may_change)
         append_info(win->super.s_info, key, value);
     if (!may_change)

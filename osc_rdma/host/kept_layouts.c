@@ -35,7 +35,8 @@ typedef struct note {
     struct note *older, *next_spare;
 } note;
 
-/* For the types whose addresses hash to it. All are hints, which racing threads may get wrong. */
+/* A slot serves the types whose addresses hash to it. Its fields are only hints, which racing
+ * threads may get wrong. */
 typedef struct {
     note *_Atomic recent;
     rx_word candidate, spent, delay;
@@ -106,7 +107,8 @@ static note *find_note(const ompi_datatype_t *type)
     return found ? value : NULL;
 }
 
-/* Open MPI 4.1 gives the function that copies one more argument, which it need not take. */
+/* Makes the attribute's key on first use. The cast is for Open MPI 4.1, which passes the copying
+ * function one more argument than it takes. */
 static bool has_key(void)
 {
     ompi_attribute_fn_ptr_union_t copy, delete = {.attr_datatype_delete_fn = on_type_freed};
@@ -119,7 +121,8 @@ static bool has_key(void)
     return notes.key != MPI_KEYVAL_INVALID;
 }
 
-/* Setting it a second time would delete the first under another thread. */
+/* The mutex keeps two threads from both setting the attribute, which would delete the first note
+ * while it is in use. */
 static note *add_note(ompi_datatype_t *type)
 {
     pthread_mutex_lock(&notes.adding);
@@ -136,7 +139,8 @@ static note *add_note(ompi_datatype_t *type)
     return self;
 }
 
-/* A candidate gives way only by chance, so that types which share a slot get their turns. */
+/* Adds up what a type's uses have cost. A slot counts for one type at a time, and changes to
+ * another only by chance, so that types which share it all get their turn. */
 static bool deserves_note(slot *hints, const ompi_datatype_t *type, uint64_t cost)
 {
     static rx_word misses;
@@ -169,7 +173,7 @@ static note *note_for(ompi_datatype_t *type, size_t entries)
     return self;
 }
 
-/* Unless another thread has taken the place. */
+/* Compiles a layout, and keeps it in the note unless another thread has taken the place. */
 RX_NOINLINE static const rx_layout *keep(note *self, int place, int64_t count,
                                          rx_layout_maker *make)
 {
@@ -216,7 +220,7 @@ const rx_compiled *rx_recent_layout(const ompi_datatype_t *type, int64_t count)
     return first && self->kept[0].count == count ? first : NULL;
 }
 
-/* When MPI ends, since types may outlive the plug-in. */
+/* Takes our attributes off all types, since those may outlive the plug-in. */
 static void stop_part(void)
 {
     int key = atomic_exchange(&notes.key, MPI_KEYVAL_INVALID);

@@ -15,7 +15,7 @@ typedef rx_status rx_layout_maker(const ompi_datatype_t *type, int64_t count, rx
 const rx_layout *rx_kept_layout(ompi_datatype_t *type, int64_t count, size_t entries,
                                 rx_layout_maker *make);
 
-/* A quick look, which may miss one, and makes none. */
+/* Gives a type's kept layout if one look at its slot finds it. It never makes one. */
 const rx_compiled *rx_recent_layout(const ompi_datatype_t *type, int64_t count);
 
 #endif

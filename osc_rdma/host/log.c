@@ -16,7 +16,8 @@ static void write_line(const char *format, va_list arguments, const char *speake
     (void)vsnprintf(text, sizeof text, format, arguments);
     int length = snprintf(line, sizeof line, speaker ? "rdmax: %s [%s]\n" : "rdmax: %s%s\n", text,
                           speaker ? speaker : "");
-    /* In one piece: fprintf splits a long line, and those of several ranks then mingle. */
+    /* The line is written in one piece. fprintf splits a long one, and those of several ranks then
+     * mingle. */
     (void)fwrite(line, 1, (size_t)length, stderr);
 }
 

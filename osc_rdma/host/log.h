@@ -6,7 +6,7 @@
 
 #include <ompi/mca/osc/base/base.h>
 
-/* From the second on, these are Open MPI's levels component, info, trace and debug. */
+/* From RX_LOG_WINDOWS on, these are Open MPI's levels component, info, trace and debug. */
 typedef enum {
     RX_LOG_ERRORS = 1,
     RX_LOG_WINDOWS = 10,
@@ -20,8 +20,8 @@ RX_INLINE bool rx_logs(rx_log_level level)
     return RX_UNLIKELY(ompi_osc_base_framework.framework_verbose >= (int)level);
 }
 
-/* Both write one line, whatever the level. The second ends it with this process's world rank, host
- * and id. */
+/* Both write one line, whatever the level. rx_say ends it with this process's world rank, host and
+ * id. */
 RX_PRINTF(1, 2) void rx_print(const char *format, ...);
 RX_PRINTF(1, 2) void rx_say(const char *format, ...);
 

@@ -23,7 +23,7 @@ static int copy_nothing(MPI_Comm comm, int key, void *extra, void *value, void *
     return MPI_SUCCESS;
 }
 
-/* 4.1 gives a copying function one more argument. */
+/* The cast is for Open MPI 4.1, which passes the copying function one more argument. */
 void rx_ompi_call_in_finalize(void (*function)(void))
 {
     int key;

@@ -13,7 +13,8 @@
 #else
 #include <opal/mca/pmix/pmix.h>
 #define EVERYWHERE OPAL_PMIX_GLOBAL
-/* 5.0 lacks these, and must still be able to load us and hear that we do not fit. */
+/* Open MPI 5.0 lacks these symbols. They are weak so that it can still load a plug-in for 4.1,
+ * which then says that it does not fit. */
 #pragma weak opal_pmix
 #pragma weak opal_value_t_class
 #endif
@@ -29,12 +30,13 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static rx_map *known; /* entries plus 1, by process name */
 static uint64_t own_entry;
 
-/* An entry is a priority, and above it these. 0 stands for a process without rdmax. */
+/* A process's entry has its priority in the low half, and these flags above. 0 stands for a process
+ * without rdmax. */
 #define PRESENT (UINT64_C(1) << 32)
 #define HAS_UCX (UINT64_C(2) << 32)
 
-/* The rest says from which size on its groups are large, since the two kinds cannot work together.
- */
+/* The bits above the flags hold osc_rdmax_small_ranks. Ranks that differ in it would run different
+ * collectives, so each counts the other as without rdmax. */
 enum {
     SMALL_SHIFT = 34
 };
@@ -56,7 +58,8 @@ static uint64_t ask_launcher(const opal_process_name_t *name)
     size_t length;
     OPAL_MODEX_RECV_STRING(code, KEY, name, &answer, &length);
     if (!code) {
-        /* Another build may say less, and must get as far as being told that it differs. */
+        /* Another build's entry may be shorter. It must still count as present, so that creation
+         * gets as far as reporting the different builds. */
         memcpy(&entry, answer, rx_min(length, sizeof entry));
         entry |= PRESENT;
     }
@@ -73,7 +76,7 @@ static uint64_t entry_of(opal_process_name_t name)
     return rx_address(found) - 1;
 }
 
-/* It stops at the first without, since the launcher may take seconds to give up on each. */
+/* Stops at the first rank without rdmax, since the launcher may take seconds to give up on each. */
 rx_presence rx_presence_gather(ompi_group_t *group)
 {
     int size = ompi_group_size(group);

@@ -13,11 +13,11 @@ void rx_presence_announce(int priority, bool has_ucx);
 
 typedef struct {
     int without;   /* the nearest rank below this one, in a ring, that lacks rdmax; or -1 */
-    int priority;  /* the highest, if none does */
+    int priority;  /* the highest, if no rank lacks rdmax */
     bool have_ucx; /* all were built with it */
 } rx_presence;
 
-/* Of this process's sampled peers: see host/sampled_peers.h. */
+/* Asks only about this process's sampled peers: see host/sampled_peers.h. */
 rx_presence rx_presence_gather(ompi_group_t *group);
 
 /* Whether one other rank has rdmax. */

@@ -1,4 +1,4 @@
-/* Leading the user to a process, and ending the job. */
+/* Naming a process so that the user can find it, and ending the job. */
 #ifndef RX_HOST_PROCESS_H
 #define RX_HOST_PROCESS_H
 
@@ -11,7 +11,7 @@ typedef struct {
 
 rx_process_text rx_describe_self(void);
 
-/* May ask the launcher for Open MPI. */
+/* May ask the launcher for the name of the host. */
 rx_process_text rx_describe_process(ompi_group_t *group, int rank, int pid);
 
 /* Has the launcher end all processes, with a status of 1. */

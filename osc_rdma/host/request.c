@@ -83,7 +83,8 @@ static void disown(request *self)
 
 static int on_free(ompi_request_t **handle)
 {
-    /* A waiter then sees the results, whatever barriers Open MPI's wait has. */
+    /* With this load, a thread that has waited for the request sees its results, whether or not
+     * Open MPI's wait has a memory barrier. */
     (void)atomic_load_explicit(&((request *)*handle)->completion.count, memory_order_acquire);
     disown((request *)*handle);
     *handle = MPI_REQUEST_NULL;
@@ -191,7 +192,8 @@ bool rx_request_is_under_way(const ompi_request_t *handle, rx_request_facts *fac
     return true;
 }
 
-/* One that was never handed over is a spare with its count still up. */
+/* A spare request may still have a count, if it was never handed over. That is cleared first, so
+ * that it does not pass for an incomplete one. */
 void rx_requests_age(uint64_t added, uint64_t limit,
                      void (*tell)(rx_request_facts request, uint64_t before, uint64_t age))
 {

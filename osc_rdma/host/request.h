@@ -23,7 +23,7 @@ typedef struct {
     int target;
 } rx_request_facts;
 
-/* Whether any request of the program's is ours, and incomplete. */
+/* Whether a request of the program's is one of ours, and incomplete. */
 bool rx_request_is_under_way(const ompi_request_t *handle, rx_request_facts *facts);
 
 /* Adds to the age of every incomplete request, and tells of those that are then as old as `limit`,

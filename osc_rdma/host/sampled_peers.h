@@ -12,7 +12,7 @@ enum {
     RX_DEFAULT_SMALL_RANKS = 64
 };
 
-/* The most that a small group has. Set when the component opens. */
+/* The most ranks that a small group has. Set when the component opens. */
 extern __attribute__((visibility("hidden"))) unsigned rx_small_ranks;
 
 RX_INLINE bool rx_is_small(int ranks)
@@ -22,7 +22,8 @@ RX_INLINE bool rx_is_small(int ranks)
 
 bool rx_group_is_one_job(ompi_group_t *group);
 
-/* As Open MPI knows it, which for the processes of one job is the same from both sides. */
+/* Whether a rank is on this node, as Open MPI knows it. Two processes of one job get the same
+ * answer. */
 bool rx_shares_node(ompi_group_t *group, int rank);
 
 /* True for this process's own rank too. */

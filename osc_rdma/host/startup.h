@@ -12,7 +12,7 @@ void rx_startup_join(void (*begin)(void), void (*end)(void));
 /* While components start: leaves only the collectives that send all their data through the PML. */
 void rx_startup_pml_collectives(void);
 
-/* When MPI ends. Undoes both. */
+/* Undoes the two calls above, when MPI ends. */
 void rx_startup_forget(void);
 
 /* A rank's number in MPI_COMM_WORLD, or -1 if it belongs to another job. */

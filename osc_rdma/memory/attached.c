@@ -112,7 +112,8 @@ static rx_status publish_attach(rx_memory *memory, rx_region *region)
     return RX_OK;
 }
 
-/* Empty arrays often share an address, with each other and with the next array. */
+/* Regions of no bytes have a table of their own, and are counted. Empty arrays often share an
+ * address, with each other and with the next array. */
 static rx_status add_empty(struct rx_attached *self, uint64_t base)
 {
     rx_region *region = rx_regions_find(&self->empty, base);

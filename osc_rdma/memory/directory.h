@@ -15,14 +15,15 @@ typedef struct {
 
 void rx_listing_release(rx_listing *listing);
 
-/* The row of a rank, which the key of its data follows. Addresses are those of its process. */
+/* The row of a rank. The key of its data follows it, and its addresses are those of its own
+ * process. */
 typedef struct {
     uint32_t id; /* what its messages find the window by; stored whole, or not at all */
     int32_t pid;
     uint64_t base, size;
     int64_t disp_unit;
-    /* A dynamic window has no data. Where a network is selected, the key is that of this address.
-     */
+    /* The address of the rank's stash (route/transfer/stash.h). A dynamic window has no data, so
+     * there the row's key is that of this address. */
     uint64_t stash;
     int32_t leader;      /* the lowest rank of its node */
     uint32_t local_rank; /* its place among the ranks of its node */
@@ -30,7 +31,7 @@ typedef struct {
     bool read_only; /* at least at its start; looked for only where a network is selected */
 } rx_member;
 
-/* The row of a node, which the key of its state follows. */
+/* The row of a node. The key of its state follows it. */
 typedef struct {
     uint64_t leader;  /* high byte first, so that the rows are sorted */
     uint64_t segment; /* the leader's mapping of it; 0 unless a network is selected */
@@ -64,7 +65,7 @@ RX_INLINE int rx_directory_count_nodes(const rx_directory *self)
     return (int)self->nodes.rows->count;
 }
 
-/* Of the nodes, from 0. */
+/* The leader of a node. Nodes are numbered from 0. */
 int rx_directory_leader(const rx_directory *self, int node);
 
 void rx_directory_release(rx_directory *self);

@@ -26,7 +26,7 @@ enum {
 
 #define LAST_OFFSET (UINT64_C(1) << 46)
 
-/* The key of a region in `heap.slabs`. */
+/* A slab's record, which is stored as the key of its region in `heap.slabs`. */
 typedef struct slab {
     struct slab *next; /* of its class, while it has a free block */
     uint64_t base, size, block;
@@ -122,7 +122,7 @@ static slab *new_slab(uint64_t block)
     return self;
 }
 
-/* Of one class. */
+/* Deletes the empty slabs of one size class. */
 static void delete_empty_slabs(slab **link)
 {
     while (*link) {

@@ -36,7 +36,8 @@ static void drop(known **link)
     free(entry);
 }
 
-/* A program that spawns would otherwise keep the inbox of every child that it ever had. */
+/* Unmaps the inboxes of processes that have ended. A program that spawns would otherwise keep that
+ * of every child that it ever had. */
 static void drop_those_of_the_dead(void)
 {
     for (known **link = &others; *link;) {

@@ -21,7 +21,7 @@ RX_INLINE size_t rx_key_room(const rx_rma *rma)
     return rma ? rx_round_up(rma->can.key_size, sizeof(uint64_t)) : 0;
 }
 
-/* The part of that which can be other than zeros for memory that is on no device. */
+/* The part of that room which a key of host memory can use. The rest of such a key is zeros. */
 RX_INLINE size_t rx_host_key_room(const rx_rma *rma)
 {
     return rx_min(rx_key_room(rma), RX_LARGEST_HOST_KEY);
@@ -31,8 +31,8 @@ RX_INLINE size_t rx_host_key_room(const rx_rma *rma)
  * widened to the network's units, which stays within its pages. */
 rx_status rx_register(const rx_rma *rma, uint64_t address, uint64_t size, unsigned rights,
                       rx_registration **registration);
-/* The same for memory that peers access: with every right, unless it is read-only and the network
- * minds. */
+/* Registers memory that peers access. It gets every right, unless it is read-only and the network
+ * refuses that. */
 rx_status rx_register_exposed(const rx_rma *rma, uint64_t address, uint64_t size, bool read_only,
                               rx_registration **registration);
 /* Clears `*registration`, which may be NULL already. */

@@ -47,7 +47,8 @@ uint64_t rx_file_identity(const struct stat *file)
     return rx_hash(0, &file->st_dev, sizeof file->st_dev) ^ file->st_ino;
 }
 
-/* The kernel adds zero to the word, atomically, and gives an error in place of a signal. */
+/* This futex operation adds zero to the word, atomically. On read-only memory it gives an error in
+ * place of a signal. */
 bool rx_memory_is_read_only(uint64_t address)
 {
     uint32_t nobody_waits = 0;
@@ -105,7 +106,8 @@ static void path_of(char path[PATH_MAX], const char *directory, rx_segment_key k
         (void)snprintf(path, PATH_MAX, "%s/rdmax.%d.%lx", directory, key.pid, key.identity);
 }
 
-/* Open MPI gets at most half of a small file system, or no window would fit in a container's. */
+/* Leaves room for Open MPI's own files. They get at most half of a small file system, or no window
+ * would fit in a container's. */
 static bool has_room(int descriptor, rx_segment_shape shape)
 {
     struct statvfs space;
@@ -166,8 +168,8 @@ int rx_segment_reserve(const rx_segment *segment, uint64_t offset, uint64_t size
     uint64_t length = rx_round_up(offset + size, rx_page_size()) - start;
     if (!size)
         return 0;
-    /* Without the system call, the library's stand-in writes zeros, which is harmless until set-up
-     * ends. */
+    /* Where the file system lacks fallocate, the C library writes zeros in its place. That is
+     * harmless, since no data is there before set-up ends. */
     int error;
     do {
         error = posix_fallocate(segment->descriptor, (off_t)start, (off_t)length);

@@ -37,10 +37,12 @@ typedef struct {
  * Unless `named`, the file never has a name, and so cannot outlive its users. */
 int rx_segment_create(rx_segment *segment, rx_segment_shape shape, bool named);
 int rx_segment_attach(rx_segment *segment, rx_segment_shape shape, rx_segment_key key);
-/* Unless it is `sparse`, it fails as creating does if the machine has less. */
+/* Makes a segment that no other process maps. Unless it is `sparse`, it fails with E2BIG if the
+ * machine has less memory. */
 int rx_segment_private(rx_segment *segment, size_t size, size_t alignment, bool sparse);
 
-/* Makes even a private one a shared mapping, since only those can be mapped a second time. */
+/* If set, even a private segment is a shared mapping, since only those can be mapped a second
+ * time. */
 extern bool rx_segments_can_be_aliased;
 
 /* Before sealing: gives a range its pages, so that a full file system is an error now and not

@@ -5,7 +5,7 @@
 
 #include "core/base.h"
 
-/* Where a byte of it lies. All zeros is nowhere. */
+/* Where a byte of shareable memory lies. All zeros is none. */
 typedef struct {
     uint64_t file; /* the identity of a heap's file, or of a segment */
     uint64_t offset : 47;

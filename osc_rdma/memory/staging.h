@@ -4,7 +4,7 @@
 
 #include "core/wire/serve.h"
 
-/* As rx_pack and rx_unpack. */
+/* As rx_pack and rx_unpack, for a cursor whose memory may be on a device. */
 rx_status rx_stage_in(void *packed, rx_cursor *from, uint64_t bytes);
 rx_status rx_stage_out(rx_cursor *to, const void *packed, uint64_t bytes);
 

@@ -48,8 +48,8 @@ typedef struct {
     _Alignas(RX_CACHE_LINE) rx_journal_head journal;
     /* The accumulate locks of the CPU domain. By the CPUs of this node. */
     rx_stripes stripes;
-    /* These stand in for the second set below where the network has no atomics. A rank puts a 1 at
-     * its number modulo their count. */
+    /* Where the network has no atomics, these flags take the place of the second set below. A rank
+     * puts a 1 at its number modulo their count. */
     _Atomic uint8_t watch_flags[RX_WATCH_FLAGS];
     /* Two sets with a bit for each peer slot, by sync. In the first, a rank flips its bit with each
      * post to the owner. In the second it sets its bit to hear of the owner's next detach. A place

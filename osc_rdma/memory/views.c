@@ -16,10 +16,12 @@
 enum {
     GRAIN = 1 << 20, /* views start and end on multiples of this in their file */
     BUCKETS = 256,
-    /* The program keeps most of its mappings, and of any limit on its address space. */
+    /* Views take a bounded share of the process's mappings, and of any limit on its address
+     * space. */
     MOST_VIEWS = 8192,
     ADDRESS_SPACE_SHARE = 4,
-    /* The pages of an unused view stay if their owner ends without freeing them. */
+    /* Few unused views are kept, since each keeps its pages alive if their owner ends without
+     * freeing them. */
     MOST_UNUSED = 256,
     LARGEST_UNUSED = 8 << 20
 };
@@ -90,8 +92,9 @@ static void *map_heap(const rx_view *view, int pid, rx_share_key key)
     return mapping;
 }
 
-/* A segment's file is closed, so only a process that has it mapped can map it again. Open MPI's
- * hook on mremap would take that for the end of the old mapping. */
+/* A segment's file is closed, so only a process that has it mapped can map it again, by mremap.
+ * That is called as a system call, since Open MPI's hook on it would take the old mapping for
+ * gone. */
 static void *map_segment(const rx_view *view, rx_share_key key, uint64_t size)
 {
     uint64_t address = rx_shareable_locate(key, size);

@@ -11,7 +11,7 @@ typedef struct rx_view rx_view;
 /* NULL if the memory cannot be mapped, or would take too much of what the process may map. */
 rx_view *rx_view_open(int pid, rx_share_key key, uint64_t size);
 
-/* Where the byte of the key that it was opened with lies. */
+/* The address, in this process, of the byte that a key names. */
 uint64_t rx_view_address(const rx_view *view, rx_share_key key);
 
 void rx_view_close(rx_view *view);

@@ -135,7 +135,7 @@ void rx_address_table_unwatch(rx_address_table *self, rx_listener *listener)
     free(gone);
 }
 
-/* Or -1. */
+/* The rank that a process has in a group, or -1. */
 static int rank_in(ompi_group_t *group, uint64_t number)
 {
     for (int rank = 0; rank < ompi_group_size(group); rank++) {
@@ -145,7 +145,7 @@ static int rank_in(ompi_group_t *group, uint64_t number)
     return -1;
 }
 
-/* At the end of MPI any process may just have ended. */
+/* A loss is ignored at the end of MPI, when any process may just have ended. */
 bool rx_address_table_lose(rx_address_table *self, uint64_t number)
 {
     bool needed = false;

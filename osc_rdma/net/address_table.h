@@ -9,7 +9,7 @@
 #include "host/ompi.h"
 #include "net/send.h"
 
-/* The start of the network's own struct. */
+/* What a network knows of a process. Its own struct starts with this. */
 typedef struct rx_entry {
     struct rx_entry *older;
     uint64_t number;
@@ -46,7 +46,7 @@ rx_entry *rx_address_table_entry(rx_address_table *self, uint64_t number);
 rx_status rx_address_table_watch(rx_address_table *self, rx_listener *listener);
 void rx_address_table_unwatch(rx_address_table *self, rx_listener *listener);
 
-/* Returns whether any window needs the process. */
+/* Marks a process as lost, and returns whether any window needs it. */
 bool rx_address_table_lose(rx_address_table *self, uint64_t number);
 
 void rx_address_table_forget(rx_address_table *self);

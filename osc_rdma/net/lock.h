@@ -10,7 +10,7 @@
 
 #define RX_NETWORK_LOCK PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP
 
-/* Whatever is posted is soon answered, so this counts as traffic. */
+/* Callers enter to post something, which is soon answered. So entering counts as traffic. */
 RX_INLINE void rx_network_enter(pthread_mutex_t *lock)
 {
     RX_ASSERT(rx_biased_is_held());
@@ -19,7 +19,7 @@ RX_INLINE void rx_network_enter(pthread_mutex_t *lock)
         pthread_mutex_lock(lock);
 }
 
-/* For polling, which another thread may as well do. */
+/* For polling, which can be left to the thread that has the lock. */
 RX_INLINE bool rx_network_try(pthread_mutex_t *lock)
 {
     return !rx_threaded || !pthread_mutex_trylock(lock);

@@ -80,7 +80,7 @@ typedef struct rx_rma_request {
     rx_registration *registration; /* of `local` */
     uint64_t bytes;
 
-    /* The network's. */
+    /* These belong to the network. */
     void *held;
     uint64_t operand;
 } rx_rma_request;
@@ -107,7 +107,8 @@ typedef struct {
      * rank is out of reach after all, and operations on it then fail. */
     rx_endpoint *(*endpoint)(const rx_rma *rma, ompi_group_t *group, int rank);
 
-    /* Only if it `registers`. The first gives NULL on failure. `rights` is a set. */
+    /* Called only if the network `registers`. register_memory gives NULL on failure. `rights` is a
+     * set of rx_rights. */
     rx_registration *(*register_memory)(const rx_rma *rma, void *address, size_t size,
                                         unsigned rights);
     void (*deregister)(const rx_rma *rma, rx_registration *registration);

@@ -23,7 +23,7 @@ typedef void rx_receiver(const void *message, size_t length);
 
 /* The way to one peer. It must outlive its unsent messages. */
 typedef struct rx_connection {
-    /* The caller's. */
+    /* The caller sets these. */
     const rx_carrier *carrier;
     void *owner;    /* of its deferred work */
     rx_word *total; /* counts along with `unsent` */
@@ -34,17 +34,17 @@ typedef struct rx_connection {
     rx_permit *permit; /* of its deferred work */
     rx_pending unsent; /* messages and puts that still need this process to call progress */
 
-    /* The carrier's. */
+    /* The carrier sets these. */
     void *transport, *endpoint;
     size_t send_limit;
-    /* A put is worth its extra message from the first size on. A larger one than the second is cut
+    /* From least_put bytes on, a put is worth its extra message. A put beyond largest_put is cut
      * up, since other windows' messages cannot pass it. Both start with values that suit TCP. */
     uint32_t least_put, largest_put;
     rx_poller *progress; /* if an RMA network may have the same; or NULL */
 } rx_connection;
 
-/* Stands for one message or put that is counted as unsent: the address of its connection, plus its
- * half of that count. */
+/* Stands for one message or put that is counted as unsent. It is the address of the connection,
+ * plus the half of its rx_pending that has the count. */
 typedef struct rx_unsent rx_unsent;
 
 RX_INLINE rx_unsent *rx_connection_count(rx_connection *connection)
@@ -84,8 +84,8 @@ typedef struct {
 
 struct rx_carrier {
     const char *name;
-    /* No message may be under way once the window is freed: it would be left in the communicator,
-     * or wait for a process that polls no more. */
+    /* If set, no message may be under way once the window is freed. It would be left in the
+     * communicator, or wait for a process that polls no more. */
     bool ends_with_window;
 
     /* Whether it is worth using for all other ranks of a group. Not collective. */
@@ -105,10 +105,12 @@ struct rx_carrier {
     void (*stop_listening)(rx_listener *listener); /* may be NULL */
     /* Fills in the carrier's fields, and may name another carrier. May run in a callback. */
     void (*connect)(rx_connection *connection, const rx_listener *listener);
-    /* Returns false to be tried again. Otherwise it sees to rx_connection_sent and the packet. */
+    /* Returns false to be tried again. Otherwise it will call rx_connection_sent, and free the
+     * packet. */
     bool (*send)(rx_outgoing *outgoing);
-    /* Both are NULL, or the first says whether a put would land before any later message arrives.
-     * The second is as `send`, and drops the completion once the source is free. */
+    /* Both are NULL if the carrier has no puts. can_put says whether a put would land before any
+     * later message arrives. `put` works as `send` does, and drops the completion once the source
+     * is free. */
     bool (*can_put)(const rx_connection *connection);
     bool (*put)(rx_unsent *unsent, uint64_t local, uint64_t remote, uint32_t bytes,
                 rx_completion *completion);
@@ -122,7 +124,8 @@ RX_INLINE bool rx_connection_can_put(const rx_connection *connection)
 /* Takes a packet, with `length` bytes after its headroom. Never waits. */
 void rx_connection_send(rx_unsent *unsent, unsigned char *packet, size_t length);
 
-/* Drops a hold on the completion in time, unless it returns false to be tried again. */
+/* Returns false to be tried again. Otherwise it drops a hold on the completion once the source is
+ * free. */
 bool rx_connection_put(rx_connection *connection, uint64_t local, uint64_t remote, uint32_t bytes,
                        rx_completion *completion);
 

@@ -3,7 +3,7 @@
 #include "epoch/counters.h"
 #include "host/errors.h"
 
-/* The same for all windows of a process. */
+/* The window's own entry points, which are the same for all windows of a process. */
 static ompi_osc_base_module_t inner;
 static int (*observers[RX_OBSERVER_COUNT])(const rx_call *call);
 

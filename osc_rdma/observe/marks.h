@@ -1,5 +1,5 @@
 /* Telling Valgrind's memcheck and AddressSanitizer about memory. Each call does nothing unless the
- * program runs under such a tool, and the first needs its header at build time. */
+ * program runs under such a tool. Valgrind's header is needed at build time. */
 #ifndef RX_OBSERVE_MARKS_H
 #define RX_OBSERVE_MARKS_H
 

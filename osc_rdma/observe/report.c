@@ -91,7 +91,7 @@ static void print(const line *out)
     write_line(out->text);
 }
 
-/* Under the mutex. With no memory, the next of its kind is new again. */
+/* Under the mutex. If there is no memory to note a kind, its next window counts as new again. */
 static bool is_new_kind(const rx_window *win, const line *facts)
 {
     kind **link = &output.kinds;

@@ -51,8 +51,8 @@ static int describe(const rx_call *call, char *text)
     }
 }
 
-/* A program calls MPI_Win_test and MPI_Win_sync in a loop, and reads a counter so. Of those only a
- * test that ends the epoch is shown. */
+/* Programs call MPI_Win_test and MPI_Win_sync in a loop, and read counters likewise. Of those
+ * calls, only a test that ends its epoch is shown. */
 static int trace(const rx_call *call)
 {
     const rx_window *win = rx_window_of(call->ompi_win);

@@ -20,7 +20,9 @@ typedef struct {
 } blocking_work;
 
 /* New items wait in `fresh`, under `mutex`, until the thread that holds `running` moves them to
- * `active`. Only that thread touches the fields from there on. */
+ * `active`. Only that thread touches `active` and the fields after it. Spare items are a list of
+ * our own, since Open MPI's free lists are not safe for the progress thread in a program without
+ * threads. */
 static struct {
     rx_word length;
     _Atomic bool running;

@@ -19,8 +19,8 @@ typedef enum {
 /* Must not wait. */
 typedef rx_work_state rx_work(void *argument);
 
-/* While it is true, the progress thread may do a piece of work: that needs nothing of Open MPI. A
- * NULL pointer to one never permits. */
+/* While a permit is true, its work needs nothing of Open MPI, and the progress thread may do it.
+ * Work with a NULL permit is never the thread's. */
 typedef const _Atomic bool rx_permit;
 
 RX_INLINE bool rx_permits(rx_permit *permit)
@@ -78,26 +78,26 @@ int rx_defer_run(void);
 /* The same for the progress thread. Its passes are rare, so each runs all the parked items. */
 int rx_defer_run_permitted(void);
 
-/* The same as the first, and then the blocking work that an item has asked for: a function that may
- * wait. It runs outside the queue, which so goes on meanwhile. */
+/* As rx_defer_run, and then runs the blocking work that an item has asked for: a function that may
+ * wait. That runs outside the queue, so the queue goes on meanwhile. */
 int rx_defer_run_with_blocking_work(void);
 
 /* For a running item. Returns false if this pass can have no blocking work, or no more. */
 bool rx_defer_blocking_work(void (*blocking_work)(void *argument), void *argument);
 
-/* How many reasons this thread has to run no blocking work. A program without threads is spared the
- * function call that thread-local storage costs a plug-in. */
+/* How many reasons this thread has to run no blocking work. A program without threads uses
+ * rx_only_bars, and is spared the function call that thread-local storage costs a plug-in. */
 extern __attribute__((visibility("hidden"))) int rx_only_bars;
 extern __attribute__((visibility("hidden"))) _Thread_local int rx_thread_bars;
 
-/* Any call of ours that may run progress is such a reason, since its caller may hold a lock, or a
- * network, that the blocking work would wait for. Gives their number. */
+/* Adds to those reasons, and gives their number. Any call of ours that may run progress is one,
+ * since its caller may hold a lock or a network that the blocking work would wait for. */
 RX_INLINE int rx_defer_bar_blocking_work(int delta)
 {
     return RX_UNLIKELY(rx_threaded) ? (rx_thread_bars += delta) : (rx_only_bars += delta);
 }
 
-/* How many items all those runs have called. */
+/* How many items have been run, in all passes so far. */
 extern rx_word rx_defer_calls;
 
 /* Frees the spare elements. */

@@ -12,7 +12,8 @@ bool rx_pace_is_hot(const rx_pace *self, uint64_t now)
     return now < self->traffic + RX_HOT_TIME;
 }
 
-/* A long gap only halves a streak, since a wait has interruptions too. */
+/* Counts a streak of passes that are `close` together. A long gap only halves it, since a wait has
+ * interruptions too. */
 static bool extend(rx_word *streak, bool close)
 {
     uint64_t length = close ? rx_min(*streak + 1, UINT64_C(2) * RX_STREAK) : *streak / 2;

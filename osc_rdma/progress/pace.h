@@ -34,7 +34,7 @@ typedef struct {
 /* At the end of a call that has begun such an operation. Returns whether to hand it over. */
 bool rx_launches_add(rx_launches *self, uint64_t now);
 
-/* The program waits, or polls in a loop. */
+/* Notes that the program is back: it waits, or polls in a loop. */
 void rx_launches_note_return(rx_launches *self, uint64_t now);
 
 /* How long calls that need no progress may go without it. */

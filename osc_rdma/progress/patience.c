@@ -34,7 +34,8 @@ static uint64_t first_wait(const rx_patience *self, uint64_t bytes)
            transfer_time(bytes);
 }
 
-/* A ring can be lost, or meet a target that is just leaving MPI, so they go on at growing gaps. */
+/* A ring can be lost, or reach a target that is just leaving MPI. So rings are repeated, at growing
+ * gaps. */
 bool rx_patience_is_over(rx_patience *self, uint64_t now, uint64_t bytes)
 {
     if (!self->since) {

@@ -13,7 +13,7 @@ typedef enum {
     RX_BY_RUNG_THREAD
 } rx_server;
 
-/* All zeros is a start. */
+/* An origin's state for one target. It starts as all zeros. */
 typedef struct {
     uint64_t since, due; /* of the wait for the next answer; 0 if there is none */
     uint32_t round_trip; /* to the target while it polls */
@@ -24,7 +24,7 @@ typedef struct {
 /* Ends a wait. `bytes` are those that were under way, here and below. */
 void rx_patience_answered(rx_patience *self, uint64_t now, rx_server server, uint64_t bytes);
 
-/* Ends one that has needed no answer. */
+/* Ends a wait that has needed no answer. */
 RX_INLINE void rx_patience_rest(rx_patience *self)
 {
     self->since = 0;

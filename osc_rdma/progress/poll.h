@@ -23,21 +23,23 @@ void rx_pause(unsigned *turns);
 /* Polls one network, and none of the rest that Open MPI's progress runs. */
 typedef int rx_poller(void);
 
-/* The same turn for a wait that one network will end. The poller may be NULL. */
+/* As rx_pause, for a wait that one network will end. The poller may be NULL. */
 void rx_pause_for(rx_poller *network, unsigned *turns);
 
-/* The same for a wait that a rank of this node will soon end. That may be waiting for our inbox. */
+/* As rx_pause, for a wait that a rank of this node will soon end. It serves our inbox, since that
+ * rank may be waiting for us in turn. */
 void rx_pause_briefly(unsigned *turns);
 
 /* Serves peers without Open MPI's progress, which takes no longer than a local call. */
 void rx_poll_own(void);
 
-/* Calls progress, unless that was done a moment ago: with a network it costs a system call.
- * Where all that peers need of us comes as messages, the moment grows while none comes. Returns
- * whether it has been asked many times since, as in a tight loop. */
+/* Calls progress, unless that was done very recently, since with a network it costs a system call.
+ * With `sees_requests`, all that peers need of us comes as messages, and the interval grows while
+ * none comes. Returns whether it has been asked many times in the interval, as in a tight loop. */
 bool rx_poll_if_due(bool sees_requests);
 
-/* The same at longer intervals, for calls that fill batches: progress sends them half empty. */
+/* As rx_poll_if_due at longer intervals. It is for calls that fill batches, which progress would
+ * send half empty. */
 void rx_poll_if_overdue(void);
 
 #endif

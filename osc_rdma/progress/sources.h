@@ -27,7 +27,8 @@ extern __attribute__((visibility("hidden"))) struct rx_signs {
     rx_word pass_time;    /* when the current or the last pass began, once there are sources */
 } rx_signs;
 
-/* Both look first, so that threads that poll share the line and do not pass it around. */
+/* Setting and taking a sign both read it first, so that threads which poll share its cache line and
+ * do not pass it around. */
 RX_INLINE void rx_sign_set(_Atomic bool *sign)
 {
     if (!atomic_load_explicit(sign, memory_order_relaxed))
@@ -42,17 +43,18 @@ RX_INLINE bool rx_sign_take(_Atomic bool *sign)
     return was_set;
 }
 
-/* They last until MPI ends. */
+/* Sources last until MPI ends. */
 extern __attribute__((visibility("hidden"))) _Atomic unsigned rx_source_count;
 extern __attribute__((visibility("hidden"))) rx_source rx_sources[RX_MOST_SOURCES];
 
-/* Some network has no descriptor, so a look at it reads only memory and costs next to nothing. */
+/* Set if some network has no descriptor. A look at such a network reads only memory, and costs next
+ * to nothing. */
 extern __attribute__((visibility("hidden"))) _Atomic bool rx_sources_are_cheap;
 
 void rx_sources_add(rx_source source);
 void rx_sources_forget(void);
 
-/* The same two functions for all. */
+/* These call `look` and `prepare` of every source. */
 int rx_sources_look(void);
 bool rx_sources_prepare(void);
 

@@ -106,7 +106,8 @@ static bool prepare_in_program(void)
     return rx_sources_prepare();
 }
 
-/* The flag is cleared outside the biased lock, so a thread that wakes at once finds that free. */
+/* RX_HAND_OVER is cleared outside the biased lock, so a thread that wakes at once finds that lock
+ * free. */
 void rx_thread_hand_over(void)
 {
     if (rx_biased_depth())
@@ -127,8 +128,9 @@ void rx_thread_hand_over(void)
         eventfd_write(thread.kick, 1);
 }
 
-/* A ready descriptor would wake us again and again. Unless the program has handed over already, it
- * has yet to. */
+/* For a thread that has found the program inside MPI. It stops watching the networks, since a ready
+ * descriptor would wake it again and again. The program turns that on again when it hands over,
+ * unless it has just done so. */
 static void back_off(void)
 {
     pthread_mutex_lock(&thread.mutex);
@@ -142,7 +144,7 @@ rx_server rx_thread_server(void)
     return rx_on_progress_thread() ? thread.server : RX_BY_PROGRAM;
 }
 
-/* Goes on until it may sleep, and returns false if the program gets in the way first. */
+/* Serves until the thread may sleep. Returns false if the program enters MPI first. */
 static bool drain(bool *served)
 {
     for (;;) {
@@ -216,7 +218,8 @@ static void ask_for_short_slices(void)
     }
 }
 
-/* When MPI ends, the windows that are left go with no regard for what is under way to them. */
+/* Whether the thread is still needed. It ends with MPI too, since windows that are left then are
+ * freed with no regard for operations on their way. */
 static bool goes_on(void)
 {
     pthread_mutex_lock(&thread.mutex);

@@ -28,12 +28,13 @@ void rx_thread_release(rx_thread_need need);
 /* When MPI ends, before the networks do. */
 void rx_thread_stop(void);
 
-/* For an answer that the caller sends now. */
+/* Who is serving, for an answer that the caller sends now. */
 rx_server rx_thread_server(void);
 
 void rx_thread_stand_down_slowly(void);
 
-/* The program polls. If the thread has had to serve lately, the next call to end hands over. */
+/* Called when the program polls, so that the thread stops watching. If the thread has had to serve
+ * lately, the next call to end hands the networks back to it. */
 RX_INLINE void rx_thread_stand_down(void)
 {
     if (RX_UNLIKELY(atomic_load_explicit(&rx_thread_is_watching, memory_order_relaxed) ||

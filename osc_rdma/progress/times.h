@@ -27,8 +27,8 @@ enum {
     RX_QUIET_POLL_TIME = 32000,
     RX_QUIET_SHARE = 16, /* the interval is at most this part of the time since the last message */
     RX_OVERDUE_TIME = 250000,
-    /* How many such calls there are to one look at the clock. Where peers depend on our polling it
-     * is often, but less so in a tight loop, where the looks would cost more than the calls. */
+    /* How many such calls are made between two looks at the clock. It is few where peers depend on
+     * our polling, but more in a tight loop, where the looks would cost more than the calls. */
     RX_POLL_OFTEN = 4,
     RX_POLL_IN_A_LOOP = 64,
     RX_POLL_RARELY = 256,
@@ -60,14 +60,15 @@ enum {
 enum {
     RX_CHANNEL_PASSES =
         256, /* that a channel's work outlasts its batch, as another tends to follow */
-    /* After so many with no work, only one in a few looks at the inbox, so that idle windows do not
-     * slow the program's messages. */
+    /* After RX_INBOX_PASSES with no work, only one pass in RX_INBOX_PERIOD looks at the inbox, so
+     * that idle windows do not slow the program's messages. */
     RX_INBOX_PASSES = 4096,
     RX_INBOX_PERIOD = 8
 };
 
-/* An origin that could do the work itself waits for a peer that polls to have done it, and then as
- * long as the work would take. So a wrong guess at most doubles the time. */
+/* How long an origin that could do the work itself waits for its target. That is the time that a
+ * polling target needs, and then as long as the work would take the origin. So a wrong guess at
+ * most doubles the time. */
 enum {
     RX_INBOX_PATIENCE = 4000,
     RX_KERNEL_COPY_TIME = 120, /* for each transfer of a batch */
@@ -77,12 +78,14 @@ enum {
     RX_OFFER_LOOKS =
         128, /* before the clock counts, since on a shared core only looks let the peer run */
     RX_STASH_TIME = 1000000, /* between looks for an answer that is stuck */
-    /* For a probe. It doubles with each that fails, so that ranks which seldom call MPI do meet. */
+    /* How long a probe may take. It doubles with each that fails, so that ranks which seldom call
+     * MPI do meet. */
     RX_PROBE_PATIENCE = 1000000,
     RX_PROBE_DOUBLINGS = 20
 };
 
-/* An origin that cannot: see progress/patience.h. */
+/* How long an origin that cannot do the work itself waits before it rings: see
+ * progress/patience.h. */
 enum {
     RX_PATIENT_TRIPS = 2,
     RX_WATCHED_TRIPS = 6, /* if the target's thread was watching last time, and so most likely is */
@@ -101,8 +104,9 @@ enum {
     RX_WATCHING_TICK = 100000000, /* while it watches the networks too */
     RX_BACKLOG_TICK = 1000000,    /* while there is work that no descriptor announces */
     RX_THREAD_SLICE = 100000,     /* asked of the scheduler, so that it preempts a computation */
-    /* The program has the thread watch after so many more calls, each time that it has stayed away
-     * this long after the thread had to serve. After a shorter absence a peer had better waited. */
+    /* If the program stays out of MPI this long after the thread has had to serve, its next
+     * RX_HAND_OVERS calls each leave the thread watching. After a shorter absence, waiting for the
+     * program would have been faster for the peer. */
     RX_WORTHWHILE_ABSENCE = 50000,
     RX_HAND_OVERS = 8,
     /* A hand-over costs about a round trip. So after this many large operations in a row that the

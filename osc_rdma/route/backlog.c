@@ -82,7 +82,8 @@ static void on_answers(rx_completion *probes)
     rx_backlog_wake((rx_peer *)((char *)probes - offsetof(rx_peer_with_link, link.backlog.probes)));
 }
 
-/* A full queue may hold nothing but our other probe, and giving up then would repeat for ever. */
+/* If the network's queue is full only because of our other probe, this waits. Giving up then would
+ * repeat for ever. */
 static bool post_probe(rx_peer *peer, rx_remote remote, uint64_t end)
 {
     rx_completion *probes = &backlog_of(peer)->probes;
@@ -198,7 +199,7 @@ static rx_work_state tend_once(void *peer)
     return RX_WORK_DONE;
 }
 
-/* With no memory, the parked work gets there too. */
+/* If there is no memory for this, the parked work still gets to the task later. */
 void rx_backlog_wake(rx_peer *peer)
 {
     if (!rx_backlog_is_empty(peer))

@@ -21,7 +21,7 @@ typedef struct rx_task {
     rx_attempt attempt;
     /* Goes on from where it has stopped. It may wait if it is given no attempt. */
     rx_status (*run)(struct rx_task *task, rx_attempt *attempt);
-    /* Once it has left the backlog. */
+    /* Called once the task has left the backlog. */
     void (*end)(struct rx_task *task, rx_status status);
 } rx_task;
 
@@ -42,8 +42,8 @@ void rx_backlog_wake(rx_peer *peer);
 
 void rx_backlog_await_slowly(rx_peer *peer);
 
-/* Waits until the tasks so far have issued their operations. Whatever must follow these begins with
- * it. Never from a task. */
+/* Waits until the tasks so far have issued their operations. Anything that must follow those
+ * operations calls this first. Never from a task. */
 RX_INLINE void rx_backlog_await(rx_peer *peer)
 {
     if (RX_UNLIKELY(!rx_backlog_is_empty(peer)))

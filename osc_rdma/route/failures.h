@@ -5,7 +5,7 @@
 #ifndef RX_ROUTE_FAILURES_H
 #define RX_ROUTE_FAILURES_H
 
-/* Before the first window. It does nothing in any other job. */
+/* Called before the first window. It does nothing in a job without fault tolerance. */
 void rx_failures_watch(void);
 
 #endif

@@ -6,9 +6,10 @@
 #include "route/sync/sync.h"
 #include "route/transfer/transfer.h"
 
-/* Entering a region costs about what attaching it did, so a reader that entered all could fall ever
- * further behind. Of more than FEW_RECORDS it enters only what the operation needs, until that has
- * made it read the table again so often that entering all would have been cheaper. */
+/* Entering a region in the cache costs about what attaching it did, so a reader that entered all of
+ * them could fall ever further behind. Of more than FEW_RECORDS it enters only those that the
+ * operation needs. After REREADS such readings of the table, entering all would have been cheaper,
+ * and it does that. */
 enum {
     FEW_RECORDS = 1024,
     REREADS = 32
@@ -47,8 +48,9 @@ static rx_status read_location(rx_peer *peer, rx_journal_head *head, bool *whole
     return status;
 }
 
-/* Leaves the location unread if there is nothing new since the stamp. A torn key can be fatal, so
- * this reads again if the journal has moved meanwhile. It moves only when it doubles. */
+/* Reads where the journal lies, unless nothing has changed since the stamp `since`. Using a torn
+ * key can be fatal, so this reads again if the journal has moved meanwhile. It moves only when it
+ * doubles. */
 static rx_status locate(rx_peer *peer, uint64_t since, rx_journal_head *head)
 {
     rx_status status = read_head(peer, head, 0, sizeof head->stamp);
@@ -95,7 +97,8 @@ static bool is_sound(const rx_peer *peer, const journal_copy *copy, uint64_t ind
                                       copy->is_table ? 0 : copy->stamp - copy->count + index);
 }
 
-/* Sets `is_table` if the ring has lost some of them. */
+/* Copies the changes after `since` from the ring. Sets `is_table` if the ring has lost some of
+ * them. */
 static rx_status copy_changes(rx_peer *peer, rx_journal_reader *reader, const rx_journal_head *head,
                               uint64_t since, journal_copy *copy)
 {
@@ -173,7 +176,8 @@ static rx_status replay(rx_peer *peer, const journal_copy *copy, const rx_op *op
     return status;
 }
 
-/* Up to the journal's end as it was when we looked, which the owner may have left behind since. */
+/* Brings the cache up to the journal's end as it was when we looked. The owner may have added more
+ * since. */
 static rx_status read_on(rx_peer *peer, rx_journal_reader *reader, uint64_t since, bool all,
                          const rx_op *op, bool *covered)
 {

@@ -61,7 +61,8 @@ static bool transfers_outlast_peers(const rx_window *win)
 bool rx_routes_wind_down(rx_window *win)
 {
     const rx_routing *routing = rx_routing_of(win);
-    /* Broken, it issues nothing more. The other ranks may be anywhere, and need not hear of it. */
+    /* Breaking the window stops it from issuing anything more. The other ranks are ending too, and
+     * get no alarm. */
     win->fault.alarm_is_out = true;
     rx_window_break(win, win->rank, RX_ERR_TRANSPORT);
     bool polls = transfers_outlast_peers(win);
@@ -73,7 +74,8 @@ bool rx_routes_wind_down(rx_window *win)
             if (!rx_backlog_is_empty(peer))
                 rx_backlog_advance(peer);
         }
-        /* Not otherwise: btl/tcp dies of SIGPIPE if it writes to a rank that has ended. */
+        /* Progress runs only if the transfers need it, since btl/tcp dies of SIGPIPE if it writes
+         * to a rank that has ended. */
         if (polls)
             rx_pause(&turns);
     }

@@ -10,7 +10,8 @@ static void acquire_cache(rx_region_cache *cache)
         rx_pause(&turns);
 }
 
-/* Regions in the way are stale, and the control message of their detach is on its way. */
+/* Cached regions that overlap the new one are stale: the peer has detached them, and the news is on
+ * its way. */
 rx_status rx_region_cache_learn(rx_peer *peer, rx_journal_entry entry, const void *key)
 {
     rx_regions *regions = &rx_link_of(peer)->cache.regions;
@@ -44,7 +45,7 @@ static bool is_known(rx_peer *peer, const rx_op *op)
     return known;
 }
 
-/* Only while the cache is claimed. */
+/* Only while this thread has reserved the cache. */
 static rx_status fetch(rx_peer *peer, const rx_op *op)
 {
     bool covered = false;
@@ -79,7 +80,8 @@ static bool copy_if_known(rx_region_cache *cache, uint64_t address, rx_region *c
     return region;
 }
 
-/* The claim keeps other operations from pushing the region out again before it is copied. */
+/* Reserving the cache keeps other operations from pushing the region out again before it is
+ * copied. */
 rx_status rx_regions_copy(rx_peer *peer, uint64_t address, bool may_wait, rx_region *copy,
                           void *key)
 {
@@ -97,8 +99,8 @@ rx_status rx_regions_copy(rx_peer *peer, uint64_t address, bool may_wait, rx_reg
     return status;
 }
 
-/* An RDMA subscriber must know before the registration goes. One by message need not be waited
- * for, since we check its accesses ourselves. */
+/* Tells a subscriber of a detach. One that uses RDMA must know before the registration goes. One
+ * that uses messages need not be waited for, since we check its accesses ourselves. */
 static rx_status notify(rx_window *win, int rank)
 {
     const size_t word = RX_WORD(detaches);
@@ -116,7 +118,7 @@ static rx_status notify(rx_window *win, int rank)
     return status;
 }
 
-/* Where the network has no atomics, any value will do that the word has never had. */
+/* For a network with no atomics. Any value will do that the subscriber's word has never had. */
 static rx_status notify_by_put(rx_window *win, int rank)
 {
     static rx_word serial;
@@ -127,7 +129,7 @@ static rx_status notify_by_put(rx_window *win, int rank)
     return rx_transfer_write(peer, rx_peer_state_at(peer, RX_WORD(detaches)), &value, sizeof value);
 }
 
-/* All far ranks that share a flag or a peer slot. */
+/* Tells all far ranks that share one flag or peer slot. */
 static rx_status notify_sharers(rx_window *win, int first, int period,
                                 rx_status (*tell)(rx_window *win, int rank))
 {
@@ -156,7 +158,8 @@ rx_status rx_regions_announce_detach(rx_window *win)
     if (!self)
         return RX_ERR_MEMORY;
     rx_status status = RX_OK;
-    /* Or a second thread would find no subscribers left, and go on before they have been told. */
+    /* One thread at a time, or a second would find no subscribers left, and go on before they have
+     * been told. */
     acquire_cache(&rx_link_of(self)->cache);
     for (int first = 0; !status && first < win->peer_slots; first += 64) {
         size_t word = rx_watch_word(win->peer_slots, first);

@@ -22,7 +22,7 @@ RX_INLINE rx_status rx_route_notify(rx_peer *peer, const rx_op *op)
     return status;
 }
 
-/* Of what has been issued, which leaves out the backlog. */
+/* Completes what has been issued, which leaves out the backlog. */
 RX_INLINE rx_status rx_route_flush(rx_peer *peer, rx_level level)
 {
     if (rx_peer_is_idle(peer))
@@ -56,7 +56,7 @@ RX_INLINE rx_status rx_route_update(rx_peer *peer, const rx_op *op)
                                     : rx_first_error(status, rx_route_flush(peer, RX_REMOTE));
 }
 
-/* Of all calls so far. */
+/* Completes all calls so far, the backlog included. */
 RX_INLINE rx_status rx_route_complete(rx_peer *peer, rx_level level)
 {
     rx_backlog_await(peer);

@@ -96,8 +96,7 @@ typedef struct {
     _Atomic bool running, parked, woken;
     struct rx_task *first, *last;
     rx_word added, finished;
-    /* Only whoever has set `running` touches these, but for the count of the probes that are out.
-     */
+    /* Only the thread that has set `running` touches these, except for the count in `probes`. */
     rx_completion probes;
     unsigned failed_probes;
     rx_waiter stuck;
@@ -112,14 +111,14 @@ typedef enum {
 
 typedef struct {
     _Atomic uint8_t load; /* an rx_peer_load */
-    bool sync_by_cpu;     /* the table's, a load nearer */
+    bool sync_by_cpu;     /* a copy of sync->by_cpu, to save a load */
     bool is_far;
     const rx_route *route;
     const rx_sync *sync;
     rx_peer *next_busy;
     struct rx_rdma_channel *rdma;        /* the rdma route's, which may have messages beside it */
     void *channel;                       /* any other route's own */
-    struct rx_channel *batches;          /* whose open batch takes any word operation; or NULL */
+    struct rx_channel *batches;          /* for the shortcut that joins a batch; or NULL */
     rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */
     rx_pending signals;                  /* atomics on its state that may still need this process */
     rx_smsc_peer smsc;                   /* the single-copy route's */
@@ -137,7 +136,8 @@ RX_INLINE rx_link *rx_link_of(const rx_peer *peer)
     return &((rx_peer_with_link *)peer)->link;
 }
 
-/* For deferred work that touches only the peer's route. Those of this node may need Open MPI. */
+/* The permit for deferred work that touches only the peer's route. A peer of this node gets none,
+ * since its route may need Open MPI. */
 RX_INLINE rx_permit *rx_permit_of(const rx_peer *peer)
 {
     return rx_link_of(peer)->is_far ? &peer->win->admits_thread : NULL;

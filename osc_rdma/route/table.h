@@ -47,9 +47,9 @@ typedef struct {
      * caller holds off all other updates: see accumulate/accumulate.h. This, `offer` and
      * `find_regions` obey an operation's attempt. */
     rx_status (*submit)(rx_peer *peer, const rx_op *op);
-    /* For an accumulate that needs the update lock: may take it in a way that spares the caller the
-     * lock. If it does not, all earlier accumulates are complete, and so is the one that is
-     * submitted next when that returns. May be NULL. */
+    /* For an accumulate that needs the update lock: the route may take it as an offer, which spares
+     * the caller the lock. If it does not, all earlier accumulates are complete on return, and the
+     * next `submit` completes its own before it returns. May be NULL. */
     rx_status (*offer)(rx_peer *peer, const rx_op *op, bool *taken);
     /* Raises the peer's counter that the operation names, once that and all other operations so far
      * are complete there. It obeys the attempt, and a remote flush covers it. */

@@ -24,7 +24,7 @@ static sizes sizes_of(const rx_window *win)
 
 /* A record is followed by the keys of its data and of its node's state. */
 _Static_assert(offsetof(rx_addresses, keys) - offsetof(rx_addresses, member) == sizeof(rx_member),
-               "a card holds the row of its rank");
+               "a record holds the row of its rank");
 
 static void make_node_row(const rx_addresses *record, size_t key_size, rx_node_row *row)
 {
@@ -32,8 +32,8 @@ static void make_node_row(const rx_addresses *record, size_t key_size, rx_node_r
     memcpy(row->key, record->keys + key_size, key_size);
 }
 
-/* A small window has every record. Its tables are made before the exchange, which tells of failure.
- */
+/* In a small window every rank gets every record. The tables are allocated before the exchange, so
+ * that a lack of memory is reported in it. */
 static void make_tables(rx_setup *self, const rx_addresses *record)
 {
     rx_directory *directory = &self->win->directory;
@@ -103,8 +103,8 @@ static bool read_records(rx_setup *self, const rx_addresses *all, const rx_addre
 static void complete_record(rx_setup *self, rx_addresses *record)
 {
     rx_window *win = self->win;
-    /* A cached segment comes with its verdict on single-copy, but a process can change its rights.
-     */
+    /* A cached segment remembers whether single-copy worked. That is tried again, since a process
+     * can change its rights. */
     record->probe_holds =
         !self->reusing || rx_plan_of(win)->near != RX_SINGLE_COPY || rx_survey_single_copy(self);
     record->segment_error = (uint8_t)self->segment_error;

@@ -22,7 +22,7 @@ void rx_team_barrier(const rx_team *team)
     rx_allreduce_or(team, &nothing);
 }
 
-/* Nobody may abort the job before the rank has spoken. */
+/* The barrier keeps the other ranks from aborting the job before this one has printed its cause. */
 rx_status rx_setup_fail_together(const rx_setup *self, int rank, rx_status status)
 {
     if (rank == self->win->rank)

@@ -28,8 +28,8 @@ enum {
     RX_FLAG_CARRIERS = 2048 << RX_ROUTE_COUNT /* from here, one for each that reaches all ranks */
 };
 
-/* The first record. Its size and first two fields never change, so that different builds can tell
- * each other. */
+/* The record of the first exchange. Its size and first two fields never change, so that ranks with
+ * different builds can find that out. */
 typedef struct {
     uint32_t status;
     uint32_t build;
@@ -49,7 +49,7 @@ typedef struct {
 
 _Static_assert(sizeof(rx_setup_info) == 112, "a hello keeps its size");
 
-/* The second, which stays within its node. */
+/* The record of the second exchange, which stays within a node. */
 typedef struct {
     uint32_t status;
     bool single_copy;
@@ -58,17 +58,17 @@ typedef struct {
     rx_segment_key key;
 } rx_segment_info;
 
-/* Bits. */
+/* What has gone wrong in placing a rank's memory, as bits. */
 typedef enum {
     RX_PLACED,
     RX_UNATTACHED = 1,   /* a plainer way of sharing should be tried */
-    RX_UNMADE = 2,       /* none should be */
+    RX_UNMADE = 2,       /* no other way should be tried */
     RX_UNMAPPED = 4,     /* the program's memory should be taken for private */
     RX_CROWDED = 8,      /* the node's data should stay out of its segment */
     RX_UNREGISTERED = 16 /* messages should be tried in place of the RMA network */
 } rx_placing;
 
-/* The third. It is sent only as far as the keys reach. */
+/* The record of the third exchange. It is sent only as far as the keys reach. */
 typedef struct {
     uint32_t status;
     uint8_t placing;
@@ -156,13 +156,14 @@ RX_INLINE bool rx_setup_is_sparse(const rx_setup *self)
     return self->flags & RX_FLAG_SPARSE;
 }
 
-/* Otherwise a page is placed by the rank that touches it first. */
+/* Whether pages are reserved at creation. Otherwise each is placed by the rank that touches it
+ * first. */
 RX_INLINE bool rx_setup_reserves(const rx_setup *self)
 {
     return rx_setup_uses_files(self) && !rx_setup_is_sparse(self);
 }
 
-/* Of the states of all ranks of this node. */
+/* The bytes that the states of all ranks of this node take. */
 RX_INLINE uint64_t rx_setup_state_bytes(const rx_setup *self)
 {
     return (uint64_t)self->win->local_size * rx_window_state_size(self->win);

@@ -40,8 +40,8 @@ static void start_routes(rx_setup *self)
     const rx_carrier *carrier = rx_routing_of(win)->carrier;
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         need_memory(self, !rx_attached_new(&win->memory));
-    /* On the rdma route a rank's state must stay registered until all its peers are done with it,
-     * so the last barrier cannot go through that state. */
+    /* Control messages give a last barrier that needs no state. The rdma route needs that, since a
+     * rank's state must stay registered until all its peers are done with it. */
     bool control_messages =
         plan->uses_rdma || (carrier && carrier->ends_with_window) || win->size > win->peer_slots;
     if (control_messages)
@@ -99,14 +99,15 @@ static rx_status agree(rx_setup *self)
             self->reusing = false;
             self->token = 0;
         } else if (!win->memory.private_data.memory) {
-            /* Only a segment that is just as its shape says can stand in for a new one. */
+            /* Only a segment that was made exactly as its shape says may be kept for reuse. */
             win->memory.label = (rx_segment_label){self->token, self->single_copy};
         }
     }
     return status;
 }
 
-/* Locks and offers reach a rank's state through its leader, who may be computing by then. */
+/* For a network whose first contact needs the target. Locks and offers reach a rank's state through
+ * its leader, who may be computing later on. */
 static void meet_leaders(const rx_setup *self)
 {
     rx_window *win = self->win;
@@ -123,7 +124,7 @@ static void meet_leaders(const rx_setup *self)
     rx_team_barrier(&self->all);
 }
 
-/* For a rank that cannot even take part. */
+/* For a rank that has no memory even to take part in the exchanges. */
 static rx_status lack_memory(void)
 {
     rx_say(
@@ -167,7 +168,7 @@ static void open_to_peers(rx_window *win)
     RX_TRACE(RX_LOG_WINDOWS, win, "created");
 }
 
-/* Messages can be addressed to it from here on. */
+/* Messages can be addressed to the window from here on. */
 static rx_window *new_window(ompi_win_t *ompi_win, int flavor)
 {
     rx_module *module = calloc(1, sizeof *module);

@@ -15,8 +15,8 @@
 #include "window/table.h"
 #include "window/wait.h"
 
-/* With a rank dead there is no barrier, but those of the node may still be writing to our memory.
- */
+/* Once a rank has died there is no barrier in MPI_Win_free. The living ranks of the node may still
+ * be writing to our memory, and are waited for. */
 static void await_living_neighbours(rx_window *win)
 {
     for (int local = 0; local < win->local_size; local++) {
@@ -79,7 +79,7 @@ static void withdraw(rx_window *win)
     rx_windows_remove(win);
 }
 
-/* For a window that a network may still work on. */
+/* Stops a window but frees nothing, since a network may still work on it. */
 static void keep_memory(rx_window *win)
 {
     withdraw(win);

@@ -1,6 +1,6 @@
 #include "setup/exchange.h"
 
-_Static_assert(sizeof(rx_addresses) >= sizeof(rx_setup_info), "the third card is the largest");
+_Static_assert(sizeof(rx_addresses) >= sizeof(rx_setup_info), "the third record is the largest");
 
 rx_status rx_exchange(const rx_setup *self, const void *mine, size_t size, void *all, void *any)
 {

@@ -9,7 +9,7 @@
  * this node. `all` and `any` get the bits that every record has, and that some record has. */
 rx_status rx_exchange(const rx_setup *self, const void *mine, size_t size, void *all, void *any);
 
-/* After it: the record of a rank of this node. */
+/* After an exchange: the record of a rank of this node. */
 RX_INLINE const void *rx_near_record(const rx_setup *self, int local_rank, size_t size)
 {
     int place = rx_setup_is_small(self) ? self->win->near_ranks[local_rank] : local_rank;

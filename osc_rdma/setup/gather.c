@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-/* Collective. `room` has four times the bytes of a row, and starts with the answer. */
+/* Finds the bytes in which the ranks' rows differ. Collective. `room` has four times the bytes of a
+ * row, and gets the answer at its start. */
 static rx_status find_varying(const rx_setup *self, const unsigned char *row, size_t bytes,
                               size_t whole, unsigned char *room)
 {
@@ -43,7 +44,7 @@ static rx_status gather_on_all(rx_setup *self, const rx_gathering *wanted)
     return rx_setup_exchanged(self, status);
 }
 
-/* What a leader knows of the others. The other ranks have no use for it. */
+/* What a local leader knows of the other leaders. */
 typedef struct {
     rx_team team;
     uint32_t *starts; /* how many ranks the nodes before each have, and then all together */
@@ -135,8 +136,7 @@ static bool publish(const rx_packed *table, rx_segment *segment, rx_segment_shap
 /* Collective on the node. A rank that gives a `copy` gets the leader's table in it. */
 static rx_status send_copies(const rx_setup *self, const rx_packed *table, void *copy, size_t size)
 {
-    bool *wants =
-        (bool *)self->segment_infos; /* these have served, and there is one for each rank */
+    bool *wants = (bool *)self->segment_infos; /* they are done with, and have room for each rank */
     wants[self->win->local_rank] = copy;
     rx_status status = rx_allgather(&self->node, wants, sizeof *wants);
     for (int local = 1; !status && rx_setup_leads(self) && local < self->node.size; local++)

@@ -8,8 +8,8 @@
 typedef struct {
     const void *row;
     size_t bytes;
-    /* A large window sends no byte that all rows have alike, but the first `whole` go all or none.
-     */
+    /* A large window sends no byte that all rows have alike. But of the first `whole` bytes it
+     * sends all or none. */
     size_t whole;
     bool per_node; /* a node's ranks give the same row, which counts once; only in a large window */
     bool sorted;   /* by their bytes, and not by rank */

@@ -215,7 +215,7 @@ static void keep_what_holds(rx_window *win)
         set(win, GRANULARITY, "0");
 }
 
-/* When a key is published, Open MPI hands our own name of it back. */
+/* Open MPI mostly hands our own pointer to a key's name back, so pointers are compared first. */
 static int key_named(const char *name)
 {
     int which = 0;
@@ -232,7 +232,7 @@ static const char *filter(ompi_win_t *ompi_win, const char *name, const char *va
     int which = key_named(name);
     if (which == KEY_COUNT)
         return NULL;
-    /* The layout is made, so its hint can only be withdrawn. */
+    /* The memory is laid out already, so alloc_shared_noncontig can only be withdrawn. */
     if (which < FIRST_FIXED && value && (which != NONCONTIGUOUS || is_true(win, NONCONTIGUOUS)))
         set(win, (key)which, keys[which].parse(value));
     rx_epochs_of(win)->no_locks = is_true(win, NO_LOCKS);

@@ -22,7 +22,8 @@ typedef enum {
     RX_OBSTACLE_COUNT
 } rx_obstacle;
 
-/* The same on all ranks of a node, and but for `near` and `obstacles` on all ranks. */
+/* What set-up has decided. It is the same on all ranks, except that `near` and `obstacles` may
+ * differ between nodes. */
 typedef struct {
     rx_route_kind self, near, far;
     unsigned obstacles;    /* a bit for each rx_obstacle */

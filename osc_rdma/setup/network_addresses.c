@@ -34,7 +34,8 @@ rx_status rx_network_addresses_exchange(rx_setup *self)
 {
     const rx_carrier *carrier = rx_survey_common_carrier(self);
     bool needed = carrier->address_table && !(self->flags & RX_FLAG_ACQUAINTED);
-    /* So that the first window has the shape of those after it. */
+    /* The flags are part of a segment's shape. Setting this one gives the first window the shape of
+     * later ones, which can then reuse its segment. */
     self->flags |= RX_FLAG_ACQUAINTED;
     if (!needed)
         return RX_OK;

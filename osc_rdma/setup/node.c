@@ -72,7 +72,8 @@ void rx_leave_node(rx_setup *self)
     form_team(self);
 }
 
-/* A cached segment's room is free once all its ranks have let go of it. */
+/* Frees the cached segments. Their room is free only once all ranks of the node have unmapped them,
+ * hence the barrier. */
 static void give_back_cache(rx_setup *self)
 {
     rx_segment_cache_forget();

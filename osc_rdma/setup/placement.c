@@ -116,7 +116,8 @@ void rx_place_segment(rx_setup *self, rx_segment_info *segment_info)
         self->segment_error = error;
         error = make_segment(self, states);
     }
-    /* The states are small, and without them the ranks of the node would wait for each other. */
+    /* The states are small, so with a full file system they go to memory that is in none. Without
+     * shared states, the ranks of the node would wait for each other to call MPI. */
     states.directory = NULL;
     if (error == ENOSPC && self->sharing == RX_SHARE_UNNAMED)
         error = make_segment(self, states);
@@ -160,7 +161,8 @@ static uint64_t place_data(rx_setup *self)
     return rx_address(win->memory.private_data.memory);
 }
 
-/* The token of a kept segment has only a hash of its shape. */
+/* Prepares this rank's part of a reused segment. The size and alignment are checked again, since
+ * the token has only a hash of the shape. */
 static rx_placing clear_own_range(rx_setup *self, rx_segment_shape shape)
 {
     const rx_window *win = self->win;

@@ -6,10 +6,10 @@
 
 #include "setup/context.h"
 
-/* The local leader makes the node's segment, before the offers. */
+/* The local leader makes the node's segment, before the segment infos are exchanged. */
 void rx_place_segment(rx_setup *self, rx_segment_info *segment_info);
 
-/* After them, every rank gets its state and data. */
+/* After that exchange, every rank gets its state and data. */
 rx_placing rx_place_memory(rx_setup *self);
 
 /* Once the window is made: says so if its data has found no room in the segment. */

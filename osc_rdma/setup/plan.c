@@ -108,7 +108,7 @@ static bool uses_network_atomics(const rx_setup *self)
     return rx_plan_of(self->win)->uses_rdma && self->win->memory.rma->can.atomics;
 }
 
-/* Whether some rank changes words of the state by them. */
+/* Whether some rank changes words of the state by the network's atomics. */
 static bool state_goes_by_network(const rx_setup *self)
 {
     return uses_network_atomics(self) && !(self->one_node && rx_setup_allows(self, RX_MAPPED));
@@ -139,7 +139,8 @@ static void set_routing(const rx_setup *self)
     routing->used[plan->near] = routing->near.route;
     if (!self->one_node)
         routing->used[plan->far] = routing->far.route;
-    /* The CPU's stores could race with the edges of unaligned puts, and cannot reach a device. */
+    /* A target applies offers with its CPU, whose stores could race with the edges of unaligned
+     * puts, and cannot reach a device. */
     routing->makes_offers = plan->uses_rdma && rx_setup_allows(self, RX_MESSAGE) &&
                             plan->self != RX_RDMA && !plan->devices;
     if (routing->used[RX_MESSAGE] || routing->makes_offers ||
@@ -182,7 +183,8 @@ void rx_plan_choose(rx_setup *self)
     rx_epochs *epochs = rx_epochs_of(win);
     epochs->queried = win->flavor == MPI_WIN_FLAVOR_SHARED;
     epochs->on_demand = rx_settings.locking_mode == RX_ON_DEMAND;
-    /* The global word must change without its owner's help, which rules out messages. Where all
-     * ranks map all words, asking each is cheap, and spares exclusive locks a contended word. */
+    /* Two levels need a global word that changes without its owner's help, which rules out
+     * messages. Where all ranks map all lock words, asking each is cheap, and spares exclusive
+     * locks a contended word. */
     epochs->two_level = state_goes_by_network(self) && (self->flags & RX_FLAG_LOCKS_AT_ONCE);
 }

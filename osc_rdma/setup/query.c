@@ -18,12 +18,12 @@ enum {
     STAND_ASIDE = -1,
     BELOW_UCX = 50,
     MOST_SMALL_RANKS = 1 << 24,
-    /* With a wrong parameter we must win, in order to fail. Only osc/monitoring has a higher
-     * priority. */
+    /* If a parameter has a wrong value, rdmax must win the window in order to fail it with a
+     * message. Only osc/monitoring has a higher priority. */
     TO_REFUSE = INT_MAX - 1
 };
 
-/* Windows that this process speaks for, and that another component has won. */
+/* Counts the windows that another component has won, among those for which this process prints. */
 static struct {
     rx_word lost;
     _Atomic bool yielded;
@@ -39,7 +39,7 @@ void rx_query_won(ompi_communicator_t *comm)
     priorities.lost -= speaks_for(comm);
 }
 
-/* A user who has lowered the priority knows. */
+/* Says how many windows went to another component, unless the user has lowered our priority. */
 static void stop_part(void)
 {
     uint64_t lost = atomic_exchange(&priorities.lost, 0);
@@ -72,7 +72,7 @@ static bool pml_is_faster(ompi_communicator_t *comm)
     return rx_allreduce_or(&all, &lacking) || lacking;
 }
 
-/* The rank after each run of those without speaks, once. */
+/* Of each run of ranks without rdmax, only the rank that follows it prints, and only once. */
 static int stand_aside(ompi_communicator_t *comm, int without)
 {
     static _Atomic bool said;

@@ -11,8 +11,8 @@ void rx_query_prepare(void);
  * Open MPI does not compare their choices. */
 int rx_query_priority(ompi_communicator_t *comm, int flavor);
 
-/* Open MPI has chosen us. It tells the others nothing, so only the end of MPI shows how many
- * windows have passed us by, and a line then says so. */
+/* Open MPI has chosen us. It tells a component nothing if it loses, so only the end of MPI shows
+ * how many windows went elsewhere, and a line then says so. */
 void rx_query_won(ompi_communicator_t *comm);
 
 #endif

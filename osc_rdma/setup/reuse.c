@@ -1,7 +1,7 @@
 #include "setup/reuse.h"
 
-/* All that decides the layout and the reserved pages of the node's segment; 0 if it is not to
- * be kept. */
+/* A hash of all that decides the layout and the reserved pages of the node's segment; 0 if it is
+ * not to be kept. */
 static uint32_t shape_of(const rx_setup *self)
 {
     const rx_window *win = self->win;
@@ -34,7 +34,8 @@ static bool all_hold(const rx_setup *self, uint64_t token)
     return true;
 }
 
-/* The leader's order decides, since the others' may differ. */
+/* Finds a cached segment that all ranks of the node hold. It goes by the leader's list, since the
+ * others' may be in another order. */
 static uint64_t common_token(const rx_setup *self, uint32_t shape)
 {
     for (int place = 0; shape && place < RX_CACHED_SEGMENTS; place++) {

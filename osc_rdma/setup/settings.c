@@ -181,7 +181,7 @@ static const char *text_of(const mca_base_var_t *variable)
     return line ? line->mbvfv_value : NULL;
 }
 
-/* Open MPI reads what it can of a number, and takes the rest for nothing. */
+/* Open MPI reads as much of a number as it can, and ignores the rest in silence. */
 static bool is_number(const char *text, mca_base_var_type_t type)
 {
     char *end;

@@ -60,7 +60,7 @@ static rx_status read_setup_infos(rx_setup *self, const rx_setup_info *all,
         !rx_find_node(self, self->records + offsetof(rx_setup_info, node), sizeof *all))
         return RX_ERR_MEMORY;
     self->flags = all->flags;
-    /* Each is a power of two. */
+    /* Each rank's value is a power of two, so the highest bit that any has set is the largest. */
     uint64_t alignments = (rx_setup_allocates(self) ? any->alignment : 0) | RX_CACHE_LINE;
     self->alignment = UINT64_C(1) << (63 - __builtin_clzl(alignments));
     win->counter_room = UINT32_C(1) << (63 - __builtin_clzl(any->counters | RX_USUAL_COUNTERS));

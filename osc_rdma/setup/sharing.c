@@ -17,7 +17,7 @@ static void start_part(void)
     rx_heap_each(rx_alloc_mem_adopt);
 }
 
-/* When MPI starts and ends: serves MPI_Alloc_mem to those who ask, if a neighbour could map it. */
+/* When MPI ends: releases the shareable heap, and the views of the neighbours' memory. */
 static void stop_part(void)
 {
     rx_alloc_mem_forget(rx_heap_trim());

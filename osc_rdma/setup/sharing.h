@@ -12,7 +12,7 @@ bool rx_map_neighbours(rx_setup *self);
 /* Once a window is made, others may be created over its memory. */
 void rx_share_segment(rx_window *win);
 
-/* Undoes either. */
+/* Undoes rx_map_neighbours and rx_share_segment. */
 void rx_unshare(rx_window *win);
 
 #endif

@@ -15,7 +15,8 @@ enum {
     MOST_SLIPS = 3 /* between a name and the one that we offer for it */
 };
 
-/* A launcher may copy a file's settings into the environment. */
+/* The names that have had a warning. A launcher may copy a file's settings into the environment, so
+ * a name can come twice. */
 typedef struct {
     char names[MOST_WARNINGS][NAME_BYTES];
     int count;

@@ -155,7 +155,8 @@ bool rx_survey_single_copy(const rx_setup *self)
     if (process_vm_readv(setup_info->pid, &local, 1, &remote, 1, 0) != sizeof value ||
         value != setup_info->probe_value)
         return false;
-    /* Both calls need the same rights. A filter may forbid just one, which the first probe saw. */
+    /* Reading and writing need the same rights. A seccomp filter may forbid just one of the calls,
+     * but a reused segment's first window has tried both. */
     return self->reusing ||
            process_vm_writev(setup_info->pid, &local, 1, &remote, 1, 0) == sizeof value;
 }

@@ -19,7 +19,7 @@ void rx_survey_networks(rx_setup *self, rx_setup_info *setup_info);
  */
 rx_status rx_survey_agree_on_rma(rx_setup *self, bool all_alike);
 
-/* The best that all ranks have. */
+/* The best carrier that all ranks have. */
 const rx_carrier *rx_survey_common_carrier(const rx_setup *self);
 
 /* Whether this rank can read and write the next rank of its node. */

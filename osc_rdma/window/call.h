@@ -64,7 +64,7 @@ RX_INLINE bool rx_call_is_on_counters(const rx_call *call)
     return call->action >= RX_DO_SET_COUNTERS;
 }
 
-/* The rest is for calls that move data. */
+/* This and the rest are only for calls that move data. */
 RX_INLINE bool rx_call_accumulates(const rx_call *call)
 {
     return call->action >= RX_DO_ACCUMULATE;

@@ -9,9 +9,9 @@ enum {
     ROOTS = 2
 };
 
-/* Nobody waits for an alarm to leave, or for a post in a broken window, so they are sent from
- * memory that lasts. An alarm is the first field alone, from the directory. A post is the first
- * two, from its peer. */
+/* Nobody waits for an alarm to leave, or for a post in a broken window, so these are sent from
+ * memory that lasts. An alarm is only the first field, and is sent from the directory. A post is
+ * the first two, and is sent from its peer. */
 typedef struct {
     uint32_t window;
     union {
@@ -166,8 +166,8 @@ static bool pass_up(rx_waiter *waiter, uint64_t wave, uint64_t *sum)
     return true;
 }
 
-/* Sums `unreceived` up a binary tree and hands the total down, until that is zero. No such message
- * is sent once a rank is here, so a total of zero cannot be a coincidence. */
+/* Sums `unreceived` up a binary tree and hands the total down, until that is zero. A rank sends no
+ * counted message once it is here, so a total of zero means that all have arrived. */
 void rx_control_messages_meet(rx_window *win)
 {
     if (win->fault.broken)

@@ -25,7 +25,8 @@ static rx_work_state raise_alarm_later(void *win)
     return RX_WORK_DONE;
 }
 
-/* The program may be in any MPI call by now, while its peers wait for what has failed. */
+/* The alarm is raised from deferred work, since the program may be in any MPI call by now, while
+ * its peers wait for what has failed. */
 rx_status rx_window_break(rx_window *win, int peer, rx_status status)
 {
     bool first = !win->fault.broken;

@@ -24,7 +24,8 @@ RX_INLINE rx_status rx_window_conclude(rx_window *win, const char *call, rx_stat
 rx_status rx_window_end_call_slowly(rx_window *win, rx_word *ticks, const char *call,
                                     rx_status status);
 
-/* Ticks, and concludes a call. With one call at most, it needs no frame. */
+/* Polls if that is due, and concludes a call. It makes one function call at most, so it needs no
+ * stack frame. */
 RX_INLINE rx_status rx_window_end_call(rx_window *win, rx_word *ticks, const char *call,
                                        rx_status status)
 {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* They follow the state of all layers. */
+/* A peer's keys lie behind the state of all layers. */
 enum {
     DATA_KEY,
     STATE_KEY,
@@ -54,7 +54,8 @@ static void link_by_network(rx_peer *peer, const void *key, const rx_peer *leade
 
 rx_peer *rx_peer_new(rx_window *win, int rank, const rx_peer *leader)
 {
-    /* On lines of its own, since threads that aim at different peers write to them. */
+    /* A peer gets cache lines of its own, since threads that aim at different peers write to
+     * them. */
     size_t keys = rx_round_up(KEYS_PER_PEER * rx_key_room(win->memory.rma), RX_CACHE_LINE);
     rx_peer *peer = aligned_alloc(RX_CACHE_LINE, win->peer_bytes + keys);
     if (!peer)

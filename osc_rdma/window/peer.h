@@ -92,8 +92,8 @@ RX_INLINE void rx_peer_count_and_serve(rx_peer *peer, uint64_t bytes)
         rx_poll_if_overdue();
 }
 
-/* After a fetch from mapped memory. A rank that reads its own by MPI_NO_OP is as a rule waiting for
- * an update, which may be waiting for it. */
+/* After a fetch from mapped memory. A rank that reads its own window by MPI_NO_OP is as a rule
+ * waiting for an update, and that may be a batch which it has yet to serve. */
 RX_INLINE void rx_peer_tick(rx_peer *peer, rx_code code)
 {
     if (code == RX_NO_OP && peer->win->gets_batches && peer->rank == peer->win->rank)
@@ -108,7 +108,7 @@ RX_INLINE void rx_peer_notify_by_cpu(const rx_peer *peer, uint32_t index)
     atomic_fetch_add(rx_state_word(peer->state, rx_counter_word(peer->win->peer_slots, index)), 1);
 }
 
-/* The leader whose peer a rank's needs, or -1. */
+/* The leader whose peer must be made before this rank's, or -1. */
 RX_INLINE int rx_peer_needs_leader(const rx_window *win, int rank)
 {
     int leader = win->memory.rma ? rx_directory_member(&win->directory, rank).leader : rank;

@@ -9,7 +9,8 @@
 
 #include "window/peer.h"
 
-/* Both take any number for a rank, and give NULL if it has no peer. The first may miss one. */
+/* Both take any number for a rank, and give NULL if it has no peer. rx_peer_if_recent may miss one
+ * that exists. */
 RX_INLINE rx_peer *rx_peer_if_recent(const rx_window *win, int rank)
 {
     rx_peer *peer = atomic_load_explicit(&win->peers.recent[(unsigned)rank & win->peers.mask],
@@ -25,8 +26,8 @@ RX_INLINE rx_peer *rx_peer_find(rx_window *win, int rank)
     return RX_LIKELY(peer) ? peer : rx_peer_find_slowly(win, rank);
 }
 
-/* Returns the peer of that rank, which is another if a thread was faster; or NULL with no memory.
- */
+/* Enters a peer, and returns the one that its rank now has, which is another if a thread was
+ * faster. NULL with no memory. */
 rx_peer *rx_peer_enter(rx_peer *peer);
 
 /* Each peer's `older` leads to all the others. */

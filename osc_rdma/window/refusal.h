@@ -19,7 +19,8 @@ typedef enum {
     RX_LOOSE_NO_LOCKS,
     RX_LOOSE_DERIVED_ELEMENT,
     RX_LOOSE_MIXED_TYPES,
-    /* Programs that handle errors test for these, and so still get them. */
+    /* Test programs that handle errors expect one for these calls. So they are tolerated only under
+     * the fatal error handler. */
     RX_LOOSE_NO_EPOCH,
     RX_LOOSE_LOCK_AND_START,
     RX_LOOSE_FREE,

@@ -17,7 +17,7 @@ rx_waiting_type rx_waiting;
 const char *rx_only_call;
 _Thread_local const char *rx_thread_call;
 
-/* The rank goes between the two halves. */
+/* What each kind of wait is for. The rank's name goes between `before` and `after`. */
 static const struct {
     const char *before, *after;
     bool needs_target_in_mpi;
@@ -140,7 +140,8 @@ static void oversee_request(rx_request_facts request, uint64_t before, uint64_t 
     rx_waiter_oversee(&waiter, waiter.since + waited);
 }
 
-/* A long gap was spent outside MPI, where a request need not advance. */
+/* A long gap since the last look is not counted. It was spent outside MPI, where a request need not
+ * advance. */
 void rx_waiter_oversee_requests(void)
 {
     static rx_word last;

@@ -46,7 +46,8 @@ typedef struct {
     uint64_t stall_nanoseconds; /* 0 for no reports */
     bool aborts;
     _Atomic bool timed; /* looking at the clock in every turn slows short waits */
-    /* While waits are timed, is told of each turn, which has lasted from `counted` until now. */
+    /* While waits are timed, this is told of each turn, which has lasted from `counted` until
+     * now. */
     void (*watcher)(const rx_waiter *waiter, uint64_t now);
 } rx_waiting_type;
 
@@ -110,7 +111,7 @@ rx_status rx_waiter_pause_briefly(rx_waiter *self);
 /* Waits until a word has reached a count. */
 rx_status rx_waiter_reach(rx_waiter self, const rx_word *word, uint64_t count);
 
-/* Around an exchange that knows of no window: the progress callback takes the turns. */
+/* For a wait in an exchange that knows of no window. The progress callback then oversees it. */
 void rx_waiter_watch(rx_waiter *self);
 void rx_waiter_unwatch(rx_waiter *self);
 

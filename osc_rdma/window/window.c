@@ -10,7 +10,7 @@
 #include "host/job.h"
 #include "host/sampled_peers.h"
 
-/* How many of each there are for each rank that a small window may have. */
+/* These sizes grow with osc_rdmax_small_ranks, by so much for each rank. */
 enum {
     PEER_SLOTS_PER_RANK = RX_MOST_PEER_SLOTS / RX_DEFAULT_SMALL_RANKS,
     ALL_PEERS_PER_RANK = 8, /* up to here the array has all peers, and beyond it only recent ones */

@@ -51,8 +51,8 @@ typedef struct {
     rx_map *by_rank; /* only if the window has more ranks than `recent` */
 } rx_peer_set;
 
-/* An Open MPI may append calls to its module with no change of version, as the prototype of
- * notified RMA does with 13. */
+/* Open MPI may append calls to its module with no change of version, as its prototype of notified
+ * RMA does with 13. These slots catch such calls, and refuse them. */
 enum {
     RX_SPARE_SLOTS = 16
 };

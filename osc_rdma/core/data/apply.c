@@ -114,7 +114,8 @@ static void apply_spread(const rx_op *op, uint64_t base)
         rx_combine_spans(rx_kernels[op->type][op->code], &target, &op->source, op->bytes);
 }
 
-/* For a contiguous target. Sides that are marked need no walk, and may have offsets to go by. */
+/* For a long accumulate into a contiguous target. Where the origin's layouts have marks, each part
+ * starts afresh with no cursor, and can use their tables of offsets. */
 RX_NOINLINE static void apply_by_stripe(const rx_op *op, uint64_t base, rx_stripes *stripes)
 {
     bool walks = rx_type_is_pair(op->type) ||

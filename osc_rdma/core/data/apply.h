@@ -39,7 +39,7 @@ RX_INLINE bool rx_is_word_operation(rx_code code, rx_type type)
     return (!rx_code_computes(code) || code == RX_SUM) && types >> type & 1;
 }
 
-/* Only for the types of those. */
+/* The size of a type that rx_is_word_operation accepts. */
 RX_INLINE uint32_t rx_word_size(rx_type type)
 {
     const uint32_t narrow = 1U << RX_INT32 | 1U << RX_UINT32 | 1U << RX_FLOAT;

@@ -34,7 +34,8 @@ static bool count_bytes(rx_compiled *self)
     return true;
 }
 
-/* With no memory, a list is only slower. */
+/* Gives a list its marks, by which a cursor starts in its middle. If there is no memory for them,
+ * the list is only slower. */
 static void mark_if_list(rx_compiled *self)
 {
     const rx_node *first = self->layout.nodes, *end = first + self->layout.length;
@@ -95,7 +96,7 @@ void rx_compiled_drop(rx_compiled *self)
     free(self);
 }
 
-/* A cursor gets past a node only after all bytes of the vectors up to it. */
+/* How many nodes a cursor reaches in taking so many bytes, at most. */
 static size_t nodes_reached(const rx_layout *layout, uint64_t bytes)
 {
     size_t length = 0;

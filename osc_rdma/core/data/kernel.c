@@ -56,7 +56,8 @@ const uint8_t rx_type_size[RX_TYPE_COUNT] = {
     [RX_DOUBLE_DOUBLE] = 16,
 };
 
-/* A vector loop takes longer to set out than fewer bytes take one by one. */
+/* Below SHORT_BLOCK bytes, starting a vector loop takes longer than reducing the elements one by
+ * one. */
 enum {
     SHORT_BLOCK = 32,
     LONG_BLOCK = 1024

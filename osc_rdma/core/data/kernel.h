@@ -26,19 +26,19 @@ typedef enum {
     RX_CODE_COUNT
 } rx_code;
 
-/* Only these three know the order of the codes. */
+/* Only this function and the next two depend on the order of the codes. */
 RX_INLINE bool rx_code_is_atomic(rx_code code)
 {
     return code >= RX_NO_OP;
 }
 
-/* It reads or writes elements, and never looks at their values. */
+/* Whether the operation only reads or writes elements, and never looks at their values. */
 RX_INLINE bool rx_code_only_moves(rx_code code)
 {
     return code <= RX_REPLACE;
 }
 
-/* It is a reduction, which needs a kernel. */
+/* Whether the operation is a reduction, which needs a kernel. */
 RX_INLINE bool rx_code_computes(rx_code code)
 {
     return code > RX_CAS;

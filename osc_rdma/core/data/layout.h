@@ -96,7 +96,8 @@ RX_INLINE void rx_span_skip(rx_span *span, uint64_t bytes)
     *(span->layout ? &span->skip : &span->address) += bytes;
 }
 
-/* Whether a cursor opens anywhere in the span's layout without walking there. */
+/* Whether the span's layout has marks, so that a cursor can start in its middle without walking
+ * there. */
 RX_INLINE bool rx_span_is_marked(rx_span span)
 {
     return span.layout && span.layout->compiled && span.layout->compiled->marks;
@@ -165,7 +166,7 @@ RX_INLINE uint64_t rx_cursor_repeats_ahead(const rx_cursor *cursor, uint64_t lim
     return left * loop->vector.block <= limit ? left : limit / loop->vector.block;
 }
 
-/* Moves past one or more of those. */
+/* Moves past one or more of the repeats that rx_cursor_repeats_ahead has counted. */
 RX_INLINE void rx_cursor_pass_repeats(rx_cursor *cursor, uint64_t repeats)
 {
     cursor->loops[cursor->depth - 1].left -= repeats - 1;

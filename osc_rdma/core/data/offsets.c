@@ -8,7 +8,7 @@ enum {
     MOST_UNITS_PER_BLOCK = 12,  /* on average; longer blocks are faster as vectors */
     MOST_BLOCKS_PER_VECTOR = 4, /* and so are regular ones */
     MOST_UNITS_OF_A_LOOP = 1 << 18,
-    NO_UNIT = 3, /* no other matches it */
+    NO_UNIT = 3, /* no power of two, so it matches no unit */
     STAGE_BYTES = 2048
 };
 
@@ -19,7 +19,7 @@ static bool suits(const rx_compiled *list, uint64_t unit)
     uint64_t blocks = 0, repeats = loops ? layout->nodes[0].vector.count : 1;
     for (size_t i = loops; i < layout->length; i++)
         blocks += layout->nodes[i].vector.count;
-    /* A loop of few vectors is faster across its repeats. */
+    /* A loop with many repeats of few vectors is left to a sweep, which runs across the repeats. */
     return repeats <= 2 * layout->length && blocks <= MOST_BLOCKS_PER_VECTOR * layout->length &&
            list->bytes / repeats / unit <= MOST_UNITS_PER_BLOCK * blocks &&
            (!loops || list->bytes / unit <= MOST_UNITS_OF_A_LOOP) &&

@@ -9,7 +9,7 @@ typedef struct rx_interval {
     uint64_t low, high; /* `high` is the first past it */
     uint64_t tag;       /* tells equal ranges apart */
     void *owner;
-    /* The set's. */
+    /* These belong to the set. */
     struct rx_interval *children[2];
     uint64_t highest;
     struct rx_interval *next_found;

@@ -76,7 +76,7 @@ RX_INLINE bool rx_journal_is_full(const rx_journal *self)
 /* Copies the table to a zeroed buffer with room for the next generation. */
 void rx_journal_move(rx_journal *self, unsigned char *records);
 
-/* Only unless it is full. Returns the region's slot. */
+/* The journal must have a free slot. Returns the region's slot. */
 uint64_t rx_journal_attach(rx_journal *self, rx_journal_entry entry, const void *key);
 void rx_journal_detach(rx_journal *self, uint64_t slot);
 

@@ -33,7 +33,7 @@ RX_INLINE size_t rx_packed_size(const rx_packed *self)
     return (size_t)(rx_packed_row(self, self->count) - (const unsigned char *)self);
 }
 
-/* As memcmp orders the rows. */
+/* Sorts the rows in the order of memcmp. */
 void rx_packed_sort(rx_packed *self);
 
 /* In a sorted table: the index of a row that starts with `key`, or -1. */

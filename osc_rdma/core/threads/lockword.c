@@ -8,7 +8,8 @@ enum {
     SERVING_SHIFT = 32,
     NEXT_SHIFT = 48,
     TICKET_MASK = (1 << 16) - 1,
-    /* On a slow network the first waiter needs a few round trips, however long they take. */
+    /* A waiter looks at the word at least this often before it acts out of turn. On a slow network
+     * the first waiter needs a few round trips, however long they take. */
     FEWEST_LOOKS = 4
 };
 
@@ -45,7 +46,8 @@ static uint32_t waiters(uint64_t word)
     return place_of(word, (uint32_t)(word >> NEXT_SHIFT));
 }
 
-/* An empty queue is all zeros, which is what a rank guesses before it has seen the word. */
+/* The word without the first waiter's ticket. An empty queue is all zeros, since that is what a
+ * rank guesses before it has seen the word. */
 static uint64_t without_first(uint64_t word)
 {
     if (waiters(word) == 1)
@@ -53,7 +55,8 @@ static uint64_t without_first(uint64_t word)
     return (word & ~SERVING) | (uint64_t)((serving(word) + 1) & TICKET_MASK) << SERVING_SHIFT;
 }
 
-/* A ticket in the middle of the queue cannot be returned, and is passed over in its turn. */
+/* The word without this attempt's ticket. One in the middle of the queue cannot be returned, and is
+ * passed over when its turn comes. */
 static uint64_t without_us(uint64_t word, const rx_lock_attempt *attempt)
 {
     uint32_t place = place_of(word, attempt->ticket);
@@ -131,13 +134,14 @@ static rx_lock_step wait_in_line(rx_lock_attempt *attempt, bool may_join, uint64
         *desired = (seen & ~ABSENCE) | (uint64_t)attempt->absences << ABSENCE_SHIFT;
         return RX_LOCK_SWAP;
     }
-    /* Those who may never use a ticket take none, so that the queue does not fill with dead ones.
-     */
+    /* An attempt that may end without its turn takes no ticket, so that the queue does not fill
+     * with unused ones. */
     bool may_leave = (may_join && !attempt->saw_queue_move) ||
                      (attempt->timeout && attempt->timeout < RX_LOCK_MOMENT);
     if (attempt->queued || may_leave)
         return RX_LOCK_WAIT;
-    /* A swap can fail again and again, and an addition cannot. */
+    /* An existing queue is joined by an addition, which cannot fail. A compare-and-swap could fail
+     * again and again. */
     return waiters(seen) || attempt->began_queue ? RX_LOCK_QUEUE
                                                  : begin_queue(attempt, seen, now, desired);
 }

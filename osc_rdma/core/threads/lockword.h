@@ -36,8 +36,8 @@
 /* Adding this takes a ticket. */
 #define RX_LOCK_TICKET (UINT64_C(1) << 48)
 
-/* In nanoseconds. The first outlasts a few time slices, for waiters that have to share a core. The
- * second stands in for it for those behind a waiter that was passed over. */
+/* In nanoseconds. RX_LOCK_PATIENCE outlasts a few time slices, for waiters that have to share a
+ * core. Those behind a waiter that was passed over wait only RX_LOCK_MOMENT. */
 enum {
     RX_LOCK_PATIENCE = 20000000,
     RX_LOCK_MOMENT = 2000000
@@ -53,7 +53,7 @@ typedef struct {
     bool queued;
     bool passing; /* we have just passed over the waiter before the first */
     bool saw_queue_move;
-    bool began_queue; /* our last step has tried to */
+    bool began_queue; /* our last step has tried to begin a queue */
     uint8_t absences; /* how often we have been passed over */
     uint32_t ticket;
     uint32_t looks; /* for how many, and since when, the word has shown the same reason to act */

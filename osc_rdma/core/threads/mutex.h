@@ -12,12 +12,13 @@
 
 #include "core/debug.h"
 
-/* Set once, before the first window exists. */
+/* Whether several of the program's threads may call MPI at once. Set before the first window
+ * exists, or by rx_biased_allow_threads. */
 extern __attribute__((visibility("hidden"))) bool rx_threaded;
 
-/* What this process leaves in a mutex that it holds; never 0. In a job that may outlive a process,
- * the function tells whether a holder has died, and its mutex is then taken over. Otherwise it is
- * NULL. Both are set before the first window exists. */
+/* rx_mutex_holder is what this process leaves in a mutex that it holds, and is never 0. In a job
+ * that may outlive a process, rx_holder_has_died tells whether a holder is dead, and its mutex is
+ * then taken over; in other jobs it is NULL. Both are set before the first window exists. */
 extern __attribute__((visibility("hidden"))) uint32_t rx_mutex_holder;
 extern bool (*rx_holder_has_died)(uint32_t holder);
 

@@ -50,7 +50,8 @@ RX_INLINE rx_pending_mark rx_pending_now(const rx_pending *self)
     return (rx_pending_mark){self->changes, {false, false}};
 }
 
-/* Other waiters may see the empty moments in our place. The first change of theirs may rest on a
+/* Whether all operations from before the mark have finished. Another waiter may have seen a half
+ * empty in our place, which shows as a change of the open half. The first such change may rest on a
  * look from before our mark, but the two after it cannot. */
 RX_INLINE bool rx_pending_has_passed(rx_pending *self, rx_pending_mark *mark)
 {

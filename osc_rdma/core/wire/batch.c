@@ -3,7 +3,7 @@
 /* Offsets stay below this, so that sums of a few cannot wrap. */
 #define OFFSET_LIMIT (UINT64_C(1) << 62)
 
-/* A pair can straddle two runs. */
+/* A pair's value and index may lie in two runs. */
 enum {
     VECTORS_PER_PAIR = 2
 };
@@ -127,7 +127,8 @@ static uint64_t add_vectors(rx_batch *batch, const rx_op *op, rx_walk *walk, rx_
     return bytes;
 }
 
-/* Where a record ends at a multiple of this, the next can go by a list's offsets. */
+/* A record of a numbered list ends at a multiple of this many bytes, so that the next one can start
+ * within the list's table of offsets. */
 enum {
     WHOLE_UNITS = 16
 };
@@ -208,7 +209,8 @@ uint32_t rx_batch_add_layout(rx_batch *batch, const rx_layout *list, rx_layout_p
     return part.count;
 }
 
-/* Both give 0 if too few bytes are left. */
+/* This and the next take bytes of the batch or of its reply, and give their address. They give 0 if
+ * too few are left. */
 RX_INLINE uint64_t take_input(rx_batch_reader *reader, uint64_t bytes)
 {
     const unsigned char *start = reader->next;
@@ -282,7 +284,8 @@ static bool read_vectors(rx_batch_reader *reader, rx_decoded *decoded)
     return whole && (rx_type_is_pair(op->type) || !(uneven & (rx_type_size[op->type] - 1U)));
 }
 
-/* The bounds are those of the whole list. */
+/* Reads a record that names a list by its number. The operation gets the bounds of the whole
+ * list. */
 static bool read_number(rx_batch_reader *reader, rx_op *op)
 {
     rx_numbered named;

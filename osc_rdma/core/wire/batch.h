@@ -21,7 +21,7 @@ enum {
      * far have left, since the target may then leave MPI. */
     RX_RECORD_SIGNAL,
     RX_RECORD_REGIONS, /* replies `bytes` of the regions around the address `offset` */
-    RX_RECORD_PUSH,    /* writes `bytes` at `offset` straight to the origin's memory */
+    RX_RECORD_PUSH,    /* writes `bytes` at `offset` directly to the origin's memory */
     RX_RECORD_PULL,    /* the same from the origin's memory */
     RX_RECORD_START,   /* holds up what follows until the target has posted once more */
     RX_RECORD_LAYOUT,  /* followed by an rx_layout_part; replies with a word: whether it is kept */

@@ -8,7 +8,7 @@ static rx_word kept_bytes;
 
 bool rx_layout_can_be_sent(const rx_compiled *layout)
 {
-    /* No block or count can then exceed its field. */
+    /* With fewer than 2^32 bytes, no block or count can exceed its field on the wire. */
     return layout->marks && layout->layout.length >= RX_FEWEST_SENT_NODES &&
            layout->layout.length <= RX_MOST_SENT_NODES && layout->bytes <= UINT32_MAX;
 }

@@ -51,7 +51,7 @@ bool rx_layout_can_be_sent(const rx_compiled *layout);
  * the list is now whole, sound and kept. */
 bool rx_layout_table_take(rx_layout_table **table, rx_layout_part part, const void *vectors);
 
-/* A target's table, or NULL. */
+/* Frees a target's table, which may be NULL. */
 void rx_layout_table_delete(rx_layout_table *self);
 
 #endif

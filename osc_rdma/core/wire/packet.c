@@ -9,7 +9,8 @@ enum {
     SPARES = 8
 };
 
-/* Lies in front of each packet. */
+/* Lies in front of each packet. Open MPI's free lists do not suit packets: they never shrink, and
+ * core/ has no part of MPI. */
 typedef struct {
     _Alignas(RX_CACHE_LINE) size_t size;
     rx_word sharers; /* holders besides the first */

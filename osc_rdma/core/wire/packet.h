@@ -9,14 +9,14 @@ enum {
     RX_PACKET_BYTES = 128 * 1024
 };
 
-/* A full one. Both give NULL when memory has run out. */
+/* Gives a packet of RX_PACKET_BYTES. This and the next give NULL when memory has run out. */
 unsigned char *rx_packet_new(void);
-/* A full one while few are in use, and otherwise one of `bytes`: a process may have a little to say
- * to each of many ranks. */
+/* Gives a full packet while few are in use, and otherwise one of `bytes`, since a process may have
+ * a little to say to each of many ranks. */
 unsigned char *rx_packet_for(size_t bytes);
 size_t rx_packet_size(const void *packet);
 
-/* It then takes one more call to free the packet. */
+/* Adds a holder, so that it takes one more call to free the packet. */
 void rx_packet_share(void *packet);
 
 /* Accepts NULL. */

@@ -9,7 +9,8 @@ enum {
     FIRST_CAPACITY = 8
 };
 
-/* A span that is marked moves on by itself, and any other by the cursor. */
+/* Where scattered results go. If the span's layout has marks, its `skip` keeps the position.
+ * Otherwise the cursor does. */
 struct rx_sink {
     size_t holds;
     rx_span span;
@@ -31,7 +32,7 @@ rx_sink *rx_sink_new(rx_span span, uint64_t bytes)
     return sink;
 }
 
-/* With no data, it passes over the bytes. */
+/* Writes the next bytes of a sink. With no data, it passes over them. */
 static void fill(rx_sink *sink, const void *data, uint64_t bytes)
 {
     if (!rx_span_is_marked(sink->span) && data)

@@ -71,7 +71,7 @@ RX_INLINE bool is_alike(const void *one, const void *other)
     return !memcmp(one, other, offsetof(rx_record, offset));
 }
 
-/* A record whose header is sound, if it fits its batch and lies in `range`. */
+/* Serves a contiguous record whose header is valid, if it fits its batch and lies in `range`. */
 RX_INLINE bool serve_flat(rx_batch_reader *reader, rx_record record, uint64_t base, rx_range range,
                           rx_stripes *stripes)
 {
@@ -95,7 +95,8 @@ RX_INLINE bool serve_flat(rx_batch_reader *reader, rx_record record, uint64_t ba
     return true;
 }
 
-/* Inlined, so that the commonest headers are constants. */
+/* Serves up to `most` records that are like `model`. It is inlined, so that the commonest headers
+ * are constants. */
 RX_INLINE void serve_like(rx_batch_reader *reader, rx_record model, uint64_t most, uint64_t base,
                           rx_range range)
 {

@@ -57,7 +57,7 @@ RX_INLINE bool rx_exposed_holds(const rx_exposed *memory, const rx_op *op)
 /* False if every record is to be decoded in full. Set once, before the first window exists. */
 extern __attribute__((visibility("hidden"))) bool rx_serve_takes_shortcuts;
 
-/* Handles a record that is not plain data. Setting `*stall` stops the batch before it. */
+/* Handles a record that is no data operation. Setting `*stall` stops the batch before it. */
 typedef rx_status rx_control(void *context, const rx_decoded *decoded, bool *stall);
 
 /* Carries out records until the batch ends or stalls, which `reader->next` tells. A record that

@@ -9,13 +9,14 @@
 #include "core/threads/mutex.h"
 #include "host/sampled_peers.h"
 
-/* Only such a PML listens on them. Its name may be that of a wrapper, such as pml/monitoring. */
+/* Only a PML that uses the BTLs has a callback on their tags. Its name would not tell, since that
+ * may be a wrapper's, such as pml/monitoring. */
 bool rx_bml_serves_pml(void)
 {
     return mca_btl_base_active_message_trigger[MCA_BTL_TAG_PML + 1].cbfunc != NULL;
 }
 
-/* Only later versions have it. */
+/* Only Open MPI 5.0.9 and later have this symbol. */
 extern __attribute__((weak, visibility("default"))) bool
     ompi_osc_base_requires_world; // NOLINT(readability-redundant-declaration)
 
@@ -50,8 +51,8 @@ static void connect_node(void)
     rx_mutex_leave(&mutex);
 }
 
-/* A new one is made from the addresses that the launcher has. The PML does that in its callbacks
- * too. */
+/* Makes the endpoints if need be, from the addresses that the launcher has. That is safe in a
+ * callback, where the PML does it too. */
 static mca_bml_base_endpoint_t *endpoints_of(ompi_group_t *group, int rank)
 {
     return mca_bml_base_get_endpoint(ompi_group_peer_lookup(group, rank));

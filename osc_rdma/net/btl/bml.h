@@ -10,8 +10,8 @@ typedef struct mca_btl_base_endpoint_t rx_btl_endpoint;
 /* Whether the PML sends over BTLs, and so over no faster network than they are. */
 bool rx_bml_serves_pml(void);
 
-/* While components start. From 5.0.9 on Open MPI leaves it to a one-sided component to start the
- * BTLs if the PML has not. Before, it would be too late. */
+/* Called while components start. From 5.0.9 on, Open MPI leaves it to a one-sided component to
+ * start the BTLs if the PML has not. In earlier versions it would be too late for that here. */
 void rx_bml_start(bool progress_threads, bool mpi_threads);
 
 /* Makes the endpoints of this process's sampled peers in a group. The lookups below make any other.

@@ -289,7 +289,8 @@ static bool emulates_atomics(const rx_btl *btl)
     return emulates;
 }
 
-/* The same network for the same BTL and choice. NULL if there are too many. */
+/* Gives the same network each time for one BTL with atomics, and another for it without. NULL if
+ * there are too many. */
 static rx_rma *network_for(rx_btl *btl, bool with_atomics)
 {
     static rx_mutex mutex;

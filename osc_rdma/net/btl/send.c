@@ -162,7 +162,8 @@ static void on_message(RX_BTL_RECEIVE_PARAMETERS)
         atomic_load (&receive)(segments[0].seg_addr.pval, segments[0].seg_len);
 }
 
-/* One slot serves all windows, and stays taken: an empty one would crash on a late message. */
+/* One callback serves all windows. It is never removed, since a late message would crash on an
+ * empty slot. */
 static rx_status start_listening(rx_listener *listener, ompi_communicator_t *comm,
                                  rx_receiver *receiver)
 {

@@ -10,7 +10,7 @@ extern const rx_carrier rx_btl_carrier;
  * Otherwise 0. */
 size_t rx_btl_tcp_limit(ompi_group_t *group);
 
-/* The carrier's `send`, for a connection of another carrier. */
+/* Sends by a BTL, for a connection that belongs to another carrier. */
 bool rx_btl_send_in_group(rx_outgoing *outgoing, ompi_group_t *group);
 
 #endif

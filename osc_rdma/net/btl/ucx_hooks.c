@@ -25,7 +25,7 @@ static void (*unset_handler)(int events, handler *callback, void *argument);
 
 static void on_unmapped(int event, const unmapping *range, void *argument)
 {
-    /* Open MPI may pass the report on to UCX. */
+    /* Guards against recursion, since Open MPI may pass the report back to UCX. */
     static _Thread_local bool inside __attribute__((tls_model("initial-exec")));
     (void)event;
     (void)argument;

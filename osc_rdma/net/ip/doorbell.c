@@ -40,7 +40,8 @@ static void admit_only(int descriptor, uint32_t key)
     setsockopt(descriptor, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
 }
 
-/* Without one, the thread's ticks serve. A process with no thread still rings from its sockets. */
+/* If this fails there is no doorbell, and the thread serves on its ticks. A process with no thread
+ * opens the sockets too, to ring others from them. */
 static void open_sockets(void)
 {
     if (getrandom(&own.address_record.key, sizeof own.address_record.key, 0) < 0)

@@ -16,8 +16,8 @@ typedef struct {
 /* Whether this process will have a thread, and so should be rung. */
 void rx_doorbell_configure(bool is_heard);
 
-/* A carrier's `address`: our doorbell, and then its own. The first call opens the doorbell, which
- * has no places if that fails. */
+/* Writes a carrier's address: our doorbell, and then the carrier's own `address`. The first call
+ * opens the doorbell, which has no places if that fails. */
 size_t rx_doorbell_write_address(void *address_record, const void *address, size_t length);
 
 /* Successive rings of one wait, which `count` numbers from 1, try the places in turn. */

@@ -77,7 +77,7 @@ static bool is_allowed(const char *name, uint32_t address)
                      : !is_listed(text_setting("if_exclude", USUALLY_EXCLUDED), name, address);
 }
 
-/* Below 1 if it is unknown. */
+/* An interface's speed in Mbit/s. It is below 1 if that is unknown. */
 static long speed_of(const char *name)
 {
     char text[64];

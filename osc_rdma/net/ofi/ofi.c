@@ -24,7 +24,8 @@ void rx_ofi_configure(rx_ofi_settings settings)
     ofi.settings = settings;
 }
 
-/* With no descriptor, the thread has the doorbell and its ticks. */
+/* Returns whether the thread may sleep. If the provider has no descriptor, the doorbell and the
+ * thread's ticks wake it. */
 static bool prepare(void)
 {
     if (!rx_network_try(&rx_ofi.lock))

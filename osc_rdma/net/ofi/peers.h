@@ -30,7 +30,8 @@ typedef struct {
 /* NULL with no memory, or unless we have its address. */
 rx_ofi_peer *rx_ofi_peer_of(ompi_group_t *group, int rank);
 
-/* Under the lock, as is the next. Enters the peer on first use. False if it is out of reach. */
+/* Enters the peer in the address vector on first use. False if it is out of reach. This and the
+ * next are called under the lock. */
 bool rx_ofi_reach(rx_ofi_peer *peer);
 
 /* Passes on the provider's words, once for each peer. */

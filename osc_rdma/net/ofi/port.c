@@ -8,8 +8,8 @@ enum {
     COMPLETIONS_AT_ONCE = 8
 };
 
-/* A provider with no descriptor refuses the first request, as EFA does, or the second, as opx does.
- */
+/* A provider with no descriptor refuses to open such a queue, as EFA does, or to give the
+ * descriptor, as opx does. */
 static int open_queue(rx_ofi_port *self)
 {
     struct fi_cq_attr wanted = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
@@ -39,7 +39,7 @@ int rx_ofi_port_open(rx_ofi_port *self, struct fi_info *info)
 
 void rx_ofi_port_close(rx_ofi_port *self)
 {
-    /* Each starts with its fid. */
+    /* Each of these structs starts with its fid. */
     void *parts[] = {self->endpoint, self->queue, self->addresses, self->domain, self->fabric};
     for (size_t i = 0; i < RX_COUNT_OF(parts); i++) {
         if (parts[i])
@@ -103,7 +103,8 @@ int rx_ofi_register(rx_ofi_port *self, const void *address, size_t size, uint64_
     int code, device;
     if (access & FI_REMOTE_READ && rx_device_locate(rx_address(address), &device))
         describe_device(&wanted, device);
-    /* A key may have as few as 32 bits. When they have all been used, some are still in use. */
+    /* A key may have as few as 32 bits. Once the count has wrapped, a key may still be in use, and
+     * the next is tried. */
     do {
         wanted.requested_key = (uint32_t)++self->keys;
         code = fi_mr_regattr(self->domain, &wanted, 0, &memory->region);

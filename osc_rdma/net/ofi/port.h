@@ -22,11 +22,11 @@ typedef struct {
     char name[RX_OFI_NAME_BYTES];
 } rx_ofi_port;
 
-/* It has to be closed after a failure too. */
+/* The port has to be closed even if opening it fails. */
 int rx_ofi_port_open(rx_ofi_port *self, struct fi_info *info);
 void rx_ofi_port_close(rx_ofi_port *self);
 
-/* The start of whatever is posted. */
+/* Every struct that is posted to the provider starts with this. */
 typedef struct rx_ofi_operation {
     struct fi_context2 context;
     /* `failure` is NULL, or the provider's words. `length` is that of a received message. */
@@ -69,8 +69,8 @@ typedef struct {
     size_t bytes;
 } rx_ofi_transfer;
 
-/* All have landed when they complete. The local memory of the last has three words, with a value at
- * the start of each: the result, the operand, and what a swap expects. */
+/* All three have landed when they complete. An atomic's local memory has three words, with a value
+ * at the start of each: the result, the operand, and what a swap expects. */
 ssize_t rx_ofi_write(rx_ofi_port *self, const rx_ofi_transfer *what, rx_ofi_operation *operation);
 ssize_t rx_ofi_read(rx_ofi_port *self, const rx_ofi_transfer *what, rx_ofi_operation *operation);
 ssize_t rx_ofi_atomic(rx_ofi_port *self, const rx_ofi_transfer *what, enum fi_op op,

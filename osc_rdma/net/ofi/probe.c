@@ -2,16 +2,18 @@
 
 #include <poll.h>
 
-/* EFA answers for itself, and must: between two endpoints of a node it would use shared memory.
- * These are FI_OPT_EFA_EMULATED_READ, _WRITE and _ATOMICS, which older headers lack. */
+/* EFA can be asked what it emulates, and has to be: between two endpoints of one node it would use
+ * shared memory. These are FI_OPT_EFA_EMULATED_READ, _WRITE and _ATOMICS, which older headers
+ * lack. */
 enum {
     EMULATED_READ = -(0xefa << 16) + 1,
     EMULATED_WRITE,
     EMULATED_ATOMICS
 };
 
-/* Two ports of their own stand for origin and target. An operation is the NIC's if it finishes
- * while only the origin is polled. It is taken for the target's soon after that has got work. */
+/* Other providers are tried, between two new ports that stand for origin and target. An operation
+ * counts as the NIC's if it finishes while only the origin is polled. The trial ends soon after the
+ * target's descriptor shows work. */
 enum {
     TRIES = 3,
     SOON_NANOSECONDS = 3000000,

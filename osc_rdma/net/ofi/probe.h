@@ -5,7 +5,7 @@
 #include "net/ofi/port.h"
 #include "net/rma.h"
 
-/* It stays unknown if the ports for the trial cannot be opened. */
+/* Gives RX_OFFLOAD_UNKNOWN if the ports for the trial cannot be opened. */
 rx_offload rx_ofi_probe(struct fi_info *info);
 
 #endif

@@ -11,7 +11,7 @@ static uint32_t api_version(void)
     return (uint32_t)rx_min(rx_fabric.fi_version(), FI_VERSION(1, 18));
 }
 
-/* The modes are all that we can obey. `like` names a provider and a NIC, or is NULL. */
+/* The hints list every mode that we can obey. `like` names a provider and a NIC, or is NULL. */
 static struct fi_info *ask_for(uint64_t capabilities, const struct fi_info *like)
 {
     struct fi_info *hints = rx_fabric.fi_dupinfo(NULL), *found = NULL;

@@ -5,8 +5,8 @@
 
 #include "net/ofi/library.h"
 
-/* With messages, and with those of FI_RMA, FI_ATOMIC and FI_HMEM that are wanted and that it has.
- * To be freed by fi_freeinfo. NULL if there is none. */
+/* Gives the provider with messages, and with as many of the `wanted` FI_RMA, FI_ATOMIC and FI_HMEM
+ * as it has. The caller frees it by fi_freeinfo. NULL if there is none. */
 struct fi_info *rx_ofi_find_provider(uint64_t wanted);
 
 #endif

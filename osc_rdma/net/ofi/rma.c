@@ -144,7 +144,8 @@ static const rx_rma_ops ops = {
     .atomic = post_atomic,
 };
 
-/* A bit for each rx_code, or none without the two that locks need. */
+/* The atomics that the provider has on a type, as a bit for each rx_code. Gives none unless it has
+ * the two that locks need. */
 static unsigned atomics_on(enum fi_datatype type)
 {
     const unsigned needed = 1U << RX_SUM | 1U << RX_CAS;

@@ -5,11 +5,12 @@
 #include "core/wire/packet.h"
 #include "net/ofi/peers.h"
 
-/* The provider keeps what finds no receive. */
+/* A few posted receives are enough, since the provider buffers a message that finds none. */
 enum {
     SEND_LIMIT = 127 * 1024, /* up to 128 KiB, ofi_rxm needs no rendezvous */
     RECEIVES = 8,
-    /* From here on a batch takes ofi_rxm several messages, so a put pays sooner. */
+    /* From this size on ofi_rxm cuts a batch into several messages, so a put pays sooner than
+     * elsewhere. */
     RXM_EAGER_BYTES = 16 * 1024 - 128,
     /* Over TCP, a longer write is paced at a third of the speed if the kernel uses BBR. */
     LARGEST_PUT = 256 * 1024
@@ -43,7 +44,8 @@ void rx_ofi_replenish(void)
         rx_sign_set(&rx_signs.backlog);
 }
 
-/* A failed receive does not tell whose it was. Its sender hears of it. */
+/* A failed receive does not tell who sent the message. It is ignored here, and its sender gets the
+ * error. */
 static void on_receive(rx_ofi_operation *operation, size_t length, const char *failure)
 {
     receive *self = (receive *)operation;

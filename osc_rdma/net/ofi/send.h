@@ -6,11 +6,11 @@
 
 /* Posts the receives, before anybody knows the port. Gives libfabric's code. */
 int rx_ofi_start_receiving(void);
-/* The first comes before the port closes, and the second after. */
+/* rx_ofi_stop_receiving comes before the port closes, and rx_ofi_forget_receives after. */
 void rx_ofi_stop_receiving(void);
 void rx_ofi_forget_receives(void);
 
-/* Posts those again that the provider had no room for. Under the lock. */
+/* Posts again the receives that the provider had no room for. Under the lock. */
 void rx_ofi_replenish(void);
 
 rx_status rx_ofi_listen(rx_listener *listener, ompi_communicator_t *comm, rx_receiver *receiver);

@@ -33,8 +33,8 @@ static rx_status finish_all(const rx_team *team, ompi_request_t **requests, int 
     return status;
 }
 
-/* With this hint Open MPI 4.1 lets even our messages pass each other. Each must then be matched
- * before the next to that rank is sent. */
+/* With the hint mpi_assert_allow_overtaking, Open MPI 4.1 lets even our messages pass each other.
+ * Each must then be matched before the next to that rank is sent. */
 static bool may_overtake(const rx_team *team)
 {
     return OMPI_COMM_CHECK_ASSERT_ALLOW_OVERTAKE(team->comm);
@@ -72,7 +72,8 @@ static int place_at(const rx_team *team, int64_t distance)
     return (int)(((int64_t)team->own + team->size + distance) % team->size);
 }
 
-/* The blocks of some places in a row. Where those wrap, the rest starts at the first byte. */
+/* Where the blocks of some consecutive places lie. If the places wrap round, the `rest` starts at
+ * the first byte. */
 typedef struct {
     size_t offset, bytes, rest;
     bool wraps;

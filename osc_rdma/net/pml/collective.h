@@ -12,8 +12,8 @@ typedef struct {
     ompi_communicator_t *comm;
     int size, own;
     const int *ranks; /* in the communicator; NULL for all of them */
-    /* For a reduction that some may miss, and that then gives each rank at least the data of one
-     * whose partner is missing. Otherwise NULL. */
+    /* NULL, unless some ranks may miss a reduction. It then tells which take part. Each of those
+     * gets at least the data of one rank whose partner is missing. */
     bool (*takes_part)(ompi_group_t *group, int rank);
 } rx_team;
 
@@ -32,7 +32,8 @@ rx_status rx_allgather(const rx_team *team, void *blocks, size_t size);
 rx_status rx_allgather_uneven(const rx_team *team, void *blocks, size_t size,
                               const uint32_t *starts);
 
-/* Must give the same if it meets some rank's data twice. */
+/* Merges another rank's data into ours. Meeting some rank's data twice must not change the
+ * result. */
 typedef void rx_merge(void *data, const void *other, size_t size);
 
 /* `spare` has `size` bytes too. */

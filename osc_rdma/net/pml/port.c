@@ -40,8 +40,8 @@ static int on_arrival(ompi_request_t *request)
     return OMPI_SUCCESS;
 }
 
-/* The program may promise to post no such receive, and pml/ob1 then looks for none. The promise
- * does not hold for us, so it is withdrawn from the PML. */
+/* Posts the receive from any source. The program may have promised to post none, and pml/ob1 then
+ * looks for none. That promise does not cover us, so it is withdrawn from the PML. */
 static bool expect(rx_port *self)
 {
     if (OMPI_COMM_CHECK_ASSERT_NO_ANY_SOURCE(self->comm))
@@ -86,9 +86,9 @@ static rx_work_state deliver(void *argument)
                                                                                   : RX_WORK_DONE;
 }
 
-/* A receive that another thread completes while we set its callback wakes nobody. So each pass also
- * looks at one port in turn. If the program has made that promise since, the receive may have
- * missed its message, and is posted anew. */
+/* If another thread completes a receive while we set its callback, nobody is woken. So each pass
+ * also looks at one port in turn. If the program has promised mpi_assert_no_any_source since the
+ * receive was posted, it may have missed its message, and is posted anew. */
 static rx_work_state look_at_next(void *unused)
 {
     (void)unused;
@@ -172,12 +172,13 @@ void rx_port_close(rx_port *port)
             ompi_request_cancel(port->request);
         for (unsigned turns = 0; !rx_pml_is_done(port->request);)
             rx_pause(&turns);
-        /* It may have caught a message for a window that another thread has just made. */
+        /* The receive may have caught a message for a window that another thread has just made. */
         take_message(port);
     }
     rx_defer_cancel(port);
     free(port);
-    /* One more round lets the ring's work end, in case the callback goes with this window. */
+    /* One more pass lets the ring's deferred work end, in case the progress callback is removed
+     * with this window. */
     rx_defer_run();
 }
 

@@ -55,8 +55,8 @@ static int count_down(ompi_request_t *request)
     return 0;
 }
 
-/* A request that has a callback already, or that another thread completes just now, leaves the
- * count as it is. */
+/* If the request has a callback already, or another thread completes it just now, the count never
+ * falls. That errs on the safe side. */
 static void count_down_when_complete(ompi_request_t *request, _Atomic unsigned *count)
 {
     if (!count || request->req_complete_cb)
@@ -95,7 +95,8 @@ static int on_isend(const void *data, size_t count, ompi_datatype_t *type, int r
 
 static int on_start(size_t count, ompi_request_t **requests);
 
-/* Open MPI recycles requests, so an entry stays until its request is set up anew. */
+/* Remembers where a persistent request goes. Open MPI recycles requests, so an entry stays until
+ * its request is set up anew. */
 static void note_destination(ompi_request_t *request, const destination *noted)
 {
     void *copy = malloc(sizeof *noted);

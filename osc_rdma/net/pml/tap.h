@@ -14,10 +14,11 @@ typedef enum {
 typedef struct {
     /* Before each send. */
     void (*sending)(ompi_communicator_t *comm, int rank, int tag);
-    /* The end of a synchronous send shows that the rank has begun to receive. It `has_ended`, or
-     * may end at any time. */
+    /* A synchronous send ends only once `rank` has begun to receive, which orders the two. This
+     * tells of one that `has_ended`, or that may end at any time. */
     void (*synchronising)(ompi_communicator_t *comm, int rank, bool has_ended);
-    /* For a posted receive it may give a count, which falls by one when that completes. */
+    /* For each receive or probe. For a posted receive it may return a count, which is lowered by
+     * one when that completes. */
     _Atomic unsigned *(*receiving)(ompi_communicator_t *comm, int rank, int tag,
                                    rx_tap_receive how);
     /* Gives the address that the PML is to use for a buffer. */

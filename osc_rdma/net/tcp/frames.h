@@ -40,7 +40,8 @@ typedef struct {
 /* Where the next bytes of the stream go. It has no length if memory has run out. */
 struct iovec rx_frames_room(rx_frame_reader *self);
 
-/* After so many bytes have come, which may be none. After an error it can only be cleared. */
+/* Called after so many bytes, perhaps none, have come into the room. After an error the reader can
+ * only be cleared. */
 rx_status rx_frames_take(rx_frame_reader *self, size_t bytes, const rx_frame_handlers *handlers);
 
 void rx_frames_clear(rx_frame_reader *self);

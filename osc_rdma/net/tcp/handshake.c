@@ -58,8 +58,9 @@ static void complain(const rx_tcp_link *link, const char *cause)
                whom, cause);
 }
 
-/* Before it connects or listens. BBR takes the pauses between operations for the link's limit, and
- * then paces large ones at a third of its speed. Reno is the one that every user may choose. */
+/* Replaces BBR, before the socket connects or listens. BBR takes the pauses between operations for
+ * the link's limit, and then paces large ones at a third of its speed. Reno is the only other that
+ * every user may choose. */
 static void avoid_pacing(int descriptor)
 {
     char name[16] = "";
@@ -85,7 +86,8 @@ static bool dial(rx_tcp_link *link, const rx_ip_path *path)
     return false;
 }
 
-/* Under the mutex, as are the next two. `error` is that of the last attempt. */
+/* Dials the peer's next address. `error` is that of the last attempt. This and the next two are
+ * called under the mutex. */
 static void try_next(rx_tcp_link *link, const rx_tcp_address *theirs, int error)
 {
     rx_socket_close(&link->socket);
@@ -185,7 +187,7 @@ static void take_call(rx_tcp_link *link, rx_socket *socket)
     rx_mutex_leave(&link->mutex);
 }
 
-/* A hello comes in one piece, so part of one is a stranger's. */
+/* A real hello comes in one piece, so a caller that sends only part of one is refused. */
 static bool on_hello(rx_socket *socket, uint32_t events)
 {
     (void)events;
@@ -230,8 +232,8 @@ void rx_tcp_drop_idlers(void)
         drop_callers(rx_max(rx_nanoseconds(), HELLO_NANOSECONDS) - HELLO_NANOSECONDS);
 }
 
-/* With no descriptor at all, a listener would stay readable for ever. Closed, it sends its callers
- * to the BTL. */
+/* If no descriptor is left to accept a call, the listener would stay readable for ever. It is
+ * closed then, and its callers fall back to the BTL. */
 static bool on_call(rx_socket *listener, uint32_t events)
 {
     (void)events;

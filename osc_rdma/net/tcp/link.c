@@ -12,8 +12,8 @@
 
 enum {
     READS_AT_ONCE = 16, /* before other links get their turn */
-    /* As a rule a lost peer has died, and the launcher is about to end the job. Errors of all the
-     * other ranks would only bury the cause. */
+    /* A loss is announced only after this time. As a rule a lost peer has died, and the launcher is
+     * about to end the job; errors of all the other ranks would only bury the cause. */
     GRACE_NANOSECONDS = 2000000000
 };
 
@@ -63,8 +63,9 @@ static size_t skip(struct iovec *part, size_t bytes)
     return bytes - skipped;
 }
 
-/* Under the mutex. Returns whether it is over, well or not. Nothing may follow a frame that has
- * broken off, as at a bad address. Reading will tell whether the peer is lost or has only ended. */
+/* Under the mutex. Returns whether the piece is finished, well or not. After a failure, as at a bad
+ * address, the socket is shut, since nothing may follow a frame that has broken off. Reading will
+ * tell whether the peer is lost or has only ended. */
 static bool write_piece(const rx_tcp_link *self, piece *one)
 {
     ssize_t sent = sendmsg(self->socket.descriptor,

@@ -6,7 +6,7 @@
 #include "net/tcp/frames.h"
 #include "net/tcp/sockets.h"
 
-/* net/tcp/handshake.c takes a link through the states before the last. */
+/* net/tcp/handshake.c takes a link through all states up to RX_TCP_OPEN. */
 typedef enum {
     RX_TCP_UNUSED,
     RX_TCP_CONNECTING,
@@ -22,7 +22,7 @@ typedef struct rx_tcp_link {
     _Atomic rx_tcp_state state;
     rx_socket socket;
     unsigned attempts;
-    uint64_t since;                    /* when the first began */
+    uint64_t since;                    /* when the first attempt began */
     struct rx_tcp_piece *first, *last; /* that the socket has had no room for */
     /* The rest are only for the thread that serves the sockets. */
     rx_frame_reader reader;
@@ -43,14 +43,15 @@ void rx_tcp_deliver_to(rx_receiver *receiver);
 /* Under the mutex, once its socket is proven. */
 void rx_tcp_link_open(rx_tcp_link *self);
 
-/* What a frame holds until the kernel has all of it. The last two may be NULL. */
+/* What a frame holds until the kernel has all of it. The completion and the packet may be NULL. */
 typedef struct {
     rx_unsent *unsent;
     rx_completion *completion;
     void *packet;
 } rx_tcp_holds;
 
-/* Fails them if the link is not open. Returns false, and keeps none, with no memory. */
+/* If the link is not open, the frame's holds end with a failure. With no memory it returns false,
+ * and leaves them to the caller. */
 bool rx_tcp_link_write(rx_tcp_link *self, rx_frame frame, const void *data, rx_tcp_holds holds);
 
 /* Reads the link that was used last, which saves asking epoll first. Returns whether there is one,

@@ -23,7 +23,7 @@ void rx_sockets_stop(void)
     set = -1;
 }
 
-/* The kernel gives the lowest that is free. */
+/* The kernel hands out the lowest free descriptor, so its number shows how many are in use. */
 bool rx_sockets_can_spare(int descriptor)
 {
     struct rlimit limit;
@@ -57,7 +57,8 @@ int rx_socket_detach(rx_socket *self)
     return self->descriptor;
 }
 
-/* A child of fork has the socket too, so closing it would not be enough. */
+/* A forked child has the socket too, so closing it without a shutdown would not end the
+ * connection. */
 void rx_socket_close(rx_socket *self)
 {
     if (!self->on_event)

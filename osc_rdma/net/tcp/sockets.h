@@ -6,8 +6,8 @@
 
 #include "core/base.h"
 
-/* Its memory lasts as long as the set, and it must bear an event that was meant for the descriptor
- * which it had before. All zeros is closed. */
+/* A socket's memory must last as long as the set, and its handler must tolerate an event that was
+ * meant for an earlier descriptor. All zeros is a closed socket. */
 typedef struct rx_socket {
     /* Returns whether anything has happened. NULL while it is closed. */
     bool (*_Atomic on_event)(struct rx_socket *self, uint32_t events);

@@ -28,7 +28,8 @@ void rx_tcp_configure(bool is_allowed)
     tcp.is_allowed = is_allowed;
 }
 
-/* A look that stands alone has to see every link. */
+/* In a tight loop of polls, most read only the link that was used last. A poll that comes after a
+ * gap, or from the thread, has to see every link. */
 static int serve_sockets(void)
 {
     uint64_t now = rx_signs.pass_time;
@@ -43,7 +44,8 @@ static int serve_sockets(void)
     return rx_sockets_serve();
 }
 
-/* A send by the BTL may run progress, so this can be entered again without threads too. */
+/* A send by the BTL may run progress, so this function can be entered recursively, even without
+ * threads. */
 static int look(void)
 {
     if (tcp.is_served || (rx_threaded && atomic_exchange(&tcp.is_served, true)))

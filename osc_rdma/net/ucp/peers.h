@@ -8,7 +8,7 @@
 
 typedef struct rx_ucp_peer rx_ucp_peer;
 
-/* An address in it is a doorbell, and then the worker's. */
+/* Each address in this table is a doorbell, followed by the worker's address. */
 extern __attribute__((visibility("hidden"))) rx_address_table rx_ucp_addresses;
 
 /* The carrier's `address`. */
@@ -17,7 +17,8 @@ size_t rx_ucp_address(void *address_record);
 /* NULL with no memory, or unless we have its address. */
 rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank);
 
-/* The rest are called inside the worker. NULL if the peer cannot be reached. */
+/* This and the rest are called between rx_ucp_enter and rx_ucp_leave. Gives NULL if the peer cannot
+ * be reached. */
 ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer);
 
 /* Whether the peer's endpoint has finished connecting, well or not. The first call starts that. */

@@ -3,8 +3,9 @@
 #include "net/ucp/memory.h"
 #include "progress/poll.h"
 
-/* Two workers of their own stand for origin and target. An operation is the NIC's if it can finish
- * while the target has nothing to do. The first tries may give it the work of connecting. */
+/* Two new workers stand for origin and target. An operation counts as the NIC's if it can finish
+ * while the target has nothing to do. It gets several tries, since the first may give the target
+ * the work of connecting. */
 enum {
     TRIES = 8,
     LIMIT_SECONDS = 30 /* for each step */
@@ -87,7 +88,8 @@ static rx_offload try_endpoint(trial *self, const rx_ucp_memory *memory, bool re
         rx_ucx.ucp_ep_rkey_unpack(self->endpoint, memory->key, &self->key))
         return RX_OFFLOAD_NOTHING;
     rx_offload found = RX_OFFLOAD_NOTHING;
-    /* A flush connects. UCX can cancel that if it never ends, but not a get. */
+    /* A flush makes the connection first, since UCX can cancel a flush that never ends, but not a
+     * get. */
     await(self, flush(self));
     bool has_atomics = !reports_failures || rx_ucx_reporting_allows_atomics();
     if (is_offloaded(self, get))

@@ -5,7 +5,8 @@
 
 #include "net/rma.h"
 
-/* Never gives RX_OFFLOAD_UNKNOWN. Clears the flag if it takes endpoints that report no failures. */
+/* Never gives RX_OFFLOAD_UNKNOWN. Clears `*reports_failures` if the NIC does more on endpoints that
+ * report none. */
 rx_offload rx_ucp_probe(bool *reports_failures);
 
 #endif

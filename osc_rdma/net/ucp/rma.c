@@ -17,7 +17,8 @@ static const ucp_atomic_op_t atomics[RX_CODE_COUNT] = {
 
 static rx_rma network;
 
-/* UCP registers the local side of a transfer by itself. */
+/* Stands for every local registration, since UCP registers the local side of a transfer by
+ * itself. */
 static rx_ucp_memory local_memory;
 
 static rx_endpoint *find_endpoint(const rx_rma *rma, ompi_group_t *group, int rank)
@@ -69,8 +70,8 @@ typedef enum {
     FLUSH
 } operation;
 
-/* A compare-and-swap takes its new value from where the old one goes. Every atomic fetches, since
- * UCX may call one that does not finished while it is still queued. */
+/* UCP's compare-and-swap takes its new value from the place where the old one goes. Every atomic
+ * fetches, since UCX may report one that does not as finished while it is still queued. */
 static ucs_status_ptr_t start_atomic(ucp_ep_h endpoint, ucp_rkey_h key, rx_rma_request *request,
                                      const rx_atomic *atomic, ucp_request_param_t *params)
 {
@@ -165,7 +166,8 @@ static const rx_rma_ops ops = {
     .flush = flush,
 };
 
-/* A key grows with the number of NICs, and more for memory on a device. 0 if there is none. */
+/* The room that a packed key needs, or 0 if there is no key that fits. A key grows with the number
+ * of NICs, and more so for memory on a device. */
 static size_t measure_key(void)
 {
     uint64_t word = 0;

@@ -27,7 +27,8 @@ int rx_ucp_progress(void)
     return (int)events;
 }
 
-/* UCX wants all its work done before a sleep. After any other error the ticks serve. */
+/* Returns whether the thread may sleep. UCX wants all its work done first. If arming fails for
+ * another reason, the thread's ticks still serve. */
 static bool prepare(void)
 {
     if (!rx_network_try(&mutex))

@@ -21,11 +21,11 @@ typedef struct {
 extern __attribute__((visibility("hidden"))) rx_ucp_state rx_ucp;
 
 ucs_status_t rx_ucp_start(void);
-/* From then on, the worker is polled while any window exists. */
+/* Has the worker polled from now on, while any window exists. */
 void rx_ucp_enlist(void);
 void rx_ucp_stop(void);
 
-/* Another worker of the context. It is destroyed after a failure too. */
+/* Makes another worker of the context. It has to be destroyed even if that fails. */
 ucs_status_t rx_ucp_worker_create(rx_ucp_worker *worker);
 void rx_ucp_worker_destroy(rx_ucp_worker *worker);
 
@@ -40,7 +40,7 @@ void rx_ucp_leave(void);
 
 int rx_ucp_progress(void);
 
-/* Whether this UCX knows of memory other than Open MPI's. */
+/* Whether this UCX knows of device memory. */
 bool rx_ucp_has_devices(void);
 
 #endif

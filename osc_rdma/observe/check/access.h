@@ -69,8 +69,8 @@ RX_INLINE bool rx_access_is_atomic(const rx_access_head *access)
 void rx_access_send(int process, const rx_access_head *head, rx_clock_snapshot *issued,
                     const rx_vector *vectors, size_t count);
 
-/* The readers. The second hands each access to `take`, with the clock snapshot that came before it.
- */
+/* Starts the two readers below. rx_access_read hands each access to `take`, with the clock snapshot
+ * that came before it. */
 void rx_access_start(void (*take)(int process, const rx_access_head *head,
                                   rx_clock_snapshot *issued, const rx_vector *vectors,
                                   size_t count));

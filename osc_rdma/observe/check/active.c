@@ -10,8 +10,9 @@
 #include "observe/check/stores.h"
 #include "window/wait.h"
 
-/* The flags of a fence's first meeting: the assertions that some rank has made, those that some
- * rank has not, and whether anything has reached a target since the last fence. */
+/* The flags that ranks exchange at the start of a fence: the assertions that some rank has made,
+ * those that some rank has not, and whether any operation has reached a target since the last
+ * fence. */
 enum {
     LACKING = 16,
     ASSERTIONS = (1 << LACKING) - 1
@@ -93,8 +94,8 @@ static void tell(const rx_checked *window, const rx_group *ranks, rx_note_kind k
         rx_note_send(window, ranks->peers[i]->rank, kind, note);
 }
 
-/* The notes stand in for the window's posts, so that a start and a post whose assertions differ do
- * not hang. */
+/* The checker's notes stand in for the window's posts, so that a start and a post whose assertions
+ * differ do not hang. */
 static int open_unchecked(const rx_call *call)
 {
     rx_call unchecked = *call;

@@ -1,20 +1,19 @@
-/* Checking fence, post, start, complete and wait. Called outside. */
+/* Checking fence, post, start, complete and wait. All are called without the checker's mutex. */
 #ifndef RX_OBSERVE_CHECK_ACTIVE_H
 #define RX_OBSERVE_CHECK_ACTIVE_H
 
 #include "observe/check/window.h"
 
-/* `*windows` is the list of all that are checked. */
 int rx_check_fence(rx_checked *window, const rx_call *call);
 
 int rx_check_post(rx_checked *window, const rx_call *call);
 int rx_check_start(rx_checked *window, const rx_call *call);
 int rx_check_complete(rx_checked *window, const rx_call *call);
 
-/* MPI_Win_test too. */
+/* For MPI_Win_wait and MPI_Win_test. */
 int rx_check_wait(rx_checked *window, const rx_call *call);
 
-/* Before a call that opens another kind of epoch, as the window itself does. */
+/* Ends a fence epoch before a call that opens another kind, as the window itself does. */
 void rx_check_leave_fence(rx_checked *window);
 
 #endif

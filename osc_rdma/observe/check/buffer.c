@@ -57,7 +57,7 @@ bool rx_runs_find(rx_runs *runs, const rx_buffer *buffer, uint64_t bytes)
     return false;
 }
 
-/* Each step is one to one, so a change of any one word shows. */
+/* One step of the checksum. Each step is one to one, so a change of any one word shows. */
 static uint64_t mix(uint64_t sum, uint64_t word)
 {
     sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
@@ -92,9 +92,9 @@ static void mark_blocks(const rx_watched *self, void (*mark)(uint64_t address, u
         mark(self->blocks[i].low, self->blocks[i].high - self->blocks[i].low);
 }
 
-/* Has the program's own accesses noticed: at the buffer's ends by watchpoints, since a loop seldom
- * misses both, and all over a result by a tool that the program runs under. MPI has no business
- * with a result that has a stand-in, unless it lies in a window. */
+/* Watches for the program's own accesses to a buffer. Watchpoints go to its two ends, since a loop
+ * seldom misses both. Valgrind or AddressSanitizer is told of all of a result that has a stand-in,
+ * which MPI will not touch unless it lies in a window. */
 static void guard(rx_watched *self)
 {
     const rx_interval *first = self->blocks, *last = first + self->runs.blocks - 1;
@@ -141,7 +141,8 @@ static bool report_overlaps(rx_watched *self, rx_interval *set, const rx_interva
     return any;
 }
 
-/* A block that has met another stays out, with no owner, so that a loop does not heap them up. */
+/* A block that overlaps another stays out of the set, with no owner, so that a loop does not heap
+ * up such blocks. */
 static void enter_blocks(rx_watched *self)
 {
     rx_interval *block = self->blocks = rx_check_allocate(self->runs.blocks * sizeof *block);

@@ -18,7 +18,8 @@ typedef struct {
     uint64_t blocks, low, high;
 } rx_runs;
 
-/* Of the first `bytes`, which are not none. Needs no mutex. False if there are too many to keep. */
+/* Finds the runs of a buffer's first `bytes`, which must not be 0. Needs no mutex. False if there
+ * are too many to keep. */
 bool rx_runs_find(rx_runs *runs, const rx_buffer *buffer, uint64_t bytes);
 
 /* Who a buffer belongs to. */
@@ -28,7 +29,7 @@ typedef struct {
     rx_clock_snapshot *issued;
 } rx_buffer_owner;
 
-/* All zeros is one that is not watched. */
+/* A buffer in flight. All zeros is one that is not watched. */
 typedef struct {
     const rx_buffer_owner *owner;
     rx_runs runs;
@@ -41,7 +42,7 @@ typedef struct {
     unsigned char *stand_in; /* for the bytes from `low` to `high`, or NULL */
 } rx_watched;
 
-/* Returns the memory that it has taken. */
+/* Starts watching a buffer, and returns how many bytes of memory that takes. */
 size_t rx_buffer_watch(rx_watched *self, const rx_buffer_owner *owner, const rx_buffer *buffer,
                        uint64_t bytes, bool is_result);
 
@@ -54,8 +55,9 @@ void rx_buffers_touched(uint64_t address, bool writes, rx_site site);
 /* MPI is done with the buffer. If that lies in a window, others may race with it there. */
 void rx_buffer_end_access(rx_watched *self);
 
-/* On completion: the first reports a change, and is called for all that complete together. The
- * second then stops watching, and hands over the result if asked to. */
+/* On completion, rx_buffer_verify reports a change, and is called first for all buffers that
+ * complete together. rx_buffer_release then stops watching, and hands over the result if it
+ * `delivers`. */
 void rx_buffer_verify(rx_watched *self);
 void rx_buffer_release(rx_watched *self, bool delivers);
 

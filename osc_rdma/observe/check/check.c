@@ -75,7 +75,7 @@ static int dispatch(rx_checked *window, const rx_call *call)
     }
 }
 
-/* Outside. Takes in what has happened since the program last called us. */
+/* Takes in what has happened since the program last called us. Called without the mutex. */
 static void catch_up(bool before_sync)
 {
     rx_script_locate();
@@ -168,7 +168,8 @@ static rx_checked *checked_new(rx_window *win)
     return self;
 }
 
-/* Order can pass through such a window too, so from here on everything may be ordered. */
+/* Order can pass through a window that spans jobs, where we cannot follow it. So once there is one,
+ * every entry of the clock is always stale. */
 static bool spans_jobs(const rx_window *win)
 {
     int rank = 0;
@@ -255,7 +256,8 @@ static void forget(rx_checked *self)
     free(self);
 }
 
-/* A note comes behind all the messages that its reader has matched. */
+/* The meeting's notes come behind all earlier messages, so each rank has the others' accesses
+ * before it forgets the window. */
 void rx_check_closed(rx_window *win)
 {
     rx_checked *self = rx_module_of(win)->checked;

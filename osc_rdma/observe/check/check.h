@@ -11,10 +11,10 @@ void rx_check_end(void);
 /* Whether a new window is the checker's own, which nobody observes. */
 bool rx_check_owns_new_window(void);
 
-/* Before any other is made over the program's memory. */
+/* Called before a window is made over the program's memory, or a region attached. */
 void rx_check_exposing(const void *base, size_t size);
 
-/* Once it is made. Gives the address at which the program is to have its memory. */
+/* Called once a window is made. Gives the address at which the program is to have its memory. */
 uint64_t rx_check_install(rx_window *win, const char *call);
 
 /* Before MPI_Win_free closes the window's epochs, and collectively once it has. */

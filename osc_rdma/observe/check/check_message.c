@@ -24,7 +24,7 @@ static struct {
     uint64_t open_since; /* or 0 if none is */
     rx_sent *due, *last_due;
     size_t due_bytes, unmatched_bytes;
-    bool is_shipping; /* some thread is, and keeps the order */
+    bool is_shipping; /* by one thread at a time, which keeps the order */
 } self;
 
 static size_t capacity(void)

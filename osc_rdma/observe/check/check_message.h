@@ -22,7 +22,7 @@ enum {
 /* The message is aligned, and lasts only for the call. Must not wait. */
 typedef void rx_check_message_reader(int source, const void *payload, size_t length);
 
-/* Outside, and collective on MPI_COMM_WORLD. */
+/* Collective on MPI_COMM_WORLD, and called without the mutex. */
 void rx_check_message_start(rx_check_message_reader *const readers[RX_CHECK_MESSAGE_KINDS]);
 void rx_check_message_stop(void);
 
@@ -36,10 +36,10 @@ bool rx_check_message_is_congested(void);
 /* The next shipment takes all that was written to a process, and does not wait for more. */
 void rx_check_message_hurry(int process);
 
-/* Outside. Sends what is due. Never waits. */
+/* Sends what is due, and never waits. Called without the mutex. */
 void rx_check_message_ship(void);
 
-/* Outside. Waits until the readers have all the accesses that we have written. */
+/* Waits until the readers have all the accesses that we have written. Called without the mutex. */
 void rx_check_message_drain(void);
 
 #endif

@@ -16,7 +16,7 @@ static struct {
     rx_time *times;
     uint64_t
         *stale; /* counts, so that a look can tell whether the entry has been marked again since */
-    bool *always;     /* stale */
+    bool *always;     /* whether an entry is always stale */
     uint64_t changes; /* of the times */
     uint64_t *left;   /* by cell and process: `changes` when we last left the clock there */
     rx_clock_snapshot *current; /* or NULL */
@@ -181,7 +181,8 @@ void rx_clock_merge(const void *carried)
     merge_stale(carried, NULL);
 }
 
-/* Outside. The caller frees the rows. */
+/* Gets rows of the clocks' window from some processes. The caller frees them. Called without the
+ * mutex. */
 static rx_time *fetch(const int *processes, int count, MPI_Aint place, size_t rows)
 {
     int words = (int)(rows * ranks());

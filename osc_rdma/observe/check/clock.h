@@ -20,15 +20,15 @@ typedef struct {
     rx_time times[];
 } rx_clock_snapshot;
 
-/* Outside, and collective on MPI_COMM_WORLD. */
+/* Collective on MPI_COMM_WORLD, and called without the mutex. */
 void rx_clock_start(void);
 void rx_clock_stop(void);
 
 /* Marks a completion, and returns its time. */
 rx_time rx_clock_tick(void);
 
-/* The same for one that may turn out to be none. Cells are not brought up to date for it, unless it
- * is confirmed. */
+/* Gives a time for loads and stores that may yet happen. The cells of other processes are not
+ * brought up to date for it, unless rx_clock_confirm follows. */
 rx_time rx_clock_tick_in_advance(void);
 void rx_clock_confirm(void);
 
@@ -41,7 +41,8 @@ RX_INLINE size_t rx_clock_snapshot_bytes(void)
     return (size_t)rx_check.ranks * sizeof(rx_time);
 }
 
-/* As a message carries it: the times, and then for each process whether its entry is stale. */
+/* The size of a clock as a message carries it: the times, and then for each process whether its
+ * entry is stale. */
 RX_INLINE size_t rx_clock_bytes(void)
 {
     return 2 * rx_clock_snapshot_bytes();
@@ -50,14 +51,15 @@ RX_INLINE size_t rx_clock_bytes(void)
 void rx_clock_write(void *carried);
 void rx_clock_merge(const void *carried);
 
-/* The first marks an entry stale, and the second does so anew before every operation. */
+/* An entry that is marked stale is read once more. One that is always stale is read before every
+ * operation. */
 void rx_clock_mark_stale(int process);
 void rx_clock_mark_always_stale(int process);
 
-/* Outside. Reads the clocks of the processes whose entries are stale. */
+/* Reads the clocks of the processes whose entries are stale. Called without the mutex. */
 void rx_clock_settle(void);
 
-/* Whether none is. */
+/* Whether no entry is stale. */
 bool rx_clock_is_settled(void);
 
 typedef enum {
@@ -66,7 +68,8 @@ typedef enum {
     RX_CELL_EXCLUSIVE
 } rx_cell;
 
-/* Outside. These leave our clock in a cell of each process, and take in what is in one. */
+/* These leave our clock in a cell of each process, and take in what is in one. Called without the
+ * mutex. */
 void rx_clock_leave(rx_cell cell, const int *processes, int count);
 void rx_clock_collect(rx_cell cell, const int *processes, int count);
 

@@ -19,9 +19,8 @@ typedef enum {
     RX_FINDING_KINDS
 } rx_finding;
 
-/* Whether this process has yet to report such a thing of two sites, in either order, on a window
- * of this name. Returns 0 if it has, and otherwise the key for the report. `detail` tells findings
- * of one kind apart. */
+/* Gives the key for a report on two sites, in either order, on a window of this name; or 0 if this
+ * process has made that report already. `detail` tells findings of one kind apart. */
 uint64_t rx_finding_key(rx_finding kind, unsigned detail, const rx_window *win, rx_site first,
                         rx_site second);
 

@@ -6,10 +6,10 @@
 
 void rx_check_promises(const rx_checked *window, const char *call);
 
-/* `call` ends the window. */
+/* Reports an epoch that is open when `call` ends the window. */
 void rx_check_epochs_are_closed(const rx_checked *window, const char *call);
 
-/* Of the window's own memory, or of its region at an address. */
+/* Reports if the window's own memory, or its region at an address, has been unmapped. */
 void rx_check_is_mapped(const rx_checked *window, const char *call, uint64_t region);
 
 #endif

@@ -21,7 +21,8 @@ typedef struct {
     unpaired *first, **end;
 } queue;
 
-/* It holds its communicator, and lasts while it has anything unpaired or unfinished. */
+/* The receives and clocks of one communicator. It holds a reference to that, and lasts while it has
+ * anything unpaired or unfinished. */
 typedef struct channel {
     struct channel *next;
     ompi_communicator_t *comm;
@@ -97,7 +98,8 @@ static void take_receive(channel *self, int rank, int tag, bool consumes)
                memcpy(rx_check_allocate(sizeof receive), &receive, sizeof receive));
 }
 
-/* Outside. A probe would run progress, and we may be inside it. */
+/* Takes a clock if one has come, by a receive that is cancelled at once. A probe would run
+ * progress, and we may be inside that. Called without the mutex. */
 static unpaired *receive_clock(ompi_communicator_t *comm)
 {
     unpaired *clock = rx_check_allocate(sizeof *clock + rx_clock_bytes());
@@ -139,7 +141,7 @@ static bool is_needed(const channel *self)
            (!is_freed && (self->receives.first || self->clocks.first));
 }
 
-/* Outside. */
+/* Called without the mutex. */
 static void release(channel *gone)
 {
     for (channel *next; gone; gone = next) {

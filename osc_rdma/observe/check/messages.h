@@ -6,7 +6,7 @@
 #ifndef RX_OBSERVE_CHECK_MESSAGES_H
 #define RX_OBSERVE_CHECK_MESSAGES_H
 
-/* All outside. */
+/* All of these are called without the mutex. */
 void rx_messages_start(void);
 void rx_messages_stop(void);
 

@@ -1,5 +1,6 @@
 /* Notes: the clock and a few flags, which go with fences, posts and completes. Those of one kind
- * from one process are taken in order. All of these are called outside, but the reader. */
+ * from one process are taken in order. All functions but the reader are called without the
+ * mutex. */
 #ifndef RX_OBSERVE_CHECK_NOTES_H
 #define RX_OBSERVE_CHECK_NOTES_H
 

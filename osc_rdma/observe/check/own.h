@@ -20,7 +20,7 @@ typedef struct {
 void rx_own_enter(rx_own_access access, const rx_vector *vectors, size_t count, uint64_t low,
                   uint64_t high);
 
-/* Whether any window does. */
+/* Whether any window holds all of those addresses. */
 bool rx_own_is_exposed(uint64_t low, uint64_t high);
 
 #endif

@@ -10,7 +10,7 @@ static bool is_for_all(const rx_call *call)
            call->action == RX_DO_FLUSH_ALL || call->action == RX_DO_FLUSH_LOCAL_ALL;
 }
 
-/* None if the call names no rank of the window. */
+/* The ranks that a call names; none if its rank is not in the window. */
 static rx_ranks ranks_of(const rx_checked *window, const rx_call *call)
 {
     if (is_for_all(call))
@@ -53,7 +53,8 @@ int rx_check_lock(rx_checked *window, const rx_call *call)
     return code;
 }
 
-/* The epoch itself is an access, which conflicts only if an assertion has kept its lock out. */
+/* A lock epoch counts as an access itself. Two conflict only if MPI_MODE_NOCHECK has let them
+ * overlap. */
 static void report_epoch(const rx_checked *window, rx_ranks ranks, rx_checked_lock *lock)
 {
     rx_time now = rx_clock_tick();

@@ -1,4 +1,4 @@
-/* Checking locks and flushes. Called outside. */
+/* Checking locks and flushes. All are called without the checker's mutex. */
 #ifndef RX_OBSERVE_CHECK_PASSIVE_H
 #define RX_OBSERVE_CHECK_PASSIVE_H
 

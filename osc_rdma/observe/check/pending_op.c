@@ -144,8 +144,8 @@ static void report(rx_pending_op *self, rx_time now)
                    self->operation.target.vectors, self->operation.target.count);
 }
 
-/* Whatever had been written to the target may have been read, and with it a sign of other ranks'
- * order. */
+/* A fetch may have read anything that was written to its target, such as a flag that orders other
+ * ranks. So the target's entry in the clock becomes stale. */
 static void complete(rx_pending_op *self, rx_level level, rx_time now)
 {
     int process = self->window->processes[self->call.rank];
@@ -176,7 +176,8 @@ void rx_pending_ops_poll(void)
     rx_check_leave();
 }
 
-/* The target's program may see a write or a notification at once, and take it for a sign. */
+/* The target's program may see a write or a notification at once, and use it as a flag. So our
+ * clock goes there first. */
 static int issue(rx_checked *window, const rx_call *call, rx_epoch_kind kind)
 {
     if (kind == RX_IN_PASSIVE && (rx_call_writes(call) || call->notifies))
@@ -236,7 +237,7 @@ static rx_pending_op *first_to_complete(const rx_checked *window, int rank, rx_l
     return level == RX_LOCAL ? window->targets[rank].first_open : window->targets[rank].first;
 }
 
-/* Of the operations up to a number. */
+/* Completes the operations to some ranks, up to the one with the number `last`. */
 static void complete_all(rx_checked *window, rx_ranks ranks, rx_level level, uint64_t last)
 {
     rx_time now = 0;
@@ -309,7 +310,8 @@ static void watch(rx_pending_op *self)
     used += self->bytes;
 }
 
-/* A dynamic window may yet refuse an address, which should be the call's own error. */
+/* A fence epoch's operations are not held in a dynamic window. That may yet refuse an address,
+ * which should be the call's own error. */
 static bool is_to_be_held(const rx_pending_op *self)
 {
     return !self->call.request && !self->call.notifies &&
@@ -422,7 +424,7 @@ static void make_room(rx_checked *window)
     rx_pending_ops_complete(window, rx_all_ranks(window), RX_REMOTE, NULL);
 }
 
-/* One that we cannot follow may still pass order on. */
+/* For an operation that we cannot follow. If it fetches, it may still pass order on. */
 static int issue_unseen(rx_checked *window, const rx_call *call)
 {
     int code = issue_now(window, call, RX_IN_PASSIVE);

@@ -1,7 +1,8 @@
 /* Operations, from their call until they are complete and reported to their targets. All of these
- * are called outside.
+ * are called without the checker's mutex.
  *
- * In a fence epoch, and with osc_rdmax_check_delay in any, they are held back until then. */
+ * In a fence epoch, and with osc_rdmax_check_delay in any, operations are held back until a call
+ * must complete them. */
 #ifndef RX_OBSERVE_CHECK_PENDING_OP_H
 #define RX_OBSERVE_CHECK_PENDING_OP_H
 

@@ -6,10 +6,11 @@ enum {
     RX_SCRIPT_BYTES = 160
 };
 
-/* Outside, at the start of a call: it takes the interpreter's lock. */
+/* Finds the place, at the start of a call. It takes the interpreter's lock, so the checker's mutex
+ * must not be held. */
 void rx_script_locate(void);
 
-/* What that has found for this thread, as in "halo.py:12 (exchange)", or else "". */
+/* What rx_script_locate has found for this thread, as in "halo.py:12 (exchange)", or else "". */
 const char *rx_script_place(void);
 
 #endif

@@ -21,7 +21,8 @@ static rx_sent *take_all(void)
     return all;
 }
 
-/* Its request holds the communicator, so one that is done goes at once. */
+/* Frees a message that has been sent. That should be soon, since its request holds a reference to
+ * the communicator. */
 static bool has_ended(rx_sent *message)
 {
     if (message->request && !rx_pml_is_done(message->request))

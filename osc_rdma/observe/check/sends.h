@@ -1,4 +1,4 @@
-/* Sends that nobody waits for. All of these are called outside. */
+/* Sends that nobody waits for. All of these are called without the checker's mutex. */
 #ifndef RX_OBSERVE_CHECK_SENDS_H
 #define RX_OBSERVE_CHECK_SENDS_H
 
@@ -21,7 +21,7 @@ void rx_sends_add(ompi_communicator_t *comm, rx_tag tag, rx_sent *message);
  * are left. */
 size_t rx_sends_reap(void);
 
-/* At the end. One that is not done keeps its memory. */
+/* Gives up all sends, when MPI ends. One that is not done keeps its memory. */
 void rx_sends_abandon(void);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
     } no_put[2][NO_PUT_EPOCHS]; /* by whether it is a post's, and by its number */
 } shadow;
 
-/* A block that has left its set has no owner. */
+/* An access and its blocks. A block that has left its set has no owner. */
 typedef struct remembered {
     rx_seen seen;
     struct remembered *older, *newer;
@@ -83,7 +83,7 @@ static void forget(remembered *access)
     free(access);
 }
 
-/* For a block that has left its set. */
+/* Called for a block that has left its set. An access is forgotten with its last block. */
 static void retire(rx_interval *block, const remembered *current)
 {
     remembered *access = block->owner;
@@ -92,7 +92,8 @@ static void retire(rx_interval *block, const remembered *current)
         forget(access);
 }
 
-/* Whatever races with a block that a later put covers, races with that put or came before it. */
+/* Judges a new block against those that it meets. One that a later put covers is dropped, since
+ * whatever races with it races with that put too, or came before. */
 static void compare(const rx_window *win, rx_interval **set, remembered *access,
                     const rx_interval *block)
 {
@@ -110,8 +111,8 @@ static void compare(const rx_window *win, rx_interval **set, remembered *access,
     }
 }
 
-/* A block stands in for an earlier one of the same call and origin. This process's own accesses
- * come sooner than the others' reports, so several rounds of each are kept. */
+/* A block replaces an earlier one of the same range, call and origin. This process enters its own
+ * accesses before the others' reports come, so several rounds of those are kept. */
 static void add_block(const rx_window *win, remembered *access, uint64_t low, uint64_t bytes)
 {
     const rx_access_head *head = &access->seen.head;

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t low, high;
 } rx_written;
 
-/* The last block that an operation has been said to write since the last call, or all zeros. */
+/* The last block that an operation is known to have written since the last call, or all zeros. */
 rx_written rx_shadow_take_last_write(void);
 
 /* A call at `site` has asserted that nothing writes to the window in an epoch. */

@@ -19,7 +19,7 @@ typedef struct {
     char symbol[NAME_BYTES], path[PATH_BYTES];
 } frame;
 
-/* As it travels, up to its last frame. One in a script has none. */
+/* A site as it travels, cut off after its last frame. A site in a script has no frames. */
 typedef struct {
     rx_site key;
     uint64_t frame_count;
@@ -27,7 +27,7 @@ typedef struct {
     frame frames[RX_STACK_FRAMES];
 } record;
 
-_Static_assert(sizeof(record) <= RX_LONGEST_CHECK_MESSAGE, "a site is one letter");
+_Static_assert(sizeof(record) <= RX_LONGEST_CHECK_MESSAGE, "a site fits in one message");
 
 typedef struct {
     record record;
@@ -134,7 +134,8 @@ static void read_line(FILE *answer, const char *ends, char kept[NAME_BYTES])
     free(line);
 }
 
-/* Each stays empty unless the file has it. A C++ function loses its parameters. */
+/* `function` and `line` stay empty unless the file has them. A C++ function loses its
+ * parameters. */
 static void ask_addr2line(const frame *place, char function[NAME_BYTES], char line[NAME_BYTES])
 {
     char command[PATH_BYTES + 96];

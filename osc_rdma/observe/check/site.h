@@ -5,16 +5,16 @@
 #include "observe/check/caller.h"
 #include "observe/check/check_message.h"
 
-/* The same in all processes that have the same files. */
+/* A site's key, which is the same in all processes that have the same files. */
 typedef uint64_t rx_site;
 
-/* Of the MPI call that this thread is in. `call` is a constant. */
+/* The site of the MPI call that this thread is in. `call` is a constant. */
 rx_site rx_site_here(const char *call);
 
 /* `what` is a constant, such as "a load". */
 rx_site rx_site_of(const rx_stack *stack, const char *what);
 
-/* Makes a site known to another process, unless it is. */
+/* Makes a site known to another process, unless it knows it already. */
 void rx_site_send(rx_site site, int process);
 rx_check_message_reader rx_site_read;
 

@@ -1,8 +1,8 @@
 /* What the parts of the checking mode share. docs/checking.md has the method.
  *
- * One mutex guards all of it. It is never held over a call of the PML or of a window, since those
- * may run progress, and with it our handlers. "Outside" marks the functions that are called without
- * it. */
+ * One mutex guards all of it, and functions are called with it unless they say otherwise. It is
+ * never held over a call of the PML or of a window, since those may run progress, and with it our
+ * handlers. */
 #ifndef RX_OBSERVE_CHECK_STATE_H
 #define RX_OBSERVE_CHECK_STATE_H
 

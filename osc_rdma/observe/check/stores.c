@@ -27,7 +27,8 @@ static bool can_watch(const rx_window *win, const rx_checked *others)
            win->flavor != MPI_WIN_FLAVOR_SHARED && !rx_epochs_of(win)->queried;
 }
 
-/* The time is one that others learn only if we tell them something after the fence. */
+/* The snapshot gets a new time of the clock, which others learn only from what we tell them after
+ * the fence. */
 void rx_stores_watch(rx_checked *window, const rx_checked *others)
 {
     const rx_exposed *memory = &window->win->memory.exposed;
@@ -67,7 +68,8 @@ rx_stores rx_stores_find(const rx_checked *window)
     return found;
 }
 
-/* They may have been made at any time, so they count as issued last and complete first. */
+/* The stores may have been made at any time between the fences. So they count as issued at the end
+ * and complete at the start, which can only hide a race. */
 void rx_stores_enter(rx_checked *window, rx_stores stores, rx_site site, bool real)
 {
     rx_access_head head = rx_checked_access(window, window->win->rank, RX_STORE, site);

@@ -14,10 +14,11 @@ typedef struct {
     rx_clock_snapshot *clock_snapshot;
 } rx_stores;
 
-/* After a fence. `others` are all checked windows, of which none may share its memory. */
+/* Takes a snapshot, after a fence. `others` are all checked windows, and none of them may share its
+ * memory. */
 void rx_stores_watch(rx_checked *window, const rx_checked *others);
 
-/* Before the next. */
+/* Compares the window with its snapshot, before the next fence. */
 rx_stores rx_stores_find(const rx_checked *window);
 
 /* Enters them as an access before the fence at `site`, if they are `real`, and frees them. */

@@ -13,7 +13,8 @@ static const char *const operations[RX_CODE_COUNT] = {
     [RX_BXOR] = "MPI_BXOR",   [RX_MINLOC] = "MPI_MINLOC",   [RX_MAXLOC] = "MPI_MAXLOC",
 };
 
-/* What follows a post is complete at its target only with that rank's wait. */
+/* A write in an epoch of MPI_Win_start is complete at its target only when that calls
+ * MPI_Win_wait. */
 bool rx_seen_precedes(const rx_seen *first, const rx_seen *second)
 {
     if (first->head.epoch_kind == RX_IN_PSCW && second->head.epoch_kind == RX_IN_PSCW &&
@@ -78,8 +79,8 @@ static const char *remedy_for_conflict(const pair *met)
            "exclusive lock, or accumulates for both.";
 }
 
-/* One origin's keep their order. So they may differ in their operations, and in their elements if
- * one only moves bytes. */
+/* The accumulates of one origin keep their order. So they may differ in their operations, and in
+ * their elements too if one only moves bytes. */
 static void judge_accumulates(const pair *met, uint64_t shift)
 {
     const rx_access_head *first = &met->first->head, *second = &met->second->head;

@@ -45,7 +45,7 @@ RX_INLINE rx_checked *rx_checked_of(const ompi_win_t *ompi_win)
     return rx_module_of(rx_window_of(ompi_win))->checked;
 }
 
-/* All but its time, for an access of ours. */
+/* Fills in the head of an access of ours, except for its time. */
 RX_INLINE rx_access_head rx_checked_access(const rx_checked *self, int rank, unsigned code,
                                            rx_site site)
 {

@@ -97,7 +97,7 @@ static cost sum_of(rx_cost_kind kind)
     return sum;
 }
 
-/* Takes them off the list. */
+/* Writes the costliest findings of a kind, and takes them off the list. */
 static void write_costliest(FILE *file, rx_cost_kind kind, const char *heading)
 {
     for (int shown = 0; shown < MOST_SHOWN; shown++) {

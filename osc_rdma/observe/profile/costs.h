@@ -15,11 +15,11 @@ typedef enum {
     RX_TOTAL_RUN
 } rx_cost_kind;
 
-/* All are called by one thread at a time. Those of one kind and text add up. */
+/* All functions are called by one thread at a time. Costs of one kind and text add up. */
 RX_PRINTF(4, 5)
 void rx_cost_add(rx_cost_kind kind, uint64_t nanoseconds, uint64_t count, const char *format, ...);
 
-/* Writes this process's, one on each line, and forgets them. */
+/* Writes this process's costs, one on each line, and forgets them. */
 void rx_costs_export(FILE *file);
 
 /* Writes the opening from the lines of any number of processes. */

@@ -10,7 +10,7 @@ typedef struct {
     size_t length;
 } rx_text;
 
-/* What one process has for them. */
+/* What one process has to write. */
 typedef struct {
     rx_text trace, costs, windows;
 } rx_profile_texts;

@@ -23,7 +23,7 @@ static struct {
     uint64_t began; /* 0 while the profile is off */
 } self = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-/* A wait is told turn by turn, and has ended when another begins or its call returns. */
+/* A wait is reported turn by turn. It has ended when another begins, or its call returns. */
 static _Thread_local struct {
     rx_profiled *window; /* of the call that this thread is in, or NULL */
     rx_slice wait;
@@ -135,7 +135,7 @@ static bool count_flush(rx_profiled *window, const rx_peer *peer)
     return true;
 }
 
-/* Returns whether the call has its slice however short it was. */
+/* Counts a call, and returns whether it gets a slice however short it was. */
 static bool count(rx_profiled *window, const rx_call *call)
 {
     bool any = false;
@@ -173,7 +173,7 @@ static void charge(rx_profiled *window, const rx_slice *slice)
         tally_of(window, slice->rank)->spent += slice->end - slice->begin;
 }
 
-/* For a call that is no call on a window, and that ends now. */
+/* Adds a call that ends now and that no observer sees, such as MPI_Wait. */
 static rx_slice add_call(rx_profiled *window, const char *name, uint64_t began, int rank)
 {
     rx_slice slice = {name, began, rx_nanoseconds(), window->win->number, .rank = rank};

@@ -13,7 +13,8 @@ void rx_profile_begin(void);
 /* When this thread begins to make or to free a window. */
 void rx_profile_note_time(void);
 
-/* For the window that `call` has made since, and for one that is about to go. */
+/* rx_profile_install is for a window that `call` has just made, and rx_profile_close for one that
+ * is about to go. */
 void rx_profile_install(rx_window *win, const char *call);
 void rx_profile_close(rx_window *win);
 

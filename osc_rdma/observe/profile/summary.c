@@ -14,7 +14,7 @@ enum {
     MOST_PARAGRAPHS = 4
 };
 
-/* Of the windows that have cost most, in that order. */
+/* The paragraphs of the windows that have cost most, in that order. */
 static struct {
     uint64_t spent;
     char *text;
@@ -93,7 +93,7 @@ static void advise_on_memory(const char *label, const rx_window *win, uint64_t n
                     label);
 }
 
-/* Gives the time in all its calls. */
+/* Adds a window's costs, and gives the time in all its calls. */
 static uint64_t add_costs(const rx_profiled *window, const char *label)
 {
     uint64_t spent = 0;
@@ -141,7 +141,7 @@ void rx_summary_add(const rx_profiled *window)
     rx_window_title(window->win, title);
     for (char *at = title; *at; at++)
         *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
-    /* Without their numbers, the windows that a loop makes add up. */
+    /* The label leaves out the window's number, so that the windows which a loop makes add up. */
     const char *name = strstr(title, " \"");
     (void)snprintf(label, sizeof label, "%.*s%s", (int)strcspn(title, "0123456789") - 1, title,
                    name ? name : "");

@@ -37,8 +37,8 @@ typedef struct rx_profiled {
     rx_window *win;
 } rx_profiled;
 
-/* Both are called by one thread at a time. The first, for a window that goes, adds to the costs.
- * The second writes a paragraph for each of the costliest. */
+/* Both are called by one thread at a time. rx_summary_add enters a window that is about to go.
+ * rx_summary_write writes a paragraph for each of the costliest. */
 void rx_summary_add(const rx_profiled *window);
 void rx_summary_write(FILE *file);
 

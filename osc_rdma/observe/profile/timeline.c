@@ -63,7 +63,7 @@ static int character_length(const unsigned char *text)
     return is_none ? 0 : length;
 }
 
-/* Whatever a user has put in a name stays text. */
+/* Escapes a name for JSON, whatever bytes a user has put in it. */
 static void write_text(FILE *file, const char *text)
 {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {

@@ -13,7 +13,8 @@ uint32_t rx_carrier_connect(rx_connection *connection, const rx_peer *peer);
 /* Waits for the messages that are unsent now, however many follow them. */
 rx_status rx_carrier_await_sends(rx_connection *connection);
 
-/* Waits until the window has none, which takes all its ranks to have stopped asking. */
+/* Waits until the window has no unsent messages. All its ranks must have stopped sending
+ * requests. */
 void rx_carrier_drain(rx_window *win);
 
 /* The origin's part when a batch comes back with a status, or with its fetched bytes. Under the

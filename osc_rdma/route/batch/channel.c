@@ -35,7 +35,7 @@ static rx_status defer_once(rx_channel *channel, _Atomic bool *queued, rx_work *
                               channel);
 }
 
-/* For work that waits for the peer. */
+/* The parked form of the channel's deferred work, for when it waits for the peer. */
 static rx_work_state stand_by(void *argument)
 {
     rx_channel *channel = argument;
@@ -63,7 +63,7 @@ static rx_work_state keep_moving(void *argument)
     return done ? RX_WORK_DONE : RX_WORK_IDLE;
 }
 
-/* With no memory, the parked work gets there too. */
+/* If there is no memory for this, the parked work still gets to the channel later. */
 void rx_channel_wake(rx_channel *channel)
 {
     if (channel->parked)
@@ -196,7 +196,8 @@ static rx_status add_chunks(rx_channel *channel, const rx_op *op, int number)
     return rx_op_stop(op, op->bytes - walk.left, status);
 }
 
-/* Nobody waits for the answers, so they are in no goal of a flush. */
+/* Sends a list for the target to keep. Nobody waits for the answers, so no flush has them in its
+ * goal. */
 static rx_status send_list(rx_channel *channel, const rx_op *op, int number)
 {
     rx_number *entry = rx_number_in(channel->table, number);
@@ -219,7 +220,7 @@ static rx_status send_list(rx_channel *channel, const rx_op *op, int number)
     return status;
 }
 
-/* The call that sends a list still spells its own vectors out. */
+/* The call that sends a list cannot use its number yet, and so carries its vectors as well. */
 RX_NOINLINE static rx_status submit_in_chunks(rx_channel *channel, const rx_op *op)
 {
     rx_compiled *list = op->target.layout ? op->target.layout->compiled : NULL;
@@ -290,7 +291,8 @@ rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta)
                    .fetches = !rx_channel_has_reached(channel, &channel->goal[RX_LOCAL]),
                    .bytes = (uint32_t)word,
                    .offset = delta}};
-    /* Nobody waits for these operations now, so nothing that bypasses the batches may pass them. */
+    /* The origin will not wait for the operations before this signal. So later transfers that
+     * bypass the batches must wait for them, by the ordering goal. */
     if (!rx_channel_has_reached(channel, &channel->goal[RX_REMOTE])) {
         control.goals[0] = &channel->ordering_goal;
         control.goals[1] = &channel->goal[RX_REMOTE];

@@ -1,7 +1,7 @@
-/* What the routes that batch share: the open batch for a peer, and the results to come.
+/* A channel is what the routes that batch keep for a peer: the open batch, and the results to come.
  *
- * Batches are numbered from 0 and the peer finishes them in order, so one count says how far it
- * has got. The goals below are values that this count must reach.
+ * Batches are numbered from 0 and the peer finishes them in order, so one count says how far it has
+ * got. The goals below are values that this count must reach.
  *
  * Memory order: the counts and goals are stored with release under the mutex, and loaded with
  * acquire without it. So a thread that sees a goal reached also sees the results of its batches. */
@@ -15,16 +15,18 @@
 
 typedef struct rx_channel rx_channel;
 
-/* All are called without the mutex, and only the last waits. */
+/* What differs between the routes. All functions are called without the mutex, and only `pause`
+ * waits. */
 typedef struct {
-    /* Its waits need nothing of the peer and are short, unless the memory is on a device. */
+    /* The origin can carry out batches in the peer's place, unless the memory is on a device. Its
+     * waits are then short. */
     bool stands_in;
     /* Sends the open batch, if there is one. Returns false if that must be tried again later. */
     bool (*ship)(rx_channel *channel);
     /* Looks after shipped batches, and returns whether it should soon be called again. May be NULL.
      */
     bool (*collect)(rx_channel *channel);
-    /* One turn of a wait for either. */
+    /* One turn of a wait for a batch to be shipped or finished. */
     rx_status (*pause)(rx_channel *channel, rx_waiter *waiter);
 } rx_channel_kind;
 
@@ -150,7 +152,7 @@ rx_status rx_channel_ship(rx_channel *channel);
 
 rx_status rx_channel_submit(rx_channel *channel, const rx_op *op);
 
-/* A record that is not plain data. */
+/* A record that is no data operation. */
 typedef struct {
     rx_record record;
     uint64_t address;  /* the payload of RX_RECORD_PUSH and RX_RECORD_PULL */
@@ -171,16 +173,16 @@ rx_status rx_channel_notify(rx_channel *channel, const rx_op *op);
 /* Asks for a copy that bypasses the batch: of the bytes from `from` on, a record for each piece. */
 rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece);
 
-/* After an operation that should go on while the program computes. */
+/* Called after an operation that should go on while the program computes. */
 void rx_channel_launch(rx_channel *channel);
 
-/* After a reply, which may let a parked batch or a task go on. */
+/* Called after a reply, which may let a parked batch or a task go on. */
 void rx_channel_wake(rx_channel *channel);
 
 /* Fails whatever is unfinished. */
 void rx_channel_abandon(rx_channel *channel, rx_status status);
 
-/* The same, and frees all but the channel itself. */
+/* As rx_channel_abandon, and frees all but the channel itself. */
 void rx_channel_close(rx_channel *channel);
 
 #endif

@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-/* In calls with a list. A program that goes round more lists than there are numbers so leaves the
- * same ones in the table, and a list that the target has not kept is seldom sent again. */
+/* Both count calls that have a list. A list keeps its number for FRESH_FOR after its last use, so a
+ * program that goes round more lists than there are numbers leaves the same ones in the table. A
+ * list that the target has not kept is sent again only after SENT_AGAIN_AFTER. */
 enum {
     FRESH_FOR = 256,
     SENT_AGAIN_AFTER = 64
@@ -14,7 +15,7 @@ static bool is_at_rest(const rx_number *number, uint64_t finished)
     return !number->users && number->goal <= finished;
 }
 
-/* Nobody else holds the list of a type that has been freed. */
+/* If ours is the only hold on a list, its type has been freed. */
 static bool is_free(const rx_numbers *self, int index, uint64_t finished)
 {
     const rx_compiled *list = self->table.lists[index];

@@ -24,8 +24,8 @@ RX_INLINE rx_number *rx_number_in(rx_layout_table *table, int number)
     return &((rx_numbers *)table)->numbers[number];
 }
 
-/* Gives the number of a list with one more user, or RX_NO_NUMBER. Unless that is `kept`, the caller
- * is to send the list. `finished` is the channel's count. */
+/* Gives the number of a list and counts one more user of it, or gives RX_NO_NUMBER. Unless the
+ * target has `kept` the list, the caller is to send it. `finished` is the channel's count. */
 int rx_numbers_choose(rx_layout_table **table, rx_compiled *list, uint64_t finished);
 
 void rx_numbers_delete(rx_layout_table *table);

@@ -13,7 +13,8 @@ enum {
 
 #define NO_PAGE UINT64_MAX /* as a page's count */
 
-/* The request subscribes us. */
+/* Asks for the regions around an address. The request also subscribes us to the peer's next
+ * detach. */
 static rx_status ask(rx_peer *peer, uint64_t address, rx_attempt *attempt)
 {
     rx_channel *channel = rx_channel_of(peer);
@@ -107,8 +108,9 @@ static void forget_if_stale(rx_peer *peer)
     rx_mutex_leave(&cache->mutex);
 }
 
-/* An attempt that has stopped for a page goes on with what the cache has, however often the peer
- * detaches meanwhile. Another operation's page may be older than this one's call. */
+/* An attempt that had stopped to wait for its page goes on with what the cache has then, so that a
+ * peer which keeps detaching cannot starve it. A page that another operation asked for does not
+ * count, since it may be older than this one's call. */
 rx_status rx_message_look_up(rx_peer *peer, const rx_op *op, bool *covered)
 {
     bool answered = false;

@@ -29,8 +29,8 @@ static void send_alarms(rx_window *win)
     }
 }
 
-/* Asking for an answer can take one more batch, which the answer that comes first need not cover.
- */
+/* The loop is needed since asking for an answer can take one more batch, which the first answer to
+ * come need not cover. */
 static void drain(rx_window *win)
 {
     const rx_routing *routing = rx_routing_of(win);
@@ -129,7 +129,8 @@ static rx_status submit_large(rx_peer *peer, const rx_op *op)
     return rx_channel_copy(&wire->channel, op, 0, wire->connection.largest_put);
 }
 
-/* What fetches nothing stays in its batch, which a flush can then take along. */
+/* A large operation is left to move in the background. One that fetches nothing and fits its batch
+ * stays there, so that a flush can travel with it. */
 static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
@@ -142,8 +143,8 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
     return status;
 }
 
-/* A put that lands in place comes before the batch. A get that is sent from the window reads it
- * until the get is complete. */
+/* A put that lands in place is ahead of the batch with the notification. A get that is sent
+ * directly from the window reads it until the get is complete, and so is waited for. */
 static rx_status notify(rx_peer *peer, const rx_op *op)
 {
     rx_channel *channel = rx_channel_of(peer);

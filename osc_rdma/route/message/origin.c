@@ -26,7 +26,8 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
         channel->asked = channel->shipped;
         rx_count_round_trip(channel->peer, RX_MESSAGE);
     }
-    /* Under the mutex, or another thread would take the batch for gone. */
+    /* The message is counted under the mutex, or another thread could take the batch for sent
+     * already. */
     rx_unsent *unsent = rx_connection_count(&wire->connection);
     rx_mutex_leave(&channel->mutex);
     rx_envelope_send(unsent, header, batch.records - RX_CHANNEL_HEADROOM, batch.used);

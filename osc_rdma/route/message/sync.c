@@ -6,7 +6,8 @@
 #include "route/route.h"
 #include "window/fault.h"
 
-/* One with a limit of time leaves at once, so that many can be under way together. */
+/* A request with a timeout is shipped at once, so that those to many ranks are under way
+ * together. */
 rx_status rx_message_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held)
 {
     RX_ASSERT(word == RX_WORD(lock));
@@ -40,8 +41,9 @@ static rx_status unlock(rx_peer *peer, size_t word, uint64_t holder)
     return status ? status : rx_channel_control(channel, &control);
 }
 
-/* A transfer that lands in place is no record, and so is waited for. After bulk data a round trip
- * costs little, and spares the next transfer a wait for the ordering goal. */
+/* A transfer that lands in place is no record of a batch, so it is flushed before the signal. After
+ * bulk data that round trip costs little, and it spares the next transfer a wait for the ordering
+ * goal. */
 static rx_status signal_in_batch(rx_peer *peer, size_t word, uint64_t delta)
 {
     rx_wire *wire = rx_wire_of(peer);

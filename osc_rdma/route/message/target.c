@@ -113,7 +113,7 @@ static rx_status serve_signal(rx_wire *wire, const rx_record *record, bool *stal
     *stall = wire->signal.held;
     if (*stall)
         return RX_OK;
-    /* Only threads that end two epochs at once put two in a batch. */
+    /* Two signals in one batch come only from threads that end two epochs at once. */
     if (!record->fetches || wire->service.signal_follows)
         return give_signal(wire, record->bytes, record->offset);
     wire->signal.word = record->bytes;
@@ -227,7 +227,8 @@ bool rx_message_serve(void *context, const void *message, size_t length)
             follow_with_signal(wire);
         return true;
     }
-    /* A local unlock runs no handler, so any other stalled request has to keep asking. */
+    /* A request that waits for a lock has to keep asking, since an unlock by this node runs no
+     * handler of ours. */
     if (!awaits_post(wire))
         resume_later(wire);
     return false;

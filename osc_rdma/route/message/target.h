@@ -7,7 +7,7 @@
 /* The consumer of a wire's requests. */
 bool rx_message_serve(void *context, const void *message, size_t length);
 
-/* Lets the peer's next start go on, be it here already or not. */
+/* Lets the peer's next MPI_Win_start go on, whether or not that has arrived yet. */
 void rx_message_post(rx_peer *peer);
 
 #endif

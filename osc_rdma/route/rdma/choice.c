@@ -5,11 +5,11 @@
 #include "route/transfer/element.h"
 
 enum {
-    /* About as many transfers as take the time of an offer. One over another network, such as TCP
-     * beside a NIC, takes longer to pay. */
+    /* A peer's budget is about as many transfers as take the time of one offer. BUDGET_BESIDE is
+     * for offers that go over a slower network, such as TCP beside a NIC. */
     BUDGET = 4,
     BUDGET_BESIDE = 48,
-    WELL_BEYOND = 4, /* budgets */
+    WELL_BEYOND = 4, /* in budgets: see rx_offers_renew_budget */
     LOCKING = 4,     /* what an accumulate costs besides its transfers */
     /* From these sizes on, a block is worth its own transfer. */
     LARGE_BLOCK = 1024,
@@ -64,14 +64,16 @@ static bool is_cheaper_as_offer(rx_offers *offers, const rx_op *op)
         return false;
     if (!rx_offers_are_finished(offers))
         return true;
-    /* A program that waits for its requests need never flush. */
+    /* A program that waits for its requests need never flush, so the budget is also renewed once
+     * all of them are done. */
     const rx_peer *peer = offers->channel.peer;
     if (op->attempt && op->fetches && rx_backlog_is_empty(peer) &&
         rx_pending_is_empty(&rx_link_of(peer)->rdma->traffic.unfinished[RX_REMOTE]))
         rx_offers_renew_budget(offers);
     uint64_t cost =
         (each < op->bytes ? op->bytes / each : 1) + (updates ? cost_of_locking(peer, op) : 0);
-    /* An attempt's accumulate does not go directly. It comes again, from a caller that may wait. */
+    /* An attempt's accumulate is not charged. If it is not offered, it comes again from a caller
+     * that may wait. */
     if (updates && op->attempt)
         return offers->spent + cost > budget_of(offers);
     return rx_tally(&offers->spent, cost) > budget_of(offers);

@@ -4,13 +4,13 @@
  * small budget of network operations from one flush to the next, and what exceeds it is batched.
  *
  * On a network that finishes its operations in order, only one peer at a time has any that went
- * straight. Otherwise a flush of one rank would wait for another that is not in MPI. */
+ * directly. Otherwise a flush of one rank would wait for another that is not in MPI. */
 #ifndef RX_ROUTE_RDMA_CHOICE_H
 #define RX_ROUTE_RDMA_CHOICE_H
 
 #include "route/rdma/offer.h"
 
-/* If not, the operation is charged to the budget. */
+/* Whether the operation should go into an offer. If not, it is charged to the budget. */
 bool rx_offer_pays(rx_offers *offers, const rx_op *op);
 
 /* Whether a transfer to the peer would have to wait for those to another. While that holds, its

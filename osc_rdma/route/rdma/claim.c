@@ -46,8 +46,8 @@ static bool greet(rx_offers *self, const rx_header *offer)
     return true;
 }
 
-/* Fills in the answer, or returns false while a rank holds the update lock. That comes before the
- * claim, so that an offer which is claimed is answered at once. */
+/* Fills in the answer, or returns false while a rank holds the update lock. The lock is checked
+ * before the offer is claimed, so that a claimed offer is always answered at once. */
 static bool claim_and_apply(rx_offers *self, const rx_header *offer, rx_batch_reader *reader,
                             rx_header *answer)
 {
@@ -78,7 +78,8 @@ static void send_answer(rx_offers *self, rx_header answer, unsigned char *packet
     rx_packet_free(packet);
 }
 
-/* Whatever the answer needs is taken before the claim, after which the origin depends on it. */
+/* All that the answer needs is acquired before the offer is claimed, since from then on the origin
+ * depends on us. */
 static bool serve(rx_offers *self, const rx_header *offer, const unsigned char *records,
                   size_t length)
 {

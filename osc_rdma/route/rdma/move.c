@@ -91,9 +91,10 @@ void rx_rdma_read_back(rx_peer *peer)
     read_back(&self, channel->address);
 }
 
-/* A put that finishes while it is posted has not been heard of from the target. Where the flush is
- * no proof either, a get follows, which the NIC keeps behind the put. Each thread may have its own
- * queue, and reads back at once; if it cannot, the put counts as not made. */
+/* A put that finishes while it is being posted has had no acknowledgement from the target. If the
+ * network's flush is no proof of it either, a get follows, which the NIC keeps behind the put. With
+ * threads that happens at once, since each may have its own queue; if the get cannot be posted, the
+ * put counts as not made. */
 static void post(mover *self, rx_transfer *transfer, bool writing, uint64_t remote, uint64_t bytes)
 {
     if (!start(self, transfer, writing, remote, bytes) || !writing ||
@@ -110,7 +111,8 @@ static void post(mover *self, rx_transfer *transfer, bool writing, uint64_t remo
         memcpy(channel->key, self->area.key, self->rma->can.key_size);
 }
 
-/* A mapping is read-only as a whole, so this looks at the two that the ends lie in. */
+/* Whether the network would refuse a put's source as read-only. A mapping is read-only as a whole,
+ * so this looks only at the two ends. */
 static bool is_unusable_source(const rx_rma *rma, uint64_t address, uint64_t bytes)
 {
     return rma->can.needs_writable_source && !rx_device_holds(address) &&
@@ -238,7 +240,7 @@ static uint64_t move_some(mover *self, bool writing, rx_vector run)
     return moved ? moved : get_by_bounce(self, run);
 }
 
-/* Counts `*left` down. */
+/* Moves the next `*left` bytes, and counts them down as it goes. */
 static rx_status move(mover *self, bool writing, rx_cursor *remote, uint64_t *left)
 {
     while (*left) {

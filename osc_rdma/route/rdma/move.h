@@ -9,7 +9,7 @@ enum {
     RX_DENSE_STRIDE = 1024
 };
 
-/* A peer's channel. */
+/* What the rdma route keeps for a peer. */
 typedef struct rx_rdma_channel {
     rx_traffic traffic;
     struct rx_offers *offers; /* NULL if the window makes none */

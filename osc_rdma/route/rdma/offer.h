@@ -50,15 +50,15 @@ typedef struct rx_offers {
     uint32_t place;
     uint8_t generation;
     _Atomic bool unresponsive; /* the peer has left us waiting, and has not answered since */
-    bool taking_back;          /* one thread is */
+    bool taking_back;          /* some thread is taking offers back */
     struct {
         uint64_t answered, since, nanoseconds;
         unsigned looks;
     } patience;
     /* What has gone directly since the last flush, and what in offers: see route/rdma/choice.h. */
     rx_word spent, effort_offered;
-    /* Only a wait takes offers back. So if requests that fetch are not answered, this task waits.
-     */
+    /* Only a waiter takes offers back. So if requests that fetch get no answer, this task does the
+     * waiting. */
     rx_task taker;
     _Atomic bool taker_is_queued;
     rx_word requested; /* the goal that covers those requests */
@@ -86,7 +86,7 @@ RX_INLINE rx_stash *rx_stash_of(const rx_window *win)
     return rx_pool_stash(rx_routing_of(win)->pool);
 }
 
-/* `window` is the origin's id for it. */
+/* The tag of an answer in the stash. `window` is the origin's id for the window. */
 RX_INLINE uint64_t rx_answer_tag(uint32_t window, int origin, uint32_t number)
 {
     return rx_mix(rx_mix((uint64_t)window << 32 | (uint32_t)origin) + number) | 1;

@@ -187,7 +187,8 @@ rx_status rx_offers_submit(rx_offers *self, const rx_op *op)
     return status == RX_LATER && rx_offers_are_overdue(self) ? RX_MUST_WAIT : status;
 }
 
-/* Only a wait takes a batch back, so an attempt must not leave one that cannot be shipped. */
+/* Only a waiter takes a batch back, so an attempt must not leave behind one that cannot be
+ * shipped. */
 rx_status rx_offers_notify(rx_offers *self, const rx_op *op)
 {
     rx_mutex_enter(&self->channel.mutex);

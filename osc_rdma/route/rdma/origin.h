@@ -10,7 +10,7 @@ void rx_offers_delete(rx_offers *self);
 
 rx_status rx_offers_submit(rx_offers *self, const rx_op *op);
 
-/* For offers that are not finished: has the operation's notification follow them. */
+/* Has the operation's notification follow the offers that are not finished yet. */
 rx_status rx_offers_notify(rx_offers *self, const rx_op *op);
 
 /* The two halves of a flush. */

@@ -6,13 +6,13 @@
 #include "route/sync/update.h"
 #include "window/fault.h"
 
-/* Costs are counted in small transfers that overlap. */
+/* The unit of cost is one small transfer among others that overlap with it. */
 enum {
     BYTES_PER_COST = 2048,
     FIRST_NANOSECONDS = 500 /* for each, until we have timed some */
 };
 
-/* The least that we have seen, or 0. */
+/* The least time for a unit of cost that we have seen, or 0. */
 static rx_word nanoseconds_per_cost;
 
 static uint64_t cost_of(const rx_batch *batch, rx_effort effort)

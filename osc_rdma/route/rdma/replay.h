@@ -9,7 +9,7 @@
 rx_status rx_replay(rx_channel *channel, const rx_batch *batch, rx_effort effort,
                     unsigned char *reply);
 
-/* About how many nanoseconds that would take. */
+/* About how many nanoseconds rx_replay would take. */
 uint64_t rx_replay_estimate(const rx_batch *batch, rx_effort effort);
 
 #endif

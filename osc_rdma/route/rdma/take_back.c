@@ -28,7 +28,9 @@ void rx_offers_review(rx_offers *self)
         self->unresponsive = self->place == RX_NO_PLACE;
 }
 
-/* Under the mutex. Each answer starts it again. */
+/* Whether to stop waiting for an answer. Each answer starts the time again. The first
+ * RX_OFFER_LOOKS turns do not count, since a peer that shares our core runs only when we yield.
+ * Under the mutex. */
 static bool patience_is_over(rx_offers *self, bool first_turn)
 {
     if (first_turn || self->patience.answered != self->answered) {
@@ -73,7 +75,8 @@ bool rx_offers_are_overdue(rx_offers *self)
 /* Sets `*claimed` to what the peer had claimed when it could see the new generation. */
 static rx_status end_generation(rx_offers *self, uint8_t *claimed)
 {
-    _Static_assert(offsetof(rx_offer_place, claimed) == 1, "one get reads the term and the claim");
+    _Static_assert(offsetof(rx_offer_place, claimed) == 1,
+                   "one get reads the generation and the claim");
     rx_peer *peer = self->channel.peer;
     rx_remote place = rx_peer_state_at(peer, rx_offer_place_at(peer->win->peer_slots, self->place));
     uint8_t generation = ++self->generation, seen[2] = {(uint8_t)~generation, 0};

@@ -8,7 +8,7 @@
  * batches so far without it. */
 rx_status rx_offers_pause(rx_channel *channel, rx_waiter *waiter);
 
-/* Takes a look with no wait, and says whether that function would now do without the peer. */
+/* Checks with no wait whether rx_offers_pause would now go on without the peer. */
 bool rx_offers_are_overdue(rx_offers *self);
 
 /* Under the mutex: the oldest offer has been carried out. */

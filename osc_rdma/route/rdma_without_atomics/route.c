@@ -7,8 +7,9 @@
 #include "route/rdma/rdma.h"
 #include "route/route.h"
 
-/* A smaller operation travels as a message with its lock or its notification. A larger one goes
- * straight, and so has to wait for the first, and to be waited for by the second. */
+/* Below this size an operation travels as a message, together with its lock or its notification. A
+ * larger one goes by RDMA. It then has to wait for the lock, and the notification has to wait for
+ * it. */
 enum {
     BULK_BYTES = 16 * 1024
 };
@@ -36,7 +37,8 @@ static void stop(rx_window *win)
     rdma->stop(win);
 }
 
-/* No one batch takes every operation. */
+/* Opens the peer on both routes. No batch takes every kind of operation, so the shortcut that joins
+ * a batch is off. */
 static rx_status open_both(rx_peer *peer)
 {
     rx_status status = messages->open(peer);

@@ -8,7 +8,7 @@
 
 #include "route/batch/channel.h"
 
-/* It may read the operation's target a few times. */
+/* To time the inbox and the kernel, it may read the operation's target a few times. */
 bool rx_kernel_is_faster(rx_channel *channel, const rx_op *op);
 
 #endif

@@ -36,7 +36,7 @@ static rx_status serve_control(void *context, const rx_decoded *decoded, bool *s
                          record->bytes);
 }
 
-/* An idle window has no room for these. NULL with no memory. */
+/* The tables are made on first use, which keeps an idle window small. NULL with no memory. */
 static rx_layout_table **table_of(const rx_window *win, int origin)
 {
     rx_routing *routing = rx_routing_of(win);

@@ -9,9 +9,9 @@
 
 enum {
     WITHDRAWAL_NANOSECONDS = 1000000000,
-    /* An owner that has claimed a batch cannot be overtaken, since it would go on to write. One
-     * that keeps us waiting this long, beyond a nanosecond for each byte, has lost its core. It
-     * then gets no large work for so many times the wait. */
+    /* An owner that has claimed a batch cannot be overtaken, since it would go on to write. If it
+     * keeps us waiting for STALL_NANOSECONDS beyond a nanosecond for each byte, it has lost its
+     * core. It then gets no large work for STALL_PENALTY times that wait. */
     STALL_NANOSECONDS = 250000,
     STALL_PENALTY = 200,
     LONGEST_PENALTY = 2000000000,
@@ -233,7 +233,8 @@ static bool ship(rx_channel *channel)
     return gone;
 }
 
-/* The wait is short and needs nothing of Open MPI, unless that knows why it is not. */
+/* The wait is short, and needs nothing of Open MPI. Only a wait for device memory, where we cannot
+ * stand in, runs its progress from the start. */
 static rx_status pause_briefly(rx_channel *channel, rx_waiter *waiter)
 {
     return can_stand_in((outbox *)channel) ? rx_waiter_pause_briefly(waiter)
@@ -283,7 +284,8 @@ void rx_outbox_close(rx_peer *peer)
     free(rx_link_of(peer)->channel);
 }
 
-/* A wait that has looked at the clock has been long. */
+/* Backs off from an owner that has stalled in a copy. A waiter has a start time only once its wait
+ * has been long. */
 static void judge_wait(outbox *self, const rx_waiter *waiter)
 {
     uint64_t lent = atomic_load_explicit(&self->lent_bytes, memory_order_relaxed);
@@ -295,7 +297,8 @@ static void judge_wait(outbox *self, const rx_waiter *waiter)
         self->backoff_until = now + rx_min(STALL_PENALTY * waited, LONGEST_PENALTY);
 }
 
-/* A look takes the slot's cache line from the owner, who cannot have finished so soon. */
+/* Pauses before the first look at a slot. A look takes its cache line from the owner, who cannot
+ * have finished so soon. */
 static void let_owner_begin(void)
 {
     for (unsigned spins = 0; spins < 2;)

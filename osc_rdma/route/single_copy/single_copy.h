@@ -8,7 +8,7 @@
 
 extern const rx_route rx_single_copy_route;
 
-/* The CPU's, but a signal travels in the last batch and so need not wait for it. */
+/* As the CPU's table, but a signal travels in the last batch and so need not wait for it. */
 extern const rx_sync rx_single_copy_sync;
 
 #endif

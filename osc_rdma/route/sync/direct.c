@@ -90,7 +90,7 @@ static rx_status add_by_network(rx_peer *peer, size_t word, uint64_t delta)
     return RX_OK;
 }
 
-/* A swap of a word for itself is how we look at it. */
+/* To read the word, it swaps the value that it expects for the same value. */
 static rx_status step_by_network(rx_peer *peer, size_t word, rx_lock_attempt *attempt,
                                  uint64_t *seen, rx_lock_step *step)
 {

@@ -7,7 +7,7 @@
 
 extern const rx_sync rx_cpu_sync, rx_network_sync;
 
-/* The CPU's, for a table that differs from its only in the signal. */
+/* The functions of the CPU's table, for another table that differs only in the signal. */
 rx_status rx_cpu_lock(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held);
 rx_status rx_cpu_unlock(rx_peer *peer, size_t word, uint64_t holder);
 rx_status rx_cpu_notify(rx_peer *peer, size_t word, uint64_t delta);

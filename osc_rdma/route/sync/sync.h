@@ -52,8 +52,8 @@ RX_INLINE bool rx_sync_release_at_once(rx_peer *peer, uint64_t holder)
 
 rx_status rx_sync_finish_release_slowly(rx_peer *peer, uint64_t holder);
 
-/* The two halves of rx_sync_release. With many peers, all are started, completed and fenced before
- * any is finished, so that their round trips overlap. */
+/* The two halves of rx_sync_release. With many peers, the caller starts all releases, completes
+ * them and fences before it finishes any, so that their round trips overlap. */
 RX_INLINE rx_status rx_sync_start_release(rx_peer *peer, uint64_t holder)
 {
     const rx_sync *sync = rx_sync_of(peer);
@@ -79,15 +79,15 @@ RX_INLINE rx_status rx_sync_release(rx_peer *peer, uint64_t holder)
     return status;
 }
 
-/* Completes all calls so far locally, and remotely too where a signal would have to wait for that
- * anyway: peer by peer, these waits would not overlap. */
+/* Completes all calls so far locally. Where a signal would have to wait for their remote completion
+ * anyway, it waits for that here, for all peers at once. */
 RX_INLINE rx_status rx_sync_prepare_signals(rx_window *win)
 {
     return rx_route_complete_all(win, rx_routing_of(win)->before_signals);
 }
 
-/* The same for a caller that completes them locally after its signals, which then travel with the
- * operations. */
+/* As rx_sync_prepare_signals, for a caller that waits for local completion after its signals. The
+ * signals can then travel with the operations. */
 RX_INLINE rx_status rx_sync_prepare_overlap(rx_window *win)
 {
     return rx_routing_of(win)->before_signals == RX_REMOTE ? rx_sync_prepare_signals(win) : RX_OK;

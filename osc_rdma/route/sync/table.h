@@ -10,12 +10,13 @@
 typedef struct {
     /* The words lie in this process, and change by its own atomics. */
     bool by_cpu;
-    /* Requests travel with the peer's operations, in order. A lock then has its outcome only once
-     * it is confirmed, and an unlock leaves only with the next flush or rx_sync_drain_sends. */
+    /* If set, requests travel in order with the peer's operations. A lock then has its outcome only
+     * after wait_for_grant, and an unlock leaves only with the next flush or
+     * rx_sync_drain_sends. */
     bool asynchronous;
 
-    /* Sets `*held` to the attempt's holder, or to 0 if its time ran out. That must last until the
-     * outcome. */
+    /* Sets `*held` to the attempt's holder, or to 0 if its time ran out. `held` must stay valid
+     * until the outcome. */
     rx_status (*lock)(rx_peer *peer, size_t word, rx_lock_attempt attempt, uint64_t *held);
 
     /* These two take effect only after all operations that have been issued to the peer. Those

@@ -13,7 +13,7 @@
 #include "core/threads/lockword.h"
 #include "route/state.h"
 
-/* Nothing is taken while the peer is `exclusive`. On failure the lock is not held. */
+/* Takes no lock if we hold the peer's exclusive window lock. On failure the lock is not held. */
 rx_status rx_update_lock(rx_peer *peer);
 
 /* Only once the accumulates are complete. */
@@ -22,7 +22,8 @@ rx_status rx_update_unlock(rx_peer *peer);
 /* For the owner. Returns false, and does not enter, while a rank holds the lock. */
 RX_INLINE bool rx_serving_enter(rx_state *state)
 {
-    /* Counting ourselves in every try could keep the holder from ever seeing zero. */
+    /* The lock is read first, since counting ourselves in on every try could keep its holder from
+     * ever seeing zero. */
     if (state->update_lock & RX_LOCK_WRITER)
         return false;
     atomic_fetch_add(&state->serving, 1);

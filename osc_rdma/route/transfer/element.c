@@ -8,8 +8,8 @@ static uint64_t address_of(const rx_peer *peer, uint64_t offset)
     return peer->member.base + offset;
 }
 
-/* An element that straddles two attached regions has no one key. A network that puts to a
- * device need not have atomics there, and every atomic writes. */
+/* An element that straddles two attached regions has no single key. Device memory is ruled out
+ * since a network need not have atomics there, and read-only memory since every atomic writes. */
 bool rx_element_reaches(rx_peer *peer, rx_type type, uint64_t offset)
 {
     uint64_t size = rx_type_size[type], address = address_of(peer, offset);

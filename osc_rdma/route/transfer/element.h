@@ -10,7 +10,7 @@ bool rx_element_reaches(rx_peer *peer, rx_type type, uint64_t offset);
 /* Whether an operation takes a single atomic, and not a loop of compare-and-swap. */
 bool rx_element_is_single(const rx_peer *peer, const rx_op *op);
 
-/* The operation is flat, and is one element that they reach. */
+/* The operation is flat, and is one element that rx_element_reaches has accepted. */
 rx_status rx_element_apply(rx_peer *peer, const rx_op *op);
 
 #endif

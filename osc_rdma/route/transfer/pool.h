@@ -53,7 +53,7 @@ typedef struct rx_pool rx_pool;
 rx_pool *rx_pool_hold(const rx_rma *rma);
 void rx_pool_release(const rx_rma *rma);
 
-/* It shares the pool's registration. */
+/* The stash shares the pool's registration. */
 rx_stash *rx_pool_stash(rx_pool *self);
 
 /* A free transfer whose buffer holds `bytes`, or NULL. */
@@ -63,8 +63,8 @@ void rx_pool_give_back(rx_pool *self, rx_transfer *transfer);
 /* Each one's `older` leads to all the others. */
 rx_transfer *rx_pool_newest(const rx_pool *self);
 
-/* Gives the buffer of a transfer that the network keeps to a new one. The pool then lasts for good.
- */
+/* For a transfer that the network will never finish: gives its buffer to a new one. The pool is
+ * then never freed. */
 void rx_pool_replace(rx_pool *self, const rx_transfer *lost);
 
 #endif

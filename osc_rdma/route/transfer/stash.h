@@ -26,7 +26,7 @@ RX_INLINE size_t rx_stash_offset(int slot)
            ((size_t)slot - small) * RX_STASH_LARGE;
 }
 
-/* Zeros but for the first two fields is an empty one. */
+/* An empty stash is zeros but for `memory` and `registration`. */
 typedef struct {
     unsigned char *memory;
     const rx_registration *registration;
@@ -46,7 +46,7 @@ void rx_stash_cancel(rx_stash *self, int slot);
 void rx_stash_keep(rx_stash *self, int slot, uint64_t tag, const void *message, size_t length,
                    rx_pending *unsent);
 
-/* Before a count goes away. */
+/* Drops the messages that `unsent` counts, before that is freed. */
 void rx_stash_forget(rx_stash *self, const rx_pending *unsent);
 
 #endif

@@ -46,7 +46,7 @@ static void release(rx_transfer *transfer)
     rx_count(&routing->unfinished, -1);
 }
 
-/* Only a put from a bounce buffer leaves the user's buffers free at once. */
+/* Every transfer holds the user's buffer until it finishes, except a put from a bounce buffer. */
 static bool holds_user_buffer(const rx_transfer *transfer)
 {
     return !transfer->writing || transfer->direct;

@@ -19,8 +19,8 @@ rx_posting rx_transfer_move(rx_transfer *transfer, bool writing, rx_remote remot
 /* Reads one unit and discards it, with no wait. Returns false if that cannot be posted now. */
 bool rx_transfer_probe(rx_peer *peer, rx_remote remote, rx_completion *completion);
 
-/* Adds to a word of the peer's state, and waits only until that is posted. The second waits until
- * those so far need this process no more. */
+/* rx_transfer_signal adds to a word of the peer's state, and waits only until that is posted.
+ * rx_transfers_await_signals waits until the signals so far need this process no more. */
 void rx_transfer_signal(rx_peer *peer, size_t word, uint64_t delta);
 rx_status rx_transfers_await_signals(rx_peer *peer);
 
@@ -49,7 +49,7 @@ void rx_transfers_pause(rx_waiter *waiter);
 /* Waits for all transfers of a window. */
 void rx_transfers_drain(rx_window *win);
 
-/* Fails those to ranks that have died, which a network may never finish. */
+/* Fails the transfers to ranks that have died, which a network may never finish. */
 void rx_transfers_give_up_dead(rx_window *win);
 
 #endif

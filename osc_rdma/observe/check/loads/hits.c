@@ -35,8 +35,8 @@ typedef struct {
     bool has_run;
 } unwinding;
 
-/* The frames before the interrupted one are the handler's. An entry is one past a byte of its
- * instruction, as a return address is. */
+/* Collects the stack from the interrupted frame on, leaving out the handler's. Each entry points
+ * one past a byte of its instruction, as a return address does. */
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument)
 {
     unwinding *at = argument;
@@ -147,8 +147,8 @@ static bool keep_own_frames(rx_stack *stack)
     return count;
 }
 
-/* One that is not ready is being written by another thread's handler, which cannot be kept waiting.
- */
+/* A place that is not ready is being written by another thread's handler. That never blocks, so the
+ * wait is short. */
 bool rx_hit_take(rx_hit *hit, uint64_t so_far)
 {
     while (self.taken < rx_min(so_far, self.added)) {

@@ -10,8 +10,8 @@
 void rx_hits_start(void);
 void rx_hits_stop(void);
 
-/* In a signal handler. `has_run` says whether the instruction is behind the interrupted thread.
- * It may pause the thread. False if the budget or the room is used up. */
+/* In a signal handler. `has_run` says whether the interrupted thread has executed the instruction
+ * already. It may pause the thread. False if the budget or the room is used up. */
 bool rx_hit_record(uint64_t address, rx_hit_kind kind, bool has_run);
 
 /* These need no mutex. */
@@ -19,14 +19,15 @@ bool rx_hits_are_waiting(void);
 bool rx_hits_of_others_are_waiting(void); /* the last is another thread's */
 uint64_t rx_hits_so_far(void);
 
-/* The next that is the program's own and not MPI's, among so many as there had been at some time.
- */
+/* Takes the next hit that is the program's own and not MPI's. It goes no further than `so_far`, an
+ * earlier value of rx_hits_so_far. */
 bool rx_hit_take(rx_hit *hit, uint64_t so_far);
 
 /* The time that hits get from now on. An access at which a thread is paused counts again then. */
 void rx_hits_set_time(uint64_t time);
 
-/* For setting a watchpoint or closing pages, which cost about as much. */
+/* Charges the budget for setting a watchpoint or closing pages, which cost about as much as a
+ * hit. */
 void rx_hits_charge(void);
 
 /* Whether the budget is worth another round of watching. */

@@ -1,14 +1,15 @@
 /* Watching the program's own loads and stores, under osc_rdmax_check_loads. Without it, each
  * function does nothing.
  *
- * An access is judged when the checker next runs. It counts as complete from the start of the
- * stretch in which it was made, and as issued at the end, which can only hide a race. */
+ * An access is judged when the checker next runs, so only the stretch between two runs is known. It
+ * counts as complete from the start of that stretch, and as issued at its end. Both choices can
+ * only hide a race. */
 #ifndef RX_OBSERVE_CHECK_LOADS_LOADS_H
 #define RX_OBSERVE_CHECK_LOADS_LOADS_H
 
 #include "observe/check/window.h"
 
-/* Outside, at the end of MPI_Init and in MPI_Finalize. */
+/* Called without the mutex, at the end of MPI_Init and in MPI_Finalize. */
 void rx_loads_start(void);
 void rx_loads_stop(void);
 
@@ -23,7 +24,7 @@ void rx_loads_remove(rx_checked *window);
  * taken for a flag's, and no load of that address counts from then on. */
 void rx_loads_collect(uint64_t so_far, bool before_sync);
 
-/* Those to buffers in flight need no clock. This drops the others. */
+/* Judges only the accesses to buffers in flight, which need no clock, and drops the others. */
 void rx_loads_collect_for_buffers(void);
 
 /* Begins a stretch, once the clock has been told to others or the program is about to go on. */

@@ -12,7 +12,7 @@ enum {
     STEP_COUNTERS = 256
 };
 
-/* One with no length is free. */
+/* A second mapping of a window. An entry with no length is free. */
 typedef struct {
     rx_word start, length, shift;
     _Atomic bool is_watched; /* else it is all open */
@@ -132,7 +132,7 @@ bool rx_page_open(uint64_t address)
     if (!self)
         return false;
     uint64_t page = address / rx_page_size();
-    /* It fails if the process has too many mappings, and opening all of it merges them. */
+    /* This fails if the process has too many mappings. Opening the whole alias merges them. */
     if (mprotect(rx_pointer(page * rx_page_size()), rx_page_size(), PROT_READ | PROT_WRITE))
         open_alias(self);
     if (self->is_watched && ++steps[page % STEP_COUNTERS] < STEPS_IN_A_PAGE)

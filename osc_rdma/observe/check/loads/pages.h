@@ -10,7 +10,7 @@
 
 #include "core/base.h"
 
-/* Gives the alias of `base`, which is open, or else 0. */
+/* Maps a window a second time, with all pages open. Gives the new address of `base`, or 0. */
 uint64_t rx_pages_add(uint64_t base, uint64_t size);
 void rx_pages_remove(uint64_t alias);
 

@@ -18,8 +18,8 @@ void rx_pause_at_access(const rx_hit *hit);
 /* Gives the access at which a thread is being held, if there is one. */
 bool rx_paused_access(rx_hit *hit);
 
-/* Outside, before a call that may complete operations or bring order from another process. It
- * ends once another thread is held at an access. */
+/* Called without the mutex, before a call that may complete operations or bring order from another
+ * process. The pause ends early once another thread is held at an access. */
 void rx_pause_before_call(void);
 
 #endif

@@ -11,7 +11,7 @@
 /* Whether we can read and step this processor's threads. */
 bool rx_signals_can_watch(void);
 
-/* Borrows them if need be, enables the watchpoints, and closes the pages if asked to. */
+/* Borrows the signals if need be, enables the watchpoints, and closes the pages if asked to. */
 void rx_signals_watch(bool pages);
 
 void rx_signals_give_back(void);

@@ -11,7 +11,7 @@
 bool rx_watchpoints_open(void);
 void rx_watchpoints_close(void);
 
-/* A later one may take the watchpoint of an earlier one. */
+/* In rising order of importance: a later purpose may take the watchpoint of an earlier one. */
 typedef enum {
     RX_WATCH_NOTHING,
     RX_WATCH_ORIGIN, /* for stores only */
