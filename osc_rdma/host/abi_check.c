@@ -72,14 +72,14 @@ static bool has_flags(const ompi_datatype_t *type, unsigned mask, unsigned flags
 
 static const char *check_datatypes(void)
 {
-    const unsigned plain = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
+    const unsigned contig = OMPI_DATATYPE_FLAG_PREDEFINED | OPAL_DATATYPE_FLAG_NO_GAPS;
     CHECK(!strcmp(MPI_DOUBLE->name, "MPI_DOUBLE") && MPI_DOUBLE->super.size == sizeof(double) &&
               MPI_DOUBLE->super.ub == sizeof(double) && MPI_DOUBLE->super.desc.used == 1 &&
               opal_pointer_array_get_item(&ompi_datatype_f_to_c_table,
                                           MPI_DOUBLE->d_f_to_c_index) == MPI_DOUBLE,
           "the fields of a datatype");
-    CHECK(has_flags(MPI_DOUBLE, plain | OMPI_DATATYPE_FLAG_DATA_TYPE,
-                    plain | OMPI_DATATYPE_FLAG_DATA_FLOAT) &&
+    CHECK(has_flags(MPI_DOUBLE, contig | OMPI_DATATYPE_FLAG_DATA_TYPE,
+                    contig | OMPI_DATATYPE_FLAG_DATA_FLOAT) &&
               has_flags(MPI_C_FLOAT_COMPLEX, OMPI_DATATYPE_FLAG_DATA_TYPE,
                         OMPI_DATATYPE_FLAG_DATA_COMPLEX),
           "the flags of datatypes");

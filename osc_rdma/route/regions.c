@@ -6,7 +6,7 @@
 
 static void acquire_cache(rx_region_cache *cache)
 {
-    for (unsigned turns = 0; atomic_exchange(&cache->claimed, true);)
+    for (unsigned turns = 0; atomic_exchange(&cache->reserved, true);)
         rx_pause(&turns);
 }
 
@@ -15,7 +15,7 @@ static void acquire_cache(rx_region_cache *cache)
 rx_status rx_region_cache_learn(rx_peer *peer, rx_journal_entry entry, const void *key)
 {
     rx_regions *regions = &rx_link_of(peer)->cache.regions;
-    RX_ASSERT(rx_mutex_is_held(&rx_link_of(peer)->cache.mutex) && rx_link_of(peer)->cache.claimed);
+    RX_ASSERT(rx_mutex_is_held(&rx_link_of(peer)->cache.mutex) && rx_link_of(peer)->cache.reserved);
     if (!entry.size) {
         rx_regions_remove(regions, entry.base);
         return RX_OK;
@@ -61,10 +61,10 @@ rx_status rx_regions_check_slowly(rx_peer *peer, const rx_op *op)
         return RX_OK;
     if (!op->attempt)
         acquire_cache(&rx_link_of(peer)->cache);
-    else if (atomic_exchange(&rx_link_of(peer)->cache.claimed, true))
+    else if (atomic_exchange(&rx_link_of(peer)->cache.reserved, true))
         return RX_LATER;
     rx_status status = fetch(peer, op);
-    rx_link_of(peer)->cache.claimed = false;
+    rx_link_of(peer)->cache.reserved = false;
     return status;
 }
 
@@ -95,7 +95,7 @@ rx_status rx_regions_copy(rx_peer *peer, uint64_t address, bool may_wait, rx_reg
     rx_status status = fetch(peer, &byte);
     if (!status && !copy_if_known(cache, address, copy, key))
         status = RX_ERR_RANGE;
-    cache->claimed = false;
+    cache->reserved = false;
     return status;
 }
 
@@ -173,6 +173,6 @@ rx_status rx_regions_announce_detach(rx_window *win)
     }
     if (!status && win->memory.rma)
         status = notify_flagged(win);
-    rx_link_of(self)->cache.claimed = false;
+    rx_link_of(self)->cache.reserved = false;
     return status;
 }

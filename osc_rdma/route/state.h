@@ -76,8 +76,8 @@ RX_INLINE const rx_path *rx_path_to(const rx_window *win, int rank)
 /* See route/regions.h. */
 typedef struct {
     rx_mutex mutex;
-    _Atomic bool claimed; /* by the one thread that may change the rest, over its waits */
-    bool is_partial;      /* it lacks regions of the journal that it has passed */
+    _Atomic bool reserved; /* by the one thread that may change the rest, over its waits */
+    bool is_partial;       /* it lacks regions of the journal that it has passed */
     uint8_t rereads;
     uint32_t page_bytes; /* of the next look-up by message */
     rx_regions regions;
@@ -116,7 +116,7 @@ typedef struct {
     const rx_route *route;
     const rx_sync *sync;
     rx_peer *next_busy;
-    struct rx_rdma_channel *rdma;        /* the rdma route's, which may have messages beside it */
+    struct rx_rdma_peer *rdma;           /* the rdma route's, which may have messages beside it */
     void *channel;                       /* any other route's own */
     struct rx_channel *batches;          /* for the shortcut that joins a batch; or NULL */
     rx_word round_trips[RX_ROUTE_COUNT]; /* its state may go by another route than its data */

@@ -104,10 +104,10 @@ static rx_offload try_endpoint(trial *self, const rx_ucp_memory *memory, bool re
 static rx_offload try_both_kinds(trial *self, const rx_ucp_memory *memory, bool *reports_failures)
 {
     rx_offload reporting = try_endpoint(self, memory, true);
-    rx_offload plain =
+    rx_offload silent =
         reporting < RX_OFFLOAD_ATOMICS ? try_endpoint(self, memory, false) : reporting;
-    *reports_failures = reporting >= plain;
-    return *reports_failures ? reporting : plain;
+    *reports_failures = reporting >= silent;
+    return *reports_failures ? reporting : silent;
 }
 
 rx_offload rx_ucp_probe(bool *reports_failures)

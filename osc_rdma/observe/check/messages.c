@@ -23,17 +23,17 @@ typedef struct {
 
 /* The receives and clocks of one communicator. It holds a reference to that, and lasts while it has
  * anything unpaired or unfinished. */
-typedef struct channel {
-    struct channel *next;
+typedef struct tracked_comm {
+    struct tracked_comm *next;
     ompi_communicator_t *comm;
     queue receives, clocks;
     bool loose;                  /* no new receive is paired, and every clock counts at once */
     _Atomic unsigned unfinished; /* receives that were posted while it was */
     bool may_get_clocks;         /* for those, since it was last emptied */
     unsigned users;
-} channel;
+} tracked_comm;
 
-static channel *channels;
+static tracked_comm *tracked_comms;
 
 static size_t travelling_bytes(void)
 {
@@ -62,14 +62,14 @@ static bool matches(const unpaired *receive, const unpaired *clock)
            (receive->tag == clock->tag || (receive->tag == MPI_ANY_TAG && clock->tag >= 0));
 }
 
-static void loosen(channel *self)
+static void loosen(tracked_comm *self)
 {
     self->loose = true;
     for (; self->clocks.first; drop(&self->clocks, &self->clocks.first))
         rx_clock_merge(self->clocks.first->clock);
 }
 
-static void take_clock(channel *self, unpaired *clock)
+static void take_clock(tracked_comm *self, unpaired *clock)
 {
     unpaired **link = &self->receives.first;
     while (*link && !matches(*link, clock))
@@ -84,7 +84,7 @@ static void take_clock(channel *self, unpaired *clock)
     free(clock);
 }
 
-static void take_receive(channel *self, int rank, int tag, bool consumes)
+static void take_receive(tracked_comm *self, int rank, int tag, bool consumes)
 {
     unpaired receive = {NULL, rank, tag}, **link = &self->clocks.first;
     while (*link && !matches(&receive, *link))
@@ -119,7 +119,7 @@ static unpaired *receive_clock(ompi_communicator_t *comm)
 
 /* Leaves the mutex for a while. Another thread may have received the clock that this one needs, so
  * threads take turns. */
-static void receive_clocks(channel *self)
+static void receive_clocks(tracked_comm *self)
 {
     static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     self->users++;
@@ -134,7 +134,7 @@ static void receive_clocks(channel *self)
     self->users--;
 }
 
-static bool is_needed(const channel *self)
+static bool is_needed(const tracked_comm *self)
 {
     bool is_freed = ((const opal_object_t *)self->comm)->obj_reference_count == 1;
     return self->users || self->may_get_clocks || self->unfinished ||
@@ -142,9 +142,9 @@ static bool is_needed(const channel *self)
 }
 
 /* Called without the mutex. */
-static void release(channel *gone)
+static void release(tracked_comm *gone)
 {
-    for (channel *next; gone; gone = next) {
+    for (tracked_comm *next; gone; gone = next) {
         next = gone->next;
         while (gone->receives.first)
             drop(&gone->receives, &gone->receives.first);
@@ -156,14 +156,14 @@ static void release(channel *gone)
 
 static void catch_up(bool is_last)
 {
-    channel *gone = NULL;
+    tracked_comm *gone = NULL;
     rx_check_enter();
-    for (channel *each = channels; each; each = each->next) {
+    for (tracked_comm *each = tracked_comms; each; each = each->next) {
         each->may_get_clocks = each->unfinished;
         if (each->loose || each->receives.first)
             receive_clocks(each);
     }
-    for (channel **link = &channels, *each; (each = *link);) {
+    for (tracked_comm **link = &tracked_comms, *each; (each = *link);) {
         if (is_needed(each) && !is_last) {
             link = &each->next;
             continue;
@@ -191,18 +191,18 @@ void rx_messages_judge_loads(void)
     rx_check_leave();
 }
 
-static channel *channel_of(ompi_communicator_t *comm)
+static tracked_comm *track(ompi_communicator_t *comm)
 {
-    channel *self = channels;
+    tracked_comm *self = tracked_comms;
     while (self && self->comm != comm)
         self = self->next;
     if (self)
         return self;
     self = rx_check_allocate(sizeof *self);
-    *self = (channel){channels, comm, .receives.end = &self->receives.first,
-                      .clocks.end = &self->clocks.first};
+    *self = (tracked_comm){tracked_comms, comm, .receives.end = &self->receives.first,
+                           .clocks.end = &self->clocks.first};
     OBJ_RETAIN(comm);
-    return channels = self;
+    return tracked_comms = self;
 }
 
 /* Order can pass through another job, which has no clocks for us. */
@@ -227,7 +227,7 @@ static _Atomic unsigned *on_receiving(ompi_communicator_t *comm, int rank, int t
     rx_check_enter();
     if (is_foreign)
         mark_all_stale(how == RX_TAP_POSTED ? rx_clock_mark_always_stale : rx_clock_mark_stale);
-    channel *self = channel_of(comm);
+    tracked_comm *self = track(comm);
     /* Threads give neither their sends nor their receives an order. */
     if (rank == MPI_ANY_SOURCE || rx_threaded)
         loosen(self);

@@ -83,12 +83,12 @@ static void read_back(mover *self, uint64_t address)
 
 void rx_rdma_read_back(rx_peer *peer)
 {
-    rx_rdma_channel *channel = rx_link_of(peer)->rdma;
+    rx_rdma_peer *own = rx_link_of(peer)->rdma;
     mover self;
     mover_init(&self, peer, NULL, NULL);
-    self.area.key = channel->key;
-    channel->needs_read_back = false;
-    read_back(&self, channel->address);
+    self.area.key = own->key;
+    own->needs_read_back = false;
+    read_back(&self, own->address);
 }
 
 /* A put that finishes while it is being posted has had no acknowledgement from the target. If the
@@ -104,11 +104,11 @@ static void post(mover *self, rx_transfer *transfer, bool writing, uint64_t remo
         read_back(self, remote);
         return;
     }
-    rx_rdma_channel *channel = rx_link_of(self->peer)->rdma;
-    channel->needs_read_back = true;
-    channel->address = remote;
+    rx_rdma_peer *own = rx_link_of(self->peer)->rdma;
+    own->needs_read_back = true;
+    own->address = remote;
     if (self->area.key)
-        memcpy(channel->key, self->area.key, self->rma->can.key_size);
+        memcpy(own->key, self->area.key, self->rma->can.key_size);
 }
 
 /* Whether the network would refuse a put's source as read-only. A mapping is read-only as a whole,

@@ -10,14 +10,14 @@ enum {
 };
 
 /* What the rdma route keeps for a peer. */
-typedef struct rx_rdma_channel {
+typedef struct rx_rdma_peer {
     rx_traffic traffic;
     struct rx_offers *offers; /* NULL if the window makes none */
     /* The last put that needs reading back. Only without threads. */
     bool needs_read_back;
     uint64_t address;
     _Alignas(uint64_t) unsigned char key[];
-} rx_rdma_channel;
+} rx_rdma_peer;
 
 /* The next `bytes` of a put or get, with `remote` in the peer's addresses. */
 rx_status rx_rdma_move(rx_peer *peer, bool writing, rx_cursor *remote, rx_cursor *local,

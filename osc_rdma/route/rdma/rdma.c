@@ -48,23 +48,23 @@ static void stop(rx_window *win)
     rx_routing_of(win)->pool = NULL;
 }
 
-static rx_status open_channel(rx_peer *peer)
+static rx_status open_peer(rx_peer *peer)
 {
-    rx_rdma_channel *channel = rx_link_of(peer)->rdma =
-        calloc(1, sizeof *channel + peer->win->memory.rma->can.key_size);
-    if (!channel)
+    rx_rdma_peer *own = rx_link_of(peer)->rdma =
+        calloc(1, sizeof *own + peer->win->memory.rma->can.key_size);
+    if (!own)
         return RX_ERR_MEMORY;
     if (!rx_routing_of(peer->win)->makes_offers)
         return RX_OK;
-    channel->offers = rx_offers_new(peer);
-    if (!channel->offers)
+    own->offers = rx_offers_new(peer);
+    if (!own->offers)
         return RX_ERR_MEMORY;
-    rx_link_of(peer)->batches = &channel->offers->channel;
-    channel->offers->incoming = (rx_stream){.consume = rx_offer_serve, .context = channel->offers};
+    rx_link_of(peer)->batches = &own->offers->channel;
+    own->offers->incoming = (rx_stream){.consume = rx_offer_serve, .context = own->offers};
     return RX_OK;
 }
 
-static void close_channel(rx_peer *peer)
+static void close_peer(rx_peer *peer)
 {
     if (offers_of(peer))
         rx_offers_delete(offers_of(peer));
@@ -151,8 +151,8 @@ const rx_route rx_rdma_route = {
     .drain = drain,
     .stop_polling = stop_polling,
     .stop = stop,
-    .open = open_channel,
-    .close = close_channel,
+    .open = open_peer,
+    .close = close_peer,
     .receive = receive,
     .submit = submit,
     .offer = offer,

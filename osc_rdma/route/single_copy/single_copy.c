@@ -39,8 +39,8 @@ static rx_status submit(rx_peer *peer, const rx_op *op)
         return RX_MUST_WAIT;
     if (RX_LIKELY(op->bytes < UNATTENDED_BYTES) || peer->on_device)
         return rx_channel_submit(channel, op);
-    bool is_plain_copy = !rx_code_is_atomic(op->code) && rx_op_is_flat(op);
-    if (rx_outbox_is_unattended(channel) || (is_plain_copy && rx_kernel_is_faster(channel, op)))
+    bool is_contig_copy = !rx_code_is_atomic(op->code) && rx_op_is_flat(op);
+    if (rx_outbox_is_unattended(channel) || (is_contig_copy && rx_kernel_is_faster(channel, op)))
         return submit_directly(channel, op);
     return rx_channel_submit(channel, op);
 }
