@@ -43,6 +43,7 @@ static rx_status check_regions(rx_job *job)
 /* Issues the next part, and leaves out of the job what it has issued. */
 static rx_status issue_part(rx_job *job)
 {
+    RX_ASSERT(job->op.bytes);
     rx_op *op = &job->op;
     uint64_t bytes = op->bytes;
     if (bytes > job->only_read)
@@ -94,6 +95,7 @@ static void end_task(rx_task *self, rx_status status)
  * breaks the window. */
 static rx_status put_off(const rx_job *job, rx_attempt attempt)
 {
+    RX_ASSERT(job->op.completion);
     rx_peer *peer = job->peer;
     task *self = malloc(sizeof *self);
     if (!self) {

@@ -9,6 +9,8 @@
 typedef enum {
     RX_IN_MUTEX,
     RX_IN_CALLBACK,
+    RX_IN_NETWORK, /* see net/lock.h */
+    RX_IN_CHECKER, /* see observe/check/state.h */
     RX_SECTION_COUNT
 } rx_section;
 
@@ -27,6 +29,7 @@ int rx_section_depth(rx_section section, int delta);
 #define RX_ASSERT(condition)                                                                       \
     (!RX_DEBUGGING || (condition) ? (void)0 : rx_assertion_failed(#condition, __FILE__, __LINE__))
 
+#define RX_ASSERT_INSIDE(section) RX_ASSERT(rx_section_depth(section, 0) > 0)
 #define RX_ASSERT_OUTSIDE(section) RX_ASSERT(rx_section_depth(section, 0) == 0)
 
 RX_INLINE void rx_section_enter(rx_section section)

@@ -27,6 +27,7 @@ int rx_counters_count(const rx_window *win, int rank)
 
 static uint64_t sum_of(const rx_window *win, uint32_t index)
 {
+    RX_ASSERT(index < win->counter_room);
     const rx_word *words = win->memory.exposed.counters + index;
     return atomic_load_explicit(words, memory_order_acquire) +
            atomic_load_explicit(words + win->counter_room, memory_order_acquire);
@@ -71,6 +72,7 @@ static rx_status await_counter(rx_window *win, uint32_t index, int64_t value)
  * state's `exchange`. */
 static rx_status tell(rx_window *win, int64_t rank, int place, uint64_t value)
 {
+    RX_ASSERT(value && place < RX_BARRIER_ROUNDS);
     rx_peer *peer = rx_peer_at(win, (int)rank);
     if (!peer)
         return rx_window_break(win, (int)rank, RX_ERR_MEMORY);

@@ -177,6 +177,7 @@ static note *note_for(ompi_datatype_t *type, size_t entries)
 RX_NOINLINE static const rx_layout *keep(note *self, int place, int64_t count,
                                          rx_layout_maker *make)
 {
+    RX_ASSERT(place < KEPT_COUNTS && self->type);
     rx_layout layout;
     rx_compiled *made = make(self->type, count, &layout) ? NULL : rx_compile(&layout);
     rx_mutex_enter(&notes.mutex);

@@ -52,6 +52,7 @@ rx_status rx_address_table_learn(rx_address_table *self, const rx_packed *addres
 /* Under the mutex. The table that has a process's address record, or NULL. */
 static const rx_packed *look_up(const rx_address_table *self, uint64_t number, int64_t *index)
 {
+    RX_ASSERT(rx_mutex_is_held(&self->mutex));
     uint64_t key = htobe64(number);
     const page *each = self->pages;
     while (each && (*index = rx_packed_find(each->address_records, &key, sizeof key)) < 0)

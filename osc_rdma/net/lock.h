@@ -17,16 +17,21 @@ RX_INLINE void rx_network_enter(pthread_mutex_t *lock)
     rx_sign_set(&rx_signs.traffic);
     if (rx_threaded)
         pthread_mutex_lock(lock);
+    rx_section_enter(RX_IN_NETWORK);
 }
 
 /* For polling, which can be left to the thread that has the lock. */
 RX_INLINE bool rx_network_try(pthread_mutex_t *lock)
 {
-    return !rx_threaded || !pthread_mutex_trylock(lock);
+    bool taken = !rx_threaded || !pthread_mutex_trylock(lock);
+    if (taken)
+        rx_section_enter(RX_IN_NETWORK);
+    return taken;
 }
 
 RX_INLINE void rx_network_leave(pthread_mutex_t *lock)
 {
+    rx_section_leave(RX_IN_NETWORK);
     if (rx_threaded)
         pthread_mutex_unlock(lock);
 }

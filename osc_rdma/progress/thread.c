@@ -147,6 +147,7 @@ rx_server rx_thread_server(void)
 /* Serves until the thread may sleep. Returns false if the program enters MPI first. */
 static bool drain(bool *served)
 {
+    RX_ASSERT(rx_on_progress_thread());
     for (;;) {
         int events = rx_sources_look();
         *served |= events > 0;
@@ -306,6 +307,7 @@ bool rx_thread_hold(rx_thread_need need)
 void rx_thread_release(rx_thread_need need)
 {
     pthread_mutex_lock(&thread.mutex);
+    RX_ASSERT(thread.holders && (need != RX_NEEDS_OMPI || thread.ompi_holders));
     thread.holders--;
     thread.ompi_holders -= need == RX_NEEDS_OMPI;
     pthread_mutex_unlock(&thread.mutex);

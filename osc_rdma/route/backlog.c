@@ -30,6 +30,7 @@ static rx_task *first_task(rx_backlog *self)
 
 static void end_first(rx_peer *peer, rx_status status)
 {
+    RX_ASSERT(backlog_of(peer)->running && backlog_of(peer)->first);
     rx_backlog *self = backlog_of(peer);
     rx_mutex_enter(&self->mutex);
     rx_task *task = self->first;
@@ -45,6 +46,7 @@ static void end_first(rx_peer *peer, rx_status status)
 /* No task ends while a probe is out, since the peer's window must outlast that. */
 static rx_status run_first(rx_peer *peer, waiting allowed)
 {
+    RX_ASSERT(backlog_of(peer)->running);
     rx_backlog *self = backlog_of(peer);
     if (rx_on_progress_thread() && first_task(self)->needs_ompi)
         return RX_LATER;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/debug.h"
+
 #include "core/part.h"
 
 /* The C library may give a large block back to the system, and its pages then cost more than the
@@ -62,6 +64,7 @@ static void stop_part(void)
 
 size_t rx_layout_open_loop(rx_layout *layout, uint64_t count, int64_t stride)
 {
+    RX_ASSERT(count >= 2);
     layout->nodes[layout->length] = (rx_node){{0, stride, 0, count}, 0};
     return layout->length++;
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/debug.h"
+
 enum {
     LARGEST_UNIT = 16,
     MOST_UNITS_PER_BLOCK = 12,  /* on average; longer blocks are faster as vectors */
@@ -97,6 +99,7 @@ RX_INLINE void move_of_unit(side to, side from, size_t count, size_t unit)
 
 static void move(side to, side from, size_t count, size_t unit)
 {
+    RX_ASSERT(unit <= LARGEST_UNIT && !(unit & (unit - 1)));
     if (unit == 1)
         move_of_unit(to, from, count, 1);
     else if (unit == 2)

@@ -27,6 +27,7 @@ bool rx_journal_record_is_sound(const rx_journal_record *record, size_t record_s
 
 void rx_journal_move(rx_journal *self, unsigned char *records)
 {
+    RX_ASSERT(!self->records || rx_journal_is_full(self));
     if (self->used)
         memcpy(records, self->records, self->used * self->record_size);
     self->records = records;

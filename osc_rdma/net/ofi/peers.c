@@ -16,6 +16,7 @@ rx_ofi_peer *rx_ofi_peer_of(ompi_group_t *group, int rank)
 
 bool rx_ofi_reach(rx_ofi_peer *peer)
 {
+    RX_ASSERT_INSIDE(RX_IN_NETWORK);
     if (RX_LIKELY(!peer || peer->is_entered))
         return peer;
     rx_doorbell *address_record =
@@ -36,6 +37,7 @@ bool rx_ofi_reach(rx_ofi_peer *peer)
 
 void rx_ofi_complain(rx_ofi_peer *peer, const char *failure)
 {
+    RX_ASSERT_INSIDE(RX_IN_NETWORK);
     if (!peer->has_failed && !rx_ompi_is_closing())
         rx_say("libfabric's provider %s has failed in an operation with process %u (%s). Check "
                "that it is alive, and the network up.",

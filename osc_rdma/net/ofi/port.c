@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "core/debug.h"
 #include "host/device.h"
 
 enum {
@@ -154,6 +155,7 @@ ssize_t rx_ofi_read(rx_ofi_port *self, const rx_ofi_transfer *what, rx_ofi_opera
 ssize_t rx_ofi_atomic(rx_ofi_port *self, const rx_ofi_transfer *what, enum fi_op op,
                       rx_ofi_operation *operation)
 {
+    RX_ASSERT(what->bytes == sizeof(uint32_t) || what->bytes == sizeof(uint64_t));
     uint64_t *words = what->local;
     void *descriptor = what->descriptor;
     struct fi_ioc result = {&words[0], 1}, operand = {&words[1], 1}, expected = {&words[2], 1};

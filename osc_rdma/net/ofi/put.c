@@ -48,6 +48,7 @@ static void finish(rx_ofi_operation *operation, size_t length, const char *failu
 
 static ssize_t post(putting *self, const rx_ofi_peer *peer, struct iovec local, uint64_t remote)
 {
+    RX_ASSERT(peer->put_key && rx_ofi.everything.region);
     struct fi_rma_iov place = {remote, local.iov_len, peer->put_key};
     struct fi_msg_rma message = {&local, NULL, 1, peer->address, &place, 1, self, 0};
     return fi_writemsg(rx_ofi.port.endpoint, &message, FI_COMPLETION | FI_INJECT_COMPLETE);

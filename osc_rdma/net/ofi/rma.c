@@ -79,6 +79,7 @@ static void store_value(uint64_t *place, uint64_t value, bool narrow)
 
 static ssize_t start(posted *self, const rx_ofi_peer *peer, bool writes, const rx_atomic *atomic)
 {
+    RX_ASSERT(peer->is_entered && (!atomic || rx_rma_has_atomic(&network, atomic->code)));
     const rx_rma_request *request = self->request;
     const rx_ofi_memory *local = (const rx_ofi_memory *)request->registration;
     rx_ofi_transfer what = {.peer = peer->address,

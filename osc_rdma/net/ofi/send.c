@@ -40,6 +40,7 @@ static ssize_t post_idle(void)
 
 void rx_ofi_replenish(void)
 {
+    RX_ASSERT_INSIDE(RX_IN_NETWORK);
     if (post_idle())
         rx_sign_set(&rx_signs.backlog);
 }
@@ -48,6 +49,7 @@ void rx_ofi_replenish(void)
  * error. */
 static void on_receive(rx_ofi_operation *operation, size_t length, const char *failure)
 {
+    RX_ASSERT(length <= SEND_LIMIT);
     receive *self = (receive *)operation;
     if (!failure && inbox.receiver)
         inbox.receiver(self->message, length);
@@ -130,6 +132,7 @@ static void on_sent(rx_ofi_operation *operation, size_t length, const char *fail
  * is registered for its send, which the provider's cache makes cheap. */
 static ssize_t post_send(sending *self, const rx_ofi_peer *peer)
 {
+    RX_ASSERT(peer->is_entered && self->outgoing->length <= SEND_LIMIT);
     rx_ofi_port *port = &rx_ofi.port;
     struct iovec part = {rx_outgoing_message(self->outgoing), self->outgoing->length};
     bool injects =

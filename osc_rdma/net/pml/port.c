@@ -44,6 +44,7 @@ static int on_arrival(ompi_request_t *request)
  * looks for none. That promise does not cover us, so it is withdrawn from the PML. */
 static bool expect(rx_port *self)
 {
+    RX_ASSERT(!self->request);
     if (OMPI_COMM_CHECK_ASSERT_NO_ANY_SOURCE(self->comm))
         self->comm->c_assertions &= ~OMPI_COMM_ASSERT_NO_ANY_SOURCE;
     self->request =
@@ -59,6 +60,7 @@ static bool expect(rx_port *self)
 /* Frees the request, which is done, and hands on its message if it has one. */
 static bool take_message(rx_port *self)
 {
+    RX_ASSERT(rx_pml_is_done(self->request));
     size_t length = self->request->req_status._ucount;
     bool cancelled = self->request->req_status._cancelled;
     self->request->req_complete_cb = NULL;

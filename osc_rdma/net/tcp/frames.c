@@ -74,6 +74,7 @@ static void drop_front(rx_frame_reader *self, size_t *start)
 
 rx_status rx_frames_take(rx_frame_reader *self, size_t bytes, const rx_frame_handlers *handlers)
 {
+    RX_ASSERT(!self->landing.iov_len || bytes <= self->landing.iov_len);
     if (self->landing.iov_len) {
         self->landing =
             (struct iovec){(char *)self->landing.iov_base + bytes, self->landing.iov_len - bytes};

@@ -90,6 +90,7 @@ static bool dial(rx_tcp_link *link, const rx_ip_path *path)
  * called under the mutex. */
 static void try_next(rx_tcp_link *link, const rx_tcp_address *theirs, int error)
 {
+    RX_ASSERT(rx_mutex_is_held(&link->mutex) && link->state != RX_TCP_OPEN);
     rx_socket_close(&link->socket);
     rx_ip_path paths[RX_MOST_INTERFACES];
     unsigned count = theirs ? rx_ip_paths(&theirs->places, paths) : 0;
@@ -104,6 +105,7 @@ static void try_next(rx_tcp_link *link, const rx_tcp_address *theirs, int error)
 
 static void say_hello(rx_tcp_link *link, const rx_tcp_address *theirs)
 {
+    RX_ASSERT(rx_mutex_is_held(&link->mutex) && link->state == RX_TCP_CONNECTING);
     hello ours = {{theirs->secret[0], theirs->secret[1]}, rx_own_number()};
     if (send(link->socket.descriptor, &ours, sizeof ours, MSG_NOSIGNAL) == sizeof ours) {
         link->state = RX_TCP_PROVING;
@@ -115,6 +117,7 @@ static void say_hello(rx_tcp_link *link, const rx_tcp_address *theirs)
 
 static void read_answer(rx_tcp_link *link, const rx_tcp_address *theirs)
 {
+    RX_ASSERT(rx_mutex_is_held(&link->mutex) && link->state == RX_TCP_PROVING);
     answer got;
     ssize_t length = recv(link->socket.descriptor, &got, sizeof got, 0);
     if (length < 0 && errno == EAGAIN)
@@ -167,6 +170,7 @@ bool rx_tcp_call(rx_tcp_link *link)
 /* Under the link's mutex. */
 static verdict judge(const rx_tcp_link *link, int descriptor)
 {
+    RX_ASSERT(rx_mutex_is_held(&link->mutex));
     if (link->state == RX_TCP_OPEN ||
         (link->state == RX_TCP_PROVING && rx_own_number() < link->super.number))
         return YIELD;

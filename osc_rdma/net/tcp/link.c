@@ -68,6 +68,7 @@ static size_t skip(struct iovec *part, size_t bytes)
  * tell whether the peer is lost or has only ended. */
 static bool write_piece(const rx_tcp_link *self, piece *one)
 {
+    RX_ASSERT(rx_mutex_is_held(&self->mutex) && self->state == RX_TCP_OPEN);
     ssize_t sent = sendmsg(self->socket.descriptor,
                            &(struct msghdr){.msg_iov = one->left, .msg_iovlen = 2}, MSG_NOSIGNAL);
     one->has_failed = sent < 0 && errno != EAGAIN;

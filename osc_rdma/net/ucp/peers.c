@@ -54,6 +54,7 @@ static void make_endpoint(rx_ucp_peer *peer)
 
 ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer)
 {
+    RX_ASSERT_INSIDE(RX_IN_NETWORK);
     if (RX_UNLIKELY(!peer))
         return NULL;
     if (RX_UNLIKELY(!peer->endpoint && !peer->failed))
@@ -71,6 +72,7 @@ static void on_connected(void *request, ucs_status_t status, void *argument)
 
 bool rx_ucp_is_connected(rx_ucp_peer *peer)
 {
+    RX_ASSERT_INSIDE(RX_IN_NETWORK);
     if (RX_LIKELY(peer->connecting))
         return peer->connected;
     ucp_request_param_t params = {
@@ -106,6 +108,7 @@ static rx_ucp_key *unpack_key(const rx_ucp_peer *peer, const void *packed, size_
 /* The same bytes always unpack to the same key, so none is ever stale. */
 rx_ucp_key *rx_ucp_key_of(rx_ucp_peer *peer, const void *packed, size_t size)
 {
+    RX_ASSERT_INSIDE(RX_IN_NETWORK);
     rx_ucp_key **link = &peer->keys;
     for (unsigned idle = 0; *link && memcmp((*link)->packed, packed, size) != 0;) {
         if (!(*link)->users && ++idle >= KEPT_KEYS)

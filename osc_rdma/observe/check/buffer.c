@@ -165,6 +165,7 @@ static void enter_blocks(rx_watched *self)
 size_t rx_buffer_watch(rx_watched *self, const rx_buffer_owner *owner, const rx_buffer *buffer,
                        uint64_t bytes, bool is_result)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     if (!bytes || !rx_runs_find(&self->runs, buffer, bytes))
         return 0;
     self->owner = owner;
@@ -207,6 +208,7 @@ static void report_touches(rx_interval *set, uint64_t address, rx_site site)
 
 void rx_buffers_touched(uint64_t address, bool writes, rx_site site)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     report_touches(in_flight[true], address, site);
     if (writes)
         report_touches(in_flight[false], address, site);

@@ -85,6 +85,7 @@ static void read_at_once(rx_check_message_kind kind, const void *head, size_t he
 void rx_check_message_write(int process, rx_check_message_kind kind, const void *head,
                             size_t head_length, const void *rest, size_t rest_length)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     if (process == rx_check.rank) {
         read_at_once(kind, head, head_length, rest, rest_length);
         return;

@@ -70,6 +70,7 @@ void rx_clock_stop(void)
 
 static void advance(size_t process, rx_time time)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     if (time <= self.times[process])
         return;
     self.times[process] = time;
@@ -125,6 +126,7 @@ rx_clock_snapshot *rx_clock_snapshot_new(const void *times)
 
 rx_clock_snapshot *rx_clock_now(void)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     take_in_memory();
     if (!self.current)
         self.current = rx_clock_snapshot_new(self.times);
@@ -134,12 +136,14 @@ rx_clock_snapshot *rx_clock_now(void)
 
 void rx_clock_snapshot_release(rx_clock_snapshot *clock_snapshot)
 {
+    RX_ASSERT(!clock_snapshot || clock_snapshot->holders);
     if (clock_snapshot && !--clock_snapshot->holders)
         free(clock_snapshot);
 }
 
 static void set_stale(size_t process, uint64_t count)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     self.stale[process] = count;
     atomic_store_explicit(&self.shown[ranks() + process], count || self.always[process],
                           memory_order_release);
@@ -185,6 +189,7 @@ void rx_clock_merge(const void *carried)
  * mutex. */
 static rx_time *fetch(const int *processes, int count, MPI_Aint place, size_t rows)
 {
+    RX_ASSERT_OUTSIDE(RX_IN_CHECKER);
     int words = (int)(rows * ranks());
     rx_time *fetched = rx_check_allocate((size_t)count * rows * rx_clock_snapshot_bytes());
     for (int i = 0; i < count; i++)

@@ -86,6 +86,7 @@ static void take_clock(tracked_comm *self, unpaired *clock)
 
 static void take_receive(tracked_comm *self, int rank, int tag, bool consumes)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     unpaired receive = {NULL, rank, tag}, **link = &self->clocks.first;
     while (*link && !matches(&receive, *link))
         link = &(*link)->next;
@@ -102,6 +103,7 @@ static void take_receive(tracked_comm *self, int rank, int tag, bool consumes)
  * progress, and we may be inside that. Called without the mutex. */
 static unpaired *receive_clock(ompi_communicator_t *comm)
 {
+    RX_ASSERT_OUTSIDE(RX_IN_CHECKER);
     unpaired *clock = rx_check_allocate(sizeof *clock + rx_clock_bytes());
     ompi_request_t *request =
         rx_pml_receive(comm, MPI_ANY_SOURCE, RX_TAG_CLOCK, &clock->tag, travelling_bytes());

@@ -64,6 +64,7 @@ static bool find_epoch(const rx_checked *window, int rank, rx_access_head *head)
 
 static void enlist(rx_pending_op *self)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     rx_checked_target *target = &self->window->targets[self->call.rank];
     self->number = ++self->window->issued;
     self->window->pending++;
@@ -82,6 +83,7 @@ static void enlist(rx_pending_op *self)
 
 static void delist(rx_pending_op *self)
 {
+    RX_ASSERT(self->window->pending);
     rx_checked_target *target = &self->window->targets[self->call.rank];
     *(self->previous ? &self->previous->next : &target->first) = self->next;
     *(self->next ? &self->next->previous : &target->last) = self->previous;
@@ -94,6 +96,7 @@ static void delist(rx_pending_op *self)
 
 static void discard(rx_pending_op *self)
 {
+    RX_ASSERT(used >= self->bytes);
     used -= self->bytes;
     rx_clock_snapshot_release(self->issued);
     free(self->operation.target.vectors);
@@ -180,6 +183,7 @@ void rx_pending_ops_poll(void)
  * clock goes there first. */
 static int issue(rx_checked *window, const rx_call *call, rx_epoch_kind kind)
 {
+    RX_ASSERT_OUTSIDE(RX_IN_CHECKER);
     if (kind == RX_IN_PASSIVE && (rx_call_writes(call) || call->notifies))
         rx_clock_leave(RX_CELL_MEMORY, &window->processes[call->rank], 1);
     return rx_pass_on(RX_CHECKER, call);

@@ -86,6 +86,7 @@ static void forget(remembered *access)
 /* Called for a block that has left its set. An access is forgotten with its last block. */
 static void retire(rx_interval *block, const remembered *current)
 {
+    RX_ASSERT(block->owner && ((remembered *)block->owner)->left);
     remembered *access = block->owner;
     block->owner = NULL;
     if (!--access->left && access != current)
@@ -172,6 +173,7 @@ static size_t make_room(const rx_vector *vectors, size_t count)
 void rx_shadow_add(int process, const rx_access_head *head, rx_clock_snapshot *issued,
                    const rx_vector *vectors, size_t count)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     rx_window *win = rx_windows_acquire(head->window);
     if (!win)
         return;

@@ -85,6 +85,7 @@ static entry *make_entry(const rx_stack *stack, const char *script, const char *
 
 static rx_site find(const rx_stack *stack, const char *script, const char *call)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     uint64_t key = hash_text(rx_hash(0, (const void *)&call, sizeof call), script);
     for (int i = 0; i < RX_STACK_FRAMES; i++) {
         key = (key ^ stack->addresses[i]) * UINT64_C(0x9e3779b97f4a7c15);

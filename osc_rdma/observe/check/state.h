@@ -23,6 +23,8 @@ extern rx_check_type rx_check;
 
 RX_INLINE void rx_check_enter(void)
 {
+    RX_ASSERT_OUTSIDE(RX_IN_CHECKER);
+    rx_section_enter(RX_IN_CHECKER);
     if (rx_threaded)
         pthread_mutex_lock(&rx_check.mutex);
     else
@@ -31,6 +33,7 @@ RX_INLINE void rx_check_enter(void)
 
 RX_INLINE void rx_check_leave(void)
 {
+    rx_section_leave(RX_IN_CHECKER);
     if (rx_threaded)
         pthread_mutex_unlock(&rx_check.mutex);
     else

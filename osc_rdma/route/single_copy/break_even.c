@@ -50,6 +50,7 @@ static uint64_t least_time(void (*way)(rx_channel *, uint64_t), rx_channel *chan
 /* In a long transfer the two ranks work at once, so each part takes half of its round trip. */
 static uint64_t find_break_even(rx_channel *channel, uint64_t offset)
 {
+    RX_ASSERT(!channel->peer->on_device);
     uint64_t part_by_inbox = least_time(get_by_inbox, channel, offset) / 2;
     uint64_t part_by_kernel = sizeof scratch / KERNEL_BYTES_IN_A_NANOSECOND;
     if (part_by_inbox <= part_by_kernel)

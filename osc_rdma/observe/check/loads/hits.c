@@ -111,6 +111,7 @@ uint64_t rx_hits_so_far(void)
 
 void rx_hits_set_time(uint64_t time)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     rx_hit held;
     self.time = time;
     if (rx_paused_access(&held))
@@ -151,6 +152,7 @@ static bool keep_own_frames(rx_stack *stack)
  * wait is short. */
 bool rx_hit_take(rx_hit *hit, uint64_t so_far)
 {
+    RX_ASSERT_INSIDE(RX_IN_CHECKER);
     while (self.taken < rx_min(so_far, self.added)) {
         place *oldest = &self.places[self.taken % ROOM];
         for (unsigned turns = 0; !oldest->is_ready;)

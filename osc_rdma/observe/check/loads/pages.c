@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "core/debug.h"
 #include "memory/segment.h"
 #include "observe/check/loads/hits.h"
 
@@ -62,6 +63,7 @@ uint64_t rx_pages_add(uint64_t base, uint64_t size)
 
 void rx_pages_remove(uint64_t alias_address)
 {
+    RX_ASSERT(alias_of(alias_address));
     alias *self = alias_of(alias_address);
     munmap(rx_pointer(self->start), atomic_exchange(&self->length, 0));
 }

@@ -93,6 +93,7 @@ bool rx_paused_access(rx_hit *hit)
 
 void rx_pause_before_call(void)
 {
+    RX_ASSERT_OUTSIDE(RX_IN_CHECKER);
     if (!is_affordable() || self.holding != NOBODY_HELD)
         return;
     rx_check_enter();
