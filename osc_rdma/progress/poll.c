@@ -46,8 +46,9 @@ static int on_progress(void)
     if (RX_UNLIKELY(rx_tally(&rx_callback_passes, 1) % RX_PASSES_BETWEEN_REQUEST_CHECKS == 0) &&
         rx_progress_now_and_then)
         rx_progress_now_and_then();
-    int events = look_at_sources();
-    return events + rx_defer_run_with_blocking_work();
+    /* An open batch leaves first, since the looks may be for its answer. */
+    int events = rx_defer_run_with_blocking_work(), arrivals = look_at_sources();
+    return events + arrivals + (arrivals ? rx_defer_run() : 0);
 }
 
 void rx_poll_own(void)
