@@ -74,7 +74,9 @@ class Contender:
             return cell.flavour in ("allocated", "none")
         if self.peer.name == "mpich-ofi" and self.place in ON_TWO_HOSTS:
             # Its flush of a small put returns in half a round trip, before the target has answered.
-            return not (cell.operation in ("put", "lock-nocheck") and cell.size <= 128)
+            call, *parts = cell.operation.split("/")
+            flushes_a_put = call in ("put", "rput", "lock-nocheck") and (not parts or "flush" in parts)
+            return not (flushes_a_put and cell.size <= 128)
         return True
 
     def expected_service(self, cell: Cell) -> tuple[str, str, str]:
