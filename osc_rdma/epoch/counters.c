@@ -62,6 +62,8 @@ static rx_status await_counter(rx_window *win, uint32_t index, int64_t value)
     bool has_network = rx_routing_of(win)->carrier || win->memory.rma;
     rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_NOTIFICATION);
     rx_status status = RX_OK;
+    /* A thread that stayed on after a short absence would always be first to the next message. */
+    rx_thread_stand_down();
     while (!status && value_of(win, index, false) < value)
         status = has_network ? rx_waiter_pause(&waiter) : rx_waiter_pause_briefly(&waiter);
     rx_window_tick_seldom(win, &win->ticks);

@@ -78,12 +78,24 @@ void rx_thread_launch(void)
     ask_for_hand_over(&thread.for_launch);
 }
 
+static void clear_hand_over(void)
+{
+    atomic_fetch_and(&rx_biased.flags, ~(unsigned)RX_HAND_OVER);
+}
+
+/* A thread that has backed off stands down too, since the program now takes whatever woke it.
+ * Otherwise each call's own send could wake it, and so earn the next call a hand-over. */
 void rx_thread_stand_down_slowly(void)
 {
     rx_launches_note_return(&rx_thread_launches, rx_nanoseconds());
-    if (!rx_thread_is_watching)
+    bool backed_off = rx_biased_flags() & RX_HAND_OVER && !thread.for_peers && !thread.for_launch;
+    if (!rx_thread_is_watching && !backed_off)
         return;
     pthread_mutex_lock(&thread.mutex);
+    if (backed_off) {
+        clear_hand_over();
+        rx_sign_set(&rx_signs.traffic);
+    }
     watch(false);
     if (thread.served_at && rx_nanoseconds() - thread.served_at >= RX_WORTHWHILE_ABSENCE)
         thread.hand_overs = RX_HAND_OVERS;
@@ -95,15 +107,15 @@ void rx_thread_stand_down_slowly(void)
     pthread_mutex_unlock(&thread.mutex);
 }
 
-static void clear_hand_over(void)
-{
-    atomic_fetch_and(&rx_biased.flags, ~(unsigned)RX_HAND_OVER);
-}
-
+/* A network may need several tries to take in its last events. If the thread were kicked for those,
+ * it would find the program in its next call and ask for another hand-over, without end. */
 static bool prepare_in_program(void)
 {
     RX_EXCLUDE_THREAD();
-    return rx_sources_prepare();
+    bool ready = false;
+    for (int tries = 0; tries < RX_PREPARATIONS && !ready; tries++)
+        ready = rx_sources_prepare();
+    return ready;
 }
 
 /* RX_HAND_OVER is cleared outside the biased lock, so a thread that wakes at once finds that lock

@@ -38,6 +38,7 @@ void rx_thread_stand_down_slowly(void);
 RX_INLINE void rx_thread_stand_down(void)
 {
     if (RX_UNLIKELY(atomic_load_explicit(&rx_thread_is_watching, memory_order_relaxed) ||
+                    rx_biased_flags() & RX_HAND_OVER ||
                     atomic_load_explicit(&rx_thread_launches.last, memory_order_relaxed)))
         rx_thread_stand_down_slowly();
 }

@@ -109,6 +109,7 @@ enum {
      * program would have been faster for the peer. */
     RX_WORTHWHILE_ABSENCE = 50000,
     RX_HAND_OVERS = 8,
+    RX_PREPARATIONS = 4, /* of the networks in one hand-over, before the thread is left to it */
     /* A hand-over costs about a round trip. So after this many large operations in a row that the
      * program has soon come back for, the next is left to the program too. */
     RX_QUICK_RETURNS = 4,
