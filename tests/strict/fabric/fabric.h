@@ -1,6 +1,6 @@
 /* A filter in front of libfabric, for tests only. Preloaded, it makes the provider of rdmax's own
  * endpoint ask for what those of real cards ask for, and aborts when a rule is broken. The MTL's
- * endpoint is left alone. docs/dev/strict-btl.md has the personalities. */
+ * endpoint is left alone. provider.c has the personalities. */
 #ifndef STRICT_FABRIC_H
 #define STRICT_FABRIC_H
 
