@@ -2,6 +2,9 @@
 
 #include <ompi/mca/bml/base/base.h>
 #include <opal/mca/btl/btl.h>
+#include <stdio.h>
+
+#include "host/parameters.h"
 
 #if OMPI_MAJOR_VERSION >= 5
 #define LAST_PARAMETER "accelerator_max_send_size"
@@ -13,11 +16,9 @@
  * parameter. */
 static uint64_t address_of(const char *btl, const char *parameter)
 {
-    const void *storage = NULL;
-    int index = mca_base_var_find("opal", "btl", btl, parameter);
-    if (index >= 0)
-        mca_base_var_get_value(index, (void *)&storage, NULL, NULL);
-    return rx_address(storage);
+    char name[64];
+    (void)snprintf(name, sizeof name, "btl_%s_%s", btl, parameter);
+    return rx_address(rx_parameter_storage(name, NULL));
 }
 
 bool rx_abi_btls_match(void)

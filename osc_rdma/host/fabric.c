@@ -4,16 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "host/ompi.h"
-
-static const char *list_named(const char *name)
-{
-    const char *const *value = NULL;
-    int index;
-    if (!mca_base_var_find_by_name(name, &index))
-        mca_base_var_get_value(index, (void *)&value, NULL, NULL);
-    return value && *value ? *value : "";
-}
+#include "host/parameters.h"
 
 /* An item stands for every name that starts with it. */
 static bool is_listed(const char *list, const char *name)
@@ -28,9 +19,9 @@ static bool is_listed(const char *list, const char *name)
 
 bool rx_ompi_allows_provider(const char *name)
 {
-    const char *included = list_named("opal_common_ofi_provider_include");
+    const char *included = rx_parameter_text("opal_common_ofi_provider_include", "");
     return *included ? is_listed(included, name)
-                     : !is_listed(list_named("opal_common_ofi_provider_exclude"), name);
+                     : !is_listed(rx_parameter_text("opal_common_ofi_provider_exclude", ""), name);
 }
 
 /* Open MPI's function for this is looked up at run time, since only a build with libfabric has

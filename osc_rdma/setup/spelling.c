@@ -7,6 +7,7 @@
 #include "host/job.h"
 #include "host/log.h"
 #include "host/name.h"
+#include "host/parameters.h"
 #include "setup/settings.h"
 
 enum {
@@ -108,11 +109,7 @@ static void check_file(warnings *given, const char *path)
 
 static void check_files(warnings *given)
 {
-    int index = mca_base_var_find("opal", "mca", "base", "param_files");
-    const char *const *list = NULL;
-    if (index < 0 || mca_base_var_get_value(index, (void *)&list, NULL, NULL) || !list || !*list)
-        return;
-    char *paths = strdup(*list), *rest = paths;
+    char *paths = strdup(rx_parameter_text("mca_base_param_files", "")), *rest = paths;
     while (rest)
         check_file(given, strsep(&rest, ",:"));
     free(paths);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "host/ompi.h"
+#include "host/parameters.h"
 
 /* btl/tcp's defaults, which also hold where it is not loaded. */
 #define USUALLY_EXCLUDED "127.0.0.1/8,sppp"
@@ -27,26 +27,6 @@ static struct {
     int count;
     interface list[RX_MOST_INTERFACES + 1]; /* the last is for one that drops out */
 } own = {.mutex = PTHREAD_MUTEX_INITIALIZER};
-
-static const void *setting(const char *name, const void *usual)
-{
-    const void *value = usual;
-    int index = mca_base_var_find("opal", "btl", "tcp", name);
-    if (index >= 0)
-        mca_base_var_get_value(index, (void *)&value, NULL, NULL);
-    return value;
-}
-
-static int number_setting(const char *name, int usual)
-{
-    return *(const int *)setting(name, &usual);
-}
-
-static const char *text_setting(const char *name, const char *usual)
-{
-    const char *text = *(const char *const *)setting(name, (const void *)&usual);
-    return text ? text : "";
-}
 
 /* An item is a name, or a subnet such as 10.1.0.0/16. */
 static bool is_listed(const char *list, const char *name, uint32_t address)
@@ -72,9 +52,10 @@ static bool is_listed(const char *list, const char *name, uint32_t address)
 
 static bool is_allowed(const char *name, uint32_t address)
 {
-    const char *included = text_setting("if_include", "");
+    const char *included = rx_parameter_text("btl_tcp_if_include", "");
     return *included ? is_listed(included, name, address)
-                     : !is_listed(text_setting("if_exclude", USUALLY_EXCLUDED), name, address);
+                     : !is_listed(rx_parameter_text("btl_tcp_if_exclude", USUALLY_EXCLUDED), name,
+                                  address);
 }
 
 /* An interface's speed in Mbit/s. It is below 1 if that is unknown. */
@@ -97,7 +78,7 @@ static uint32_t ipv4_of(const struct sockaddr *address)
 static void find_interfaces(void)
 {
     struct ifaddrs *all;
-    if (number_setting("disable_family", 0) == 4 || getifaddrs(&all))
+    if (rx_parameter_number("btl_tcp_disable_family", 0) == 4 || getifaddrs(&all))
         return;
     for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
         if (!each->ifa_addr || each->ifa_addr->sa_family != AF_INET ||
@@ -117,8 +98,8 @@ static void find_interfaces(void)
 /* A range is used from the top, since btl/tcp of a later process starts at the bottom. */
 static bool bind_in_range(int descriptor, struct sockaddr_in *address)
 {
-    int first = number_setting("port_min_v4", FIRST_USUAL_PORT);
-    int64_t last = (int64_t)first + number_setting("port_range_v4", LAST_PORT) - 1;
+    int first = rx_parameter_number("btl_tcp_port_min_v4", FIRST_USUAL_PORT);
+    int64_t last = (int64_t)first + rx_parameter_number("btl_tcp_port_range_v4", LAST_PORT) - 1;
     if (first <= FIRST_USUAL_PORT && last >= LAST_PORT - 1)
         first = (int)(last = 0); /* the kernel chooses */
     socklen_t length = sizeof *address;
