@@ -7,8 +7,8 @@
 #include <opal/mca/btl/base/base.h>
 
 #include "net/btl/bml.h"
-#include "net/btl/ucx_hooks.h"
 #include "net/ofi/ofi.h"
+#include "net/ucx_hooks.h"
 
 enum {
     SMALLEST_LIMIT = 64
@@ -247,7 +247,6 @@ static void adjust_to_uct(rx_btl *btl, rx_rma_capabilities *can)
     btl->btl_put_local_registration_threshold = 0;
     can->flush_may_miss = false;
     can->connects_slowly = can->sends_when_posted = true;
-    rx_ucx_hooks_follow();
 }
 
 static rx_rma_capabilities capabilities_of(rx_btl *btl)
@@ -272,6 +271,8 @@ static rx_rma_capabilities capabilities_of(rx_btl *btl)
         can.atomics |= btl->btl_atomic_flags & atomics[code].flag ? 1U << code : 0;
     if (!strcmp(name_of(btl), "uct") && can.registers)
         adjust_to_uct(btl, &can);
+    if (can.registers)
+        rx_ucx_hooks_follow();
     return can;
 }
 

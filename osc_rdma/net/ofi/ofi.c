@@ -11,6 +11,7 @@
 #include "net/ofi/send.h"
 #include "net/pml/pml.h"
 #include "net/startup.h"
+#include "net/ucx_hooks.h"
 
 static struct {
     rx_startup startup;
@@ -69,6 +70,7 @@ static bool start(void)
     rx_ofi_settings settings = ofi.settings;
     const char *cause = "libfabric.so.1 cannot be loaded";
     if (rx_fabric_find()) {
+        rx_ucx_hooks_follow();
         int code = open_port(&settings.offload, rx_devices && settings.tries_devices);
         if (!code) {
             ofi.rma = rx_ofi_describe(settings.offload);

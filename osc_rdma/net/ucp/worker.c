@@ -2,6 +2,7 @@
 
 #include "host/job.h"
 #include "net/lock.h"
+#include "net/ucx_hooks.h"
 
 rx_ucp_state rx_ucp;
 
@@ -105,6 +106,7 @@ static ucs_status_t make_context(void)
 
 ucs_status_t rx_ucp_start(void)
 {
+    rx_ucx_hooks_follow();
     ucs_status_t status = make_context();
     if (!status)
         status = rx_ucp_worker_create(&rx_ucp.worker);

@@ -1,6 +1,7 @@
-#include "net/btl/ucx_hooks.h"
+#include "net/ucx_hooks.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -8,7 +9,7 @@
 
 #include <opal/memoryhooks/memory_internal.h>
 
-/* UCM's interface, as numbers: btl/uct needs this in a build without UCX's headers too. */
+/* UCM's interface, as numbers: a build without UCX's headers needs this too. */
 enum {
     EVENT_UNMAPPED = 1 << 17,
     ONLY_LISTEN = 1 << 24
@@ -21,7 +22,7 @@ typedef struct {
 
 typedef void handler(int event, const unmapping *range, void *argument);
 
-static void (*unset_handler)(int events, handler *callback, void *argument);
+static void (*_Atomic unset_handler)(int events, handler *callback, void *argument);
 
 static void on_unmapped(int event, const unmapping *range, void *argument)
 {
@@ -40,11 +41,10 @@ static void on_unmapped(int event, const unmapping *range, void *argument)
 void rx_ucx_hooks_follow(void)
 {
     void *library = unset_handler ? NULL : dlopen("libucm.so.0", RTLD_LAZY | RTLD_NOLOAD);
-    if (!library)
+    if (!library || atomic_exchange(&unset_handler, dlsym(library, "ucm_unset_event_handler")))
         return;
     int (*set_handler)(int events, int priority, handler *callback, void *argument) =
         dlsym(library, "ucm_set_event_handler");
-    unset_handler = dlsym(library, "ucm_unset_event_handler");
     set_handler(EVENT_UNMAPPED | ONLY_LISTEN, 0, on_unmapped, NULL);
 }
 
