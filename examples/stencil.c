@@ -90,8 +90,16 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     band.above = rank > 0 ? rank - 1 : MPI_PROC_NULL;
     band.below = rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL;
-    MPI_Win_allocate(COLUMNS * sizeof(double), sizeof(double), MPI_INFO_NULL, MPI_COMM_WORLD,
-                     &band.halo, &band.window);
+
+    /* Each block has a counter, which is more than a window has room for unasked. */
+    MPI_Info info;
+    char counters[16];
+    (void)snprintf(counters, sizeof counters, "%d", COLUMNS / BLOCK);
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "rdmax_max_num_notify", counters);
+    MPI_Win_allocate(COLUMNS * sizeof(double), sizeof(double), info, MPI_COMM_WORLD, &band.halo,
+                     &band.window);
+    MPI_Info_free(&info);
     MPIX_Win_set_num_notify(band.window, MPI_INFO_NULL, COLUMNS / BLOCK);
 
     double by_messages;
