@@ -1,6 +1,9 @@
 /* Shared windows, contiguous or not: what shared_query returns is the memory that RMA reaches. */
 #include "support/scenario.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 struct part {
     char *base;
     MPI_Aint size;
@@ -124,6 +127,9 @@ static void mapped_windows_answer(enum flavour flavour)
     spec.expect_shareable = flavour == FLAVOUR_CREATE;
     if (spec.expect_shareable)
         spec.memory = alloc_shareable(spec.size);
+    /* The node's segment is always mapped, but shareable memory only if that route is allowed. */
+    const char *routes = getenv("OMPI_MCA_osc_rdmax_routes");
+    bool maps_neighbours = !spec.expect_shareable || !routes || strstr(routes, "mapped");
     struct window *w = window_make_with(spec);
     MPI_Win_lock_all(0, w->win);
     fill_pattern(w->base, w->size, (uint64_t)w->rank);
@@ -132,8 +138,8 @@ static void mapped_windows_answer(enum flavour flavour)
     MPI_Win_sync(w->win);
     for (int rank = 0; rank < w->ranks; rank++) {
         struct part part = query(w, rank);
-        bool near = window_is_near(w, rank);
-        if (check_equal(part.size, near ? w->peers[rank].size : 0) && near) {
+        bool shown = rank == w->rank || (maps_neighbours && window_is_near(w, rank));
+        if (check_equal(part.size, shown ? w->peers[rank].size : 0) && shown) {
             check_equal(part.unit, 4);
             check_pattern(part.base, (size_t)part.size, (uint64_t)rank);
         }
