@@ -50,7 +50,9 @@ static void idle_window(enum flavour flavour)
     };
     require(world_ranks >= 32, "the limit is stated for 32 ranks");
     cost_of_windows(flavour, 2);
+    struct window *first = window_make(flavour, 8); /* holds what all windows of a process share */
     long each = cost_of_windows(flavour, WINDOWS).bytes / WINDOWS;
+    window_free(first);
     if (world_rank == 0)
         printf("an idle %s window costs a rank %ld bytes\n", flavour_names[flavour], each);
     check(each > 0 && each <= 64 * (long)KIB, "an idle window costs %ld bytes", each);
