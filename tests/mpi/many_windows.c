@@ -74,7 +74,8 @@ static void two_thousand_at_once(enum flavour unused)
     free_all(windows, count);
 }
 
-static void make_until_it_fails(enum flavour flavour)
+/* Just short of the limit a window may do without shared memory, but not the first so many. */
+static void make_until_it_fails(enum flavour flavour, long surely_room)
 {
     enum {
         BEYOND_THE_LIMIT = 50000
@@ -84,8 +85,10 @@ static void make_until_it_fails(enum flavour flavour)
     long count = 0;
     int code;
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    for (; (windows[count] = window_try(spec, &code)); count++)
+    for (; (windows[count] = window_try(spec, &code)); count++) {
         require(count < BEYOND_THE_LIMIT - 1, "no limit was reached");
+        spec.may_be_apart = count >= surely_room;
+    }
     long fewest = count;
     MPI_Allreduce(MPI_IN_PLACE, &fewest, 1, MPI_LONG, MPI_MIN, MPI_COMM_WORLD);
     require(count == fewest && count > 0, "I have %ld windows, and another rank %ld", count,
@@ -101,7 +104,7 @@ static void make_until_it_fails(enum flavour flavour)
 /* Run with a small /dev/shm that no BTL uses. */
 static void until_shm_is_full(enum flavour flavour)
 {
-    make_until_it_fails(flavour);
+    make_until_it_fails(flavour, LONG_MAX);
 }
 
 /* Splits a range into all the mappings that a process may have, but for the spare ones. */
@@ -125,7 +128,7 @@ static void until_no_mapping_is_left(enum flavour flavour)
     mallopt(M_MMAP_MAX, 0);
     void *volatile block = test_alloc(16 * MIB);
     void *range = world_rank == world_ranks - 1 ? use_up_mappings(bytes, 3000) : NULL;
-    make_until_it_fails(flavour);
+    make_until_it_fails(flavour, 2900);
     if (range)
         munmap(range, bytes);
     free(block);

@@ -153,9 +153,21 @@ static const char *expected_btl(const bool used[ROUTE_COUNT])
     return named || used[ROUTE_RDMA] ? expectation("RDMAX_EXPECT_BTL") : "none";
 }
 
+static bool says_route(const struct window *w, enum route route)
+{
+    MPI_Info info;
+    char routes[64] = "";
+    int found;
+    MPI_Win_get_info(w->win, &info);
+    MPI_Info_get(info, "rdmax_routes", sizeof routes - 1, routes, &found);
+    MPI_Info_free(&info);
+    return strstr(routes, route_names[route]);
+}
+
 void proof_open(struct window *w)
 {
     bool used[ROUTE_COUNT] = {false};
+    w->spec.expect_apart |= w->spec.may_be_apart && says_route(w, route_in("RDMAX_EXPECT_FAR"));
     open_windows++;
     for (int target = 0; target < w->ranks; target++) {
         w->peers[target].route = expected_route(w, target);

@@ -92,6 +92,7 @@ struct window_spec {
     bool expect_private;   /* an allocated window that is to be reached like a created one */
     bool expect_shareable; /* a created one that is to be reached like an allocated one */
     bool expect_apart;     /* no segment is shared, so every other rank is reached like a far one */
+    bool may_be_apart;     /* the same if the window says so, as it may at a limit of the system */
 };
 
 struct window_peer {
