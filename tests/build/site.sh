@@ -50,7 +50,8 @@ cd "$work/checkout"
 succeeds ./autogen.sh
 succeeds ./configure CFLAGS=-O0 --prefix="$prefix" --with-plugindir="$work/.openmpi/components"
 succeeds make -j2 install
-served_across_hosts HOME="$work" "${mpirun[@]}"
+# As the manual says, Debian 13's Open MPI does not look there.
+grep -qx 'VERSION_ID="13"' /etc/os-release || served_across_hosts HOME="$work" "${mpirun[@]}"
 
 succeeds ./configure CFLAGS=-O0 --prefix="$prefix"
 succeeds make install
