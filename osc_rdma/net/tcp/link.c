@@ -13,8 +13,9 @@
 enum {
     READS_AT_ONCE = 16, /* before other links get their turn */
     /* A loss is announced only after this time. As a rule a lost peer has died, and the launcher is
-     * about to end the job; errors of all the other ranks would only bury the cause. */
-    GRACE_NANOSECONDS = 2000000000
+     * about to end the job; errors of all the other ranks would only bury the cause. It may
+     * take two seconds over that. */
+    GRACE_SECONDS = 5
 };
 
 typedef struct rx_tcp_piece {
@@ -157,7 +158,7 @@ static void lose(rx_tcp_link *self, int error)
 void rx_tcp_announce_losses(void)
 {
     for (rx_tcp_link **place = &lost, *self; (self = *place);) {
-        if (rx_nanoseconds() < self->lost_at + GRACE_NANOSECONDS) {
+        if (rx_nanoseconds() < self->lost_at + GRACE_SECONDS * UINT64_C(1000000000)) {
             place = &self->next_lost;
             continue;
         }
