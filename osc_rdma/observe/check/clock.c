@@ -68,13 +68,25 @@ void rx_clock_stop(void)
     memset(&self, 0, sizeof self);
 }
 
+/* The owner loads and stores its words of the window while one-sided calls reach them, as MPI's
+ * unified memory model allows. ThreadSanitizer would object where another thread makes the call. */
+__attribute__((no_sanitize("thread"))) static void show(size_t place, rx_time time)
+{
+    atomic_store_explicit(&self.shown[place], time, memory_order_release);
+}
+
+__attribute__((no_sanitize("thread"))) static rx_time shown_at(size_t place)
+{
+    return atomic_load_explicit(&self.shown[place], memory_order_acquire);
+}
+
 static void advance(size_t process, rx_time time)
 {
     RX_ASSERT_INSIDE(RX_IN_CHECKER);
     if (time <= self.times[process])
         return;
     self.times[process] = time;
-    atomic_store_explicit(&self.shown[process], time, memory_order_release);
+    show(process, time);
     self.changes++;
     rx_clock_snapshot_release(self.current);
     self.current = NULL;
@@ -92,9 +104,8 @@ static void merge_times(const void *times)
 /* The program may have seen anything that others have written to its windows. */
 static void take_in_memory(void)
 {
-    const rx_word *cell = self.shown + place_of(RX_CELL_MEMORY);
     for (size_t process = 0; process < ranks(); process++)
-        advance(process, atomic_load_explicit(&cell[process], memory_order_acquire));
+        advance(process, shown_at((size_t)place_of(RX_CELL_MEMORY) + process));
 }
 
 rx_time rx_clock_tick(void)
@@ -145,8 +156,7 @@ static void set_stale(size_t process, uint64_t count)
 {
     RX_ASSERT_INSIDE(RX_IN_CHECKER);
     self.stale[process] = count;
-    atomic_store_explicit(&self.shown[ranks() + process], count || self.always[process],
-                          memory_order_release);
+    show(ranks() + process, count || self.always[process]);
 }
 
 void rx_clock_mark_stale(int process)
@@ -185,16 +195,17 @@ void rx_clock_merge(const void *carried)
     merge_stale(carried, NULL);
 }
 
-/* Gets rows of the clocks' window from some processes. The caller frees them. Called without the
- * mutex. */
+/* Reads rows of the clocks' window from some processes, atomically, since others may be raising
+ * them. The caller frees them. Called without the mutex. */
 static rx_time *fetch(const int *processes, int count, MPI_Aint place, size_t rows)
 {
     RX_ASSERT_OUTSIDE(RX_IN_CHECKER);
     int words = (int)(rows * ranks());
     rx_time *fetched = rx_check_allocate((size_t)count * rows * rx_clock_snapshot_bytes());
     for (int i = 0; i < count; i++)
-        calls()->osc_get(fetched + (size_t)i * (size_t)words, words, MPI_UINT64_T, processes[i],
-                         place, words, MPI_UINT64_T, self.win);
+        calls()->osc_get_accumulate(NULL, 0, MPI_UINT64_T, fetched + (size_t)i * (size_t)words,
+                                    words, MPI_UINT64_T, processes[i], place, words, MPI_UINT64_T,
+                                    MPI_NO_OP, self.win);
     for (int i = 0; i < count; i++)
         calls()->osc_flush(processes[i], self.win);
     return fetched;
