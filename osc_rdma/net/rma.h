@@ -52,6 +52,7 @@ typedef struct {
     bool needs_writable_source; /* of a put, though it only reads that */
     bool finishes_in_order;     /* so that an operation waits for earlier ones to other ranks */
     bool connects_slowly;       /* the first contact needs the target to call MPI */
+    bool may_never_finish;      /* the operations on an endpoint that `is_lost` */
     uint32_t latency;           /* lower is preferred */
 } rx_rma_capabilities;
 
@@ -121,6 +122,8 @@ typedef struct {
     rx_posting (*atomic)(const rx_rma *rma, rx_rma_request *request, const rx_atomic *atomic);
     /* Finishes once the finished puts and atomics to the request's endpoint have landed. */
     rx_posting (*flush)(const rx_rma *rma, rx_rma_request *request);
+    /* Only with `may_never_finish`. */
+    bool (*is_lost)(const rx_endpoint *endpoint);
 } rx_rma_ops;
 
 /* One for the process, until MPI ends. */

@@ -155,7 +155,16 @@ static rx_posting flush(const rx_rma *rma, rx_rma_request *request)
     return post(FLUSH, request, NULL);
 }
 
+static bool is_lost(const rx_endpoint *endpoint)
+{
+    rx_ucp_enter();
+    bool lost = !rx_ucp_endpoint((rx_ucp_peer *)endpoint);
+    rx_ucp_leave();
+    return lost;
+}
+
 static const rx_rma_ops ops = {
+    .is_lost = is_lost,
     .endpoint = find_endpoint,
     .register_memory = register_memory,
     .deregister = deregister,
@@ -197,6 +206,7 @@ rx_rma *rx_ucp_describe(rx_offload offload)
                 .atomics = offload == RX_OFFLOAD_ATOMICS ? all : 0,
                 .reaches_devices = rx_ucp_has_devices(),
                 .needs_flush = true,
+                .may_never_finish = !rx_ucp.reports_failures,
                 .needs_writable_source = true,
                 .put_limit = LARGEST_TRANSFER,
                 .get_limit = LARGEST_TRANSFER},

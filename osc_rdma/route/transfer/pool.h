@@ -26,7 +26,7 @@ typedef struct rx_transfer {
     struct rx_transfer *older; /* of all that the pool has */
     bool large;
     rx_word uses;        /* how often it has been released */
-    _Atomic bool posted; /* the network has it; only under fault tolerance */
+    _Atomic bool posted; /* the network has it; only where it may be given up */
 
     /* The taker fills in what it needs of these, which start as zeros. */
     rx_peer *peer;

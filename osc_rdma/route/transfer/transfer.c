@@ -18,6 +18,9 @@ void rx_transfers_pause(rx_waiter *waiter)
     rx_waiter_begin_turn(waiter);
     rx_pause_for(waiter->win->memory.rma->progress, &waiter->turns);
     rx_waiter_end_turn(waiter);
+    const rx_loss *loss = waiter->win->fault.loss;
+    if (RX_UNLIKELY(loss && *loss))
+        rx_transfers_give_up_dead(waiter->win);
 }
 
 void rx_transfers_await(rx_peer *peer, rx_pending *unfinished)
@@ -27,8 +30,7 @@ void rx_transfers_await(rx_peer *peer, rx_pending *unfinished)
         rx_transfers_pause(&waiter);
 }
 
-/* A network completes every operation, if only with an error, so this ends in a broken window too.
- */
+/* Every operation is completed or given up, so this ends in a broken window too. */
 void rx_transfers_drain(rx_window *win)
 {
     for (rx_waiter waiter = rx_waiter_for(win, RX_ANY_RANK, RX_FOR_TRANSFERS);
@@ -88,13 +90,15 @@ static void complete_unless_given_up(rx_rma_request *request, bool well)
         complete(request, well);
 }
 
-/* A rank's state is reached through its leader. */
-static bool is_for_the_dead(const rx_transfer *transfer)
+/* Why a transfer may never finish, or RX_OK. A rank's state is reached through its leader. */
+static rx_status fate_of(const rx_transfer *transfer, const rx_peer *peer)
 {
-    const rx_peer *peer = transfer->peer;
-    bool to_leader = transfer->request.remote.endpoint != peer->data_endpoint;
-    return rx_rank_has_failed(peer->win->ompi_win->w_group,
-                              to_leader ? peer->member.leader : peer->rank);
+    const rx_rma *rma = peer->win->memory.rma;
+    const rx_endpoint *endpoint = transfer->request.remote.endpoint;
+    int rank = endpoint == peer->data_endpoint ? peer->rank : peer->member.leader;
+    if (rx_ompi_tolerates_faults() && rx_rank_has_failed(peer->win->ompi_win->w_group, rank))
+        return RX_ERR_PROC_FAILED;
+    return rma->can.may_never_finish && rma->ops->is_lost(endpoint) ? RX_ERR_TRANSPORT : RX_OK;
 }
 
 void rx_transfers_give_up_dead(rx_window *win)
@@ -103,12 +107,12 @@ void rx_transfers_give_up_dead(rx_window *win)
     for (rx_transfer *each = pool ? rx_pool_newest(pool) : NULL; each; each = each->older) {
         uint64_t uses = each->uses;
         rx_peer *peer = each->posted ? each->peer : NULL;
-        if (!peer || peer->win != win || !is_for_the_dead(each) || each->uses != uses ||
-            !atomic_exchange(&each->posted, false))
+        rx_status fate = peer && peer->win == win ? fate_of(each, peer) : RX_OK;
+        if (!fate || each->uses != uses || !atomic_exchange(&each->posted, false))
             continue;
         each->given_up = true;
         rx_pool_replace(pool, each);
-        finish(each, RX_ERR_PROC_FAILED);
+        finish(each, fate);
     }
 }
 
@@ -147,14 +151,15 @@ static void prepare_request(rx_transfer *transfer, const rx_rma *rma, rx_remote 
     remote.key = rma->can.registers && remote.key
                      ? memcpy(transfer->key, remote.key, rma->can.key_size)
                      : NULL;
+    bool may_be_given_up = rx_ompi_tolerates_faults() || rma->can.may_never_finish;
     transfer->request = (rx_rma_request){
-        .complete = rx_ompi_tolerates_faults() ? complete_unless_given_up : complete,
+        .complete = may_be_given_up ? complete_unless_given_up : complete,
         .remote = remote,
         .local = transfer->direct ? rx_pointer(transfer->direct) : transfer->bounce,
         .registration = transfer->direct ? transfer->registration : transfer->bounce_registration,
         .bytes = bytes,
     };
-    if (rx_ompi_tolerates_faults())
+    if (may_be_given_up)
         transfer->posted = true;
 }
 

@@ -49,7 +49,7 @@ void rx_transfers_pause(rx_waiter *waiter);
 /* Waits for all transfers of a window. */
 void rx_transfers_drain(rx_window *win);
 
-/* Fails the transfers to ranks that have died, which a network may never finish. */
+/* Fails the transfers to ranks that have died or are cut off, which a network may never finish. */
 void rx_transfers_give_up_dead(rx_window *win);
 
 #endif
