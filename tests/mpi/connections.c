@@ -235,7 +235,7 @@ static void with_a_lost_connection(enum flavour flavour)
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
     for (time_t end = time(NULL) + PATIENCE_SECONDS; MPI_Win_fence(0, w->win) == MPI_SUCCESS;)
         require(time(NULL) < end, "no error comes");
-    sleep(3); /* for the line, which waits in case the job ends anyway */
+    sleep(6); /* for the line, which waits in case the job ends anyway */
     window_free(w);
 }
 
