@@ -16,9 +16,6 @@
 
 static volatile int seen;
 
-/* One rank of the window `w` touches an int. */
-#define TOUCH(who, name, statement)                                                                \
-    (w->rank == (who) ? (void)(statement) : (void)0, (call){name, __FILE__, who, __LINE__})
 #define LOAD(who, name, place) TOUCH(who, name, seen = *(volatile int *)(place))
 #define STORE(who, place) TOUCH(who, "a store", *(volatile int *)(place) = 5)
 

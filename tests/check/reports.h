@@ -33,6 +33,10 @@ typedef struct {
 #define FETCH(who, into, op, target, byte)                                                         \
     DATA_BY(who, target, MPI_Fetch_and_op, &one, into, MPI_INT, AT(target, byte), op)
 
+/* One rank of the window `w` touches an int. */
+#define TOUCH(who, name, statement)                                                                \
+    (w->rank == (who) ? (void)(statement) : (void)0, (call){name, __FILE__, who, __LINE__})
+
 extern const int one;
 extern bool has_forgotten; /* this process has said so */
 

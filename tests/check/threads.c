@@ -6,9 +6,7 @@
 
 #include "reports.h"
 
-#define LOAD(byte)                                                                                 \
-    (w->rank == 1 ? (void)(seen = *(volatile int *)((char *)w->base + (byte))) : (void)0,          \
-     (call){"a load", __FILE__, 1, __LINE__})
+#define LOAD(byte) TOUCH(1, "a load", seen = *(volatile int *)((char *)w->base + (byte)))
 
 enum {
     BEFORE_THE_GET = 1,

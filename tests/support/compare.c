@@ -72,14 +72,19 @@ bool test_class(const char *file, int line, const char *what, int code, int want
     return test_fail(file, line, "%s gave \"%s\", not \"%s\"", what, got_text, want_text);
 }
 
-bool test_info(const char *file, int line, MPI_Win win, const char *key, const char *want)
+void read_info(MPI_Win win, const char *key, char value[MPI_MAX_INFO_VAL + 1])
 {
-    char value[MPI_MAX_INFO_VAL + 1] = "(absent)";
     MPI_Info info;
     int found;
     MPI_Win_get_info(win, &info);
     MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
     MPI_Info_free(&info);
+}
+
+bool test_info(const char *file, int line, MPI_Win win, const char *key, const char *want)
+{
+    char value[MPI_MAX_INFO_VAL + 1] = "(absent)";
+    read_info(win, key, value);
     return strcmp(value, want) == 0 ||
            test_fail(file, line, "info key %s is \"%s\", not \"%s\"", key, value, want);
 }

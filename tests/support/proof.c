@@ -155,12 +155,8 @@ static const char *expected_btl(const bool used[ROUTE_COUNT])
 
 static bool says_route(const struct window *w, enum route route)
 {
-    MPI_Info info;
-    char routes[64] = "";
-    int found;
-    MPI_Win_get_info(w->win, &info);
-    MPI_Info_get(info, "rdmax_routes", sizeof routes - 1, routes, &found);
-    MPI_Info_free(&info);
+    char routes[MPI_MAX_INFO_VAL + 1] = "";
+    read_info(w->win, "rdmax_routes", routes);
     return strstr(routes, route_names[route]);
 }
 

@@ -60,6 +60,9 @@ int error_class(int code);
 /* Takes keys and values in turn, then NULL. */
 MPI_Info info_of(const char *key, ...) __attribute__((sentinel));
 
+/* Leaves `value` as it is if the window has no such key. */
+void read_info(MPI_Win win, const char *key, char value[MPI_MAX_INFO_VAL + 1]);
+
 enum flavour {
     FLAVOUR_CREATE,
     FLAVOUR_ALLOCATE,
