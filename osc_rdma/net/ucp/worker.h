@@ -29,7 +29,7 @@ void rx_ucp_stop(void);
 ucs_status_t rx_ucp_worker_create(rx_ucp_worker *worker);
 void rx_ucp_worker_destroy(rx_ucp_worker *worker);
 
-/* `on_failure` is called only if it `reports_failures`. */
+/* Unless it `reports_failures`, UCX may still call `on_failure`, but need not end its requests. */
 ucs_status_t rx_ucp_endpoint_create(const rx_ucp_worker *worker, const void *address,
                                     bool reports_failures, ucp_err_handler_t on_failure,
                                     ucp_ep_h *endpoint);
