@@ -19,12 +19,15 @@ typedef struct rx_header {
     int32_t source;
     uint32_t number; /* in its stream; for a signal, the state word */
     union {
-        uint32_t served; /* of a reply */
+        uint32_t served; /* of a reply or a request: how many of the receiver's are done */
         uint32_t place;  /* of an answer */
     };
     uint32_t reply; /* the bytes that a batch fetches */
     uint8_t kind;
-    uint8_t server; /* of a reply: an rx_server */
+    union {
+        uint8_t server;  /* of a reply: an rx_server */
+        uint8_t replies; /* of a request: the low bits of how many go with its `served` */
+    };
     union {
         uint8_t wants_reply; /* of a request, even if it fetches nothing */
         uint8_t updates;     /* of an offer: it has accumulates */

@@ -77,6 +77,8 @@ static rx_status receive(rx_peer *peer, const rx_header *header, const void *mes
     rx_wire *wire = rx_wire_of(peer);
     if (header->kind > RX_REPLY)
         return RX_ERR_MALFORMED;
+    if (header->kind == RX_REQUEST)
+        rx_message_take_credit(wire, header);
     return rx_stream_push(header->kind == RX_REPLY ? &wire->replies : &wire->requests,
                           header->number, message, length);
 }

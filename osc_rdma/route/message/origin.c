@@ -11,21 +11,26 @@ static bool ship_for(rx_wire *wire, uint64_t goal)
 {
     rx_channel *channel = &wire->channel;
     rx_mutex_enter(&channel->mutex);
-    bool ask = goal > rx_max(channel->asked, channel->finished);
+    uint64_t assured = rx_max(channel->asked, channel->finished);
+    bool ask = goal > assured;
     bool due = channel->batch.records || (ask && !rx_channel_begin(channel));
     if (!due || channel->shipped - channel->finished >= RX_CREDITS) {
         rx_mutex_leave(&channel->mutex);
         return !due;
     }
-    rx_header header = {.number = (uint32_t)channel->shipped, .wants_reply = ask};
+    rx_service_counts ours = atomic_load_explicit(&wire->service.counts, memory_order_acquire);
+    rx_header header = {.number = (uint32_t)channel->shipped,
+                        .served = ours.served,
+                        .replies = (uint8_t)ours.replies,
+                        .wants_reply = ask || channel->shipped + 1 - assured >= RX_CREDITS / 2};
     rx_batch batch = rx_channel_take(channel);
     RX_ASSERT(channel->shipped - channel->finished <= RX_CREDITS);
     header.reply = batch.reply;
     wire->under_way += batch.used + batch.reply;
-    if (ask || batch.reply) {
+    if (header.wants_reply || batch.reply)
         channel->asked = channel->shipped;
+    if (ask || batch.reply)
         rx_count_round_trip(channel->peer, RX_MESSAGE);
-    }
     /* The message is counted under the mutex, or another thread could take the batch for sent
      * already. */
     rx_unsent *unsent = rx_connection_count(&wire->connection);
@@ -49,9 +54,7 @@ static rx_status pause_for_peer(rx_channel *channel, rx_waiter *waiter)
 static bool needs_target(const rx_wire *wire)
 {
     const rx_channel *channel = &wire->channel;
-    return channel->finished < channel->asked ||
-           channel->shipped - channel->finished >= RX_UNANSWERED ||
-           !rx_pending_is_empty(&wire->connection.unsent);
+    return channel->finished < channel->asked || !rx_pending_is_empty(&wire->connection.unsent);
 }
 
 static bool ring_if_overdue(rx_channel *channel)
@@ -78,10 +81,24 @@ static bool ring_if_overdue(rx_channel *channel)
 const rx_channel_kind rx_message_channel = {
     .ship = ship, .collect = ring_if_overdue, .pause = pause_for_peer};
 
+/* A header has only the low bits of the count. */
+static uint64_t served_by(const rx_channel *channel, const rx_header *header)
+{
+    return channel->finished + (uint32_t)(header->served - channel->finished);
+}
+
+/* Under the mutex. */
+static void finish_up_to(rx_wire *wire, uint64_t count)
+{
+    if (count == wire->channel.shipped)
+        wire->under_way = 0;
+    rx_channel_set(&wire->channel.finished, count);
+}
+
 static rx_status take_reply(rx_channel *channel, const rx_header *header, const void *data,
                             size_t length)
 {
-    uint64_t finished = channel->finished + (uint32_t)(header->served - channel->finished);
+    uint64_t finished = served_by(channel, header);
     if (finished > channel->shipped)
         return RX_ERR_MALFORMED;
     rx_status status = rx_carrier_take_results(channel, header, data, length);
@@ -89,10 +106,25 @@ static rx_status take_reply(rx_channel *channel, const rx_header *header, const 
         return status;
     rx_wire *wire = (rx_wire *)channel;
     rx_patience_answered(&wire->patience, rx_signs.pass_time, header->server, wire->under_way);
-    if (finished == channel->shipped)
-        wire->under_way = 0;
-    rx_channel_set(&channel->finished, finished);
+    wire->replies_taken++;
+    finish_up_to(wire, finished);
     return RX_OK;
+}
+
+/* A request may be stale, or have passed a reply with results or an error. Its count is then
+ * dropped, which is safe since an origin asks for the replies that it needs. */
+void rx_message_take_credit(rx_wire *wire, const rx_header *request)
+{
+    rx_channel *channel = &wire->channel;
+    rx_mutex_enter(&channel->mutex);
+    uint64_t finished = served_by(channel, request);
+    bool is_news = request->replies == wire->replies_taken && finished > channel->finished &&
+                   finished <= channel->shipped;
+    if (is_news)
+        finish_up_to(wire, finished);
+    rx_mutex_leave(&channel->mutex);
+    if (is_news)
+        rx_channel_wake(channel);
 }
 
 bool rx_message_take_reply(void *context, const void *message, size_t length)

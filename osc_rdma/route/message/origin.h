@@ -9,6 +9,9 @@ extern const rx_channel_kind rx_message_channel;
 /* The consumer of a wire's replies, given its channel. */
 bool rx_message_take_reply(void *context, const void *message, size_t length);
 
+/* Notes what a request of the peer's says about ours. */
+void rx_message_take_credit(rx_wire *wire, const rx_header *request);
+
 /* Ships the open batch, and makes sure that a reply will tell when the peer has finished `goal`
  * batches. */
 rx_status rx_message_ask(rx_wire *wire, uint64_t goal);

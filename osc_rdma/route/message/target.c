@@ -171,7 +171,8 @@ static void answer(rx_wire *wire, const rx_header *request)
 {
     rx_service *service = &wire->service;
     unsigned char *packet = service->packet;
-    rx_header header = {.number = service->replies,
+    uint32_t replies = atomic_load_explicit(&service->counts, memory_order_relaxed).replies;
+    rx_header header = {.number = replies,
                         .served = request->number + 1,
                         .reply = request->reply,
                         .kind = RX_REPLY,
@@ -180,13 +181,13 @@ static void answer(rx_wire *wire, const rx_header *request)
     service->packet = NULL;
     service->consumed = service->fetched = 0;
     service->status = RX_OK;
-    if (!request->wants_reply && !header.reply && !header.status &&
-        ++service->unanswered < RX_UNANSWERED) {
+    bool is_due = request->wants_reply || header.reply || header.status;
+    atomic_store_explicit(&service->counts, ((rx_service_counts){header.served, replies + is_due}),
+                          memory_order_release);
+    if (!is_due) {
         rx_packet_free(packet);
         return;
     }
-    service->unanswered = 0;
-    service->replies++;
     rx_envelope_send(rx_connection_count(&wire->connection), header, packet,
                      header.status ? 0 : header.reply);
 }

@@ -2,8 +2,9 @@
  *
  * Between two ranks of a window, requests and replies run in separate numbered streams, so that a
  * request that waits for a lock or a post holds up no reply. A request is a batch. A reply says how
- * many requests have been served, and carries the fetched bytes of the last of them. Alarms and
- * signals that follow no operation are in neither stream, so that nothing holds them up. */
+ * many requests have been served, and carries the fetched bytes of the last of them. A request has
+ * that count for the other direction, so ranks that both send need no replies for credit. Alarms
+ * and signals that follow no operation are in neither stream, so that nothing holds them up. */
 #ifndef RX_ROUTE_MESSAGE_WIRE_H
 #define RX_ROUTE_MESSAGE_WIRE_H
 
@@ -11,16 +12,21 @@
 #include "core/wire/stream.h"
 #include "route/batch/envelope.h"
 
-/* An origin has at most this many unanswered requests at a target, which answers unasked in time
- * to keep it going. */
+/* An origin has at most this many unfinished requests at a target. It asks for a reply at half of
+ * that, in time to keep going. */
 enum {
-    RX_CREDITS = 32,
-    RX_UNANSWERED = RX_CREDITS / 2
+    RX_CREDITS = 32
 };
 
-/* The target's side. Only the consumer of the request stream touches it. */
 typedef struct {
-    uint32_t replies, unanswered;
+    _Alignas(uint64_t) uint32_t served;
+    uint32_t replies;
+} rx_service_counts;
+
+/* The target's side. Only the consumer of the request stream touches it, but for the counts. Those
+ * are stored with release once a request is done, and any sender loads them with acquire. */
+typedef struct {
+    _Atomic rx_service_counts counts;
     /* How far a stalled request has got. */
     unsigned char *packet;
     uint32_t consumed, fetched;
@@ -36,7 +42,8 @@ typedef struct {
 typedef struct {
     rx_channel channel;
     rx_connection connection; /* the wire outlives its peer while this has unsent messages */
-    rx_patience patience;     /* under the channel's mutex, as is the next */
+    rx_patience patience;     /* under the channel's mutex, as are the next two */
+    uint8_t replies_taken;    /* the low bits of their count */
     uint64_t under_way;       /* bytes, since all requests were last finished */
     rx_word puts;             /* until this goal, a put in the stream may still read its source */
     rx_word posts;            /* ours for the peer; added to after the program's stores */
