@@ -41,10 +41,50 @@ void rx_pace_leave(rx_pace *self, uint64_t now)
     rx_set(&self->left, now);
 }
 
-bool rx_launches_add(rx_launches *self, uint64_t now)
+static bool is_back_soon(uint64_t last, uint64_t now)
+{
+    return last && now < last + RX_WORTHWHILE_ABSENCE;
+}
+
+static bool are_awaited_at_once(const rx_launches *self)
+{
+    return self->quick_returns >= RX_QUICK_RETURNS;
+}
+
+bool rx_launches_begin(rx_launches *self, uint64_t now)
+{
+    uint64_t last = self->last;
+    rx_set(&self->last, 0);
+    rx_set(&self->run, is_back_soon(last, now) ? self->run + 1 : 0);
+    if (last && !self->run)
+        rx_set(&self->quick_returns, 0);
+    return last;
+}
+
+bool rx_launches_are_a_burst(const rx_launches *self)
+{
+    return self->run >= (are_awaited_at_once(self) ? 1 : RX_SHORTEST_BURST - 1);
+}
+
+rx_hand_over_time rx_launches_end(rx_launches *self, uint64_t now)
 {
     rx_set(&self->last, now);
-    return self->quick_returns < RX_QUICK_RETURNS;
+    if (are_awaited_at_once(self))
+        return RX_HAND_OVER_NEVER;
+    return rx_launches_are_a_burst(self) ? RX_HAND_OVER_LATER : RX_HAND_OVER_NOW;
+}
+
+void rx_launches_note_delay(rx_launches *self, uint64_t nanoseconds)
+{
+    uint64_t last = self->last;
+    if (last)
+        rx_set(&self->last, last + nanoseconds);
+}
+
+void rx_launches_note_pass(rx_launches *self, uint64_t begin, uint64_t end)
+{
+    if (is_back_soon(self->last, begin))
+        rx_set(&self->last, end);
 }
 
 void rx_launches_note_return(rx_launches *self, uint64_t now)
@@ -53,7 +93,7 @@ void rx_launches_note_return(rx_launches *self, uint64_t now)
     if (!last)
         return;
     rx_set(&self->last, 0);
-    rx_set(&self->quick_returns, now < last + RX_WORTHWHILE_ABSENCE ? self->quick_returns + 1 : 0);
+    rx_set(&self->quick_returns, is_back_soon(last, now) ? self->quick_returns + 1 : 0);
 }
 
 uint64_t rx_pace_poll_interval(uint64_t since_last_message)

@@ -24,15 +24,36 @@ rx_pass rx_pace_enter(rx_pace *self, uint64_t now);
 /* After a pass that has taken a while, so that this does not count as the program's time. */
 void rx_pace_leave(rx_pace *self, uint64_t now);
 
-/* Whether large operations are worth handing to the progress thread. All zeros says that they are.
- */
+/* When large operations are worth handing to the progress thread. That depends on how long the
+ * program stays away after one. All zeros says that they are, at once. */
 typedef struct {
-    rx_word last;          /* when the call of the last one ended; 0 once the program is back */
-    rx_word quick_returns; /* in a row */
+    rx_word last;          /* when the program left the last one; 0 once it is back */
+    rx_word quick_returns; /* in a row, for a wait */
+    rx_word run;           /* how many have closely followed another, up to the current one */
 } rx_launches;
 
-/* At the end of a call that has begun such an operation. Returns whether to hand it over. */
-bool rx_launches_add(rx_launches *self, uint64_t now);
+typedef enum {
+    RX_HAND_OVER_NOW,
+    RX_HAND_OVER_LATER, /* unless the program is back by then */
+    RX_HAND_OVER_NEVER
+} rx_hand_over_time;
+
+/* At the start of a call with such an operation. Returns whether the program has yet to come back
+ * for an earlier one. */
+bool rx_launches_begin(rx_launches *self, uint64_t now);
+
+/* Whether the current one will most likely be followed at once, by another or by a wait. */
+bool rx_launches_are_a_burst(const rx_launches *self);
+
+/* At the end of that call. */
+rx_hand_over_time rx_launches_end(rx_launches *self, uint64_t now);
+
+/* Notes time that a hand-over or the thread has taken, which is no absence of the program. */
+void rx_launches_note_delay(rx_launches *self, uint64_t nanoseconds);
+
+/* Notes a pass of progress. Passes in close succession are no absence either, though it takes
+ * several to tell a wait. */
+void rx_launches_note_pass(rx_launches *self, uint64_t begin, uint64_t end);
 
 /* Notes that the program is back: it waits, or polls in a loop. */
 void rx_launches_note_return(rx_launches *self, uint64_t now);

@@ -27,7 +27,8 @@ static int look_at_sources(void)
     rx_sign_set(&rx_signs.polled);
     if (!rx_source_count)
         return 0;
-    rx_pass pass = rx_pace_enter(&pace, begin_pass());
+    uint64_t begin = begin_pass(), end = begin;
+    rx_pass pass = rx_pace_enter(&pace, begin);
     if (pass.is_polling)
         rx_thread_stand_down();
     if (!pass.looks)
@@ -35,9 +36,19 @@ static int look_at_sources(void)
     int events = 0;
     for (unsigned look = 0; look < pass.looks && !events; look++)
         events = rx_sources_look();
-    if (pass.looks > 1)
-        rx_pace_leave(&pace, rx_nanoseconds());
+    if (pass.looks > 1 || events) {
+        end = rx_nanoseconds();
+        rx_pace_leave(&pace, end);
+    }
+    rx_launches_note_pass(&rx_thread_launches, begin, end);
     return events > 0 ? events : 0;
+}
+
+/* An open batch leaves first, since the looks may be for its answer. */
+static int take_pass(int (*run_deferred_work)(void))
+{
+    int events = run_deferred_work(), arrivals = look_at_sources();
+    return events + arrivals + (arrivals ? rx_defer_run() : 0);
 }
 
 static int on_progress(void)
@@ -46,16 +57,13 @@ static int on_progress(void)
     if (RX_UNLIKELY(rx_tally(&rx_callback_passes, 1) % RX_PASSES_BETWEEN_REQUEST_CHECKS == 0) &&
         rx_progress_now_and_then)
         rx_progress_now_and_then();
-    /* An open batch leaves first, since the looks may be for its answer. */
-    int events = rx_defer_run_with_blocking_work(), arrivals = look_at_sources();
-    return events + arrivals + (arrivals ? rx_defer_run() : 0);
+    return take_pass(rx_defer_run_with_blocking_work);
 }
 
 void rx_poll_own(void)
 {
     RX_EXCLUDE_THREAD();
-    look_at_sources();
-    rx_defer_run();
+    take_pass(rx_defer_run);
 }
 
 void rx_progress_hold(void)

@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -39,12 +39,13 @@ static struct {
     pthread_t id;
     unsigned holders;
     _Atomic unsigned ompi_holders;
-    int events, kick;    /* an epoll set, and an eventfd in it */
+    int events, kick;    /* an epoll set, and a timer in it */
     unsigned known;      /* how many sources are in the set */
     unsigned hand_overs; /* that are left */
-    uint64_t served_at;  /* first, since the program last polled; or 0 */
+    uint64_t served_at;  /* first, since the program last polled, plus its time since; or 0 */
     /* Why the current call is to hand over. */
     _Atomic bool for_peers, for_launch;
+    _Atomic bool kick_is_delayed;
     rx_server server; /* the thread's own */
 } thread = {.mutex = PTHREAD_MUTEX_INITIALIZER, .events = -1, .kick = -1};
 
@@ -52,6 +53,12 @@ static bool control(int operation, int descriptor, unsigned index, bool watched)
 {
     struct epoll_event event = {watched ? EPOLLIN : 0, {.u32 = index}};
     return epoll_ctl(thread.events, operation, descriptor, &event) == 0;
+}
+
+/* Wakes the thread after less than a second. A time of 0 calls that off. */
+static void kick_after(long nanoseconds)
+{
+    timerfd_settime(thread.kick, 0, &(struct itimerspec){.it_value.tv_nsec = nanoseconds}, NULL);
 }
 
 /* Under the mutex. */
@@ -85,9 +92,8 @@ static void clear_hand_over(void)
 
 /* A thread that has backed off stands down too, since the program now takes whatever woke it.
  * Otherwise each call's own send could wake it, and so earn the next call a hand-over. */
-void rx_thread_stand_down_slowly(void)
+static void stand_down(uint64_t now)
 {
-    rx_launches_note_return(&rx_thread_launches, rx_nanoseconds());
     bool backed_off = rx_biased_flags() & RX_HAND_OVER && !thread.for_peers && !thread.for_launch;
     if (!rx_thread_is_watching && !backed_off)
         return;
@@ -97,7 +103,7 @@ void rx_thread_stand_down_slowly(void)
         rx_sign_set(&rx_signs.traffic);
     }
     watch(false);
-    if (thread.served_at && rx_nanoseconds() - thread.served_at >= RX_WORTHWHILE_ABSENCE)
+    if (thread.served_at && now >= thread.served_at + RX_WORTHWHILE_ABSENCE)
         thread.hand_overs = RX_HAND_OVERS;
     thread.served_at = 0;
     if (thread.hand_overs) {
@@ -105,6 +111,22 @@ void rx_thread_stand_down_slowly(void)
         ask_for_hand_over(&thread.for_peers);
     }
     pthread_mutex_unlock(&thread.mutex);
+}
+
+void rx_thread_stand_down_slowly(void)
+{
+    uint64_t now = rx_nanoseconds();
+    rx_launches_note_return(&rx_thread_launches, now);
+    if (rx_sign_take(&thread.kick_is_delayed))
+        kick_after(0);
+    stand_down(now);
+}
+
+bool rx_thread_step_aside(void)
+{
+    uint64_t now = rx_nanoseconds();
+    stand_down(now);
+    return rx_launches_begin(&rx_thread_launches, now);
 }
 
 /* A network may need several tries to take in its last events. If the thread were kicked for those,
@@ -125,19 +147,27 @@ void rx_thread_hand_over(void)
     if (rx_biased_depth())
         return;
     bool for_peers = rx_sign_take(&thread.for_peers);
-    if (rx_sign_take(&thread.for_launch) &&
-        !rx_launches_add(&rx_thread_launches, rx_nanoseconds()) && !for_peers) {
+    uint64_t now = rx_nanoseconds();
+    rx_hand_over_time time = rx_sign_take(&thread.for_launch)
+                                 ? rx_launches_end(&rx_thread_launches, now)
+                                 : RX_HAND_OVER_NOW;
+    if (time != RX_HAND_OVER_NOW && !for_peers) {
         clear_hand_over();
+        if (time == RX_HAND_OVER_LATER) {
+            rx_sign_set(&thread.kick_is_delayed);
+            kick_after(RX_BURST_DELAY);
+        }
         return;
     }
     bool ready = prepare_in_program();
+    rx_launches_note_delay(&rx_thread_launches, rx_nanoseconds() - now);
     clear_hand_over();
     pthread_mutex_lock(&thread.mutex);
     bool runs = thread.life == RUNNING && thread.holders;
     watch(runs);
     pthread_mutex_unlock(&thread.mutex);
     if (runs && (!ready || rx_signs.backlog))
-        eventfd_write(thread.kick, 1);
+        kick_after(1);
 }
 
 /* For a thread that has found the program inside MPI. It stops watching the networks, since a ready
@@ -187,12 +217,16 @@ static void serve(bool rung)
         thread.server = RX_BY_PROGRAM;
     rx_set(&rx_signs.pass_time, now);
     bool done = drain(&served);
+    uint64_t taken = rx_nanoseconds() - now;
+    rx_launches_note_delay(&rx_thread_launches, taken);
     pthread_mutex_lock(&thread.mutex);
     if (done)
         clear_hand_over();
     watch(done);
-    if (served && done && !thread.served_at)
-        thread.served_at = rx_nanoseconds();
+    if (thread.served_at)
+        thread.served_at += taken;
+    else if (served && done)
+        thread.served_at = now + taken;
     pthread_mutex_unlock(&thread.mutex);
     rx_biased_release();
 }
@@ -203,9 +237,9 @@ static int doze(int nanoseconds, bool *rung)
     struct epoll_event events[RX_MOST_SOURCES + 1];
     int count = epoll_wait(thread.events, events, RX_COUNT_OF(events), nanoseconds / MILLISECOND);
     for (int i = 0; i < count; i++) {
-        eventfd_t ignored;
+        uint64_t ignored;
         if (events[i].data.u32 == KICK) {
-            eventfd_read(thread.kick, &ignored);
+            (void)!read(thread.kick, &ignored, sizeof ignored);
         } else if (!rx_sources[events[i].data.u32].look) {
             recv(rx_sources[events[i].data.u32].descriptor, &ignored, sizeof ignored, MSG_DONTWAIT);
             *rung = true;
@@ -280,9 +314,10 @@ static int start(void)
 {
     if (!rx_biased_is_possible())
         return errno;
-    if (thread.events < 0 && ((thread.events = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-                              (thread.kick = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
-                              !control(EPOLL_CTL_ADD, thread.kick, KICK, true)))
+    if (thread.events < 0 &&
+        ((thread.events = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+         (thread.kick = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0 ||
+         !control(EPOLL_CTL_ADD, thread.kick, KICK, true)))
         return errno;
     sigset_t all, usual;
     sigfillset(&all);
@@ -333,7 +368,7 @@ void rx_thread_stop(void)
     thread.ompi_holders = 0;
     pthread_mutex_unlock(&thread.mutex);
     if (exists) {
-        eventfd_write(thread.kick, 1);
+        kick_after(1);
         pthread_join(thread.id, NULL);
     }
     if (thread.events >= 0)

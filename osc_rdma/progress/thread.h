@@ -43,8 +43,13 @@ RX_INLINE void rx_thread_stand_down(void)
         rx_thread_stand_down_slowly();
 }
 
-/* The current call has begun a large operation. Once the call ends, the thread watches the
- * networks, unless the program is in the habit of waiting for such an operation at once. */
+/* The current call is about to begin a large operation, so the thread stands down as for a poll.
+ * Returns whether an earlier one may still be under way, so that the call must launch in any case.
+ */
+bool rx_thread_step_aside(void);
+
+/* The current call has begun a large operation. Once the call ends, the thread takes over at the
+ * time that progress/pace.h gives. */
 void rx_thread_launch(void);
 
 void rx_thread_hand_over(void);

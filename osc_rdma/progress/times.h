@@ -113,6 +113,10 @@ enum {
     /* A hand-over costs about a round trip. So after this many large operations in a row that the
      * program has soon come back for, the next is left to the program too. */
     RX_QUICK_RETURNS = 4,
+    /* Between large operations that follow each other closely, the thread would only take the core
+     * from the calls. So from this one on, it comes only once the program has stayed away. */
+    RX_SHORTEST_BURST = 3,
+    RX_BURST_DELAY = 100000,
     RX_BACKGROUND_BYTES = 32 * 1024 /* from here on, an operation moves while its origin computes */
 };
 

@@ -219,6 +219,31 @@ static void a_put_is_one_message_with_no_reply(enum flavour flavour)
     close_window(w);
 }
 
+/* Rank 1's last put tells rank 0 that all of its own are done, so the flush needs nobody. */
+static void a_relay_needs_no_replies(enum flavour flavour)
+{
+    struct window *w = notified_window((struct window_spec){flavour, .size = 8}, 1);
+    atomic_long *flags = flags_make(w->comm);
+    word_get(w, w->next, 0);
+    window_barrier(w);
+    unsigned long long before = window_message_round_trips(w);
+    for (int trip = 1; trip <= 101; trip++) {
+        if (w->rank == 0)
+            put_word(w, 1, 0);
+        MPIX_Win_wait_notify_value(w->win, 0, trip);
+        if (w->rank == 1)
+            put_word(w, 0, 0);
+    }
+    if (w->rank == 0) {
+        MPI_Win_flush(1, w->win);
+        flags[CHECKED] = 1;
+    }
+    check(flag_await_outside_mpi(&flags[CHECKED], 1), "the flush waited for its target");
+    check_equal(window_message_round_trips(w), before);
+    flags_free(flags);
+    close_window(w);
+}
+
 static void ranks_may_differ_in_their_counters(enum flavour flavour)
 {
     MPI_Info info = world_rank == world_ranks - 1 ? info_of("rdmax_max_num_notify", "1000", NULL)
@@ -345,6 +370,7 @@ int main(int argc, char **argv)
         SCENARIO(bad_calls_change_nothing, ON_CREATED | ON_DYNAMIC),
         SCENARIO(the_target_may_be_away, ON_CREATED | IF_NAMED),
         SCENARIO(a_put_is_one_message_with_no_reply, ON_CREATED | ON_ALLOCATED | IF_NAMED),
+        SCENARIO(a_relay_needs_no_replies, ON_CREATED | ON_ALLOCATED | IF_NAMED),
         SCENARIO(another_components_window, ON_CREATED | IF_NAMED),
         SCENARIO(threads_have_a_counter_each, ON_CREATED | ON_ALLOCATED | IF_NAMED),
     };

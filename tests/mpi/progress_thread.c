@@ -179,6 +179,35 @@ static void large_transfers_move_by_themselves(enum flavour flavour)
     window_free(w);
 }
 
+/* The later gets of a burst are left in their batch, and the put at its end starts nothing. */
+static void a_burst_moves_by_itself(enum flavour flavour)
+{
+    enum {
+        GETS = 12
+    };
+    static const char source[40000];
+    for (size_t piece = sizeof source; piece < MIB; piece *= 5) {
+        struct window *w = window_make(flavour, GETS * piece + sizeof source);
+        char *buffer = test_alloc(GETS * piece);
+        memset(buffer, 0, GETS * piece);
+        memset(w->base, 1, GETS * piece);
+        window_barrier(w);
+        MPI_Win_lock_all(0, w->win);
+        if (w->rank == 0) {
+            for (size_t at = 0; at < GETS * piece; at += piece)
+                MPI_Get(buffer + at, (int)piece, MPI_BYTE, 1, window_disp(w, 1, at), (int)piece,
+                        MPI_BYTE, w->win);
+            MPI_Put(source, sizeof source, MPI_BYTE, 1, window_disp(w, 1, GETS * piece),
+                    sizeof source, MPI_BYTE, w->win);
+            for (size_t at = 0; at < GETS * piece; at += piece)
+                EVENTUALLY(has_landed(&buffer[at + piece - 1]), rest());
+        }
+        MPI_Win_unlock_all(w->win);
+        free(buffer);
+        window_free(w);
+    }
+}
+
 /* The target has polled until just now, so its thread is on the doorbell alone. */
 static void an_origin_rings_for_a_target_that_is_away(enum flavour flavour)
 {
@@ -311,6 +340,7 @@ int main(int argc, char **argv)
         SCENARIO(the_program_keeps_its_thread_level, ON_CREATED),
         SCENARIO(one_thread_lives_with_the_windows, ON_ALL & ~ON_SHARED),
         SCENARIO(large_transfers_move_by_themselves, ON_CREATED | ON_ALLOCATED),
+        SCENARIO(a_burst_moves_by_itself, ON_CREATED),
         SCENARIO(an_origin_rings_for_a_target_that_is_away, ON_ALL & ~ON_SHARED),
         SCENARIO(signals_stay_with_the_program, ON_CREATED),
         SCENARIO(no_thread_for_one_node, ON_SHARED),

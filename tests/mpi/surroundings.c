@@ -33,7 +33,7 @@ static void beside_a_duplication(enum flavour flavour)
     }
 }
 
-/* Some count of batches makes an answer that nobody asked for cross the last request. */
+/* Some count of batches makes an answer that nobody waits for cross the last request. */
 static void freed_after_any_count_of_batches(enum flavour flavour)
 {
     window_free(window_make(flavour, 8));

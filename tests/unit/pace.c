@@ -110,9 +110,16 @@ static void rings_seldom_in_a_long_wait(void)
     CHECK(patience.round_trip < 2 * RX_FIRST_TRIP);
 }
 
+/* The call itself takes long. */
+static rx_hand_over_time launch(rx_launches *launches, uint64_t *now)
+{
+    rx_launches_begin(launches, *now);
+    return rx_launches_end(launches, *now += START);
+}
+
 static bool launch_and_return(rx_launches *launches, uint64_t *now, uint64_t absence)
 {
-    bool hands_over = rx_launches_add(launches, *now);
+    bool hands_over = launch(launches, now) == RX_HAND_OVER_NOW;
     rx_launches_note_return(launches, *now += absence);
     rx_launches_note_return(launches, *now += START);
     return hands_over;
@@ -129,6 +136,30 @@ static void hands_over_only_while_the_program_stays_away(void)
         CHECK(launch_and_return(&launches, &now, i % 2 ? RX_WORTHWHILE_ABSENCE : 1000));
 }
 
+static void hands_over_a_burst_once_it_is_over(void)
+{
+    rx_launches launches = {0};
+    uint64_t now = START;
+    for (int burst = 0; burst < 3 * RX_QUICK_RETURNS; burst++, now += RX_WORTHWHILE_ABSENCE)
+        for (int i = 1; i <= 3 * RX_SHORTEST_BURST; i++)
+            CHECK_EQUAL(launch(&launches, &now),
+                        i < RX_SHORTEST_BURST ? RX_HAND_OVER_NOW : RX_HAND_OVER_LATER);
+}
+
+static void takes_no_work_of_ours_for_an_absence(void)
+{
+    rx_launches launches = {0};
+    uint64_t now = START;
+    for (int i = 0; i < 3 * RX_QUICK_RETURNS; i++) {
+        CHECK_EQUAL(launch(&launches, &now),
+                    i < RX_QUICK_RETURNS ? RX_HAND_OVER_NOW : RX_HAND_OVER_NEVER);
+        rx_launches_note_delay(&launches, START);
+        now += START;
+        rx_launches_note_pass(&launches, now, now + START);
+        rx_launches_note_return(&launches, now += START);
+    }
+}
+
 int main(void)
 {
     REPEAT(looks_in_every_pass_after_traffic, 100);
@@ -140,5 +171,7 @@ int main(void)
     RUN(allows_for_the_bytes);
     RUN(rings_seldom_in_a_long_wait);
     RUN(hands_over_only_while_the_program_stays_away);
+    RUN(hands_over_a_burst_once_it_is_over);
+    RUN(takes_no_work_of_ours_for_an_absence);
     return passed();
 }

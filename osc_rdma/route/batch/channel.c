@@ -71,13 +71,6 @@ void rx_channel_wake(rx_channel *channel)
     rx_backlog_wake(channel->peer);
 }
 
-void rx_channel_launch(rx_channel *channel)
-{
-    rx_set(&rx_signs.pass_time, rx_nanoseconds());
-    move_on(channel, channel->peer->win->fault.broken);
-    rx_thread_launch();
-}
-
 static uint32_t capacity_in(const rx_channel *channel, const unsigned char *packet)
 {
     return (uint32_t)rx_min(channel->capacity, rx_packet_size(packet) - RX_CHANNEL_HEADROOM);
@@ -301,6 +294,12 @@ rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta)
     return status ? status : rx_channel_ship(channel);
 }
 
+rx_status rx_channel_send(rx_channel *channel, const rx_op *op)
+{
+    rx_status status = ship_for(channel, op->attempt);
+    return status == RX_LATER ? RX_OK : status;
+}
+
 rx_status rx_channel_notify(rx_channel *channel, const rx_op *op)
 {
     rx_control_record control = {
@@ -308,16 +307,12 @@ rx_status rx_channel_notify(rx_channel *channel, const rx_op *op)
         .goals = {&channel->goal[RX_REMOTE]},
         .attempt = op->attempt};
     rx_status status = rx_channel_control(channel, &control);
-    if (status)
-        return status;
-    status = ship_for(channel, op->attempt);
-    return status == RX_LATER ? RX_OK : status;
+    return status ? status : rx_channel_send(channel, op);
 }
 
 rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece)
 {
     bool get = op->code == RX_GET;
-    rx_status status = RX_OK;
     for (; from < op->bytes; from += piece) {
         rx_control_record control = {
             .record = {.kind = get ? RX_RECORD_PUSH : RX_RECORD_PULL,
@@ -328,12 +323,11 @@ rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, u
             .goals = {&channel->goal[RX_REMOTE], &channel->copies},
             .attempt = op->attempt,
         };
-        status = rx_channel_control(channel, &control);
+        rx_status status = rx_channel_control(channel, &control);
         if (status)
             return rx_op_stop(op, from, status);
     }
-    status = ship_for(channel, op->attempt);
-    return status == RX_LATER ? RX_OK : status;
+    return RX_OK;
 }
 
 void rx_channel_abandon(rx_channel *channel, rx_status status)

@@ -166,15 +166,14 @@ rx_status rx_channel_control(rx_channel *channel, const rx_control_record *contr
 /* Adds to a word of the peer's state after all operations so far, and ships the batch. */
 rx_status rx_channel_signal(rx_channel *channel, size_t word, uint64_t delta);
 
-/* Adds the operation's notification, and ships the batch. An attempt may leave that to the deferred
- * work. */
+/* Ships the open batch for an operation. An attempt may leave that to the deferred work. */
+rx_status rx_channel_send(rx_channel *channel, const rx_op *op);
+
+/* Adds the operation's notification, and sends the batch. */
 rx_status rx_channel_notify(rx_channel *channel, const rx_op *op);
 
-/* Asks for a copy that bypasses the batch: of the bytes from `from` on, a record for each piece. */
+/* Adds records that ask for a copy outside the batch: of the bytes from `from` on, in pieces. */
 rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece);
-
-/* Called after an operation that should go on while the program computes. */
-void rx_channel_launch(rx_channel *channel);
 
 /* Called after a reply, which may let a parked batch or a task go on. */
 void rx_channel_wake(rx_channel *channel);

@@ -114,35 +114,56 @@ static rx_status put_in_place(rx_peer *peer, const rx_op *op)
     return status;
 }
 
-static rx_status submit_large(rx_peer *peer, const rx_op *op)
+static bool lands_in_place(rx_wire *wire, const rx_op *op)
 {
-    rx_wire *wire = rx_wire_of(peer);
     if (op->bytes < wire->connection.least_put || rx_code_is_atomic(op->code) ||
-        !rx_op_is_flat(op) || !rx_connection_can_put(&wire->connection) || peer->on_device)
-        return rx_channel_submit(&wire->channel, op);
-    if (op->code == RX_PUT && op->bytes < IN_PLACE_BYTES_BEHIND_GOAL &&
-        !rx_channel_has_reached(&wire->channel, &wire->channel.post))
-        return rx_channel_submit(&wire->channel, op);
-    if (op->code == RX_PUT)
-        return put_in_place(peer, op);
+        !rx_op_is_flat(op) || !rx_connection_can_put(&wire->connection) ||
+        wire->channel.peer->on_device)
+        return false;
+    return op->code == RX_GET || op->bytes >= IN_PLACE_BYTES_BEHIND_GOAL ||
+           rx_channel_has_reached(&wire->channel, &wire->channel.post);
+}
+
+static rx_status get_in_place(rx_wire *wire, const rx_op *op, bool lingers)
+{
     rx_mutex_enter(&wire->channel.mutex);
     wire->under_way += op->bytes;
     rx_mutex_leave(&wire->channel.mutex);
-    return rx_channel_copy(&wire->channel, op, 0, wire->connection.largest_put);
+    rx_status status = rx_channel_copy(&wire->channel, op, 0, wire->connection.largest_put);
+    return status || lingers ? status : rx_channel_send(&wire->channel, op);
 }
 
 /* A large operation is left to move in the background. One that fetches nothing and fits its batch
- * stays there, so that a flush can travel with it. */
+ * stays there, so that a flush can travel with it. So does one of a burst, while the target has
+ * earlier ones to work on. */
+static rx_status submit_large(rx_wire *wire, const rx_op *op)
+{
+    bool has_thread = rx_permits(wire->connection.permit) && !rx_on_progress_thread();
+    bool follows = has_thread && rx_thread_step_aside();
+    bool lingers = follows && rx_launches_are_a_burst(&rx_thread_launches) &&
+                   !rx_channel_has_reached(&wire->channel, &wire->channel.shipped);
+    rx_status status;
+    if (!lands_in_place(wire, op))
+        status = rx_channel_submit(&wire->channel, op);
+    else if (op->code == RX_PUT)
+        status = put_in_place(wire->channel.peer, op);
+    else
+        status = get_in_place(wire, op, lingers);
+    bool launches =
+        has_thread && (op->fetches || status || !rx_pending_is_empty(&wire->connection.unsent));
+    if (launches && !lingers)
+        rx_message_launch(wire);
+    if (launches || follows)
+        rx_thread_launch();
+    return status;
+}
+
 static rx_status submit(rx_peer *peer, const rx_op *op)
 {
     rx_wire *wire = rx_wire_of(peer);
     if (RX_LIKELY(op->bytes < rx_min(RX_BACKGROUND_BYTES, wire->connection.least_put)))
         return rx_channel_submit(&wire->channel, op);
-    rx_status status = submit_large(peer, op);
-    if (rx_permits(wire->connection.permit) && !rx_on_progress_thread() &&
-        (op->fetches || status || !rx_pending_is_empty(&wire->connection.unsent)))
-        rx_channel_launch(&wire->channel);
-    return status;
+    return submit_large(wire, op);
 }
 
 /* A put that lands in place is ahead of the batch with the notification. A get that is sent

@@ -68,7 +68,8 @@ rx_break_even *rx_outbox_break_even(rx_channel *channel)
 rx_status rx_outbox_lend_copy(rx_channel *channel, const rx_op *op, uint64_t from)
 {
     rx_tally(&((outbox *)channel)->lent_bytes, op->bytes - from);
-    return rx_channel_copy(channel, op, from, LARGEST_COPY);
+    rx_status status = rx_channel_copy(channel, op, from, LARGEST_COPY);
+    return status ? status : rx_channel_send(channel, op);
 }
 
 static uint64_t in_flight(const outbox *self)
