@@ -114,6 +114,7 @@ typedef struct {
     int segment_error; /* the errno value that has kept the node's data out of its segment */
     rx_sharing sharing;
     bool one_node;
+    bool one_host; /* stays set if the ranks have to act as nodes of their own */
     bool single_copy, with_data;
     bool mapped;              /* the data of this node, be it in the segment or the program's */
     bool views_failed;        /* on some rank */

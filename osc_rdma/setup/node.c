@@ -41,6 +41,7 @@ bool rx_find_node(rx_setup *self, const void *names, size_t stride)
         if (is_near(win, names, stride, rank))
             win->near_ranks[win->local_size++] = rank;
     }
+    self->one_host = win->local_size == win->size;
     form_team(self);
     return true;
 }

@@ -74,12 +74,13 @@ static unsigned find_obstacles(const rx_setup *self)
         found |= 1U << obstacle_to_mapping(self);
     if (plan->near != RX_MAPPED && plan->near != RX_SINGLE_COPY)
         found |= 1U << obstacle_to_single_copy(self);
-    if (!self->one_node && plan->far == RX_MESSAGE)
+    if (!self->one_host && plan->far == RX_MESSAGE)
         found |= 1U << obstacle_to_rdma(self);
     return found;
 }
 
-/* Selects the RMA network, which from here on decides about registration, and the routes. */
+/* Selects the RMA network, which from here on decides about registration, and the routes. Within a
+ * host messages are better, since a shared-memory BTL's atomics are messages too. */
 static void choose_routes(rx_setup *self)
 {
     rx_plan *plan = rx_plan_of(self->win);
@@ -87,8 +88,9 @@ static void choose_routes(rx_setup *self)
         rx_setup_allows(self, RX_RDMA) && (!plan->devices || network_may_reach_devices(self));
     bool named = rdma && !(self->flags & RX_FLAG_UNNAMED);
     rx_route_kind shortcut = near_shortcut(self, named);
-    bool last_resort = shortcut == RX_ROUTE_COUNT && !rx_setup_allows(self, RX_MESSAGE);
-    const rx_rma *rma = rdma && (named || !self->one_node || last_resort) ? self->common_rma : NULL;
+    bool last_resort =
+        (shortcut == RX_ROUTE_COUNT || !self->one_node) && !rx_setup_allows(self, RX_MESSAGE);
+    const rx_rma *rma = rdma && (named || !self->one_host || last_resort) ? self->common_rma : NULL;
     self->win->memory.rma = rma;
     self->win->memory.reaches_devices = rma && network_may_reach_devices(self);
 
