@@ -122,7 +122,9 @@ typedef struct {
     rx_posting (*atomic)(const rx_rma *rma, rx_rma_request *request, const rx_atomic *atomic);
     /* Finishes once the finished puts and atomics to the request's endpoint have landed. */
     rx_posting (*flush)(const rx_rma *rma, rx_rma_request *request);
-    /* Only with `may_never_finish`. */
+    /* These two only with `may_never_finish`. The function is called, as a callback, whenever an
+     * endpoint is lost. */
+    void (*report_losses)(void (*on_loss)(void));
     bool (*is_lost)(const rx_endpoint *endpoint);
 } rx_rma_ops;
 

@@ -6,6 +6,7 @@
 
 #include "core/part.h"
 #include "host/failures.h"
+#include "host/finalize.h"
 #include "progress/defer.h"
 #include "route/route.h"
 #include "route/transfer/transfer.h"
@@ -17,7 +18,7 @@ enum {
     REVIEW_NANOSECONDS = 10000000
 };
 
-static _Atomic bool watching;
+static _Atomic bool watching, has_loss;
 
 static bool has_died(uint32_t pid)
 {
@@ -29,8 +30,18 @@ static bool has_work(rx_peer *peer)
     return !rx_backlog_is_empty(peer) || !rx_link_of(peer)->route->is_idle(peer);
 }
 
-static void review(rx_window *win, int failures)
+static void for_ready_windows(void (*function)(rx_window *))
 {
+    uint32_t place = 0;
+    for (rx_window *win; (win = rx_windows_acquire_next(&place)); rx_windows_release(win)) {
+        if (win->ready)
+            function(win);
+    }
+}
+
+static void review(rx_window *win)
+{
+    int failures = rx_count_failed();
     ompi_group_t *group = win->ompi_win->w_group;
     if (win->fault.failures_seen != failures && rx_failed_rank(group) >= 0)
         win->fault.has_dead = true;
@@ -52,13 +63,8 @@ static rx_work_state watch(void *unused)
     if (now < next_review)
         return RX_WORK_IDLE;
     next_review = now + REVIEW_NANOSECONDS;
-    int failures = rx_count_failed();
-    uint32_t place = 0;
-    for (rx_window *win; failures && (win = rx_windows_acquire_next(&place));
-         rx_windows_release(win)) {
-        if (win->ready)
-            review(win, failures);
-    }
+    if (rx_count_failed())
+        for_ready_windows(review);
     return RX_WORK_IDLE;
 }
 
@@ -71,8 +77,25 @@ void rx_failures_watch(void)
     rx_defer_once(&watching, &watching, watch, NULL);
 }
 
+/* Once is enough, since a transfer that is posted to a lost endpoint fails at once. */
+static rx_work_state give_up_lost(void *unused)
+{
+    (void)unused;
+    has_loss = false;
+    for_ready_windows(rx_transfers_give_up_dead);
+    return RX_WORK_DONE;
+}
+
+void rx_failures_note_loss(void)
+{
+    if (!rx_ompi_is_closing())
+        rx_defer_once(&has_loss, &has_loss, give_up_lost, NULL);
+}
+
 static void stop_part(void)
 {
+    if (atomic_exchange(&has_loss, false))
+        rx_defer_cancel(&has_loss);
     if (atomic_exchange(&watching, false))
         rx_defer_cancel(&watching);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "route/backlog.h"
+#include "route/failures.h"
 #include "route/peers.h"
 #include "window/fault.h"
 
@@ -21,6 +22,9 @@ static const rx_route *next_route(const rx_window *win, int *kind)
 
 rx_status rx_routes_start(rx_window *win)
 {
+    const rx_rma *rma = win->memory.rma;
+    if (rma && rma->can.may_never_finish)
+        rma->ops->report_losses(rx_failures_note_loss);
     rx_status status = RX_OK;
     const rx_route *route;
     for (int kind = 0; !status && (route = next_route(win, &kind));)

@@ -56,6 +56,10 @@ static void not_locked(enum flavour flavour)
     window_free(w);
 }
 
+enum {
+    REQUEST_BYTES = 256 * 1024
+};
+
 static int one_round(const struct window *w, int target)
 {
     static int64_t one = 1, before;
@@ -66,8 +70,20 @@ static int one_round(const struct window *w, int target)
     return code == MPI_SUCCESS ? MPI_Win_unlock(target, w->win) : code;
 }
 
+/* Its only wait is Open MPI's. The get is too large for an offer. */
+static int one_request(const struct window *w, int target)
+{
+    static char buffer[REQUEST_BYTES];
+    MPI_Request request;
+    int code = MPI_Rget(buffer, sizeof buffer, MPI_BYTE, target, window_disp(w, target, 0),
+                        sizeof buffer, MPI_BYTE, w->win, &request);
+    return code == MPI_SUCCESS ? MPI_Wait(&request, MPI_STATUS_IGNORE) : code;
+}
+
+typedef int round_function(const struct window *w, int target);
+
 /* Rank 0 works on the last rank, which strikes after the tenth round, until it gets an error. */
-static void work_until_it_fails(const struct window *w, void (*strike)(void))
+static void work_until_it_fails(const struct window *w, round_function *round, void (*strike)(void))
 {
     enum {
         ROUNDS,
@@ -86,7 +102,7 @@ static void work_until_it_fails(const struct window *w, void (*strike)(void))
     for (; code == MPI_SUCCESS; flags[ROUNDS]++) {
         if (flags[ROUNDS] == 5)
             announce("the job is under way");
-        code = one_round(w, victim);
+        code = round(w, victim);
     }
     check(flags[STRUCK], "error class %d came before the fault", error_class(code));
     announce("an error was returned");
@@ -103,7 +119,7 @@ static void killed_rank(enum flavour flavour)
     require(directory, "no backing directory is set");
     struct window *w = window_make(flavour, 65536);
     require(mappings_named(directory) > 0, "no segment lies in %s", directory);
-    work_until_it_fails(w, die);
+    work_until_it_fails(w, one_round, die);
     MPI_Abort(MPI_COMM_WORLD, 3);
 }
 
@@ -141,22 +157,34 @@ static void make_tcp_impatient(void)
 static void cut_link(enum flavour flavour)
 {
     make_tcp_impatient();
-    work_until_it_fails(window_make(flavour, 8), take_link_down);
+    work_until_it_fails(window_make(flavour, 8), one_round, take_link_down);
     MPI_Abort(MPI_COMM_WORLD, 3);
 }
 
 /* Only the ranks' own connections give up early, so the launcher notices nothing until the end. */
-static void cut_link_of_ranks(enum flavour flavour)
+static void cut_connections(const struct window *w, round_function *round)
 {
     const int milliseconds = 2000;
-    struct window *w = window_make(flavour, 8);
-    one_round(w, w->next);
+    round(w, w->next);
     window_barrier(w);
     for (int fd = 0; fd < 1024; fd++)
         setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
-    work_until_it_fails(w, take_link_down);
+    work_until_it_fails(w, round, take_link_down);
     make_tcp_impatient();
     MPI_Abort(MPI_COMM_WORLD, 3);
+}
+
+static void cut_link_of_ranks(enum flavour flavour)
+{
+    cut_connections(window_make(flavour, 8), one_round);
+}
+
+static void cut_link_under_a_request(enum flavour flavour)
+{
+    struct window *w = window_make(flavour, REQUEST_BYTES);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, w->win);
+    cut_connections(w, one_request);
 }
 
 /* Rank 1 never comes to the fence. */
@@ -181,6 +209,7 @@ int main(int argc, char **argv)
         SCENARIO(killed_rank, ON_ALL | IF_NAMED),
         SCENARIO(cut_link, ON_CREATED | ON_ALLOCATED | IF_NAMED),
         SCENARIO(cut_link_of_ranks, ON_CREATED | ON_ALLOCATED | IF_NAMED),
+        SCENARIO(cut_link_under_a_request, ON_CREATED | IF_NAMED),
     };
     test_start(&argc, &argv);
     return test_run(argc, argv, scenarios, LENGTH(scenarios));

@@ -29,12 +29,21 @@ rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank)
     return (rx_ucp_peer *)rx_address_table_entry(&rx_ucp_addresses, rx_number_of(group, rank));
 }
 
+static void (*_Atomic report_loss)(void);
+
+void rx_ucp_report_losses(void (*on_loss)(void))
+{
+    report_loss = on_loss;
+}
+
 /* A process that shares no window with us may just have ended. */
 static void on_failure(void *argument, ucp_ep_h endpoint, ucs_status_t status)
 {
     (void)endpoint;
     rx_ucp_peer *peer = argument;
     peer->failed = true;
+    if (report_loss)
+        report_loss();
     if (rx_address_table_lose(&rx_ucp_addresses, peer->super.number))
         rx_say("UCX cannot reach process %u (%s). Check that it is alive, and the network up.",
                (unsigned)peer->super.number, rx_ucx.ucs_status_string(status));

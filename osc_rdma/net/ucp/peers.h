@@ -17,6 +17,8 @@ size_t rx_ucp_address(void *address_record);
 /* NULL with no memory, or unless we have its address. */
 rx_ucp_peer *rx_ucp_peer_of(ompi_group_t *group, int rank);
 
+void rx_ucp_report_losses(void (*on_loss)(void));
+
 /* This and the rest are called between rx_ucp_enter and rx_ucp_leave. Gives NULL if the peer cannot
  * be reached. */
 ucp_ep_h rx_ucp_endpoint(rx_ucp_peer *peer);

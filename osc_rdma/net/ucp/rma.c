@@ -164,6 +164,7 @@ static bool is_lost(const rx_endpoint *endpoint)
 }
 
 static const rx_rma_ops ops = {
+    .report_losses = rx_ucp_report_losses,
     .is_lost = is_lost,
     .endpoint = find_endpoint,
     .register_memory = register_memory,

@@ -18,9 +18,6 @@ void rx_transfers_pause(rx_waiter *waiter)
     rx_waiter_begin_turn(waiter);
     rx_pause_for(waiter->win->memory.rma->progress, &waiter->turns);
     rx_waiter_end_turn(waiter);
-    const rx_loss *loss = waiter->win->fault.loss;
-    if (RX_UNLIKELY(loss && *loss))
-        rx_transfers_give_up_dead(waiter->win);
 }
 
 void rx_transfers_await(rx_peer *peer, rx_pending *unfinished)
