@@ -94,6 +94,8 @@ bool rx_tcp_link_write(rx_tcp_link *self, rx_frame frame, const void *data, rx_t
         .holds = holds};
     rx_mutex_enter(&self->mutex);
     added->has_failed = self->state != RX_TCP_OPEN;
+    atomic_store_explicit(&self->last_write_was_long, frame.bytes > (uint32_t)self->segment_bytes,
+                          memory_order_relaxed);
     bool is_over = added->has_failed || (!self->first && write_piece(self, added));
     if (!is_over && !self->first) {
         rx_socket_await(&self->socket, EPOLLIN | EPOLLOUT, on_event);
@@ -206,8 +208,10 @@ static bool read_link(rx_tcp_link *self)
     bool more = true;
     for (int reads = 0; more && reads < READS_AT_ONCE; reads++)
         bytes += read_once(self, &more);
-    if (bytes)
+    if (bytes) {
+        self->last_read_was_long = bytes > (size_t)self->segment_bytes;
         note_use(self);
+    }
     return bytes;
 }
 
@@ -222,6 +226,8 @@ void rx_tcp_link_open(rx_tcp_link *self)
 {
     RX_ASSERT(rx_mutex_is_held(&self->mutex) && !self->first);
     setsockopt(self->socket.descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    getsockopt(self->socket.descriptor, IPPROTO_TCP, TCP_MAXSEG, &self->segment_bytes,
+               &(socklen_t){sizeof self->segment_bytes});
     rx_socket_await(&self->socket, EPOLLIN, on_event);
     self->state = RX_TCP_OPEN;
 }
@@ -229,7 +235,8 @@ void rx_tcp_link_open(rx_tcp_link *self)
 bool rx_tcp_read_latest(int *events)
 {
     rx_tcp_link *self = latest;
-    if (!self || self->state != RX_TCP_OPEN || blocked)
+    if (!self || self->state != RX_TCP_OPEN || blocked ||
+        (self->last_read_was_long && self->last_write_was_long))
         return false;
     *events = read_link(self);
     return true;

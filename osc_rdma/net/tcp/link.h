@@ -21,11 +21,14 @@ typedef struct rx_tcp_link {
     rx_mutex mutex; /* for the state, the socket and the queue */
     _Atomic rx_tcp_state state;
     rx_socket socket;
+    int segment_bytes;
+    _Atomic bool last_write_was_long; /* beyond one segment; a hint, read without the mutex */
     unsigned attempts;
     uint64_t since;                    /* when the first attempt began */
     struct rx_tcp_piece *first, *last; /* that the socket has had no room for */
     /* The rest are only for the thread that serves the sockets. */
     rx_frame_reader reader;
+    bool last_read_was_long;
     struct rx_tcp_link *next_lost;
     uint64_t lost_at; /* 0 unless that has yet to be announced */
     int error;
@@ -55,7 +58,9 @@ typedef struct {
 bool rx_tcp_link_write(rx_tcp_link *self, rx_frame frame, const void *data, rx_tcp_holds holds);
 
 /* Reads the link that was used last, which saves asking epoll first. Returns whether there is one,
- * and nothing else needs looking after. */
+ * and nothing else needs looking after. It declines while long messages go both ways. The kernel
+ * acknowledges each of those, and epoll then proves faster than reads that lock the socket.
+ */
 bool rx_tcp_read_latest(int *events);
 
 /* For the thread that serves the sockets: breaks the windows of links that were lost a while ago.
