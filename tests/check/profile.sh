@@ -49,7 +49,7 @@ summary_has ' s  created window .*: rank 1 answered late, .* outside MPI'
 [ "$(section 'What to change' | wc -l)" = 3 ] || fail "there is advice without cause"
 section 'What cost most' | sort -c -r -n || fail "the findings are not ranked"
 for call in MPI_Wait MPI_Win_flush MPI_Win_free; do
-    section 'What cost most' | grep -aqE "^ +0\.[1-9][0-9]* s  $call on created" ||
+    grep -aqE "^ +0\.[1-9][0-9]* s  $call on created" <(section 'What cost most') ||
         fail "the time in $call is missing: $(cat "$scratch/all.txt")"
 done
 

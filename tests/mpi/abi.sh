@@ -12,7 +12,7 @@ run() {
         "tests/mpi/$1.c" tests/mpi/shapes.c "${support[@]}"
     succeeds tools/launch "${@:2}" "$RDMAX_TEST_CONFIG" "$RDMAX_TEST_RANKS" "$work/$1"
     says '^ok$'
-    ldd "$work/$1" | grep -q libmpi_abi || fail "$1 is not built for the standard ABI"
+    grep -q libmpi_abi <(ldd "$work/$1") || fail "$1 is not built for the standard ABI"
 }
 
 for program; do

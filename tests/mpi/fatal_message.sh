@@ -14,6 +14,6 @@ job -- ending "$scenario" "$@"
 expect_early_end
 [ "$(grep -ac '^rdmax: ' "$output")" = 1 ] || fail "there is not exactly one message"
 for word in "${words[@]}"; do
-    grep -a '^rdmax: ' "$output" | grep -Eqw "$word" || fail "the message lacks $word"
+    grep -Eqw "$word" <(grep -a '^rdmax: ' "$output") || fail "the message lacks $word"
 done
 echo ok
