@@ -71,6 +71,12 @@ void rx_channel_wake(rx_channel *channel)
     rx_backlog_wake(channel->peer);
 }
 
+void rx_channel_launch(rx_channel *channel)
+{
+    rx_set(&rx_signs.pass_time, rx_nanoseconds());
+    move_on(channel, channel->peer->win->fault.broken);
+}
+
 static uint32_t capacity_in(const rx_channel *channel, const unsigned char *packet)
 {
     return (uint32_t)rx_min(channel->capacity, rx_packet_size(packet) - RX_CHANNEL_HEADROOM);

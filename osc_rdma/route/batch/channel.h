@@ -175,6 +175,9 @@ rx_status rx_channel_notify(rx_channel *channel, const rx_op *op);
 /* Adds records that ask for a copy outside the batch: of the bytes from `from` on, in pieces. */
 rx_status rx_channel_copy(rx_channel *channel, const rx_op *op, uint64_t from, uint32_t piece);
 
+/* Sets the open batch moving, before the program may leave MPI. */
+void rx_channel_launch(rx_channel *channel);
+
 /* Called after a reply, which may let a parked batch or a task go on. */
 void rx_channel_wake(rx_channel *channel);
 

@@ -152,7 +152,7 @@ static rx_status submit_large(rx_wire *wire, const rx_op *op)
     bool launches =
         has_thread && (op->fetches || status || !rx_pending_is_empty(&wire->connection.unsent));
     if (launches && !lingers)
-        rx_message_launch(wire);
+        rx_channel_launch(&wire->channel);
     if (launches || follows)
         rx_thread_launch();
     return status;

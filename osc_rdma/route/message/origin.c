@@ -78,15 +78,6 @@ static bool ring_if_overdue(rx_channel *channel)
     return waits && now < patience.since + RX_EAGER_TIME;
 }
 
-void rx_message_launch(rx_wire *wire)
-{
-    if (rx_wire_window(wire)->fault.broken)
-        return;
-    rx_set(&rx_signs.pass_time, rx_nanoseconds());
-    ship(&wire->channel);
-    ring_if_overdue(&wire->channel);
-}
-
 const rx_channel_kind rx_message_channel = {
     .ship = ship, .collect = ring_if_overdue, .pause = pause_for_peer};
 

@@ -12,9 +12,6 @@ bool rx_message_take_reply(void *context, const void *message, size_t length);
 /* Notes what a request of the peer's says about ours. */
 void rx_message_take_credit(rx_wire *wire, const rx_header *request);
 
-/* Sets the open batch moving, before the program may leave MPI. */
-void rx_message_launch(rx_wire *wire);
-
 /* Ships the open batch, and makes sure that a reply will tell when the peer has finished `goal`
  * batches. */
 rx_status rx_message_ask(rx_wire *wire, uint64_t goal);
