@@ -199,13 +199,22 @@ static void the_target_may_be_away(enum flavour flavour)
     close_window(w);
 }
 
-static void a_put_is_one_message_with_no_reply(enum flavour flavour)
+static void check_no_round_trips(enum flavour flavour,
+                                 void (*exchange)(const struct window *w, atomic_long *flags))
 {
     struct window *w = notified_window((struct window_spec){flavour, .size = 8}, 1);
     atomic_long *flags = flags_make(w->comm);
     word_get(w, w->next, 0);
     window_barrier(w);
     unsigned long long before = window_message_round_trips(w);
+    exchange(w, flags);
+    check_equal(window_message_round_trips(w), before);
+    flags_free(flags);
+    close_window(w);
+}
+
+static void put_and_leave(const struct window *w, atomic_long *flags)
+{
     if (w->rank == 0) {
         for (int i = 0; i < 10; i++)
             put_word(w, 1, 0);
@@ -214,19 +223,16 @@ static void a_put_is_one_message_with_no_reply(enum flavour flavour)
         MPIX_Win_wait_notify_value(w->win, 0, 10);
         flags[CHECKED] = 1;
     }
-    check_equal(window_message_round_trips(w), before);
-    flags_free(flags);
-    close_window(w);
+}
+
+static void a_put_is_one_message_with_no_reply(enum flavour flavour)
+{
+    check_no_round_trips(flavour, put_and_leave);
 }
 
 /* Rank 1's last put tells rank 0 that all of its own are done, so the flush needs nobody. */
-static void a_relay_needs_no_replies(enum flavour flavour)
+static void relay_and_flush(const struct window *w, atomic_long *flags)
 {
-    struct window *w = notified_window((struct window_spec){flavour, .size = 8}, 1);
-    atomic_long *flags = flags_make(w->comm);
-    word_get(w, w->next, 0);
-    window_barrier(w);
-    unsigned long long before = window_message_round_trips(w);
     for (int trip = 1; trip <= 101; trip++) {
         if (w->rank == 0)
             put_word(w, 1, 0);
@@ -239,9 +245,11 @@ static void a_relay_needs_no_replies(enum flavour flavour)
         flags[CHECKED] = 1;
     }
     check(flag_await_outside_mpi(&flags[CHECKED], 1), "the flush waited for its target");
-    check_equal(window_message_round_trips(w), before);
-    flags_free(flags);
-    close_window(w);
+}
+
+static void a_relay_needs_no_replies(enum flavour flavour)
+{
+    check_no_round_trips(flavour, relay_and_flush);
 }
 
 static void ranks_may_differ_in_their_counters(enum flavour flavour)
